@@ -1,0 +1,15 @@
+// npm run build [-- --ts | --quick]
+//   --ts     compiles only the TypeScript
+//   --quick  skips wasm-opt and the size report
+import { parseArgs } from 'node:util'
+import { buildPackage } from './lib/package.js'
+
+const { ts, quick } = parseArgs({ options: { ts: { type: 'boolean' }, quick: { type: 'boolean' } } }).values
+
+buildPackage({ wasm: !ts, optimize: !quick })
+
+if (!ts && !quick) {
+  // Imported late, because it needs an npm package that the build may only just have installed.
+  const { printSize } = await import('./lib/size.js')
+  await printSize()
+}

@@ -1,0 +1,70 @@
+// Builds pkg/. Each step works in target/, and pkg/ changes only at the end, file by file.
+import { readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { filesIn, makeIfStale, replaceFile } from './files.js'
+import { fail, root, run, succeeds } from './shell.js'
+import { ensureNpmPackages, ensureWasmToolchain } from './toolchain.js'
+
+const WASM = 'belay_bg.wasm'
+const bindgenDir = join(root, 'target/bindgen')
+const generatedDir = join(root, 'target/generated')
+const compiledDir = join(root, 'target/compiled')
+const pkgDir = join(root, 'pkg')
+
+/** Installs what is missing, then builds. `wasm: false` reuses the last wasm; `optimize: false` skips wasm-opt. */
+export function buildPackage({ wasm = true, optimize = true } = {}) {
+  ensureNpmPackages()
+  if (wasm) buildWasm({ optimize })
+  rmSync(compiledDir, { recursive: true, force: true })
+  const typesAreSound = succeeds('tsc', ['--outDir', compiledDir])
+  publish([generatedDir, compiledDir], { prune: wasm && typesAreSound })
+  if (!typesAreSound) fail('TypeScript reported errors.')
+}
+
+/** Generates the wasm/ folder that the TypeScript sources import. */
+export function buildWasm({ optimize }) {
+  ensureWasmToolchain()
+  const bound = compileCrate()
+  const wasm = readFileSync(optimize ? optimizeWasm(bound) : bound)
+
+  rmSync(generatedDir, { recursive: true, force: true })
+  const write = (name, content) => replaceFile(join(generatedDir, 'wasm', name), content)
+  // Only the glue is taken: wasm-pack also writes a .gitignore, which would hide the folder from `npm pack`.
+  const glue = ['belay.js', 'belay.d.ts', ...filesIn(bindgenDir).filter((name) => name.startsWith('snippets'))]
+  for (const name of glue) write(name, readFileSync(join(bindgenDir, name)))
+  write(WASM, wasm)
+  write('inline.js', `export default '${wasm.toString('base64')}'\n`)
+  write('inline.d.ts', 'declare const base64: string\nexport default base64\n')
+}
+
+function compileCrate() {
+  const output = join(bindgenDir, WASM)
+  const sources = filesIn(join(root, 'src')).map((name) => join('src', name))
+  const inputs = ['Cargo.toml', 'Cargo.lock', 'scripts/lib/package.js', ...sources].map((name) => join(root, name))
+  makeIfStale({ output, inputs }, () => {
+    rmSync(bindgenDir, { recursive: true, force: true })
+    const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', bindgenDir]
+    run('wasm-pack', ['--log-level', 'warn', 'build', ...options])
+  })
+  return output
+}
+
+function optimizeWasm(input) {
+  const output = join(root, 'target/optimized', WASM)
+  makeIfStale({ output, inputs: [input, join(root, 'scripts/lib/package.js')] }, () => {
+    console.log('Optimizing the wasm')
+    run('wasm-opt', [input, '-Os', '--enable-bulk-memory', '--enable-nontrapping-float-to-int', '-o', output])
+  })
+  return output
+}
+
+function publish(folders, { prune }) {
+  const stale = new Set(filesIn(pkgDir))
+  for (const folder of folders) {
+    for (const name of filesIn(folder)) {
+      replaceFile(join(pkgDir, name), readFileSync(join(folder, name)))
+      stale.delete(name)
+    }
+  }
+  if (prune) for (const name of stale) rmSync(join(pkgDir, name))
+}

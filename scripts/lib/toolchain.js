@@ -1,0 +1,58 @@
+// Installs what a build needs. This runs on a fresh clone, so it imports nothing from npm.
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { readJson } from './files.js'
+import { fail, outputOf, root, run, toolsDir, which } from './shell.js'
+
+const WASM_PACK_VERSION = '0.15.1'
+export const WASM_TARGET = 'wasm32-unknown-unknown'
+
+export function ensureNpmPackages() {
+  const { packages } = readJson(join(root, 'package-lock.json'))
+  const isInstalled = (name) => {
+    const folder = `node_modules/${name}`
+    const manifest = join(root, folder, 'package.json')
+    return existsSync(manifest) && readJson(manifest).version === packages[folder]?.version
+  }
+  if (Object.keys(packages[''].devDependencies).every(isInstalled)) return
+  console.log('Installing the npm packages')
+  run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'])
+}
+
+export function ensureWasmToolchain() {
+  if (!which('cargo')) fail('Rust is missing: install it from https://rustup.rs')
+  if (!outputOf('cc', ['--version'])) {
+    const remedy = process.platform === 'darwin' ? 'xcode-select --install' : 'sudo apt-get install build-essential'
+    fail(`Rust needs a C compiler to link with. Install one, for example with: ${remedy}`)
+  }
+  if (!existsSync(outputOf('rustc', ['--print', 'target-libdir', '--target', WASM_TARGET]) ?? '')) {
+    run('rustup', ['target', 'add', WASM_TARGET])
+  }
+  if (!hasRecentWasmPack()) cargoInstall('wasm-pack', WASM_PACK_VERSION)
+
+  const version = lockedVersion('wasm-bindgen')
+  if (versionOf('wasm-bindgen') !== version) cargoInstall('wasm-bindgen-cli', version)
+}
+
+export function ensureRustLinters() {
+  if (!outputOf('cargo', ['fmt', '--version'])) run('rustup', ['component', 'add', 'rustfmt'])
+  if (!outputOf('cargo', ['clippy', '--version'])) run('rustup', ['component', 'add', 'clippy'])
+}
+
+function hasRecentWasmPack() {
+  return versionOf('wasm-pack')?.localeCompare('0.13', 'en', { numeric: true }) >= 0
+}
+
+function versionOf(tool) {
+  return outputOf(tool, ['--version'])?.split(/\s+/)[1]
+}
+
+function lockedVersion(crate) {
+  const lock = readFileSync(join(root, 'Cargo.lock'), 'utf8')
+  return lock.match(new RegExp(`name = "${crate}"\\s+version = "(.+)"`))[1]
+}
+
+function cargoInstall(crate, version) {
+  console.log(`Installing ${crate} ${version} into ${toolsDir}. This happens once, and takes a few minutes.`)
+  run('cargo', ['install', `${crate}@${version}`, '--force', '--root', toolsDir])
+}
