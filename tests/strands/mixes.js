@@ -1,0 +1,102 @@
+// Seeded random scenarios.
+
+import { boom, messageStart, reply, says, text, toolUse } from './script.js'
+import { cancels, nth, progress, quickRetry, sets, settle, throws } from './stage.js'
+
+export function randomness(seed) {
+  let state = Math.imul(seed, 0x9e3779b1) >>> 0
+  const below = (bound) => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0
+    return Math.floor((state / 2 ** 32) * bound)
+  }
+  return {
+    below,
+    pick: (items) => items[below(items.length)],
+    some: (most, make) => Array.from({ length: below(most + 1) }, (_, i) => make(i)),
+  }
+}
+
+const WRITES = [
+  ['beforeInvocation', sets({ cancel: true })],
+  ['beforeModelCall', sets({ cancel: 'no model' })],
+  ['afterModelCall', sets({ retry: true })],
+  ['beforeTools', sets({ cancel: true })],
+  ['beforeToolCall', sets({ cancel: 'no tool' })],
+  ['beforeToolCall', (event) => sets({ toolUse: { ...event.toolUse, name: 'b' } })(event)],
+  ['afterToolCall', sets({ retry: true })],
+  ['afterTools', sets({ endTurn: true })],
+  ['afterInvocation', sets({ resume: 'go on' })],
+]
+const OUTSIDE_TOOLS = [
+  'beforeModelCall',
+  'modelStreamUpdate',
+  'contentBlock',
+  'modelMessage',
+  'afterModelCall',
+  'beforeTools',
+]
+const INSIDE_TOOLS = ['beforeToolCall', 'toolStreamUpdate', 'afterToolCall', 'toolResult']
+
+/** Two invocations over random replies, with random hook writes, hook errors, cancels and limits. */
+export const mix = (seed) => (sdk) => {
+  const { below, pick, some } = randomness(seed)
+  const toolExecutor = pick(['concurrent', 'sequential'])
+  let ids = 0
+  const call = () => toolUse(pick(['a', 'slow', 'streams', 'fails', 'missing']), `id${++ids}`)
+  const usesTools = () => reply('toolUse', ...some(1, () => text('first')), call(), ...some(2, call))
+  const replies = some(7, () =>
+    pick([
+      usesTools,
+      usesTools,
+      usesTools,
+      usesTools,
+      () => says('one', 'two'),
+      () => [messageStart, ...text('half'), boom(sdk.ModelThrottledError)],
+      () => pick([[boom()], reply('maxTokens', text('long'))]),
+    ])(),
+  )
+
+  // Which of several concurrent calls a cancel catches is a race.
+  const cancelPoints = [
+    ...OUTSIDE_TOOLS,
+    'messageAdded',
+    'afterTools',
+    ...(toolExecutor === 'sequential' ? INSIDE_TOOLS : []),
+  ]
+  const acts = some(4, () =>
+    pick([
+      pick(WRITES),
+      pick(WRITES),
+      pick(WRITES),
+      [pick(cancelPoints), cancels],
+      [pick(OUTSIDE_TOOLS), throws(boom(RangeError))],
+    ]),
+  )
+  const hooks = {}
+  for (const [kind, act] of acts) {
+    const n = 1 + below(3)
+    // By id, since the nth event of concurrent calls is a race too.
+    hooks[kind] = kind.endsWith('ToolCall') ? onceFor(`id${n}`, act) : nth(n, act)
+  }
+
+  const limits = pick([{}, {}, { turns: 2 }, { totalTokens: 40 }])
+  return {
+    replies,
+    hooks,
+    tools: { slow: settle, streams: progress, fails: throws(boom()) },
+    config: { toolExecutor, retryStrategy: quickRetry(sdk, { maxAttempts: 2 }) },
+    async drive(stage) {
+      await stage.run('hi', { limits })
+      await stage.run('again')
+    },
+  }
+}
+
+function onceFor(toolUseId, act) {
+  let done = false
+  return (event, stage) => {
+    if (done || event.toolUse.toolUseId !== toolUseId) return
+    done = true
+    act(event, stage)
+  }
+}

@@ -1,0 +1,22 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { assertSame } from './compare.js'
+import { mix } from './mixes.js'
+
+test('random mixes of tools, hooks, failures and cancels run as in Strands', async () => {
+  const endings = new Set()
+  for (let seed = 1; seed <= 400; seed++) {
+    const { outcomes } = await assertSame(mix(seed)).catch((error) => assert.fail(`seed ${seed}: ${error.message}`))
+    for (const outcome of outcomes) endings.add(/\w+/.exec(outcome)[0])
+  }
+  assert.deepEqual([...endings].sort(), [
+    'MaxTokensError',
+    'ModelError',
+    'ModelThrottledError',
+    'RangeError',
+    'cancelled',
+    'endTurn',
+    'limitTotalTokens',
+    'limitTurns',
+  ])
+})
