@@ -1,0 +1,67 @@
+import { copyJson, type JSONValue, Message, TextBlock, type ToolResultBlock, ToolUseBlock } from '../content/index.js'
+import { randomUuid } from '../content/uuid.js'
+import { ConcurrentInvocationError } from '../errors.js'
+import * as is from '../options.js'
+import type { ToolStreamGenerator } from '../tools/tool.js'
+import type { LocalAgent } from './types.js'
+
+export interface DirectToolCallOptions {
+  /** Whether to add the call and its result to the history. The default is true; during an invocation it must be false. */
+  recordDirectToolCall?: boolean
+}
+
+/** Calls one tool with no model involved. Tool hooks and interventions do not run. */
+export interface ToolHandle {
+  invoke(input?: JSONValue, options?: DirectToolCallOptions): Promise<ToolResultBlock>
+  stream(input?: JSONValue, options?: DirectToolCallOptions): ToolStreamGenerator
+}
+
+/** An agent's tools by name, forgiving letter case and `_` for `-`. */
+export type ToolCallerProxy = Record<string, ToolHandle>
+
+/** @internal Makes `agent.tool`. */
+export function createToolCaller(
+  agent: LocalAgent & { readonly isInvoking: boolean },
+  append: (messages: Message[]) => Promise<void>,
+): ToolCallerProxy {
+  async function* stream(name: string, input: JSONValue = {}, options?: DirectToolCallOptions): ToolStreamGenerator {
+    is.checkOptions(`agent.tool.${name}`, options, { recordDirectToolCall: is.boolean })
+    const record = options?.recordDirectToolCall ?? true
+    if (record && agent.isInvoking) {
+      throw new ConcurrentInvocationError(
+        'A direct tool call cannot be recorded during an invocation. Pass { recordDirectToolCall: false }',
+      )
+    }
+    const tool = agent.toolRegistry.resolve(name)
+    const toolUse = { name: tool.name, toolUseId: `tooluse_${randomUuid()}`, input }
+    // Copied first, so that input which the history cannot hold is refused before the tool does anything.
+    const call = record && new ToolUseBlock({ ...toolUse, input: copyJson(input, 'tool input') })
+    const result = yield* tool.stream({ toolUse, agent, invocationState: {}, cancelSignal: agent.cancelSignal })
+    if (call) {
+      await append([
+        new Message({ role: 'assistant', content: [call] }),
+        new Message({ role: 'user', content: [result] }),
+        new Message({ role: 'assistant', content: [new TextBlock(`agent.tool.${tool.name} was called.`)] }),
+      ])
+    }
+    return result
+  }
+
+  function handleFor(name: string): ToolHandle {
+    return {
+      stream: (input, options) => stream(name, input, options),
+      async invoke(input, options) {
+        const progress = stream(name, input, options)
+        let step = await progress.next()
+        while (!step.done) step = await progress.next()
+        return step.value
+      },
+    }
+  }
+
+  // With a `then`, the proxy would pass for a promise.
+  return new Proxy(
+    {},
+    { get: (_, name) => (typeof name === 'string' && name !== 'then' ? handleFor(name) : undefined) },
+  )
+}

@@ -1,0 +1,65 @@
+import type { ContentBlock, ContentBlockData, Message, MessageData, SystemPrompt } from '../content/index.js'
+import type { HookableEvent } from '../hooks/events.js'
+import type { HookableEventConstructor, HookCallback, HookCallbackOptions, HookCleanup } from '../hooks/registry.js'
+import type { Model } from '../models/model.js'
+import type { ToolRegistry } from '../tools/registry.js'
+import type { Tool } from '../tools/tool.js'
+import type { AgentMetrics } from './metrics.js'
+import type { StateStore } from './state-store.js'
+
+/**
+ * An invocation's input. Text or blocks become one user message, and messages are appended as they are.
+ * An empty list calls the model on the history as it stands.
+ */
+export type InvokeArgs = string | ContentBlock[] | ContentBlockData[] | Message[] | MessageData[]
+
+/** One object that an invocation's hooks, tools and result all share. The model never sees it. */
+export type InvocationState = Record<string, unknown>
+
+export interface InvokeOptions {
+  /** Shared by reference with hooks, tools and the result. It need not be JSON. The default is `{}`. */
+  invocationState?: InvocationState
+  /** Aborting it cancels the invocation, as `agent.cancel()` does. */
+  cancelSignal?: AbortSignal
+  /** Budgets for this invocation, checked before each turn. Reaching one is a normal result, not an error. */
+  limits?: {
+    /** Model calls, each with the tools that it asks for. Ends with `limitTurns`. */
+    turns?: number
+    /** Ends with `limitOutputTokens`. */
+    outputTokens?: number
+    /** Input and output together. Ends with `limitTotalTokens`. */
+    totalTokens?: number
+  }
+}
+
+/** The agent, as its hooks, tools and plugins see it. */
+export interface LocalAgent {
+  readonly id: string
+  /** The history. You may change it: it is read afresh before each model call. */
+  messages: Message[]
+  /** Your own data, which the model never sees. */
+  appState: StateStore
+  /** Data that the model provider keeps between calls. */
+  modelState: StateStore
+  systemPrompt?: SystemPrompt | undefined
+  readonly model: Model
+  readonly toolRegistry: ToolRegistry
+  readonly metrics: AgentMetrics
+  /** Aborts when the current invocation is cancelled. */
+  readonly cancelSignal: AbortSignal
+  /** Adds a hook for one class of event, and returns a function that removes it. */
+  addHook<T extends HookableEvent>(
+    eventType: HookableEventConstructor<T>,
+    callback: HookCallback<T>,
+    options?: HookCallbackOptions,
+  ): HookCleanup
+}
+
+/** A bundle of hooks and tools. */
+export interface Plugin {
+  /** Unique among an agent's plugins. */
+  readonly name: string
+  /** Called once, before the agent's first invocation. */
+  initAgent(agent: LocalAgent): void | Promise<void>
+  getTools?(): Tool[]
+}

@@ -1,0 +1,206 @@
+import type { Citation, CitationGeneratedContent } from '../content/citations.js'
+import { definedFields, type JSONValue } from '../content/json.js'
+import type { Role, StopReason } from '../content/message.js'
+
+/** The tokens that a provider counted. */
+export interface Usage {
+  inputTokens: number
+  outputTokens: number
+  totalTokens: number
+  /** Present only if the provider reports it. */
+  cacheReadInputTokens?: number
+  /** Present only if the provider reports it. */
+  cacheWriteInputTokens?: number
+}
+
+/** The time that a provider measured. */
+export interface Metrics {
+  latencyMs: number
+  timeToFirstByteMs?: number
+}
+
+export interface ToolUseStart {
+  type: 'toolUseStart'
+  name: string
+  toolUseId: string
+  reasoningSignature?: string
+}
+
+export type ContentBlockStart = ToolUseStart
+
+export interface TextDelta {
+  type: 'textDelta'
+  text: string
+}
+
+export interface ToolUseInputDelta {
+  type: 'toolUseInputDelta'
+  /** A fragment of JSON text. */
+  input: string
+}
+
+export interface ReasoningContentDelta {
+  type: 'reasoningContentDelta'
+  text?: string
+  signature?: string
+  redactedContent?: Uint8Array
+}
+
+export interface CitationsDelta {
+  type: 'citationsDelta'
+  citations: Citation[]
+  content: CitationGeneratedContent[]
+}
+
+export type ContentBlockDelta = TextDelta | ToolUseInputDelta | ReasoningContentDelta | CitationsDelta
+
+export interface ModelMessageStartEventData {
+  type: 'modelMessageStartEvent'
+  role: Role
+}
+
+export interface ModelContentBlockStartEventData {
+  type: 'modelContentBlockStartEvent'
+  /** Present when the block is a tool call. */
+  start?: ContentBlockStart
+}
+
+export interface ModelContentBlockDeltaEventData {
+  type: 'modelContentBlockDeltaEvent'
+  delta: ContentBlockDelta
+}
+
+export interface ModelContentBlockStopEventData {
+  type: 'modelContentBlockStopEvent'
+}
+
+export interface ModelMessageStopEventData {
+  type: 'modelMessageStopEvent'
+  stopReason: StopReason
+  additionalModelResponseFields?: JSONValue
+  /** Where the reply's reasoning came from, so that it is only sent back to a model that accepts it. */
+  provenance?: JSONValue
+}
+
+export interface ModelMetadataEventData {
+  type: 'modelMetadataEvent'
+  usage?: Usage
+  metrics?: Metrics
+  /** The provider's own diagnostics, such as a guardrail's assessment. */
+  trace?: unknown
+}
+
+export interface RedactInputContent {
+  replaceContent: string
+}
+
+export interface RedactOutputContent {
+  redactedContent?: string
+  replaceContent: string
+}
+
+export interface ModelRedactionEventData {
+  type: 'modelRedactionEvent'
+  inputRedaction?: RedactInputContent
+  outputRedaction?: RedactOutputContent
+}
+
+/** What `Model.stream` yields. Plain objects will do: the classes below are a convenience. */
+export type ModelStreamEvent =
+  | ModelMessageStartEventData
+  | ModelContentBlockStartEventData
+  | ModelContentBlockDeltaEventData
+  | ModelContentBlockStopEventData
+  | ModelMessageStopEventData
+  | ModelMetadataEventData
+  | ModelRedactionEventData
+
+/** Tells a model's stream events from anything else that has a `type`, such as a content block. */
+export function isModelStreamEvent(event: { type: string }): event is ModelStreamEvent {
+  switch (event.type) {
+    case 'modelContentBlockDeltaEvent':
+    case 'modelContentBlockStartEvent':
+    case 'modelContentBlockStopEvent':
+    case 'modelMessageStartEvent':
+    case 'modelMessageStopEvent':
+    case 'modelMetadataEvent':
+    case 'modelRedactionEvent':
+      return true
+    default:
+      return false
+  }
+}
+
+/** A reply begins. */
+export class ModelMessageStartEvent implements ModelMessageStartEventData {
+  readonly type = 'modelMessageStartEvent'
+  readonly role: Role
+
+  constructor(data: ModelMessageStartEventData) {
+    this.role = data.role
+  }
+}
+
+/** A block begins. Providers may leave this out for text. */
+export class ModelContentBlockStartEvent implements ModelContentBlockStartEventData {
+  readonly type = 'modelContentBlockStartEvent'
+  declare readonly start?: ContentBlockStart
+
+  constructor(data: ModelContentBlockStartEventData) {
+    if (data.start !== undefined) this.start = data.start
+  }
+}
+
+/** The open block grows. */
+export class ModelContentBlockDeltaEvent implements ModelContentBlockDeltaEventData {
+  readonly type = 'modelContentBlockDeltaEvent'
+  readonly delta: ContentBlockDelta
+
+  constructor(data: ModelContentBlockDeltaEventData) {
+    this.delta = data.delta
+  }
+}
+
+/** The open block is complete. */
+export class ModelContentBlockStopEvent implements ModelContentBlockStopEventData {
+  readonly type: 'modelContentBlockStopEvent'
+
+  constructor(_data: ModelContentBlockStopEventData) {
+    this.type = 'modelContentBlockStopEvent'
+  }
+}
+
+/** The reply is complete. */
+export class ModelMessageStopEvent implements ModelMessageStopEventData {
+  readonly type = 'modelMessageStopEvent'
+  declare readonly stopReason: StopReason
+  declare readonly additionalModelResponseFields?: JSONValue
+  declare readonly provenance?: JSONValue
+
+  constructor(data: ModelMessageStopEventData) {
+    Object.assign(this, definedFields(data, 'stopReason', 'additionalModelResponseFields', 'provenance'))
+  }
+}
+
+/** What the reply cost. It may come before or after the reply's end. */
+export class ModelMetadataEvent implements ModelMetadataEventData {
+  readonly type = 'modelMetadataEvent'
+  declare readonly usage?: Usage
+  declare readonly metrics?: Metrics
+  declare readonly trace?: unknown
+
+  constructor(data: ModelMetadataEventData) {
+    Object.assign(this, definedFields(data, 'usage', 'metrics', 'trace'))
+  }
+}
+
+/** A guardrail wants the input, the reply or both replaced in the history. */
+export class ModelRedactionEvent implements ModelRedactionEventData {
+  readonly type = 'modelRedactionEvent'
+  declare readonly inputRedaction?: RedactInputContent
+  declare readonly outputRedaction?: RedactOutputContent
+
+  constructor(data: ModelRedactionEventData) {
+    Object.assign(this, definedFields(data, 'inputRedaction', 'outputRedaction'))
+  }
+}

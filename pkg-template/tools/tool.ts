@@ -1,0 +1,68 @@
+import type { InvocationState, LocalAgent } from '../agent/types.js'
+import { type JSONSchema, type JSONValue, TextBlock, ToolResultBlock } from '../content/index.js'
+
+/** What a model is told about a tool. */
+export interface ToolSpec {
+  name: string
+  description: string
+  inputSchema?: JSONSchema
+  outputSchema?: JSONSchema
+  annotations?: Record<string, JSONValue | undefined>
+}
+
+/** One call of a tool. */
+export interface ToolUse {
+  name: string
+  toolUseId: string
+  input: JSONValue
+}
+
+/** Whether the model may call a tool (`auto`), must call one (`any`), or must call the named one. */
+export type ToolChoice = { auto: Record<string, never> } | { any: Record<string, never> } | { tool: { name: string } }
+
+/** What a running tool can reach. */
+export interface ToolContext {
+  toolUse: ToolUse
+  agent: LocalAgent
+  invocationState: InvocationState
+  /** Aborts when the invocation is cancelled. The agent waits for the tool, so pass this to anything slow. */
+  cancelSignal: AbortSignal
+}
+
+export interface ToolStreamEventData {
+  type: 'toolStreamEvent'
+  data?: unknown
+}
+
+/** A running tool's report of progress. It reaches the page, and not the model. */
+export class ToolStreamEvent implements ToolStreamEventData {
+  readonly type = 'toolStreamEvent'
+  declare readonly data?: unknown
+
+  constructor(eventData: { data?: unknown }) {
+    if (eventData.data !== undefined) this.data = eventData.data
+  }
+}
+
+export type ToolStreamGenerator = AsyncGenerator<ToolStreamEvent, ToolResultBlock, undefined>
+
+/** Something that a model can call. `tool()` makes one from a function; subclass this for full control. */
+export abstract class Tool {
+  abstract name: string
+  abstract description: string
+  abstract toolSpec: ToolSpec
+
+  /** Runs one call: yields progress, and returns the result. */
+  abstract stream(toolContext: ToolContext): ToolStreamGenerator
+}
+
+/** A tool that your own code can call like a function. */
+export interface InvokableTool<TInput, TReturn> extends Tool {
+  /** Resolves to what the callback returns, and rejects with what it throws. */
+  invoke(input: TInput, context?: ToolContext): Promise<TReturn>
+}
+
+/** @internal */
+export function errorResult(toolUseId: string, text: string, error?: Error): ToolResultBlock {
+  return new ToolResultBlock({ toolUseId, status: 'error', content: [new TextBlock(text)], ...(error && { error }) })
+}

@@ -1,0 +1,74 @@
+import type { JSONValue } from '../content/index.js'
+import * as is from '../options.js'
+import { invokeCallback, streamCallback } from './callback.js'
+import {
+  isStandardSchema,
+  noInput,
+  parse,
+  type SchemaInput,
+  type SchemaOutput,
+  type StandardSchema,
+  toJsonSchema,
+} from './schema.js'
+import { type InvokableTool, Tool, type ToolContext, type ToolSpec, type ToolStreamGenerator } from './tool.js'
+
+export interface ZodToolConfig<TInput extends StandardSchema | undefined, TReturn = JSONValue> {
+  /** 1 to 64 letters, digits, `_` and `-`. */
+  name: string
+  /** Tells the model what the tool does and when to use it. An agent refuses a tool without one. */
+  description?: string
+  /** Parses the model's input before the callback runs. Leave it out for a tool that takes no input. */
+  inputSchema?: TInput
+  /** Does the work. An async generator's yields are streamed as progress, and its return value is the result. */
+  callback: (
+    input: SchemaOutput<TInput>,
+    context?: ToolContext,
+  ) => AsyncGenerator<unknown, TReturn, never> | Promise<TReturn> | TReturn
+}
+
+/** A tool whose input is parsed by a Zod schema, or by any other Standard Schema that can give a JSON Schema. */
+export class ZodTool<TInput extends StandardSchema | undefined, TReturn = JSONValue>
+  extends Tool
+  implements InvokableTool<SchemaInput<TInput>, TReturn>
+{
+  readonly name: string
+  readonly description: string
+  readonly toolSpec: ToolSpec
+  readonly #schema: StandardSchema | undefined
+  readonly #callback: ZodToolConfig<TInput, TReturn>['callback']
+
+  constructor(config: ZodToolConfig<TInput, TReturn>) {
+    super()
+    is.checkOptions('tool', config, {
+      name: is.required(is.string),
+      description: is.string,
+      inputSchema: { expects: 'a Zod 4 schema or another Standard Schema', accepts: isStandardSchema },
+      callback: is.required(is.function),
+    })
+    this.name = config.name
+    this.description = config.description ?? ''
+    this.#schema = isVoid(config.inputSchema) ? undefined : config.inputSchema
+    this.#callback = config.callback
+    const inputSchema = this.#schema ? toJsonSchema(this.#schema, this.name) : noInput()
+    this.toolSpec = { name: this.name, description: this.description, inputSchema }
+  }
+
+  stream(toolContext: ToolContext): ToolStreamGenerator {
+    const { toolUseId, input } = toolContext.toolUse
+    return streamCallback(toolUseId, () => this.#call(input, toolContext))
+  }
+
+  invoke(input: SchemaInput<TInput>, context?: ToolContext): Promise<TReturn> {
+    return invokeCallback(() => this.#call(input, context))
+  }
+
+  async #call(input: unknown, context: ToolContext | undefined): Promise<unknown> {
+    const parsed = this.#schema ? await parse(this.#schema, input) : input
+    return this.#callback(parsed as SchemaOutput<TInput>, context)
+  }
+}
+
+/** `z.void()` means "no input", though it would refuse the `{}` that a model sends. */
+function isVoid(schema: object | undefined): boolean {
+  return schema !== undefined && 'type' in schema && schema.type === 'void'
+}
