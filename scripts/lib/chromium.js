@@ -38,15 +38,14 @@ export function ensureChromium() {
 
 /** The path of a chromedriver for this browser. It only drives a browser of its own major version. */
 export function ensureChromedriver(browser) {
-  const version = versionOf(browser)
-  const major = (text) => text?.split('.')[0]
+  const majorOf = (path) => versionOf(path)?.split('.')[0]
   const find = () =>
     [process.env.CHROMEDRIVER, which('chromedriver'), downloaded('chromedriver')].find(
-      (path) => major(versionOf(path)) === major(version),
+      (path) => majorOf(path) === majorOf(browser),
     )
   if (!find()) aptInstall()
-  if (!find()) download('chromedriver', major(version))
-  return find() ?? giveUp(`There is no chromedriver for Chromium ${version}`)
+  if (!find()) download('chromedriver', majorOf(browser))
+  return find() ?? giveUp(`There is no chromedriver for Chromium ${versionOf(browser)}`)
 }
 
 function versionOf(path) {

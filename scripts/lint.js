@@ -1,0 +1,19 @@
+// npm run lint: checks format, lints and types in both languages, and changes no source file.
+import { buildWasm } from './lib/package.js'
+import { runChecks, succeeds } from './lib/shell.js'
+import { ensureNpmPackages, ensureRustLinters, WASM_TARGET } from './lib/toolchain.js'
+
+ensureNpmPackages()
+// The TypeScript sources import the types that wasm-bindgen generates.
+buildWasm({ optimize: false })
+ensureRustLinters()
+
+const clippy = (...args) => succeeds('cargo', ['clippy', '--quiet', '--all-targets', ...args, '--', '-D', 'warnings'])
+
+runChecks({
+  rustfmt: () => succeeds('cargo', ['fmt', '--check']),
+  clippy: () => clippy(),
+  'clippy for wasm': () => clippy('--target', WASM_TARGET),
+  biome: () => succeeds('biome', ['check', '--error-on-warnings']),
+  tsc: () => succeeds('tsc', ['--noEmit']),
+})

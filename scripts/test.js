@@ -1,0 +1,35 @@
+// npm test: builds, then runs every suite that needs no real model.
+import { join } from 'node:path'
+import { ensureChromedriver, ensureChromium, QUIET_FLAGS } from './lib/chromium.js'
+import { filesIn, replaceFile } from './lib/files.js'
+import { buildPackage } from './lib/package.js'
+import { root, runChecks, succeeds } from './lib/shell.js'
+
+// First, so that a missing browser is reported before minutes of compiling.
+const browser = ensureChromium()
+const driver = ensureChromedriver(browser)
+
+buildPackage()
+
+runChecks({
+  'Rust tests': () => succeeds('cargo', ['test', '--quiet']),
+  'Rust tests in Chromium': testWasm,
+  'package tests': testPackage,
+})
+
+function testWasm() {
+  const capabilities = join(root, 'target/webdriver.json')
+  // wasm-bindgen's runner adds the flags for running headless and as root.
+  replaceFile(capabilities, JSON.stringify({ 'goog:chromeOptions': { binary: browser, args: QUIET_FLAGS } }))
+  return succeeds('wasm-pack', ['test', '--headless', '--chrome', '--chromedriver', driver, '--mode', 'no-install'], {
+    WASM_BINDGEN_TEST_WEBDRIVER_JSON: capabilities,
+    // The defaults are seconds, which an overloaded machine can spend on starting the browser.
+    WASM_BINDGEN_TEST_DRIVER_TIMEOUT: '60',
+    WASM_BINDGEN_TEST_TIMEOUT: '300',
+  })
+}
+
+function testPackage() {
+  const files = filesIn(join(root, 'tests')).filter((name) => name.endsWith('.test.js') && !name.startsWith('live/'))
+  return succeeds(process.execPath, ['--test', '--test-reporter=spec', ...files.map((name) => join('tests', name))])
+}
