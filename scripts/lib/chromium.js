@@ -62,10 +62,9 @@ function aptInstall() {
 /** Fetches a Chrome for Testing build, which needs no special rights. */
 function download(program, version) {
   console.log(`Downloading ${program} into ${toolsDir}`)
-  const install = ['install', `${program}@${version}`, '--path', toolsDir, '--format', '{{path}}']
-  const path = outputOf('npx', ['--yes', '@puppeteer/browsers@2', ...install])
-    ?.split('\n')
-    .at(-1)
+  const install = ['install', `${program}@${version}`, '--path', toolsDir]
+  // It prints `program@version path`.
+  const path = outputOf('npx', ['--yes', '@puppeteer/browsers@2', ...install])?.match(/^\S+@\S+ (.+)$/m)?.[1]
   if (path) replaceFile(pathRecord(program), path)
 }
 
