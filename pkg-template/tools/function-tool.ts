@@ -1,7 +1,7 @@
 import type { JSONSchema, JSONValue } from '../content/index.js'
 import * as is from '../options.js'
 import { invokeCallback, streamCallback } from './callback.js'
-import { isStandardSchema, noInput } from './schema.js'
+import { noInput } from './schema.js'
 import { type InvokableTool, Tool, type ToolContext, type ToolSpec, type ToolStreamGenerator } from './tool.js'
 
 export type FunctionToolCallback = (
@@ -56,6 +56,7 @@ export class FunctionTool extends Tool implements InvokableTool<unknown, JSONVal
 
 /** Catches a library's schema, or a bare `{ city: z.string() }`, which would reach the model as its internals. */
 function isPlainSchema(schema: unknown): boolean {
-  if (!is.isObject(schema) || typeof schema.parse === 'function') return false
-  return !Object.values(schema).some(isStandardSchema) && is.json.accepts(schema)
+  if (!is.isObject(schema)) return false
+  const parts = [schema, ...Object.values(schema), ...Object.values(schema.properties ?? {})]
+  return !parts.some((part) => is.isObject(part) && typeof part.parse === 'function') && is.json.accepts(schema)
 }

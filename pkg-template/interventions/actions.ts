@@ -1,0 +1,35 @@
+import type {
+  AfterModelCallEvent,
+  AfterToolCallEvent,
+  BeforeInvocationEvent,
+  BeforeModelCallEvent,
+  BeforeToolCallEvent,
+} from '../hooks/events.js'
+
+export type LifecycleEvent =
+  BeforeInvocationEvent | BeforeModelCallEvent | AfterModelCallEvent | BeforeToolCallEvent | AfterToolCallEvent
+
+export type Proceed = { type: 'proceed'; reason?: string }
+export type Deny = { type: 'deny'; reason: string }
+export type Guide = { type: 'guide'; feedback: string; reason?: string }
+export type Transform = { type: 'transform'; apply: (event: LifecycleEvent) => void; reason?: string }
+export type InterventionAction = Proceed | Deny | Guide | Transform
+
+/** The answers that an `InterventionHandler` can give. An optional `reason` is for your own records. */
+export const InterventionActions = {
+  /** Lets the step go ahead. */
+  proceed: (options?: { reason?: string }): Proceed => ({ type: 'proceed', ...options }),
+  /** Stops the step, with "DENIED: " and the reason in its place. Later handlers are not asked. */
+  deny: (reason: string): Deny => ({ type: 'deny', reason }),
+  /**
+   * Steers the model. Before an invocation or a tool, the feedback replaces that step. Around a model call it becomes
+   * a user message, and a reply that has arrived is dropped and asked for again.
+   */
+  guide: (feedback: string, options?: { reason?: string }): Guide => ({ type: 'guide', feedback, ...options }),
+  /** Changes the event, which later handlers then see. */
+  transform: (apply: Transform['apply'], options?: { reason?: string }): Transform => ({
+    type: 'transform',
+    apply,
+    ...options,
+  }),
+}

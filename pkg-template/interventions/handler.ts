@@ -1,0 +1,43 @@
+import type {
+  AfterModelCallEvent,
+  AfterToolCallEvent,
+  BeforeInvocationEvent,
+  BeforeModelCallEvent,
+  BeforeToolCallEvent,
+} from '../hooks/events.js'
+import { type Deny, type Guide, InterventionActions, type Proceed, type Transform } from './actions.js'
+
+type Awaitable<T> = T | Promise<T>
+
+/** What happens when a handler throws: the invocation fails, the step is denied, or it goes ahead with a warning. */
+export type OnError = 'throw' | 'deny' | 'proceed'
+
+/**
+ * A guard on what an agent does. Override the methods for the steps that you care about, and return one of
+ * `InterventionActions` from each. Returning anything else fails the invocation.
+ */
+export abstract class InterventionHandler {
+  /** Unique among an agent's handlers. It signs the handler's guidance. */
+  abstract readonly name: string
+  readonly onError: OnError = 'throw'
+
+  beforeInvocation(_event: BeforeInvocationEvent): Awaitable<Proceed | Deny | Guide | Transform> {
+    return InterventionActions.proceed()
+  }
+
+  beforeModelCall(_event: BeforeModelCallEvent): Awaitable<Proceed | Deny | Guide | Transform> {
+    return InterventionActions.proceed()
+  }
+
+  afterModelCall(_event: AfterModelCallEvent): Awaitable<Proceed | Guide | Transform> {
+    return InterventionActions.proceed()
+  }
+
+  beforeToolCall(_event: BeforeToolCallEvent): Awaitable<Proceed | Deny | Guide | Transform> {
+    return InterventionActions.proceed()
+  }
+
+  afterToolCall(_event: AfterToolCallEvent): Awaitable<Proceed | Transform> {
+    return InterventionActions.proceed()
+  }
+}

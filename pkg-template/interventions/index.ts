@@ -1,0 +1,3 @@
+export * from './actions.js'
+export * from './handler.js'
+export * from './register.js'

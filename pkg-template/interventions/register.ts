@@ -1,0 +1,123 @@
+// Asks the handlers and carries out Rust's rulings on their answers.
+import { Message, TextBlock } from '../content/index.js'
+import { toError } from '../errors.js'
+import {
+  AfterModelCallEvent,
+  AfterToolCallEvent,
+  BeforeInvocationEvent,
+  BeforeModelCallEvent,
+  BeforeToolCallEvent,
+} from '../hooks/events.js'
+import { HookOrder, type HookRegistry } from '../hooks/registry.js'
+import { logger } from '../logging.js'
+import * as is from '../options.js'
+import { rust } from '../runtime/wasm.js'
+import type { InterventionAction, LifecycleEvent } from './actions.js'
+import { InterventionHandler } from './handler.js'
+
+type Stage = Exclude<keyof InterventionHandler, 'name' | 'onError'>
+
+interface Ruling {
+  warn?: string
+  apply?: true
+  collect?: string
+  cancel?: string
+  rethrow?: true
+  fail?: string
+}
+
+interface Delivery {
+  cancel?: string
+  tell?: string
+  retry?: boolean
+}
+
+/** @internal */
+export function registerInterventions(handlers: readonly InterventionHandler[], hooks: HookRegistry): void {
+  checkHandlers(handlers)
+  // Guards see input after ordinary hooks have changed it, and output before they do.
+  const stages = [
+    ['beforeInvocation', BeforeInvocationEvent, HookOrder.INTERVENTION_INPUT],
+    ['beforeModelCall', BeforeModelCallEvent, HookOrder.INTERVENTION_INPUT],
+    ['afterModelCall', AfterModelCallEvent, HookOrder.INTERVENTION_OUTPUT],
+    ['beforeToolCall', BeforeToolCallEvent, HookOrder.INTERVENTION_INPUT],
+    ['afterToolCall', AfterToolCallEvent, HookOrder.INTERVENTION_OUTPUT],
+  ] as const
+  const idle = new Set(handlers)
+  for (const [stage, eventClass, order] of stages) {
+    const active = handlers.filter((handler) => handler[stage] !== InterventionHandler.prototype[stage])
+    for (const handler of active) idle.delete(handler)
+    if (active.length > 0)
+      hooks.addCallback<LifecycleEvent>(eventClass, (event) => askAll(active, stage, event), { order })
+  }
+  for (const { name } of idle) {
+    logger.warn(`handler=<${name}> | guards nothing: it overrides none of ${stages.map(([stage]) => stage).join(', ')}`)
+  }
+}
+
+function checkHandlers(handlers: readonly InterventionHandler[]): void {
+  const isHandler = is.instanceOf(InterventionHandler, 'an instance of an InterventionHandler subclass')
+  is.checkOptions('Agent', { interventions: handlers }, { interventions: is.listOf(isHandler) })
+  const rules = { name: is.required(is.text), onError: is.oneOf('throw', 'deny', 'proceed') }
+  const names = new Set<string>()
+  for (const { name, onError } of handlers) {
+    is.checkOptions('InterventionHandler', { name, onError }, rules)
+    if (names.has(name)) throw new Error(`Duplicate intervention handler name: '${name}'`)
+    names.add(name)
+  }
+}
+
+async function askAll(handlers: InterventionHandler[], stage: Stage, event: LifecycleEvent): Promise<void> {
+  const guidance: string[] = []
+  for (const handler of handlers) {
+    const { fail, warn, collect, cancel } = await ask(handler, stage, event)
+    if (fail) throw new TypeError(fail)
+    if (warn) logger.warn(warn)
+    if (collect) guidance.push(collect)
+    if (cancel) {
+      Object.assign(event, { cancel })
+      return
+    }
+  }
+  if (guidance.length === 0) return
+
+  const { cancel, tell, retry }: Delivery = JSON.parse(
+    rust().deliverGuidance(stage, JSON.stringify(guidance)) as string,
+  )
+  if (cancel) Object.assign(event, { cancel })
+  if (tell) event.agent.messages.push(new Message({ role: 'user', content: [new TextBlock(tell)] }))
+  if (retry) Object.assign(event, { retry })
+}
+
+async function ask(handler: InterventionHandler, stage: Stage, event: LifecycleEvent): Promise<Ruling> {
+  const rule = (kind: string, text: string): Ruling =>
+    JSON.parse(rust().ruleOnIntervention(stage, handler.name, handler.onError ?? 'throw', kind, text) as string)
+  try {
+    const action = await handler[stage](event as never)
+    const ruling = rule(...flatten(action))
+    if (ruling.apply && action.type === 'transform') await action.apply(event)
+    return ruling
+  } catch (error) {
+    const ruling = rule('threw', toError(error).message)
+    if (ruling.rethrow) throw error
+    return ruling
+  }
+}
+
+/** An answer as two strings for Rust: its kind, and the text that goes with it. */
+function flatten(action: InterventionAction | undefined): [kind: string, text: string] {
+  switch (action?.type) {
+    case 'proceed':
+      return [action.type, '']
+    case 'transform':
+      return typeof action.apply === 'function' ? [action.type, ''] : ['invalid', 'a transform with no function']
+    case 'deny':
+      return [action.type, String(action.reason ?? '')]
+    case 'guide':
+      return [action.type, String(action.feedback ?? '')]
+    default: {
+      const type: unknown = (action as { type?: unknown } | undefined)?.type
+      return ['invalid', type === undefined ? is.describe(action) : `an action of type ${is.describe(type)}`]
+    }
+  }
+}

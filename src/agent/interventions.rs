@@ -1,0 +1,121 @@
+//! What the answers of intervention handlers add up to.
+//!
+//! Handlers are asked in order, and each answer gets a [`Ruling`] before the next is asked. A denial ends the round.
+//! Otherwise the guidance that was collected is delivered together, by [`deliver_guidance`].
+
+#[cfg(test)]
+mod tests;
+
+/// A point in the loop at which handlers are asked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    BeforeInvocation,
+    BeforeModelCall,
+    AfterModelCall,
+    BeforeToolCall,
+    AfterToolCall,
+}
+
+impl Stage {
+    /// The name of the handler's method.
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::BeforeInvocation => "beforeInvocation",
+            Stage::BeforeModelCall => "beforeModelCall",
+            Stage::AfterModelCall => "afterModelCall",
+            Stage::BeforeToolCall => "beforeToolCall",
+            Stage::AfterToolCall => "afterToolCall",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Stage> {
+        use Stage::*;
+        let stages = [BeforeInvocation, BeforeModelCall, AfterModelCall, BeforeToolCall, AfterToolCall];
+        stages.into_iter().find(|stage| stage.name() == name)
+    }
+
+    fn can_deny(self) -> bool {
+        !matches!(self, Stage::AfterModelCall | Stage::AfterToolCall)
+    }
+}
+
+/// What a handler wants done when it throws.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnError {
+    Throw,
+    Deny,
+    Proceed,
+}
+
+pub enum Answer<'a> {
+    Proceed,
+    Deny(&'a str),
+    Guide(&'a str),
+    Transform,
+    /// The handler, or its transform, threw an error with this message.
+    Threw(&'a str),
+    /// The handler returned this, which is not an action.
+    Invalid(&'a str),
+}
+
+#[cfg_attr(test, derive(Debug, PartialEq))]
+pub enum Ruling {
+    Continue,
+    /// Log this, and continue.
+    Warn(String),
+    /// Run the handler's transform, and continue.
+    Apply,
+    /// Collect this line of guidance, and continue.
+    Collect(String),
+    /// Cancel the step with this text, and ask no further handler.
+    Cancel(String),
+    /// Fail the invocation with the handler's own error.
+    Rethrow,
+    /// Fail the invocation with this message.
+    Fail(String),
+}
+
+pub fn rule(stage: Stage, handler: &str, on_error: OnError, answer: &Answer) -> Ruling {
+    let warn = |what: &str| Ruling::Warn(format!("handler=<{handler}>, event=<{}> | {what}", stage.name()));
+    let deny = |reason: &str| match stage.can_deny() {
+        true => Ruling::Cancel(format!("DENIED: {reason}")),
+        false => warn("deny has no effect"),
+    };
+    match answer {
+        Answer::Proceed => Ruling::Continue,
+        Answer::Transform => Ruling::Apply,
+        Answer::Deny(reason) => deny(reason),
+        Answer::Guide(_) if stage == Stage::AfterToolCall => warn("guide has no effect"),
+        Answer::Guide(feedback) => Ruling::Collect(format!("[{handler}] {feedback}")),
+        Answer::Threw(message) => match on_error {
+            OnError::Throw => Ruling::Rethrow,
+            OnError::Deny => deny(&format!("Handler threw: {message}")),
+            OnError::Proceed => warn(&format!("proceeding, though the handler threw: {message}")),
+        },
+        // A forgotten `return` must not read as consent, whatever `onError` says.
+        Answer::Invalid(returned) => Ruling::Fail(format!(
+            "Intervention handler '{handler}': {} must return proceed(), deny(), guide() or transform() from \
+             InterventionActions, but returned {returned}",
+            stage.name()
+        )),
+    }
+}
+
+/// How guidance reaches the model.
+#[cfg_attr(test, derive(Debug, PartialEq))]
+pub enum Delivery {
+    /// In place of the step, which is cancelled with this text.
+    Cancel(String),
+    /// As a user message. With `retry`, the reply that prompted it is dropped and the model is asked again.
+    Tell { text: String, retry: bool },
+}
+
+pub fn deliver_guidance(stage: Stage, lines: &[String]) -> Delivery {
+    let text = lines.join("\n");
+    match stage {
+        Stage::BeforeModelCall | Stage::AfterModelCall => {
+            Delivery::Tell { text, retry: stage == Stage::AfterModelCall }
+        }
+        _ => Delivery::Cancel(format!("GUIDANCE: {text}")),
+    }
+}

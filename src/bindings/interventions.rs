@@ -1,0 +1,46 @@
+//! Rulings on intervention handlers' answers, as JSON text. Each is an object of the effects to apply.
+
+use wasm_bindgen::prelude::wasm_bindgen;
+
+use crate::agent::interventions::{self, Answer, Delivery, OnError, Ruling, Stage};
+use crate::json::Json;
+use crate::object;
+
+/// `kind` is an action's type, `threw` or `invalid`, and `text` is what goes with it.
+#[wasm_bindgen(js_name = ruleOnIntervention)]
+pub fn rule_on_intervention(stage: &str, handler: &str, on_error: &str, kind: &str, text: &str) -> Option<String> {
+    let on_error = match on_error {
+        "deny" => OnError::Deny,
+        "proceed" => OnError::Proceed,
+        _ => OnError::Throw,
+    };
+    let answer = match kind {
+        "proceed" => Answer::Proceed,
+        "deny" => Answer::Deny(text),
+        "guide" => Answer::Guide(text),
+        "transform" => Answer::Transform,
+        "threw" => Answer::Threw(text),
+        _ => Answer::Invalid(text),
+    };
+    let effects = match interventions::rule(Stage::named(stage)?, handler, on_error, &answer) {
+        Ruling::Continue => object! {},
+        Ruling::Warn(text) => object! { "warn": text },
+        Ruling::Apply => object! { "apply": true },
+        Ruling::Collect(line) => object! { "collect": line },
+        Ruling::Cancel(text) => object! { "cancel": text },
+        Ruling::Rethrow => object! { "rethrow": true },
+        Ruling::Fail(message) => object! { "fail": message },
+    };
+    Some(effects.stringify())
+}
+
+/// `lines` is the JSON array of all that was collected.
+#[wasm_bindgen(js_name = deliverGuidance)]
+pub fn deliver_guidance(stage: &str, lines: &str) -> Option<String> {
+    let lines: Vec<String> = Json::parse(lines).ok()?.items().iter().map(Json::decoded).collect();
+    let effects = match interventions::deliver_guidance(Stage::named(stage)?, &lines) {
+        Delivery::Cancel(text) => object! { "cancel": text },
+        Delivery::Tell { text, retry } => object! { "tell": text, "retry": retry },
+    };
+    Some(effects.stringify())
+}
