@@ -1,1 +1,10 @@
 //! The runtime of `belay-agents`.
+//!
+//! Imports run one way: `bindings` → `browser`, `agent` → `retry`, `providers` → `wire`, `conversation`; `json` and
+//! `failure` are the vocabulary that all of them share. Only the first two know of JavaScript.
+
+pub mod conversation;
+pub mod failure;
+pub mod json;
+pub mod providers;
+pub mod wire;

@@ -1,0 +1,12 @@
+//! Messages, stream events, and what can be worked out from them alone. No browser, no clock.
+
+mod assembler;
+mod event;
+mod message;
+pub mod provenance;
+pub mod tokens;
+pub mod window;
+
+pub use assembler::{Assembler, FinishedBlock, Reply};
+pub use event::{ModelEvent, Reasoning, ToolStart, Usage};
+pub use message::{Block, Media, MediaKind, Message, Role, Source, ToolResult, ToolUse};

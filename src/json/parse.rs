@@ -1,0 +1,180 @@
+//! A strict JSON parser: what it accepts, `JSON.parse` accepts too, so slices of the source can be passed on as they are.
+
+use std::rc::Rc;
+
+use super::{Json, Text};
+
+/// The parser recurses, and a stack overflow in wasm cannot be caught.
+pub const MAX_DEPTH: usize = 128;
+
+/// How deep in a list of messages a user's own JSON can start.
+const ENVELOPE_DEPTH: usize = 7;
+
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(test, derive(Debug))]
+pub enum JsonError {
+    Malformed { at: usize },
+    TooDeep,
+}
+
+impl Json {
+    pub fn parse(source: &str) -> Result<Json, JsonError> {
+        parse(source, MAX_DEPTH)
+    }
+
+    /// Parses a structure of our own, in which users' JSON may still be [`MAX_DEPTH`] deep.
+    pub fn parse_envelope(source: &str) -> Result<Json, JsonError> {
+        parse(source, MAX_DEPTH + ENVELOPE_DEPTH)
+    }
+}
+
+fn parse(source: &str, max_depth: usize) -> Result<Json, JsonError> {
+    let buffer = Rc::from(source);
+    let members = Vec::with_capacity(16);
+    let mut parser = Parser { buffer, bytes: source.as_bytes(), at: 0, items: Vec::new(), members, too_deep: false };
+    match parser.value(max_depth) {
+        Some(value) if parser.peek().is_none() => Ok(value),
+        _ if parser.too_deep => Err(JsonError::TooDeep),
+        _ => Err(JsonError::Malformed { at: parser.at }),
+    }
+}
+
+struct Parser<'a> {
+    buffer: Rc<str>,
+    bytes: &'a [u8],
+    at: usize,
+    // The children of all open containers, so that each container is allocated once, at its final size.
+    items: Vec<Json>,
+    members: Vec<(Text, Json)>,
+    too_deep: bool,
+}
+
+impl Parser<'_> {
+    fn value(&mut self, depth_left: usize) -> Option<Json> {
+        match self.peek()? {
+            b'"' => self.string().map(Json::String),
+            b'{' | b'[' if depth_left == 0 => {
+                self.too_deep = true;
+                None
+            }
+            b'{' => self.object(depth_left - 1),
+            b'[' => self.array(depth_left - 1),
+            b't' => self.word(b"true", Json::Bool(true)),
+            b'f' => self.word(b"false", Json::Bool(false)),
+            b'n' => self.word(b"null", Json::Null),
+            _ => self.number(),
+        }
+    }
+
+    fn object(&mut self, depth_left: usize) -> Option<Json> {
+        let first = self.members.len();
+        self.at += 1;
+        while !self.token(b'}') {
+            if self.members.len() > first && !self.token(b',') || self.peek()? != b'"' {
+                return None;
+            }
+            let key = self.string()?;
+            if !self.token(b':') {
+                return None;
+            }
+            let value = self.value(depth_left)?;
+            self.members.push((key, value));
+        }
+        Some(Json::Object(self.members.drain(first..).collect()))
+    }
+
+    fn array(&mut self, depth_left: usize) -> Option<Json> {
+        let first = self.items.len();
+        self.at += 1;
+        while !self.token(b']') {
+            if self.items.len() > first && !self.token(b',') {
+                return None;
+            }
+            let item = self.value(depth_left)?;
+            self.items.push(item);
+        }
+        Some(Json::Array(self.items.drain(first..).collect()))
+    }
+
+    fn string(&mut self) -> Option<Text> {
+        self.at += 1;
+        let start = self.at;
+        loop {
+            self.at += plain_run(self.bytes.get(self.at..)?);
+            self.at += match self.bytes.get(self.at..)? {
+                [b'"', ..] => break,
+                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
+                [b'\\', b'u', hex @ ..] if hex.get(..4)?.iter().all(u8::is_ascii_hexdigit) => 6,
+                _ => return None,
+            };
+        }
+        self.at += 1;
+        Some(Text::slice(&self.buffer, start, self.at - 1))
+    }
+
+    fn number(&mut self) -> Option<Json> {
+        let start = self.at;
+        self.byte(b'-');
+        if !self.byte(b'0') {
+            self.digits()?;
+        }
+        if self.byte(b'.') {
+            self.digits()?;
+        }
+        if self.byte(b'e') || self.byte(b'E') {
+            let _signed = self.byte(b'+') || self.byte(b'-');
+            self.digits()?;
+        }
+        Some(Json::Number(Text::slice(&self.buffer, start, self.at)))
+    }
+
+    fn digits(&mut self) -> Option<()> {
+        let count = self.bytes.get(self.at..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        self.at += count;
+        (count > 0).then_some(())
+    }
+
+    fn word(&mut self, word: &[u8], value: Json) -> Option<Json> {
+        word.iter().all(|byte| self.byte(*byte)).then_some(value)
+    }
+
+    /// The next byte that is not white space.
+    #[inline(always)]
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.bytes.get(self.at)? {
+                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn token(&mut self, expected: u8) -> bool {
+        self.peek() == Some(expected) && self.byte(expected)
+    }
+
+    #[inline(always)]
+    fn byte(&mut self, expected: u8) -> bool {
+        let found = self.bytes.get(self.at) == Some(&expected);
+        self.at += usize::from(found);
+        found
+    }
+}
+
+/// Counts the bytes before the first quote, backslash or control character, eight at a time.
+#[inline(always)]
+pub(super) fn plain_run(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    // Sets the top bit of the first byte that is below `limit`.
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
+    let (words, tail) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let found = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
+        if found != 0 {
+            return index * 8 + found.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + tail.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)).count()
+}

@@ -1,0 +1,190 @@
+//! Strings that stay in their JSON form.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+/// A string as it stands between the quotes in JSON, sharing the buffer that it was parsed from. Clones are cheap.
+#[derive(Clone)]
+pub struct Text(Source);
+
+#[derive(Clone)]
+enum Source {
+    Literal(&'static str),
+    Slice { buffer: Rc<str>, start: usize, end: usize },
+}
+
+impl Text {
+    /// For a name in the source code, which has nothing to escape.
+    pub const fn literal(plain: &'static str) -> Text {
+        Text(Source::Literal(plain))
+    }
+
+    #[inline]
+    pub(super) fn slice(buffer: &Rc<str>, start: usize, end: usize) -> Text {
+        Text(Source::Slice { buffer: Rc::clone(buffer), start, end })
+    }
+
+    fn from_escaped(escaped: &str) -> Text {
+        Text(Source::Slice { buffer: escaped.into(), start: 0, end: escaped.len() })
+    }
+
+    /// The string with its escapes, which is the string itself for names, ids and base64.
+    pub fn escaped(&self) -> &str {
+        match &self.0 {
+            Source::Literal(plain) => plain,
+            Source::Slice { buffer, start, end } => buffer.get(*start..*end).unwrap_or_default(),
+        }
+    }
+
+    /// Whether this is the given name, which has nothing to escape.
+    #[inline]
+    pub fn is(&self, name: &str) -> bool {
+        self.escaped_len() == name.len() && self.escaped() == name
+    }
+
+    #[inline]
+    fn escaped_len(&self) -> usize {
+        match &self.0 {
+            Source::Literal(plain) => plain.len(),
+            Source::Slice { start, end, .. } => end - start,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.escaped_len() == 0
+    }
+
+    /// Empty, or only white space.
+    pub fn is_blank(&self) -> bool {
+        match self.escaped().trim_start().bytes().next() {
+            Some(b'\\') => self.decode().trim_start().is_empty(),
+            first => first.is_none(),
+        }
+    }
+
+    /// The length that JavaScript reports.
+    pub fn utf16_len(&self) -> usize {
+        utf16_len(&self.decode())
+    }
+
+    /// The string itself, with U+FFFD for each lone surrogate.
+    pub fn decode(&self) -> Cow<'_, str> {
+        let mut rest = self.escaped();
+        if !rest.contains('\\') {
+            return Cow::Borrowed(rest);
+        }
+        let mut out = String::with_capacity(rest.len());
+        while let Some((plain, escape)) = rest.split_once('\\') {
+            let (character, length) = unescape(escape);
+            out.push_str(plain);
+            out.push(character);
+            rest = escape.get(length..).unwrap_or_default();
+        }
+        out.push_str(rest);
+        Cow::Owned(out)
+    }
+
+    /// Writes the string in quotes, as it is.
+    pub fn write(&self, out: &mut String) {
+        out.push('"');
+        out.push_str(self.escaped());
+        out.push('"');
+    }
+
+    pub(super) fn write_well_formed(&self, out: &mut String) {
+        let bytes = self.escaped().as_bytes();
+        let may_hold_surrogate =
+            memchr::memchr_iter(b'\\', bytes).any(|at| matches!(bytes.get(at + 1..at + 3), Some(b"ud" | b"uD")));
+        if may_hold_surrogate { Text::from(&*self.decode()).write(out) } else { self.write(out) }
+    }
+}
+
+/// The length of `text` in JavaScript.
+pub fn utf16_len(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
+}
+
+/// Reads what follows a backslash, giving the character and the bytes that it took.
+fn unescape(escape: &str) -> (char, usize) {
+    let unit = |at: usize| escape.get(at..at + 4).and_then(|hex| u16::from_str_radix(hex, 16).ok());
+    match escape.bytes().next().unwrap_or(b'\\') {
+        b'b' => ('\u{8}', 1),
+        b'f' => ('\u{c}', 1),
+        b'n' => ('\n', 1),
+        b'r' => ('\r', 1),
+        b't' => ('\t', 1),
+        b'u' => {
+            let second = unit(7).filter(|_| escape.get(5..7) == Some("\\u"));
+            match char::decode_utf16(unit(1).into_iter().chain(second)).next() {
+                Some(Ok(character)) => (character, character.len_utf16() * 6 - 1),
+                _ => (char::REPLACEMENT_CHARACTER, 5),
+            }
+        }
+        itself => (char::from(itself), 1),
+    }
+}
+
+impl From<&str> for Text {
+    fn from(plain: &str) -> Text {
+        let mut escaped = String::with_capacity(plain.len());
+        let mut rest = plain;
+        while let Some((run, special)) = rest.split_at_checked(super::parse::plain_run(rest.as_bytes())) {
+            escaped.push_str(run);
+            match special.bytes().next() {
+                None => break,
+                Some(b'"') => escaped.push_str("\\\""),
+                Some(b'\\') => escaped.push_str("\\\\"),
+                Some(b'\n') => escaped.push_str("\\n"),
+                Some(b'\r') => escaped.push_str("\\r"),
+                Some(b'\t') => escaped.push_str("\\t"),
+                Some(control) => escaped.push_str(&format!("\\u{control:04x}")),
+            }
+            rest = special.get(1..).unwrap_or_default();
+        }
+        Text::from_escaped(&escaped)
+    }
+}
+
+impl From<String> for Text {
+    fn from(plain: String) -> Text {
+        Text::from(plain.as_str())
+    }
+}
+
+impl Default for Text {
+    fn default() -> Text {
+        Text::literal("")
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Text) -> bool {
+        self.decode() == other.decode()
+    }
+}
+
+#[cfg(test)]
+impl std::fmt::Debug for Text {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.decode().fmt(formatter)
+    }
+}
+
+/// Joins pieces of text without decoding them, so a surrogate pair that was split between two deltas becomes whole.
+#[derive(Default)]
+pub struct TextBuffer(String);
+
+impl TextBuffer {
+    pub fn push(&mut self, text: &Text) {
+        self.0.push_str(text.escaped());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The text so far.
+    pub fn text(&self) -> Text {
+        Text::from_escaped(&self.0)
+    }
+}

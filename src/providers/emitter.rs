@@ -1,0 +1,155 @@
+//! Where a reader writes events. It opens and closes messages and blocks, so that readers need not keep track.
+
+use crate::conversation::{ModelEvent, Reasoning, ToolStart, Usage, provenance};
+use crate::json::{Json, Text};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Progress {
+    #[default]
+    Streaming,
+    /// The protocol's proof of a whole reply has come. Usage may still follow.
+    Proven,
+    /// Nothing more will come, even if the server leaves the body open.
+    Ended,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum BlockKind {
+    Text,
+    Reasoning,
+    ToolUse,
+}
+
+#[derive(Default)]
+pub struct Emitter {
+    /// What the provider wants back with this message, besides its blocks. Set it before [`Emitter::stop`].
+    pub replay: Json,
+    /// Members to put in `modelState` if the reply proves whole.
+    pub model_state: Json,
+    /// The body of a request that carries this reply on. Set it, and call [`Emitter::end`] with no stop.
+    pub continuation: Option<Json>,
+    pub(super) events: Vec<ModelEvent>,
+    pub(super) stopped: bool,
+    pub(super) ended: bool,
+    provider: String,
+    model: String,
+    started: bool,
+    open: Option<BlockKind>,
+    has_reasoning: bool,
+    has_tool_use: bool,
+}
+
+impl Emitter {
+    pub(super) fn new(provider: &str, model: &str) -> Emitter {
+        Emitter { provider: provider.to_owned(), model: model.to_owned(), ..Emitter::default() }
+    }
+
+    /// Starts the message, unless it has started. Any other event does so too.
+    pub fn start(&mut self) {
+        if !std::mem::replace(&mut self.started, true) {
+            self.events.push(ModelEvent::MessageStart);
+        }
+    }
+
+    /// Writes an event as it is, for a protocol that marks its own blocks.
+    pub fn push(&mut self, event: ModelEvent) {
+        self.start();
+        match &event {
+            ModelEvent::Reasoning(_) => self.has_reasoning = true,
+            ModelEvent::BlockStart(Some(tool)) => {
+                self.has_tool_use = true;
+                self.has_reasoning |= tool.signature.is_some();
+            }
+            _ => {}
+        }
+        self.events.push(event);
+    }
+
+    /// Adds to the open text block, opening one if need be.
+    pub fn text(&mut self, text: Text) {
+        self.open(BlockKind::Text);
+        self.push(ModelEvent::Text(text));
+    }
+
+    /// Adds to the open reasoning block, opening one if need be.
+    pub fn reasoning(&mut self, piece: Reasoning) {
+        self.open(BlockKind::Reasoning);
+        self.push(ModelEvent::Reasoning(piece));
+    }
+
+    pub fn reasoning_text(&mut self, text: Text) {
+        self.reasoning(Reasoning { text: Some(text), ..Reasoning::default() });
+    }
+
+    /// Opens a tool call's block.
+    pub fn tool_start(&mut self, tool: ToolStart) {
+        self.close_block();
+        self.open = Some(BlockKind::ToolUse);
+        self.push(ModelEvent::BlockStart(Some(tool)));
+    }
+
+    pub fn tool_input(&mut self, input: Text) {
+        self.push(ModelEvent::ToolInput(input));
+    }
+
+    /// Closes the block that [`Emitter::text`], [`Emitter::reasoning`] or [`Emitter::tool_start`] opened.
+    pub fn close_block(&mut self) {
+        if self.open.take().is_some() {
+            self.push(ModelEvent::BlockStop);
+        }
+    }
+
+    pub fn usage(&mut self, usage: Usage) {
+        self.push(ModelEvent::Metadata { usage: Some(usage), metrics: Json::Absent, trace: Json::Absent });
+    }
+
+    /// Declares the reply whole. Call it on the protocol's proof, and on nothing else.
+    pub fn stop(&mut self, reason: Text, additional_fields: Json) {
+        self.close_block();
+        let is_bound_to_origin = self.has_reasoning || self.replay.is_present();
+        let origin = is_bound_to_origin.then(|| provenance::origin(&self.provider, &self.model, &self.replay));
+        self.push(ModelEvent::MessageStop { reason, additional_fields, provenance: origin.unwrap_or_default() });
+        self.stopped = true;
+    }
+
+    /// Declares that the protocol's last frame has come.
+    pub fn end(&mut self) {
+        self.ended = true;
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.stopped
+    }
+
+    pub fn has_tool_use(&self) -> bool {
+        self.has_tool_use
+    }
+
+    pub(super) fn progress(&self) -> Progress {
+        match (self.ended, self.stopped) {
+            (true, _) => Progress::Ended,
+            (false, true) => Progress::Proven,
+            (false, false) => Progress::Streaming,
+        }
+    }
+
+    fn open(&mut self, kind: BlockKind) {
+        if self.open != Some(kind) {
+            self.close_block();
+            self.open = Some(kind);
+            self.push(ModelEvent::BlockStart(None));
+        }
+    }
+}
+
+/// Turns a stop reason such as `guardrail_intervened` into the public spelling.
+pub fn camel_case(reason: &str) -> Text {
+    let mut words = reason.split('_');
+    let mut joined = words.next().unwrap_or_default().to_owned();
+    for word in words {
+        let mut letters = word.chars();
+        joined.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        joined.push_str(letters.as_str());
+    }
+    joined.into()
+}

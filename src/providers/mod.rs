@@ -1,0 +1,96 @@
+//! Model protocols. No browser, no clock.
+//!
+//! A provider only translates: a [`Call`] into a [`Request`], its frames into model events, and a [`Refusal`] into a
+//! failure. What cut, corrupt and unknown input mean is decided once, in [`ReplyStream`].
+
+mod call;
+mod emitter;
+mod exchange;
+mod redact;
+pub mod refusal;
+mod stream;
+#[cfg(test)]
+pub mod testing;
+
+use crate::failure::Failure;
+use crate::json::Json;
+use crate::wire::{Headers, HttpRequest};
+
+pub use call::Call;
+pub use emitter::{Emitter, Progress, camel_case};
+pub use exchange::{Exchange, Head, MAX_ERROR_BODY_BYTES, check_header};
+pub use refusal::Refusal;
+pub use stream::{Limits, ReplyStream, StreamError};
+
+pub fn protocol_named(name: &str) -> Option<&'static dyn Protocol> {
+    match name {
+        _ => None,
+    }
+}
+
+pub trait Protocol {
+    /// The provider's name, for messages.
+    fn label(&self) -> &'static str;
+
+    fn request(&self, call: &Call) -> Result<Request, Failure>;
+
+    /// Reads the reply to `request`.
+    fn reader(&self, call: &Call, request: &Request) -> Box<dyn Reader>;
+
+    /// Says what a refusal means, whether it came as an HTTP error or inside a stream.
+    fn classify(&self, call: &Call, refusal: &Refusal) -> Failure;
+
+    /// Adds [`Call::credentials`] to the request. They may be empty: a proxy can hold the key.
+    fn authorize(&self, call: &Call, request: &mut HttpRequest, _now_ms: u64) {
+        if let Some(key) = call.credential("apiKey") {
+            request.headers.set("authorization", &["Bearer ", &key].concat());
+        }
+    }
+
+    /// A request for the provider's own count of the call's input tokens, and the reply's member that has it.
+    fn count_request(&self, _call: &Call) -> Option<(Request, &'static str)> {
+        None
+    }
+}
+
+#[derive(Clone)]
+pub struct Request {
+    /// What follows the base URL, with a leading slash.
+    pub path: String,
+    /// Besides the content type and credentials. Each one has to pass the provider's CORS rules.
+    pub headers: Headers,
+    pub body: Json,
+    pub framing: Framing,
+}
+
+impl Request {
+    pub fn new(path: &str, body: Json, framing: Framing) -> Request {
+        Request { path: path.to_owned(), headers: Headers::default(), body, framing }
+    }
+}
+
+/// How the reply's body divides into frames.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Framing {
+    ServerSentEvents,
+    AwsEventStream,
+    /// The whole body is one JSON object, and one frame with no name.
+    Json,
+}
+
+/// Translates the frames of one reply.
+pub trait Reader {
+    /// Reads a frame, skipping what it does not know. `name` is the frame's event type, if the framing has one.
+    fn read(&mut self, name: &str, data: &Json, out: &mut Emitter) -> Result<(), Rejection>;
+
+    /// Called once after the last frame of a reply that proved whole, for what was held back until then.
+    fn finish(&mut self, _out: &mut Emitter) {}
+}
+
+/// Why a [`Reader`] cannot go on.
+pub enum Rejection {
+    /// The provider reported an error, with this body for [`Protocol::classify`].
+    Reported(Json),
+    /// The frames make no sense as a reply.
+    Invalid(Failure),
+}

@@ -1,0 +1,124 @@
+//! A request as plain data.
+
+/// Header names in lower case, with their values, in the order first set.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Headers(Vec<(String, String)>);
+
+impl Headers {
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.remove(name);
+        self.0.push((name.to_ascii_lowercase(), value.to_owned()));
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.retain(|(known, _)| !known.eq_ignore_ascii_case(name));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+}
+
+/// An absolute URL in the normal form that the platform's `URL` gives.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Url {
+    /// `http` or `https`.
+    pub scheme: String,
+    /// With the port, unless that is the scheme's default.
+    pub host: String,
+    /// Percent-encoded, and starting with a slash.
+    pub path: String,
+    /// Percent-encoded, without the question mark.
+    pub query: String,
+}
+
+impl Url {
+    /// Appends a protocol's path, and its query if it has one.
+    ///
+    /// People paste a base URL with a trailing slash, with the API's version, or with the whole path already on it.
+    pub fn join(&self, target: &str) -> Url {
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let base = self.path.trim_end_matches('/');
+        let version = path.split('/').nth(1).filter(|segment| segment.starts_with("v1"));
+        let without_version = || base.strip_suffix(version?)?.strip_suffix('/');
+        let base = base.strip_suffix(path).or_else(without_version).unwrap_or(base);
+        let separator = if self.query.is_empty() || query.is_empty() { "" } else { "&" };
+        Url { path: [base, path].concat(), query: [&self.query, separator, query].concat(), ..self.clone() }
+    }
+
+    pub fn origin(&self) -> String {
+        [&self.scheme, "://", &self.host].concat()
+    }
+
+    /// The URL for errors and logs: a query may hold a key.
+    pub fn without_query(&self) -> String {
+        self.origin() + &self.path
+    }
+
+    pub fn href(&self) -> String {
+        let separator = if self.query.is_empty() { "" } else { "?" };
+        [&self.without_query(), separator, &self.query].concat()
+    }
+}
+
+/// A POST, ready to send.
+#[derive(Clone, Debug, Default)]
+pub struct HttpRequest {
+    pub url: Url,
+    pub headers: Headers,
+    pub body: String,
+}
+
+/// Encodes all but RFC 3986's unreserved characters, so the result is one path segment or one query value.
+pub fn percent_encode(text: &str) -> String {
+    let mut encoded = String::with_capacity(text.len());
+    for byte in text.bytes() {
+        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+            encoded.push(char::from(byte));
+        } else {
+            encoded.push_str(&format!("%{byte:02X}"));
+        }
+    }
+    encoded
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn joined(path: &str, query: &str, target: &str) -> String {
+        Url { scheme: "https".into(), host: "a.test".into(), path: path.into(), query: query.into() }
+            .join(target)
+            .href()
+    }
+
+    #[test]
+    fn a_base_url_works_as_people_paste_it() {
+        for base in ["/v1", "/v1/", "/v1//", "/v1/chat/completions", "/v1/chat/completions/"] {
+            assert_eq!(joined(base, "", "/chat/completions"), "https://a.test/v1/chat/completions");
+        }
+        for base in ["/", "/v1", "/v1/", "/v1/messages"] {
+            assert_eq!(joined(base, "", "/v1/messages"), "https://a.test/v1/messages");
+        }
+    }
+
+    #[test]
+    fn a_base_path_that_only_resembles_the_protocols_is_kept() {
+        assert_eq!(joined("/api/model", "", "/model/m/converse"), "https://a.test/api/model/model/m/converse");
+        assert_eq!(joined("/dev1", "", "/v1/messages"), "https://a.test/dev1/v1/messages");
+    }
+
+    #[test]
+    fn both_queries_are_kept() {
+        assert_eq!(joined("/", "a=1", "/m:go?alt=sse"), "https://a.test/m:go?a=1&alt=sse");
+    }
+
+    #[test]
+    fn an_encoded_segment_cannot_leave_its_place() {
+        assert_eq!(percent_encode("a:b/../é?#"), "a%3Ab%2F..%2F%C3%A9%3F%23");
+    }
+}
