@@ -33,13 +33,17 @@ export function toolCallReply(...calls) {
   return reply({ calls })
 }
 
-/** A whole reply: text, then tool calls. An `input` that is a string is sent as it is, valid JSON or not. */
-export function reply({ deltas = [], calls = [], stopReason = calls.length > 0 ? 'tool_use' : 'end_turn' }) {
+/** A whole reply: reasoning, text, then tool calls. An `input` that is a string is sent as it is, valid JSON or not. */
+export function reply({ reasoning, deltas = [], calls = [], stopReason = calls.length > 0 ? 'tool_use' : 'end_turn' }) {
   const blocks = calls.map(({ name, input = {}, id }, n) => ({
     start: { toolUse: { toolUseId: id ?? `call_${n + 1}`, name } },
     deltas: [{ toolUse: { input: typeof input === 'string' ? input : JSON.stringify(input) } }],
   }))
   if (deltas.length > 0) blocks.unshift({ deltas: deltas.map((text) => ({ text })) })
+  if (reasoning) {
+    const pieces = [{ text: reasoning.text }, { signature: reasoning.signature }]
+    blocks.unshift({ deltas: pieces.map((reasoningContent) => ({ reasoningContent })) })
+  }
   return [
     event('messageStart', { role: 'assistant' }),
     ...blocks.flatMap(({ start, deltas }, contentBlockIndex) => [

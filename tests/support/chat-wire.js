@@ -29,10 +29,11 @@ export function toolCallReply(...calls) {
   return reply({ calls })
 }
 
-/** A whole reply: text, then tool calls. An `input` that is a string is sent as it is, valid JSON or not. */
-export function reply({ deltas = [], calls = [], stopReason = calls.length > 0 ? 'tool_calls' : 'stop' }) {
+/** A whole reply: reasoning, text, then tool calls. An `input` that is a string is sent as it is, valid JSON or not. */
+export function reply({ reasoning, deltas = [], calls = [], stopReason = calls.length > 0 ? 'tool_calls' : 'stop' }) {
   return [
     chunk({ role: 'assistant', content: '' }),
+    ...(reasoning ? [chunk({ reasoning_content: reasoning.text })] : []),
     ...deltas.map((content) => chunk({ content })),
     ...calls.flatMap(({ name, input = {}, id }, index) => {
       const start = { index, id: id ?? `call_${index + 1}`, type: 'function', function: { name, arguments: '' } }
