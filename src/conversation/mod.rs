@@ -1,9 +1,13 @@
 //! Messages, stream events, and what can be worked out from them alone. No browser, no clock.
 
 mod assembler;
+mod digest;
 mod event;
+pub mod media;
 mod message;
 pub mod provenance;
+pub mod rejected;
+pub mod repair;
 pub mod tokens;
 pub mod window;
 

@@ -3,6 +3,7 @@
 //! A provider only translates: a [`Call`] into a [`Request`], its frames into model events, and a [`Refusal`] into a
 //! failure. What cut, corrupt and unknown input mean is decided once, in [`ReplyStream`].
 
+pub mod cache;
 mod call;
 mod emitter;
 mod exchange;

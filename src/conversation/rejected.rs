@@ -1,0 +1,111 @@
+//! Reasoning that a provider has refused to take back, remembered in `modelState` so that it is not sent again.
+//!
+//! Replies are known by a fingerprint and not by position, so the record holds as the window slides and says nothing
+//! of later replies. Each new refusal forgets the replies that have left the history, which bounds the record.
+
+use crate::failure::Repair;
+use crate::json::Json;
+use crate::object;
+
+use super::digest::{Digest, Tally};
+use super::{Block, Message};
+
+const KEY: &str = "belay:rejectedReasoning";
+const VERSION: u64 = 1;
+
+pub struct Rejected {
+    fingerprints: Tally,
+    is_empty: bool,
+}
+
+impl Rejected {
+    pub fn read(model_state: &Json) -> Rejected {
+        let record = &model_state[KEY];
+        let stored = if record["version"].count() == Some(VERSION) { record["replies"].items() } else { &[] };
+        let mut fingerprints = Tally::new(stored.len());
+        for fingerprint in stored {
+            fingerprints.add(Digest::of(fingerprint.tag()), 1);
+        }
+        Rejected { fingerprints, is_empty: stored.is_empty() }
+    }
+
+    /// Whether this message's reasoning has been refused.
+    pub fn contains(&self, message: &Message) -> bool {
+        !self.is_empty && self.fingerprints.get(Digest::of(fingerprint(message).tag())) > 0
+    }
+
+    /// The repair that adds the reasoning in `refused` to the record; `None` if that would change nothing.
+    ///
+    /// `history` is the call's whole history. `refused` is all of it, or the tail of what `repair` made of it.
+    pub fn adding(&self, refused: &[Message], history: &[Message]) -> Option<Repair> {
+        let has_any = |message: &Message| message.has_reasoning() || message.provenance()["replay"].is_present();
+        let mut replies: Vec<Json> =
+            refused.iter().filter(|message| has_any(message) && !self.contains(message)).map(fingerprint).collect();
+        if replies.is_empty() {
+            return None;
+        }
+        replies.extend(history.iter().filter(|message| self.contains(message)).map(fingerprint));
+        Some(Repair::Request(Json::object(&[(KEY, &object! { "version": VERSION, "replies": replies })])))
+    }
+}
+
+/// Made only of what `repair` leaves alone in a reply whose reasoning it keeps.
+fn fingerprint(message: &Message) -> Json {
+    let signatures = message.content.iter().filter_map(|block| match block {
+        Block::Reasoning(reasoning) => reasoning.signature.as_ref().or(reasoning.redacted.as_ref()),
+        Block::ToolUse(call) => call.signature.as_ref(),
+        _ => None,
+    });
+    let reply = Digest::of(message.tracking_id.escaped()).and(&message.provenance()["replay"].stringify());
+    Json::String(signatures.fold(reply, |digest, signature| digest.and(signature.escaped())).text())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::conversation::{Reasoning, Role};
+
+    fn replies(numbers: std::ops::Range<usize>) -> Vec<Message> {
+        // One signature for all, as a local server may give.
+        let thought = Block::Reasoning(Reasoning { signature: Some("same".into()), ..Reasoning::default() });
+        let reply = Message::new(Role::Assistant, vec![thought]);
+        numbers.map(|number| Message { tracking_id: number.to_string().into(), ..reply.clone() }).collect()
+    }
+
+    fn refuse(state: &Json, history: &[Message], from: usize) -> Json {
+        match Rejected::read(state).adding(&history[from..], history) {
+            Some(Repair::Request(state)) => state,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    fn verdicts(state: &Json, history: &[Message]) -> String {
+        history.iter().map(|message| if Rejected::read(state).contains(message) { 'x' } else { '.' }).collect()
+    }
+
+    #[test]
+    fn a_refusal_follows_its_replies_as_the_window_slides_and_spares_later_ones() {
+        let state = refuse(&Json::Absent, &replies(0..4), 2);
+        assert_eq!(verdicts(&state, &replies(0..6)), "..xx..");
+        assert_eq!(verdicts(&state, &replies(3..6)), "x..");
+        assert_eq!(verdicts(&refuse(&state, &replies(3..6), 2), &replies(3..7)), "x.x.");
+    }
+
+    #[test]
+    fn the_record_is_never_longer_than_the_history() {
+        let state = (0..100).fold(Json::Absent, |state, start| refuse(&state, &replies(start..start + 5), 0));
+        assert_eq!(state[KEY]["replies"].items().len(), 5);
+    }
+
+    #[test]
+    fn there_is_no_repair_when_nothing_is_left_to_take_out() {
+        let history = [replies(0..2), vec![Message::new(Role::User, Vec::new())]].concat();
+        assert_eq!(Rejected::read(&refuse(&Json::Absent, &history, 0)).adding(&history, &history), None);
+    }
+
+    #[test]
+    fn a_record_of_a_later_version_is_ignored() {
+        let state = refuse(&Json::Absent, &replies(0..1), 0);
+        assert_eq!(verdicts(&state.with(KEY, &state[KEY].with("version", &2u64)), &replies(0..1)), ".");
+    }
+}
