@@ -112,6 +112,11 @@ impl Emitter {
         self.stopped = true;
     }
 
+    /// Gives or withdraws the proof, for a reader that calls [`Emitter::stop`] only in its `finish`.
+    pub fn set_proven(&mut self, proven: bool) {
+        self.stopped = proven;
+    }
+
     /// Declares that the protocol's last frame has come.
     pub fn end(&mut self) {
         self.ended = true;

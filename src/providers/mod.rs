@@ -3,10 +3,12 @@
 //! A provider only translates: a [`Call`] into a [`Request`], its frames into model events, and a [`Refusal`] into a
 //! failure. What cut, corrupt and unknown input mean is decided once, in [`ReplyStream`].
 
+mod bedrock;
 pub mod cache;
 mod call;
 mod emitter;
 mod exchange;
+mod openai;
 mod redact;
 pub mod refusal;
 mod stream;
@@ -25,6 +27,8 @@ pub use stream::{Limits, ReplyStream, StreamError};
 
 pub fn protocol_named(name: &str) -> Option<&'static dyn Protocol> {
     match name {
+        "bedrock" => Some(&bedrock::Bedrock),
+        "openai-chat" => Some(&openai::Chat),
         _ => None,
     }
 }
@@ -83,6 +87,11 @@ pub enum Framing {
 pub trait Reader {
     /// Reads a frame, skipping what it does not know. `name` is the frame's event type, if the framing has one.
     fn read(&mut self, name: &str, data: &Json, out: &mut Emitter) -> Result<(), Rejection>;
+
+    /// Called at `[DONE]`, which ends a stream without proving it whole.
+    fn done(&mut self, _out: &mut Emitter) -> Result<(), Rejection> {
+        Ok(())
+    }
 
     /// Called once after the last frame of a reply that proved whole, for what was held back until then.
     fn finish(&mut self, _out: &mut Emitter) {}

@@ -51,6 +51,15 @@ impl From<Failure> for StreamError {
     }
 }
 
+impl From<Rejection> for StreamError {
+    fn from(rejection: Rejection) -> StreamError {
+        match rejection {
+            Rejection::Reported(body) => StreamError::Reported(body),
+            Rejection::Invalid(failure) => StreamError::Failed(failure),
+        }
+    }
+}
+
 enum Decoder {
     Sse(sse::Decoder),
     Aws(event_stream::Decoder),
@@ -182,7 +191,7 @@ impl Frames {
             (_, b"") | (b"ping" | b"keepalive" | b"keep-alive" | b"heartbeat", _) => Ok(()),
             (_, b"[DONE]") => {
                 self.out.end();
-                Ok(())
+                Ok(self.reader.done(&mut self.out)?)
             }
             (name, data) => match parse(data)? {
                 Some(data) if name == b"error" => Err(StreamError::Reported(data)),
@@ -219,10 +228,7 @@ impl Frames {
 
     fn read(&mut self, name: &[u8], data: &Json) -> Result<(), StreamError> {
         self.seen_any = true;
-        self.reader.read(str::from_utf8(name).unwrap_or_default(), data, &mut self.out).map_err(|error| match error {
-            Rejection::Reported(body) => StreamError::Reported(body),
-            Rejection::Invalid(failure) => StreamError::Failed(failure),
-        })
+        Ok(self.reader.read(str::from_utf8(name).unwrap_or_default(), data, &mut self.out)?)
     }
 }
 

@@ -1,0 +1,62 @@
+//! The members of a request's body that the two APIs share.
+
+use crate::json::{Json, Text, ToJson};
+use crate::object;
+use crate::providers::Call;
+
+use super::dialect::{Dialect, Quirk};
+
+/// The user's `params` between our defaults, which they override, and the named options, which override them.
+pub fn assemble(call: &Call, dialect: &Dialect, defaults: &Json, managed: &Json) -> Json {
+    let config = &call.config;
+    let sampling = object! { "temperature": config["temperature"], "top_p": config["topP"] };
+    let body = cache_fields(call).merged(defaults).merged(&config["params"]).merged(&sampling).merged(managed);
+    if !dialect.has(Quirk::NoSampling) {
+        return body;
+    }
+    call.warn(&format!("{} takes no temperature or topP, so they were left out of the request.", call.model_id()));
+    body.without(&["temperature", "top_p"])
+}
+
+/// `tools` and `tool_choice`. `function` puts a function's fields in the API's own wrapping.
+pub fn tool_fields(call: &Call, function: fn(Json) -> Json, defaults: &Json) -> Json {
+    if call.tool_specs.is_empty() {
+        return Json::Absent;
+    }
+    let ours = call.tool_specs.iter().map(|spec| {
+        let no_input = object! { "type": "object", "properties": object! {} };
+        let parameters = spec["inputSchema"].or(&no_input);
+        let fields = object! { "name": spec["name"], "description": spec["description"], "parameters": parameters };
+        function(fields.merged(defaults))
+    });
+    let server_side = call.config["params"]["tools"].items().iter().cloned();
+    let choice = call.options["toolChoice"].members().first().map(|(kind, choice)| match kind.escaped() {
+        "tool" => function(object! { "name": choice["name"] }),
+        "any" => "required".to_json(),
+        _ => "auto".to_json(),
+    });
+    object! { "tools": server_side.chain(ours).collect::<Json>(), "tool_choice": choice }
+}
+
+/// OpenAI places its own cache points. All that a caller can choose is the key that routes to them, and their life.
+fn cache_fields(call: &Call) -> Json {
+    let cache = &call.config["cacheConfig"];
+    if cache.is_missing() {
+        return Json::Absent;
+    }
+    // The prefix is Strands', so that a session keeps its cache when it moves between the two.
+    let session = call.options["agentMetadata"]["sessionId"].filled();
+    let key = match &cache["cacheKey"] {
+        Json::Absent => session.map(|id| Text::from(["strands-", &id.decode()].concat())),
+        key => key.filled(),
+    };
+    let retention = match cache["ttl"].tag() {
+        "" => None,
+        retention @ ("in_memory" | "24h") => Some(retention),
+        _ => {
+            call.warn("OpenAI takes only \"in_memory\" or \"24h\" for cacheConfig.ttl, so it was left out.");
+            None
+        }
+    };
+    object! { "prompt_cache_key": key, "prompt_cache_retention": retention }
+}
