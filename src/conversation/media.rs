@@ -63,7 +63,7 @@ pub fn decode_text(base64: &Text) -> Text {
 }
 
 /// Gives an image the format that its bytes have, since a wrong label is refused on every later turn too.
-pub(super) fn with_true_format(media: &Media) -> Media {
+pub fn with_true_format(media: &Media) -> Media {
     let start = match &media.source {
         Source::Base64(bytes) if media.kind == MediaKind::Image => {
             decode(bytes.escaped().get(..16).unwrap_or_default())

@@ -8,6 +8,7 @@ pub mod cache;
 mod call;
 mod emitter;
 mod exchange;
+mod google;
 mod openai;
 mod redact;
 pub mod refusal;
@@ -28,7 +29,9 @@ pub use stream::{Limits, ReplyStream, StreamError};
 pub fn protocol_named(name: &str) -> Option<&'static dyn Protocol> {
     match name {
         "bedrock" => Some(&bedrock::Bedrock),
+        "google" => Some(&google::Google),
         "openai-chat" => Some(&openai::Chat),
+        "openai-responses" => Some(&openai::Responses),
         _ => None,
     }
 }

@@ -3,6 +3,9 @@
 //! A frame is its length and its headers' length (big-endian `u32`s), a CRC-32 of those, typed headers, a payload, and
 //! a CRC-32 of all before it.
 
+#[cfg(test)]
+mod tests;
+
 use super::WireError;
 
 const PRELUDE_BYTES: usize = 12;

@@ -2,6 +2,7 @@
 
 pub mod event_stream;
 mod http;
+pub mod sigv4;
 pub mod sse;
 
 pub use http::{Headers, HttpRequest, Url, percent_encode};

@@ -1,0 +1,142 @@
+//! Content blocks in Bedrock's form.
+
+use crate::conversation::{Block, Media, MediaKind, Message, Reasoning, Source, ToolResult};
+use crate::json::{Json, Text};
+use crate::object;
+use crate::providers::Call;
+
+use super::{LABEL, citations};
+
+/// Writes a request's blocks, in order.
+pub struct Writer<'a> {
+    call: &'a Call,
+    sends_status: bool,
+    /// How many have been written, since a citation names a document by its number.
+    documents: u64,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(call: &'a Call) -> Writer<'a> {
+        let sends_status = match call.config["includeToolResultStatus"] {
+            Json::Bool(choice) => choice,
+            // Some other models refuse the field.
+            _ => call.model_id().contains("anthropic.claude"),
+        };
+        Writer { call, sends_status, documents: 0 }
+    }
+
+    pub fn message(&mut self, message: &Message) -> Json {
+        let mut content = self.blocks(&message.content);
+        let first_document = content.iter().position(|block| block["document"].is_present());
+        // Bedrock refuses a document with no text beside it.
+        if let Some(place) = first_document.filter(|_| content.iter().all(|block| block["text"].is_missing())) {
+            content.insert(place, object! { "text": "(attached)" });
+        }
+        object! { "role": message.role.name(), "content": content }
+    }
+
+    pub fn system_prompt(&mut self, blocks: &[Block]) -> Json {
+        let mut written = Vec::new();
+        for block in blocks {
+            match block {
+                Block::Text(_) | Block::CachePoint { .. } | Block::GuardContent(_) => self.block(block, &mut written),
+                _ => self.call.warn_unsupported("Bedrock's system prompt", block.name()),
+            }
+        }
+        Json::Array(written.into())
+    }
+
+    pub fn blocks(&mut self, blocks: &[Block]) -> Vec<Json> {
+        let mut written = Vec::new();
+        for block in blocks {
+            self.block(block, &mut written);
+        }
+        written
+    }
+
+    fn block(&mut self, block: &Block, written: &mut Vec<Json>) {
+        let block = match block {
+            Block::Text(text) => object! { "text": text },
+            Block::Json(value) if value.is_object() => object! { "json": value },
+            Block::Json(value) => object! { "text": value.stringify() },
+            Block::ToolUse(call) => {
+                object! { "toolUse": object! { "toolUseId": call.id, "name": call.name, "input": call.input } }
+            }
+            Block::ToolResult(result) => self.tool_result(result),
+            Block::Reasoning(reasoning) => object! { "reasoningContent": reasoning_content(reasoning) },
+            Block::CachePoint { ttl } => object! { "cachePoint": object! { "type": "default", "ttl": ttl } },
+            Block::GuardContent(content) => object! { "guardContent": content },
+            Block::Citations(cited) => citations::write(cited, self.documents),
+            Block::Media(media) => self.media(media),
+        };
+        written.push(block);
+    }
+
+    fn tool_result(&mut self, result: &ToolResult) -> Json {
+        let status = self.sends_status.then_some(if result.is_error { "error" } else { "success" });
+        let content = self.blocks(&result.content);
+        object! { "toolResult": object! { "toolUseId": result.id, "content": content, "status": status } }
+    }
+
+    fn media(&mut self, media: &Media) -> Json {
+        let s3 =
+            |uri: &Text, owner: &Option<Text>| object! { "s3Location": object! { "uri": uri, "bucketOwner": owner } };
+        let source = match &media.source {
+            Source::Base64(bytes) => object! { "bytes": bytes },
+            Source::Text(text) => object! { "bytes": base64(text.decode().as_bytes()) },
+            Source::Paragraphs(texts) => {
+                object! { "content": texts.iter().map(|text| object! { "text": text }).collect::<Json>() }
+            }
+            Source::S3 { uri, bucket_owner } => s3(uri, bucket_owner),
+            Source::Url(url) if url.decode().starts_with("s3://") => s3(url, &None),
+            Source::Url(_) => {
+                let content = [media.kind.name(), " URL"].concat();
+                self.call.warn_unsupported(LABEL, &content);
+                // The model is told too, and the message cannot end up empty.
+                return object! { "text": ["(", &content, " left out)"].concat() };
+            }
+        };
+        let is_document = media.kind == MediaKind::Document;
+        self.documents += u64::from(is_document);
+        let fields = object! {
+            "name": is_document.then_some(&media.name),
+            "format": format(media),
+            "source": source,
+            "context": media.context,
+            "citations": media.citations,
+        };
+        Json::object(&[(media.kind.name(), &fields)])
+    }
+}
+
+fn reasoning_content(reasoning: &Reasoning) -> Json {
+    if reasoning.redacted.is_some() {
+        return object! { "redactedContent": reasoning.redacted };
+    }
+    let text = reasoning.text.clone().unwrap_or_default();
+    object! { "reasoningText": object! { "text": text, "signature": reasoning.signature } }
+}
+
+pub fn format(media: &Media) -> String {
+    let format = media.format.escaped().to_ascii_lowercase();
+    match format.as_str() {
+        "jpg" => "jpeg".to_owned(),
+        "3gp" => "three_gp".to_owned(),
+        // Bedrock has no format for either.
+        "json" | "xml" => "txt".to_owned(),
+        _ => format,
+    }
+}
+
+fn base64(bytes: &[u8]) -> String {
+    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let mut encoded = String::with_capacity(bytes.len().div_ceil(3) * 4);
+    for group in bytes.chunks(3) {
+        let bits = group.iter().fold(0, |bits, byte| bits << 8 | usize::from(*byte)) << (8 * (3 - group.len()));
+        for place in 0..4 {
+            let digit = DIGITS.get(bits >> (18 - 6 * place) & 63).filter(|_| place <= group.len());
+            encoded.push(digit.map_or('=', |digit| char::from(*digit)));
+        }
+    }
+    encoded
+}

@@ -1,0 +1,95 @@
+//! Amazon Bedrock's Converse and ConverseStream.
+
+mod citations;
+mod content;
+mod errors;
+mod events;
+mod guardrail;
+mod request;
+
+use crate::failure::{Class, Failure};
+use crate::object;
+use crate::wire::sigv4::Signer;
+use crate::wire::{HttpRequest, percent_encode};
+
+use super::{Call, Framing, Protocol, Reader, Refusal, Request};
+
+const LABEL: &str = "Bedrock";
+
+const NO_CREDENTIALS: &str = "BedrockModel has no credentials, and does not look for any in the environment. Pass \
+    new BedrockModel({ apiKey }) or new BedrockModel({ clientConfig: { credentials } }) as the agent's model, or set \
+    clientConfig.endpoint to a server of yours that adds them.";
+
+pub struct Bedrock;
+
+impl Protocol for Bedrock {
+    fn label(&self) -> &'static str {
+        LABEL
+    }
+
+    fn request(&self, call: &Call) -> Result<Request, Failure> {
+        check_credentials(call)?;
+        let streams = !call.config["stream"].is_false();
+        let (operation, framing) =
+            if streams { ("converse-stream", Framing::AwsEventStream) } else { ("converse", Framing::Json) };
+        Ok(Request::new(&path(call, operation)?, request::body(call, streams), framing))
+    }
+
+    fn reader(&self, call: &Call, _request: &Request) -> Box<dyn Reader> {
+        Box::new(events::ConverseReader::new(call))
+    }
+
+    fn classify(&self, call: &Call, refusal: &Refusal) -> Failure {
+        errors::classify(call, refusal)
+    }
+
+    fn authorize(&self, call: &Call, request: &mut HttpRequest, now_ms: u64) {
+        if let Some(key) = call.credential("apiKey") {
+            request.headers.set("authorization", &["Bearer ", &key].concat());
+        } else if let (Some(id), Some(secret)) = (call.credential("accessKeyId"), call.credential("secretAccessKey")) {
+            let (token, region) = (call.credential("sessionToken"), call.connection["region"].tag());
+            // Not "bedrock-runtime", as the host's name would suggest.
+            let service = "bedrock";
+            Signer { access_key_id: &id, secret_access_key: &secret, session_token: token.as_deref(), region, service }
+                .sign(request, now_ms);
+        }
+    }
+
+    fn count_request(&self, call: &Call) -> Option<(Request, &'static str)> {
+        check_credentials(call).ok()?;
+        let body = object! { "input": object! { "converse": request::prompt(call) } };
+        Some((Request::new(&path(call, "count-tokens").ok()?, body, Framing::Json), "inputTokens"))
+    }
+}
+
+fn path(call: &Call, operation: &str) -> Result<String, Failure> {
+    let id = call.model_id();
+    // No encoding keeps a URL from reading these as a step along its path.
+    if matches!(id.as_str(), "" | "." | "..") {
+        return Err(Failure::other(&format!("\"{id}\" is not the id of a Bedrock model.")));
+    }
+    Ok(["/model/", &percent_encode(&id), "/", operation].concat())
+}
+
+/// AWS would refuse a request with no credentials, in words that do not say what to pass.
+fn check_credentials(call: &Call) -> Result<(), Failure> {
+    let has = |name: &str| call.credential(name).is_some();
+    let headers = call.connection["headers"].members();
+    let has_header = headers.iter().any(|(name, _)| name.escaped().eq_ignore_ascii_case("authorization"));
+    if has("apiKey") || has("accessKeyId") && has("secretAccessKey") || has_header {
+        Ok(())
+    } else if has("accessKeyId") || has("secretAccessKey") {
+        Err(Failure::new(Class::Auth, "BedrockModel's credentials need both an accessKeyId and a secretAccessKey."))
+    } else if is_run_by_aws(call.connection["baseUrl"].tag()) {
+        Err(Failure::new(Class::Auth, NO_CREDENTIALS))
+    } else {
+        Ok(())
+    }
+}
+
+/// By the whole name, since a user's own proxy may be under `amazonaws.com` too.
+fn is_run_by_aws(base_url: &str) -> bool {
+    let host = base_url.split('/').nth(2).unwrap_or_default();
+    let domains = [".amazonaws.com", ".amazonaws.com.cn", ".api.aws"];
+    host.starts_with("bedrock-runtime") && domains.iter().any(|domain| host.ends_with(domain))
+}

@@ -1,0 +1,111 @@
+//! The body of a Converse request.
+
+use crate::conversation::rejected::Rejected;
+use crate::conversation::repair::{Rules, ToolIds, repair, tool_name};
+use crate::conversation::{Block, MediaKind, Message};
+use crate::json::Json;
+use crate::object;
+use crate::providers::{Call, cache};
+
+use super::content::Writer;
+use super::guardrail;
+
+pub fn body(call: &Call, streams: bool) -> Json {
+    let config = &call.config;
+    let inference = object! {
+        "maxTokens": config["maxTokens"],
+        "temperature": config["temperature"],
+        "topP": config["topP"],
+        "stopSequences": config["stopSequences"].unless_empty(),
+    };
+    let prompt = prompt(call);
+    let choice = &prompt["toolConfig"]["toolChoice"];
+    let mut fields = config["additionalRequestFields"].clone();
+    // Claude cannot think when it is made to call a tool.
+    if choice["any"].or(&choice["tool"]).is_present() && fields["thinking"].is_present() {
+        fields = fields.without(&["thinking"]);
+    }
+    let settings = object! {
+        "inferenceConfig": inference.unless_empty(),
+        "guardrailConfig": guardrail::settings(call, streams),
+        "additionalModelRequestFields": fields.unless_empty(),
+        "additionalModelResponseFieldPaths": config["additionalResponseFieldPaths"].unless_empty(),
+    };
+    prompt.merged(&settings).merged(&config["additionalArgs"])
+}
+
+/// What the model reads: messages, system prompt and tools.
+pub fn prompt(call: &Call) -> Json {
+    let mut messages = history(call);
+    let preamble = cache::place(call, cache_config(call), &mut messages, &takes_a_cache_point);
+    let mut writer = Writer::new(call);
+    object! {
+        "messages": messages.iter().map(|message| writer.message(message)).collect::<Json>(),
+        "system": writer.system_prompt(&preamble.system_prompt).unless_empty(),
+        "toolConfig": tool_config(call, &messages, writer.blocks(preamble.after_tools.as_slice())),
+    }
+}
+
+/// The messages as they are sent, one for one.
+pub fn history(call: &Call) -> Vec<Message> {
+    let model_id = call.model_id();
+    let rejected = Rejected::read(&call.options["modelState"]);
+    let keeps_reasoning = |message: &Message| {
+        let origin = message.provenance();
+        let is_ours = origin["provider"].tag() == "bedrock" && origin["model"].decoded() == model_id;
+        (is_ours || origin["provider"].is_missing()) && !rejected.contains(message)
+    };
+    let rules = Rules {
+        tool_ids: if model_id.contains("mistral.") { ToolIds::NineAlphanumeric } else { ToolIds::Safe { max_len: 64 } },
+        keeps_reasoning: &keeps_reasoning,
+        signed_reasoning_only: is_claude(call),
+        ends_with_user: false,
+        plain_document_names: true,
+    };
+    repair(&guardrail::with_latest_prompt_guarded(call), &rules)
+}
+
+fn is_claude(call: &Call) -> bool {
+    let id = call.model_id();
+    id.contains("claude") || id.contains("anthropic")
+}
+
+fn cache_config(call: &Call) -> &Json {
+    let config = &call.config["cacheConfig"];
+    if config.is_missing() || config["strategy"].tag() == "anthropic" || is_claude(call) {
+        return config;
+    }
+    call.warn(&format!(
+        "cacheConfig has no effect, as {} is not known to be a Claude model. If it is one, set strategy: 'anthropic'.",
+        call.model_id(),
+    ));
+    &Json::Absent
+}
+
+/// Bedrock turns a document that is not a PDF into something that a cache point cannot follow.
+fn takes_a_cache_point(block: &Block) -> bool {
+    !matches!(block, Block::Media(media) if media.kind == MediaKind::Document && !media.format.is("pdf"))
+}
+
+fn tool_config(call: &Call, messages: &[Message], cache_point: Vec<Json>) -> Option<Json> {
+    if call.tool_specs.is_empty() {
+        // Bedrock refuses a history with tool calls unless a tool is on offer, and has no way to forbid calling it.
+        let placeholder = object! { "name": "noop", "description": "A placeholder that does nothing. Never call it." };
+        let has_calls = messages.iter().any(|message| message.tool_uses().next().is_some());
+        return has_calls.then(|| object! { "tools": [tool(&placeholder)] });
+    }
+    let mut tools: Vec<Json> = call.tool_specs.iter().map(tool).collect();
+    tools.extend(cache_point);
+    Some(object! { "tools": tools, "toolChoice": call.options["toolChoice"].unless_empty() })
+}
+
+fn tool(spec: &Json) -> Json {
+    let no_input = object! { "type": "object", "properties": object! {} };
+    object! {
+        "toolSpec": object! {
+            "name": spec["name"].text().as_ref().map(tool_name),
+            "inputSchema": object! { "json": spec["inputSchema"].or(&no_input) },
+            "description": spec["description"].unless_empty(),
+        },
+    }
+}

@@ -1,0 +1,144 @@
+//! AWS Signature Version 4, for a POST.
+
+#[cfg(test)]
+mod tests;
+
+use hmac_sha256::{HMAC, Hash};
+
+use super::HttpRequest;
+use super::http::percent_encode_bytes;
+
+const ALGORITHM: &str = "AWS4-HMAC-SHA256";
+
+/// In the order that the signature wants. A proxy or the browser may change any other header on the way.
+const SIGNED_HEADERS: [&str; 4] = ["content-type", "host", "x-amz-date", "x-amz-security-token"];
+
+/// The calendar below starts its years in March, which puts the leap day last.
+const DAYS_FROM_MARCH_OF_YEAR_0_TO_1970: u32 = 719_468;
+const SECONDS_IN_A_DAY: u64 = 86_400;
+
+pub struct Signer<'a> {
+    pub access_key_id: &'a str,
+    pub secret_access_key: &'a str,
+    pub session_token: Option<&'a str>,
+    pub region: &'a str,
+    pub service: &'a str,
+}
+
+impl Signer<'_> {
+    /// Sets `authorization`, and the headers that it vouches for.
+    pub fn sign(&self, request: &mut HttpRequest, now_ms: u64) {
+        let time = timestamp(now_ms);
+        request.headers.set("x-amz-date", &time);
+        if let Some(token) = self.session_token {
+            request.headers.set("x-amz-security-token", token);
+        }
+
+        let (mut names, mut headers) = (Vec::new(), String::new());
+        for name in SIGNED_HEADERS {
+            // A page cannot set the host header: the browser takes it from the URL.
+            let value = if name == "host" { Some(request.url.host.as_str()) } else { request.headers.get(name) };
+            if let Some(value) = value {
+                names.push(name);
+                headers.push_str(&[name, ":", value, "\n"].concat());
+            }
+        }
+        let names = names.join(";");
+        let (path, query) = (canonical_path(&request.url.path), canonical_query(&request.url.query));
+        let canonical_request = ["POST", &path, &query, &headers, &names, &digest(&request.body)].join("\n");
+
+        let scope = [time.get(..8).unwrap_or_default(), self.region, self.service, "aws4_request"];
+        let credential_scope = scope.join("/");
+        let statement = [ALGORITHM, &time, &credential_scope, &digest(&canonical_request)].join("\n");
+        // Each part of the scope narrows the key, and the last key signs the statement.
+        let secret = ["AWS4", self.secret_access_key].concat().into_bytes();
+        let parts = scope.into_iter().chain([statement.as_str()]);
+        let signature = hex(&parts.fold(secret, |key, part| HMAC::mac(part, key).to_vec()));
+
+        let id = self.access_key_id;
+        request.headers.set(
+            "authorization",
+            &format!("{ALGORITHM} Credential={id}/{credential_scope}, SignedHeaders={names}, Signature={signature}"),
+        );
+    }
+}
+
+/// The path as it is sent, encoded once more, and without empty segments.
+fn canonical_path(path: &str) -> String {
+    let mut canonical = String::new();
+    for segment in path.split_inclusive('/').filter(|segment| *segment != "/") {
+        canonical.push_str(&percent_encode_bytes(segment.trim_end_matches('/').as_bytes()));
+        canonical.push_str(if segment.ends_with('/') { "/" } else { "" });
+    }
+    ["/", &canonical].concat()
+}
+
+/// The parameters in one strict encoding, ordered by name and then by value.
+fn canonical_query(query: &str) -> String {
+    let mut parameters = Vec::new();
+    for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
+        let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
+        let parameter = (reencode(name), reencode(value));
+        parameters.insert(parameters.partition_point(|earlier| *earlier <= parameter), parameter);
+    }
+    let mut canonical = String::new();
+    for (name, value) in &parameters {
+        canonical.push_str(&[if canonical.is_empty() { "" } else { "&" }, name, "=", value].concat());
+    }
+    canonical
+}
+
+fn reencode(component: &str) -> String {
+    let digit = |at: Option<&u8>| char::from(*at?).to_digit(16);
+    let (mut rest, mut decoded) = (component.as_bytes(), Vec::new());
+    while let Some(byte) = rest.split_off_first() {
+        decoded.push(match (byte, digit(rest.first()), digit(rest.get(1))) {
+            (b'%', Some(high), Some(low)) => {
+                rest = rest.get(2..).unwrap_or_default();
+                (high * 16 + low) as u8
+            }
+            (b'+', ..) => b' ',
+            _ => *byte,
+        });
+    }
+    percent_encode_bytes(&decoded)
+}
+
+fn digest(text: &str) -> String {
+    hex(&Hash::hash(text.as_bytes()))
+}
+
+fn hex(bytes: &[u8]) -> String {
+    let mut digits = String::new();
+    for byte in bytes {
+        digits.push_str(&format!("{byte:02x}"));
+    }
+    digits
+}
+
+/// The time as AWS writes it, such as `20150830T123600Z`.
+fn timestamp(ms: u64) -> String {
+    let (days, seconds) = ((ms / 1000 / SECONDS_IN_A_DAY) as u32, (ms / 1000 % SECONDS_IN_A_DAY) as u32);
+    // No year has over 366 days, so the search starts at or before the answer.
+    let year = (1970 + days / 366..).find(|year| days_since_1970(year + 1, 1) > days).unwrap_or_default();
+    let month = (1..12).find(|month| days_since_1970(year, month + 1) > days).unwrap_or(12);
+    let day = days - days_since_1970(year, month) + 1;
+    format!("{year}{month:02}{day:02}T{:02}{:02}{:02}Z", seconds / 3600, seconds / 60 % 60, seconds % 60)
+}
+
+/// Reads a leading timestamp, giving milliseconds since 1970.
+pub fn parse_timestamp(text: &str) -> Option<u64> {
+    let number = |start: usize, end: usize| text.get(start..end)?.parse::<u32>().ok();
+    let days = days_since_1970(number(0, 4)?.max(1970), number(4, 6)?) + number(6, 8)?.checked_sub(1)?;
+    let seconds = number(9, 11)? * 3600 + number(11, 13)? * 60 + number(13, 15)?;
+    let ms = (u64::from(days) * SECONDS_IN_A_DAY + u64::from(seconds)) * 1000;
+    // Only a real date is written back the same.
+    text.starts_with(&timestamp(ms)).then_some(ms)
+}
+
+/// To the first day of a month.
+fn days_since_1970(year: u32, month: u32) -> u32 {
+    let (year, month) = if month < 3 { (year - 1, month + 9) } else { (year, month - 3) };
+    let days = year * 365 + year / 4 - year / 100 + year / 400 + (month * 153 + 2) / 5;
+    days.saturating_sub(DAYS_FROM_MARCH_OF_YEAR_0_TO_1970)
+}
