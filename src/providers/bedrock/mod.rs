@@ -6,6 +6,8 @@ mod errors;
 mod events;
 mod guardrail;
 mod request;
+#[cfg(test)]
+mod tests;
 
 use crate::failure::{Class, Failure};
 use crate::object;
