@@ -3,9 +3,11 @@
 //! A provider only translates: a [`Call`] into a [`Request`], its frames into model events, and a [`Refusal`] into a
 //! failure. What cut, corrupt and unknown input mean is decided once, in [`ReplyStream`].
 
+mod anthropic;
 mod bedrock;
 pub mod cache;
 mod call;
+mod claude;
 mod emitter;
 mod exchange;
 mod google;
@@ -28,6 +30,7 @@ pub use stream::{Limits, ReplyStream, StreamError};
 
 pub fn protocol_named(name: &str) -> Option<&'static dyn Protocol> {
     match name {
+        "anthropic" => Some(&anthropic::Anthropic),
         "bedrock" => Some(&bedrock::Bedrock),
         "google" => Some(&google::Google),
         "openai-chat" => Some(&openai::Chat),

@@ -1,0 +1,149 @@
+//! The body of a request.
+
+use crate::conversation::rejected::Rejected;
+use crate::conversation::repair::{Rules, ToolIds, repair};
+use crate::conversation::{Block, Message, Role};
+use crate::json::Json;
+use crate::object;
+use crate::providers::claude::Claude;
+use crate::providers::{Call, cache};
+
+use super::content;
+
+const DEFAULT_MAX_TOKENS: u64 = 64_000;
+
+pub fn body(call: &Call) -> Json {
+    let (config, model) = (&call.config, Claude::named(&call.model_id()));
+    let mut params = config["params"].without(&["stream", "tools"]);
+    let tool_choice = tool_choice(call, &model);
+    if is_forced(&tool_choice) && thinks(call) {
+        call.warn("Anthropic cannot think and be made to call a tool at once, so thinking was left off for that call.");
+        params = params.without(&["thinking"]);
+    }
+
+    let History { mut turns, rejected } = History::of(call);
+    let preamble = cache::place(call, &config["cacheConfig"], &mut turns, &|_| true);
+    // The model would otherwise meet its obligation with a tool that Anthropic runs.
+    let offers_server_tools = !is_forced(&tool_choice);
+    let replay_of = |turn: &Message| {
+        let is_wanted = offers_server_tools && is_from_here(turn) && !rejected.contains(turn);
+        if is_wanted { turn.provenance()["replay"].clone() } else { Json::Absent }
+    };
+    let messages = turns.iter().map(|turn| content::message(call, turn, &replay_of(turn)["layout"]));
+
+    let sampling = object! { "temperature": config["temperature"], "top_p": config["topP"] };
+    if !model.takes_sampling() && !sampling.members().is_empty() {
+        call.warn(&format!("{} takes no temperature or topP, so they were left out of the request.", call.model_id()));
+    }
+    let body = object! {
+        "model": call.model_id(),
+        "max_tokens": config["maxTokens"].count().unwrap_or(DEFAULT_MAX_TOKENS),
+        "messages": messages.collect::<Json>(),
+        "stream": true,
+        "system": system(call, &preamble.system_prompt),
+        "tools": tools(call, offers_server_tools, preamble.after_tools),
+        "tool_choice": tool_choice,
+        "stop_sequences": config["stopSequences"],
+    };
+    let body = if model.takes_sampling() { body.merged(&sampling) } else { body }.merged(&params);
+
+    // Code that Anthropic runs can call our tools, and waits in its container for their results.
+    match turns.iter().rfind(|turn| turn.role == Role::Assistant) {
+        Some(last) if last.tool_uses().next().is_some() => in_container(&body, &replay_of(last)["container"]),
+        _ => body,
+    }
+}
+
+/// The request with its server-side code run in the container `id`, if there is one.
+pub fn in_container(body: &Json, id: &Json) -> Json {
+    match &body["container"] {
+        _ if id.is_missing() => body.clone(),
+        settings if settings.is_object() => body.with("container", &settings.with("id", id)),
+        _ => body.with("container", id),
+    }
+}
+
+/// The conversation as it is sent: one turn for each of the request's messages.
+pub struct History {
+    pub turns: Vec<Message>,
+    pub rejected: Rejected,
+}
+
+impl History {
+    pub fn of(call: &Call) -> History {
+        let model_id = call.model_id();
+        let model = Claude::named(&model_id);
+        let rejected = Rejected::read(&call.options["modelState"]);
+        let keeps_reasoning = |message: &Message| {
+            let origin = message.provenance();
+            let is_own = match origin["provider"].is_present() {
+                true => is_from_here(message) && origin["model"].decoded() == model_id,
+                // Strands records no origin. If the signature is another provider's, the refusal is repaired.
+                false => model.signs_reasoning(),
+            };
+            is_own && !rejected.contains(message)
+        };
+        let rules = Rules {
+            tool_ids: ToolIds::Safe { max_len: 64 },
+            keeps_reasoning: &keeps_reasoning,
+            signed_reasoning_only: model.signs_reasoning(),
+            ends_with_user: !model.takes_prefill() || thinks(call),
+            ..Rules::default()
+        };
+        History { turns: repair(&call.messages, &rules), rejected }
+    }
+}
+
+fn is_from_here(message: &Message) -> bool {
+    message.provenance()["provider"].tag() == "anthropic"
+}
+
+fn thinks(call: &Call) -> bool {
+    !matches!(call.config["params"]["thinking"]["type"].tag(), "" | "disabled")
+}
+
+fn is_forced(tool_choice: &Json) -> bool {
+    matches!(tool_choice["type"].tag(), "any" | "tool")
+}
+
+fn tool_choice(call: &Call, model: &Claude) -> Json {
+    let choice = &call.options["toolChoice"];
+    let Some((kind, detail)) = choice.members().first().filter(|_| !call.tool_specs.is_empty()) else {
+        return Json::Absent;
+    };
+    let choice = object! { "type": kind, "name": detail["name"] };
+    if is_forced(&choice) && !model.takes_forced_tool() {
+        call.warn(&format!("{} cannot be made to call a tool, so the choice was left to it.", call.model_id()));
+        return object! { "type": "auto" };
+    }
+    choice
+}
+
+fn tools(call: &Call, offers_server_tools: bool, cache_point: Option<Block>) -> Json {
+    let no_input = object! { "type": "object" };
+    let own = call.tool_specs.iter().map(|spec| {
+        object! {
+            "name": spec["name"],
+            "description": spec["description"],
+            "input_schema": spec["inputSchema"].or(&no_input),
+        }
+    });
+    let mut tools: Vec<Json> = own.collect();
+    let server_tools = [call.config["anthropicTools"].items(), call.config["params"]["tools"].items()].concat();
+    if offers_server_tools {
+        tools.extend(server_tools);
+    } else if !server_tools.is_empty() {
+        call.warn("anthropicTools are left out of a request that forces a tool call.");
+    }
+    if let Some(Block::CachePoint { ttl }) = cache_point {
+        content::cache_up_to_here(&mut tools, &ttl);
+    }
+    Json::Array(tools.into()).unless_empty()
+}
+
+fn system(call: &Call, prompt: &[Block]) -> Json {
+    match (prompt, &call.options["systemPrompt"]) {
+        ([_], text @ Json::String(_)) => text.clone(),
+        _ => content::system(call, prompt).unless_empty(),
+    }
+}

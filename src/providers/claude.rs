@@ -1,0 +1,59 @@
+//! What each Claude model refuses, told from its id.
+
+/// A model's family and version. An id that names neither is taken to refuse nothing.
+pub struct Claude {
+    is_claude: bool,
+    family: Family,
+    version: (u8, u8),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Family {
+    Haiku,
+    Sonnet,
+    Opus,
+    Fable,
+    Unknown,
+}
+
+impl Claude {
+    /// Reads ids such as `claude-opus-4-7`, `claude-3-5-haiku-20241022` and a gateway's `anthropic/claude-opus-4.7`.
+    pub fn named(model_id: &str) -> Claude {
+        let id = model_id.to_ascii_lowercase();
+        let name = id.split_once("claude-").map(|(_, name)| name);
+        let words = name.unwrap_or_default().split(|c: char| !c.is_ascii_alphanumeric());
+        let family = words.clone().find_map(|word| match word {
+            "haiku" => Some(Family::Haiku),
+            "sonnet" => Some(Family::Sonnet),
+            "opus" => Some(Family::Opus),
+            "fable" | "mythos" => Some(Family::Fable),
+            _ => None,
+        });
+        // A date is too large to be taken for a version.
+        let mut numbers = words.take(3).filter_map(|word| word.parse().ok());
+        let version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+        Claude { is_claude: name.is_some(), family: family.unwrap_or(Family::Unknown), version }
+    }
+
+    /// Other models are served through this protocol too, and do not sign their reasoning.
+    pub fn signs_reasoning(&self) -> bool {
+        self.is_claude
+    }
+
+    pub fn takes_sampling(&self) -> bool {
+        self.version < if self.family == Family::Opus { (4, 7) } else { (5, 0) }
+    }
+
+    pub fn takes_forced_tool(&self) -> bool {
+        match self.family {
+            Family::Sonnet | Family::Opus => self.version < (5, 5),
+            Family::Fable => self.version < (5, 1),
+            Family::Haiku | Family::Unknown => true,
+        }
+    }
+
+    /// Whether a request may end with the start of the answer.
+    pub fn takes_prefill(&self) -> bool {
+        self.version < (4, 6)
+    }
+}
