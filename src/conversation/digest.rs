@@ -4,7 +4,7 @@ use crate::json::Text;
 
 /// FNV-1a over a list of strings.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Digest(u64);
+pub(crate) struct Digest(u64);
 
 impl Digest {
     /// The length of [`Digest::text`].
@@ -36,7 +36,7 @@ impl Digest {
 }
 
 /// A number for each digest, zero at first. `HashMap` would cost several kilobytes of download.
-pub(super) struct Tally(Vec<Vec<(Digest, usize)>>);
+pub(crate) struct Tally(Vec<Vec<(Digest, usize)>>);
 
 impl Tally {
     /// Stays quick while the number of digests is within a small multiple of `expected`.

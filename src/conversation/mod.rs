@@ -1,7 +1,7 @@
 //! Messages, stream events, and what can be worked out from them alone. No browser, no clock.
 
 mod assembler;
-mod digest;
+pub(crate) mod digest;
 mod event;
 pub mod media;
 mod message;

@@ -1,0 +1,153 @@
+//! A history as Gemini's `contents`.
+
+use crate::conversation::repair::{Rules, repair};
+use crate::conversation::{Block, Media, MediaKind, Message, Role, Source, ToolResult, ToolUse, media};
+use crate::json::{Json, Text};
+use crate::object;
+use crate::providers::Call;
+
+use super::request::function_name;
+use super::{LABEL, replay};
+
+/// What Google says to send for a call that the model did not sign.
+const NO_SIGNATURE: Text = Text::literal("skip_thought_signature_validator");
+
+pub fn contents(call: &Call) -> Json {
+    let turns = repair(&replay::history(call), &Rules { ends_with_user: true, ..Rules::default() });
+    let writer = Writer::new(call);
+    let mut contents = Vec::new();
+    let mut last_reply = None;
+    for turn in &turns {
+        match turn.role {
+            Role::Assistant => contents.push(content("model", writer.reply(last_reply.insert(turn)))),
+            Role::User => writer.user_turn(turn, last_reply, &mut contents),
+        }
+    }
+    Json::from_iter(contents)
+}
+
+pub fn system_instruction(call: &Call) -> Json {
+    let writer = Writer::new(call);
+    let part = |block: &Block| match block {
+        Block::Text(text) if text.is_blank() => Json::Absent,
+        _ => writer.part(block),
+    };
+    let parts: Json = call.system_prompt.iter().map(part).collect();
+    if parts.items().is_empty() { Json::Absent } else { content("user", parts) }
+}
+
+fn content(role: &str, parts: Json) -> Json {
+    // All that the message held was left out, and Gemini refuses one with no parts.
+    let parts = if parts.items().is_empty() { Json::from_iter([object! { "text": "(empty)" }]) } else { parts };
+    object! { "role": role, "parts": parts }
+}
+
+struct Writer<'a> {
+    call: &'a Call,
+    /// From Gemini 3 on, calls have to be signed and results may hold media.
+    is_before_gemini_3: bool,
+}
+
+impl Writer<'_> {
+    fn new(call: &Call) -> Writer<'_> {
+        let model = call.model_id();
+        Writer { call, is_before_gemini_3: model.contains("gemini-1.") || model.contains("gemini-2.") }
+    }
+
+    fn reply(&self, reply: &Message) -> Json {
+        // Of parallel calls, only the first is ever signed.
+        let mut stand_in = (!self.is_before_gemini_3).then_some(NO_SIGNATURE);
+        let parts = reply.content.iter().map(|block| match block {
+            Block::ToolUse(call) => object! {
+                "functionCall": function(reply, call).with("args", &call.input),
+                "thoughtSignature": call.signature.clone().or(stand_in.take()),
+            },
+            _ => self.part(block),
+        });
+        replay::restore(reply, parts.collect())
+    }
+
+    /// Gemini counts a turn's parts against the calls before it, so all but the results go in a turn of their own.
+    fn user_turn(&self, turn: &Message, last_reply: Option<&Message>, contents: &mut Vec<Json>) {
+        let (mut responses, mut rest) = (Vec::new(), Vec::new());
+        if let Some(reply) = last_reply {
+            for (call, result) in reply.tool_uses().zip(turn.tool_results()) {
+                let response = function(reply, call).merged(&self.response(result, &mut rest));
+                responses.push(object! { "functionResponse": response });
+            }
+        }
+        rest.extend(turn.content.iter().skip(responses.len()).map(|block| self.part(block)));
+        let (has_responses, rest) = (!responses.is_empty(), Json::from_iter(rest));
+        if has_responses {
+            contents.push(content("user", Json::from_iter(responses)));
+        }
+        if !has_responses || !rest.items().is_empty() {
+            contents.push(content("user", rest));
+        }
+    }
+
+    /// Media that a function's response cannot hold are added to `following`.
+    fn response(&self, result: &ToolResult, following: &mut Vec<Json>) -> Json {
+        let (mut values, mut attached) = (Vec::new(), Vec::new());
+        for block in &result.content {
+            let part = self.part(block);
+            let is_recording =
+                matches!(block, Block::Media(media) if matches!(media.kind, MediaKind::Audio | MediaKind::Video));
+            match (part["inlineData"].is_present(), part["fileData"].is_present()) {
+                (false, false) => values.push(part),
+                (true, _) if !self.is_before_gemini_3 && !is_recording => attached.push(part),
+                _ => following.push(part),
+            }
+        }
+        object! {
+            "response": Json::object(&[(if result.is_error { "error" } else { "output" }, &values)]),
+            "parts": Json::from_iter(attached).unless_empty(),
+        }
+    }
+
+    /// Absent for a block that is not sent.
+    fn part(&self, block: &Block) -> Json {
+        match block {
+            Block::Text(text) => object! { "text": text },
+            Block::Json(value) => object! { "json": value },
+            Block::Reasoning(thought) => object! {
+                "text": thought.text.clone().unwrap_or_default(),
+                "thought": true,
+                "thoughtSignature": thought.signature,
+            },
+            Block::Citations(cited) => {
+                let passages = cited["content"].items().iter().map(|passage| passage["text"].decoded());
+                object! { "text": passages.collect::<String>() }
+            }
+            Block::Media(media) => self.media(media),
+            // Gemini caches prefixes without being told where.
+            Block::CachePoint { .. } => Json::Absent,
+            Block::GuardContent(_) | Block::ToolUse(_) | Block::ToolResult(_) => self.unsupported(block.name()),
+        }
+    }
+
+    fn media(&self, media: &Media) -> Json {
+        let (kind, mime_type) = (media.kind.name(), media::mime_type(media));
+        let is_readable = media.kind != MediaKind::Document || media::is_textual(media) || mime_type.ends_with("/pdf");
+        let text = match &media.source {
+            Source::Text(text) => text.decode().into_owned(),
+            Source::Paragraphs(paragraphs) => paragraphs.iter().map(Text::decode).collect::<Vec<_>>().join("\n\n"),
+            Source::S3 { .. } => return self.unsupported(&["S3 ", kind].concat()),
+            // An Office file would be refused on this turn and on every later one.
+            _ if !is_readable => return self.unsupported(&[media.format.escaped(), " ", kind].concat()),
+            Source::Base64(data) => return object! { "inlineData": object! { "mimeType": mime_type, "data": data } },
+            Source::Url(url) => return object! { "fileData": object! { "mimeType": mime_type, "fileUri": url } },
+        };
+        object! { "text": format!("Document \"{}\":\n{text}", media.name.decode()) }
+    }
+
+    fn unsupported(&self, content: &str) -> Json {
+        self.call.warn_unsupported(LABEL, content);
+        Json::Absent
+    }
+}
+
+/// What a call and its response both carry.
+fn function(reply: &Message, call: &ToolUse) -> Json {
+    object! { "id": replay::has_own_id(reply, call).then_some(&call.id), "name": function_name(&call.name) }
+}

@@ -1,0 +1,60 @@
+//! What Gemini's errors mean. They are `google.rpc.Status`: a number, a name, a message and typed details.
+
+use crate::conversation::rejected::Rejected;
+use crate::failure::{Class, Failure, Repair};
+use crate::json::Json;
+use crate::providers::refusal::duration_ms;
+use crate::providers::{Call, Refusal};
+
+pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
+    let error = refusal.error();
+    let name = error["status"].tag();
+    let detail = |member: &str| {
+        let mut values = error["details"].items().iter().map(|detail| &detail[member]);
+        values.find(|value| value.is_present()).map_or("", Json::tag)
+    };
+    let status = status_named(name).or(refusal.status).or_else(|| error["code"].count()?.try_into().ok());
+    let class = match refusal.class_by_status(status) {
+        _ if is_unusable(name) => Class::Other,
+        _ if refusal.status == Some(402) || error["code"].count() == Some(402) => Class::Quota,
+        // A bad key comes as a 400.
+        _ if detail("reason").starts_with("API_KEY_") => Class::Auth,
+        Class::Throttled if is_out_for_the_day(error) || refusal.says("prepayment credits are depleted") => {
+            Class::Quota
+        }
+        class => class,
+    };
+    let repair = match class {
+        Class::Other if refusal.says("thought signature") || refusal.says("thought_signature") => {
+            Rejected::read(&call.options["modelState"]).adding(&call.messages, &call.messages)
+        }
+        Class::Other if is_unusable(name) => Some(Repair::Resample),
+        Class::Auth if refusal.says("expired") => Some(Repair::Credentials),
+        _ => None,
+    };
+    let delay_ms = duration_ms(detail("retryDelay")).filter(|_| class != Class::Quota);
+    refusal.failure(class, name).with_retry_after(delay_ms).with_repair(repair)
+}
+
+/// Whether a finish reason says that what the model wrote was thrown away, which leaves no answer to show.
+pub fn is_unusable(finish_reason: &str) -> bool {
+    matches!(finish_reason, "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL")
+}
+
+fn status_named(name: &str) -> Option<u16> {
+    Some(match name {
+        "INVALID_ARGUMENT" | "FAILED_PRECONDITION" | "OUT_OF_RANGE" => 400,
+        "UNAUTHENTICATED" => 401,
+        "PERMISSION_DENIED" => 403,
+        "NOT_FOUND" => 404,
+        "RESOURCE_EXHAUSTED" => 429,
+        "INTERNAL" | "UNAVAILABLE" | "DEADLINE_EXCEEDED" => 500,
+        _ => return None,
+    })
+}
+
+/// The message is the same as for a limit per minute, and suggests a delay of seconds even so.
+fn is_out_for_the_day(error: &Json) -> bool {
+    let mut violations = error["details"].items().iter().flat_map(|detail| detail["violations"].items());
+    violations.any(|violation| violation["quotaId"].tag().contains("PerDay"))
+}

@@ -1,0 +1,47 @@
+//! Gemini's `streamGenerateContent`, on the Gemini API and on Vertex AI.
+
+mod content;
+mod errors;
+mod events;
+mod partial_args;
+mod replay;
+mod request;
+#[cfg(test)]
+mod tests;
+
+use crate::failure::Failure;
+use crate::wire::HttpRequest;
+
+use super::{Call, Protocol, Reader, Refusal, Request};
+
+const LABEL: &str = "Gemini";
+
+pub struct Google;
+
+impl Protocol for Google {
+    fn label(&self) -> &'static str {
+        LABEL
+    }
+
+    fn request(&self, call: &Call) -> Result<Request, Failure> {
+        Ok(request::generate(call))
+    }
+
+    fn reader(&self, call: &Call, request: &Request) -> Box<dyn Reader> {
+        Box::new(events::Events::new(call, request))
+    }
+
+    fn classify(&self, call: &Call, refusal: &Refusal) -> Failure {
+        errors::classify(call, refusal)
+    }
+
+    fn authorize(&self, call: &Call, request: &mut HttpRequest, _now_ms: u64) {
+        if let Some(key) = call.credential("apiKey") {
+            request.headers.set("x-goog-api-key", &key);
+        }
+    }
+
+    fn count_request(&self, call: &Call) -> Option<(Request, &'static str)> {
+        Some((request::count_tokens(call), "totalTokens"))
+    }
+}

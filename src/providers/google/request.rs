@@ -1,0 +1,109 @@
+//! A call's path, options and tools, as Gemini takes them.
+
+use crate::json::{Json, Text};
+use crate::object;
+use crate::providers::{Call, Framing, Request};
+use crate::wire::percent_encode;
+
+use super::content;
+
+/// Google's SDK takes these beside the sampling settings, but the API has them outside `generationConfig`.
+const TOP_LEVEL_PARAMS: [&str; 7] =
+    ["cachedContent", "labels", "modelArmorConfig", "safetySettings", "serviceTier", "store", "toolConfig"];
+
+pub fn generate(call: &Call) -> Request {
+    let params = &call.config["params"];
+    let top_level = params.members().iter().filter(|(key, _)| TOP_LEVEL_PARAMS.contains(&key.escaped()));
+    let body = prompt(call).merged(&Json::Object(top_level.cloned().collect())).merged(&object! {
+        "toolConfig": params["toolConfig"].merged(&tool_choice(call)).unless_empty(),
+        "generationConfig": generation_config(&call.config),
+    });
+    Request::new(&path(call, "streamGenerateContent?alt=sse"), body, Framing::ServerSentEvents)
+}
+
+pub fn count_tokens(call: &Call) -> Request {
+    // The Gemini API counts a system prompt and tools only as part of a whole request.
+    let body = match is_vertex(call) {
+        true => prompt(call),
+        false => object! { "generateContentRequest": prompt(call).with("model", &model_name(call)) },
+    };
+    Request::new(&path(call, "countTokens"), body, Framing::Json)
+}
+
+/// Gemini wants a letter or an underscore first, where other providers take a digit or a hyphen too.
+pub fn function_name(name: &Text) -> Text {
+    let is_allowed = name.escaped().starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+    if is_allowed { name.clone() } else { ["_", &name.decode()].concat().into() }
+}
+
+/// The model's resource name. Its id may already have the collection in front, as Google's own listings do.
+fn model_name(call: &Call) -> String {
+    let id = call.model_id();
+    let named = id.split_once('/').filter(|(collection, _)| matches!(*collection, "models" | "tunedModels"));
+    let (collection, id) = named.unwrap_or(("models", &id));
+    [collection, "/", &percent_encode(id)].concat()
+}
+
+fn is_vertex(call: &Call) -> bool {
+    call.connection["vertex"].is_true()
+}
+
+fn path(call: &Call, method: &str) -> String {
+    let setting = |name: &str| call.connection[name].filled().map(|value| percent_encode(value.decode().trim()));
+    let (usual_version, owner) = match (is_vertex(call), setting("project")) {
+        (false, _) => ("v1beta", String::new()),
+        (true, None) => ("v1beta1", "publishers/google/".to_owned()),
+        (true, Some(project)) => {
+            let location = setting("location").unwrap_or_else(|| "global".to_owned());
+            ("v1beta1", format!("projects/{project}/locations/{location}/publishers/google/"))
+        }
+    };
+    let version = setting("apiVersion");
+    format!("/{}/{owner}{}:{method}", version.as_deref().unwrap_or(usual_version), model_name(call))
+}
+
+/// All that counts as input tokens.
+fn prompt(call: &Call) -> Json {
+    let declarations: Json = call.tool_specs.iter().map(declaration).collect();
+    let mut tools = vec![object! { "functionDeclarations": declarations.unless_empty() }.unless_empty()];
+    tools.extend_from_slice(call.config["builtInTools"].items());
+    object! {
+        "contents": content::contents(call),
+        "systemInstruction": content::system_instruction(call),
+        "tools": Json::from_iter(tools).unless_empty(),
+    }
+}
+
+fn declaration(spec: &Json) -> Json {
+    object! {
+        "name": spec["name"].text().as_ref().map(function_name),
+        "description": spec["description"],
+        // `parameters` takes only a subset of OpenAPI, and refuses most of what Zod writes.
+        "parametersJsonSchema": spec["inputSchema"].unless_empty(),
+    }
+}
+
+fn tool_choice(call: &Call) -> Json {
+    let choice = &call.options["toolChoice"];
+    if choice.is_missing() || call.tool_specs.is_empty() {
+        return Json::Absent;
+    }
+    let mode = if choice["auto"].is_present() { "AUTO" } else { "ANY" };
+    let names = choice["tool"]["name"].text().map(|name| [function_name(&name)]);
+    object! { "functionCallingConfig": object! { "mode": mode, "allowedFunctionNames": names } }
+}
+
+fn generation_config(config: &Json) -> Json {
+    let common = object! {
+        "maxOutputTokens": config["maxTokens"],
+        "temperature": config["temperature"],
+        "topP": config["topP"],
+    };
+    let settings = common.merged(&config["params"].without(&TOP_LEVEL_PARAMS));
+    let schema = &settings["responseSchema"];
+    // A schema that says it is JSON Schema would be refused under this name.
+    match schema["$schema"].is_present() {
+        true => settings.without(&["responseSchema"]).with("responseJsonSchema", schema),
+        false => settings,
+    }
+}
