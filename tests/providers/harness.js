@@ -65,7 +65,8 @@ export async function drain(model, { messages, ...options } = HELLO, sdk = belay
   if (Array.isArray(options.systemPrompt)) {
     options.systemPrompt = sdk.Message.fromMessageData({ role: 'user', content: options.systemPrompt }).content
   }
-  const history = messages.map((message) => sdk.Message.fromMessageData(message))
+  // Invented tool ids follow from tracking ids, which would otherwise be random.
+  const history = messages.map((message, n) => sdk.Message.fromMessageData({ trackingId: `message-${n}`, ...message }))
   const stream = model.streamAggregated(history, options)
   try {
     for (;;) {

@@ -30,7 +30,7 @@ export function toolCallReply(...calls) {
 
 /**
  * A whole reply: reasoning, text, then tool calls. As Gemini does, it gives a call no id unless asked to, and puts the
- * signature on the first call or else on a last, empty part. Input is always JSON here: a string stays a string.
+ * signature on the first call or else on a last, empty part. An `input` that is a string is sent as one.
  */
 export function reply({ reasoning, deltas = [], calls = [], stopReason = 'STOP' }) {
   const signed = { thoughtSignature: reasoning?.signature }

@@ -26,6 +26,8 @@ export const ERROR_NAMES = {
   badRequest: 'ModelError',
 }
 
+const VIDEO_IN_S3 = { video: { format: 'mp4', source: { location: { type: 's3', uri: 's3://bucket/a.mp4' } } } }
+
 const openai = (api) => ({
   subpath: 'models/openai',
   className: 'OpenAIModel',
@@ -36,6 +38,7 @@ const openai = (api) => ({
     clientConfig: { baseURL: url, fetch, dangerouslyAllowBrowser: true },
   }),
   refusals: refusals.openai,
+  unsupported: VIDEO_IN_S3,
   headers: ['authorization', 'content-type'],
 })
 
@@ -46,6 +49,7 @@ const openai = (api) => ({
  * - `wire`, which writes replies as lists of frames, and `afterProof`, how many of those follow the proof of a whole one.
  * - `refusals`, its HTTP errors, and `streamErrors`, frames that report an error inside a 200.
  * - `turns(body)`, which reads the texts, tool calls and results out of a request's JSON.
+ * - `unsupported`, a block that it cannot take, and `returnsReasoning`, the part of a reasoning block that it takes back.
  * - `headers`, the names of all that a page may send, and `recordings`, the folder of its recorded streams.
  */
 export const PROTOCOLS = withModels({
@@ -66,6 +70,8 @@ export const PROTOCOLS = withModels({
       server: bedrock.exception('modelStreamErrorException', 'The model stopped streaming.'),
     },
     turns: turns.bedrock,
+    unsupported: { image: { format: 'png', source: { url: 'https://images.test/a.png' } } },
+    returnsReasoning: 'signature',
     headers: ['authorization', 'content-type', 'x-amz-date', 'x-amz-security-token'],
     recordings: 'bedrock-converse',
   },
@@ -76,6 +82,7 @@ export const PROTOCOLS = withModels({
     afterProof: 2,
     streamErrors: openaiStreamErrors(chat),
     turns: turns.chat,
+    returnsReasoning: 'text',
     recordings: 'openai-chat',
   },
 
@@ -85,6 +92,7 @@ export const PROTOCOLS = withModels({
     afterProof: 0,
     streamErrors: openaiStreamErrors(responses),
     turns: turns.responses,
+    returnsReasoning: 'signature',
     recordings: 'openai-responses',
   },
 
@@ -104,6 +112,8 @@ export const PROTOCOLS = withModels({
       server: anthropic.exception('api_error', 'Internal server error'),
     },
     turns: turns.anthropic,
+    unsupported: VIDEO_IN_S3,
+    returnsReasoning: 'signature',
     headers: ['anthropic-dangerous-direct-browser-access', 'anthropic-version', 'content-type', 'x-api-key'],
     recordings: 'anthropic-messages',
   },
@@ -125,6 +135,8 @@ export const PROTOCOLS = withModels({
       server: google.exception('INTERNAL', 'An internal error has occurred.', 500),
     },
     turns: turns.google,
+    unsupported: VIDEO_IN_S3,
+    returnsReasoning: 'signature',
     headers: ['content-type', 'x-goog-api-key'],
     recordings: 'gemini',
   },
