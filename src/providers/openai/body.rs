@@ -6,11 +6,11 @@ use crate::providers::Call;
 
 use super::dialect::{Dialect, Quirk};
 
-/// The user's `params` between our defaults, which they override, and the named options, which override them.
-pub fn assemble(call: &Call, dialect: &Dialect, defaults: &Json, managed: &Json) -> Json {
+/// The whole body. The user's `params` override the cache settings, and give way to all the rest.
+pub fn assemble(call: &Call, dialect: &Dialect, managed: &Json) -> Json {
     let config = &call.config;
     let sampling = object! { "temperature": config["temperature"], "top_p": config["topP"] };
-    let body = cache_fields(call).merged(defaults).merged(&config["params"]).merged(&sampling).merged(managed);
+    let body = cache_fields(call).merged(&config["params"]).merged(&sampling).merged(managed);
     if !dialect.has(Quirk::NoSampling) {
         return body;
     }

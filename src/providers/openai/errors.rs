@@ -2,6 +2,7 @@
 
 use crate::failure::{Class, Failure, Repair};
 use crate::json::scaled_decimal;
+use crate::providers::refusal::duration_ms;
 use crate::providers::{Call, Refusal};
 
 use super::dialect::{Dialect, Quirk};
@@ -33,7 +34,7 @@ pub fn classify(call: &Call, refusal: &Refusal, signs: &Signs) -> Failure {
         Class::Other => request_repair(call, refusal, signs),
         _ => None,
     };
-    let delay = refusal.delay_in_message().filter(|_| class.is_retryable());
+    let delay = refusal.delay_in_message().or_else(|| delay_in_details(refusal)).filter(|_| class.is_retryable());
     refusal.failure(class, name).with_retry_after(delay).with_repair(repair)
 }
 
@@ -77,6 +78,10 @@ fn class_of(refusal: &Refusal, codes: [&str; 2], status: Option<u16>) -> Class {
 fn is_out_for_the_day(refusal: &Refusal) -> bool {
     let mut violations = refusal.error()["details"].items().iter().flat_map(|detail| detail["violations"].items());
     violations.any(|violation| violation["quotaId"].tag().contains("PerDay"))
+}
+
+fn delay_in_details(refusal: &Refusal) -> Option<u64> {
+    refusal.error()["details"].items().iter().find_map(|detail| duration_ms(detail["retryDelay"].tag()))
 }
 
 /// One request is larger than a whole minute's allowance: "Request too large … Limit 6000, Requested 9000".

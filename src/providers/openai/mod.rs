@@ -6,6 +6,9 @@ mod content;
 mod dialect;
 mod errors;
 mod reply;
+mod responses;
+#[cfg(test)]
+mod tests;
 
 use crate::wire::HttpRequest;
 
@@ -13,6 +16,7 @@ use super::Call;
 use dialect::Server;
 
 pub use chat::Chat;
+pub use responses::Responses;
 
 fn authorize(call: &Call, request: &mut HttpRequest) {
     let Some(key) = call.credential("apiKey") else { return };

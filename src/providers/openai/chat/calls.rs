@@ -117,7 +117,8 @@ impl PendingCall {
     fn comes_after(&self, call: &PendingCall) -> bool {
         let is_closed = call.arguments.last().is_some_and(|text| text.escaped().trim_end().ends_with('}'));
         let is_whole = |text: &Text| Json::parse(&text.decode()).is_ok_and(|json| json.is_object());
-        self.name.is_some() && call.name.is_some() && is_closed && self.arguments.first().is_some_and(is_whole)
+        let starts_over = || self.name != call.name || is_closed && self.arguments.first().is_some_and(is_whole);
+        self.name.is_some() && call.name.is_some() && starts_over()
     }
 
     fn repeats(&self, call: &PendingCall) -> bool {

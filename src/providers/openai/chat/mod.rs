@@ -4,6 +4,8 @@ mod calls;
 mod events;
 mod reasoning;
 mod request;
+#[cfg(test)]
+mod tests;
 
 use crate::failure::Failure;
 use crate::providers::{Call, Framing, Protocol, Reader, Refusal, Request};

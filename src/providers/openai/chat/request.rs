@@ -27,7 +27,7 @@ pub fn body(call: &Call) -> Json {
     };
     let managed = managed.with(limit, &config["maxTokens"]).merged(&body::tool_fields(call, function, &Json::Absent));
     let usage = (!dialect.has(Quirk::NoStreamOptions)).then(|| object! { "include_usage": true });
-    body::assemble(call, &dialect, &Json::Absent, &managed).with("stream_options", &usage)
+    body::assemble(call, &dialect, &managed).with("stream_options", &usage)
 }
 
 fn messages(call: &Call, dialect: &Dialect) -> Vec<Json> {

@@ -1,0 +1,199 @@
+//! Responses events as model events.
+//!
+//! Deltas are shown as they come, but an item is what `output_item.done` says. Item ids are never relied on: one gateway
+//! changes them with each event, and llama.cpp leaves them out.
+
+use crate::conversation::ToolStart;
+use crate::failure::Failure;
+use crate::json::{Json, Text};
+use crate::object;
+use crate::providers::openai::content::join;
+use crate::providers::openai::dialect::Server;
+use crate::providers::openai::reply::{self, CallIds};
+use crate::providers::{Call, Emitter, Reader, Rejection};
+
+use super::{replay, stateful};
+
+pub struct EventReader {
+    server: Server,
+    is_stateful: bool,
+    spare_ids: CallIds,
+    /// Whether the message or the reasoning that is not done yet has come as deltas.
+    streamed_text: bool,
+    streamed_reasoning: bool,
+    reasoning_is_open: bool,
+    refused: bool,
+    calls_begun: usize,
+    call_ids: Vec<Text>,
+    items_done: usize,
+    outline: Vec<Json>,
+}
+
+impl EventReader {
+    pub fn new(call: &Call) -> EventReader {
+        EventReader {
+            server: Server::of(call),
+            is_stateful: stateful::is_on(call),
+            spare_ids: CallIds::new(call),
+            streamed_text: false,
+            streamed_reasoning: false,
+            reasoning_is_open: false,
+            refused: false,
+            calls_begun: 0,
+            call_ids: Vec::new(),
+            items_done: 0,
+            outline: Vec::new(),
+        }
+    }
+
+    fn text(&mut self, text: Option<Text>, out: &mut Emitter) {
+        let Some(text) = text else { return };
+        (self.streamed_text, self.reasoning_is_open) = (true, false);
+        out.text(text);
+    }
+
+    fn reasoning(&mut self, text: Option<Text>, out: &mut Emitter) {
+        let Some(text) = text else { return };
+        (self.streamed_reasoning, self.reasoning_is_open) = (true, true);
+        out.reasoning_text(text);
+    }
+
+    fn item_done(&mut self, item: &Json, out: &mut Emitter) -> Result<(), Rejection> {
+        let mut has_text = false;
+        match item["type"].tag() {
+            "message" => has_text = self.message_done(item["content"].items(), out),
+            "reasoning" => self.reasoning_done(item, out),
+            "function_call" => self.call_done(item, out)?,
+            // The server's own tools, which are not ours to run.
+            _ => {}
+        }
+        self.items_done += 1;
+        self.outline.extend(Some(replay::outline(item, has_text)).filter(Json::is_present));
+        Ok(())
+    }
+
+    /// Says whether the message has any words.
+    fn message_done(&mut self, parts: &[Json], out: &mut Emitter) -> bool {
+        let text = text_of(parts, "");
+        self.refused |= parts.iter().any(|part| part["refusal"].filled().is_some());
+        if !self.streamed_text {
+            self.text(text.clone(), out);
+        }
+        self.streamed_text = false;
+        out.close_block();
+        reply::cite(parts.iter().flat_map(|part| part["annotations"].items()).map(reply::citation).collect(), out);
+        text.is_some_and(|text| !text.is_blank())
+    }
+
+    fn reasoning_done(&mut self, item: &Json, out: &mut Emitter) {
+        if !self.streamed_reasoning {
+            let text = text_of(item["summary"].items(), "\n\n").or_else(|| text_of(item["content"].items(), ""));
+            self.reasoning(text, out);
+        }
+        self.streamed_reasoning = false;
+        // llama.cpp says that reasoning is done only after the answer has begun.
+        if std::mem::take(&mut self.reasoning_is_open) {
+            out.close_block();
+        }
+    }
+
+    fn call_done(&mut self, item: &Json, out: &mut Emitter) -> Result<(), Rejection> {
+        let name = item["name"].filled().ok_or_else(reply::nameless_call)?;
+        let id = item["call_id"].filled().or(item["id"].filled());
+        let id = id.unwrap_or_else(|| self.spare_ids.nth(self.call_ids.len()));
+        self.call_ids.push(id.clone());
+        out.tool_start(ToolStart { id, name, signature: None });
+        if let Some(arguments) = reply::arguments(&item["arguments"]) {
+            out.tool_input(arguments);
+        }
+        out.close_block();
+        Ok(())
+    }
+
+    /// Reads the items of the final response that had no `done` event.
+    fn catch_up(&mut self, output: &[Json], out: &mut Emitter) -> Result<(), Rejection> {
+        if self.items_done == 0 {
+            return output.iter().try_for_each(|item| self.item_done(item, out));
+        }
+        let calls = output.iter().filter(|item| item["type"].tag() == "function_call");
+        calls.skip(self.call_ids.len()).try_for_each(|item| self.item_done(item, out))
+    }
+
+    fn response_done(&mut self, response: &Json, is_incomplete: bool, out: &mut Emitter) -> Result<(), Rejection> {
+        if matches!(response["status"].tag(), "failed" | "cancelled") {
+            return Err(failed(response));
+        }
+        self.catch_up(response["output"].items(), out)?;
+        let reason = match response["incomplete_details"]["reason"].tag() {
+            "content_filter" => "contentFiltered",
+            // Whatever the cause, this is the start of an answer and must not pass for a whole one.
+            _ if is_incomplete || response["status"].tag() == "incomplete" => "maxTokens",
+            _ if self.call_ids.len() < self.calls_begun => {
+                return Err(Rejection::Invalid(Failure::truncated("The model's reply ended inside a tool call.")));
+            }
+            _ if !self.call_ids.is_empty() => "toolUse",
+            _ if self.refused => "refusal",
+            _ => "endTurn",
+        };
+        match response["id"].filled().filter(|_| self.is_stateful) {
+            // A partial reply never joins the history, so the next request must not follow it either.
+            Some(_) if reason == "maxTokens" => {}
+            Some(id) => {
+                out.model_state = stateful::state(&id, &self.call_ids);
+                out.replay = object! { "responseId": id };
+            }
+            None => {
+                let items = replay::stored(&self.outline);
+                if items.is_present() {
+                    out.replay = object! { "server": self.server.name(), "items": items };
+                }
+            }
+        }
+        out.close_block();
+        if response["usage"].is_object() {
+            out.usage(reply::usage(&response["usage"]));
+        }
+        out.stop(Text::literal(reason), Json::Absent);
+        out.end();
+        Ok(())
+    }
+}
+
+impl Reader for EventReader {
+    fn read(&mut self, name: &str, event: &Json, out: &mut Emitter) -> Result<(), Rejection> {
+        let kind = if event["type"].is_present() { event["type"].tag() } else { name };
+        match kind {
+            "response.output_text.delta" => self.text(event["delta"].filled(), out),
+            "response.reasoning_summary_text.delta" | "response.reasoning_text.delta" | "response.reasoning.delta" => {
+                self.reasoning(event["delta"].filled(), out);
+            }
+            "response.refusal.delta" => {
+                self.refused = true;
+                self.text(event["delta"].filled(), out);
+            }
+            "response.created" => out.start(),
+            // Each part of a summary is a paragraph.
+            "response.reasoning_summary_part.added" if self.reasoning_is_open => out.reasoning_text("\n\n".into()),
+            "response.output_item.added" if event["item"]["type"].tag() == "function_call" => self.calls_begun += 1,
+            "response.output_item.done" => self.item_done(&event["item"], out)?,
+            "response.completed" | "response.incomplete" => {
+                self.response_done(&event["response"], kind == "response.incomplete", out)?;
+            }
+            "response.failed" => return Err(failed(&event["response"])),
+            _ if kind == "error" || event["error"].is_object() && !kind.starts_with("response.") => {
+                return Err(Rejection::Reported(event.clone()));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn failed(response: &Json) -> Rejection {
+    Rejection::Reported(object! { "error": response["error"].or(&object! { "message": "The response failed." }) })
+}
+
+fn text_of(parts: &[Json], separator: &str) -> Option<Text> {
+    let texts: Vec<Text> = parts.iter().filter_map(|part| part["text"].or(&part["refusal"]).filled()).collect();
+    (!texts.is_empty()).then(|| join(&texts, separator))
+}

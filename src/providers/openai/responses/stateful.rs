@@ -1,0 +1,52 @@
+//! Conversations that the server keeps. A request names the response that it follows, and holds only what is new.
+
+use crate::conversation::{Block, Message, Role, ToolUse};
+use crate::json::{Json, Text};
+use crate::object;
+use crate::providers::Call;
+use crate::providers::openai::dialect::Dialect;
+
+use super::{PROTOCOL, input};
+
+/// The last response's tool calls. The server takes nothing more until each has a result, and a run that is cancelled
+/// or hits a limit leaves them without one, in a history that is then emptied.
+const OPEN_CALLS_KEY: &str = "belay:openai-open-calls";
+const VERSION: u64 = 1;
+
+pub fn is_on(call: &Call) -> bool {
+    call.config["stateful"].is_true()
+}
+
+/// What goes in `modelState` after a response.
+pub fn state(response_id: &Text, call_ids: &[Text]) -> Json {
+    let open = object! { "version": VERSION, "responseId": response_id, "ids": call_ids.to_vec() };
+    object! { "responseId": response_id }.with(OPEN_CALLS_KEY, &open)
+}
+
+/// The response to follow, and the input that it has not seen.
+pub fn news(call: &Call, dialect: &Dialect) -> (Option<Text>, Vec<Json>) {
+    // The history is asked before the state, whose response may be one that a hook threw away.
+    let in_history = call.messages.iter().enumerate().rev().find_map(|(at, message)| {
+        let origin = message.provenance();
+        let id = origin["replay"]["responseId"].filled().filter(|_| origin["provider"].tag() == PROTOCOL)?;
+        Some((Some(id), message.tool_uses().map(|tool| tool.id.clone()).collect(), at + 1))
+    });
+    let (previous, open_calls, seen) = in_history.unwrap_or_else(|| {
+        let state = &call.options["modelState"];
+        let open = &state[OPEN_CALLS_KEY];
+        let is_current = open["version"].count() == Some(VERSION) && open["responseId"] == state["responseId"];
+        let ids: Vec<Text> = open["ids"].items().iter().filter(|_| is_current).filter_map(Json::text).collect();
+        (state["responseId"].filled(), ids, 0)
+    });
+
+    // A stand-in for the server's side, so that repair pairs results with the open calls and supplies the missing.
+    let mut messages = Vec::new();
+    if !open_calls.is_empty() {
+        let stand_in = |id| Block::ToolUse(ToolUse { id, name: Text::default(), input: object! {}, signature: None });
+        messages.push(Message::new(Role::User, Vec::new()));
+        messages.push(Message::new(Role::Assistant, open_calls.into_iter().map(stand_in).collect()));
+    }
+    let known = messages.len();
+    messages.extend_from_slice(call.messages.get(seen..).unwrap_or_default());
+    (previous, input::items(call, dialect, &messages, known))
+}
