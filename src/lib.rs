@@ -3,8 +3,14 @@
 //! Imports run one way: `bindings` → `browser`, `agent` → `retry`, `providers` → `wire`, `conversation`; `json` and
 //! `failure` are the vocabulary that all of them share. Only the first two know of JavaScript.
 
+pub mod agent;
+#[cfg(target_arch = "wasm32")]
+pub mod bindings;
+#[cfg(target_arch = "wasm32")]
+pub mod browser;
 pub mod conversation;
 pub mod failure;
 pub mod json;
 pub mod providers;
+pub mod retry;
 pub mod wire;

@@ -54,6 +54,15 @@ impl Url {
         [&self.scheme, "://", &self.host].concat()
     }
 
+    /// Whether the host is this machine, which can be reached offline.
+    pub fn is_loopback(&self) -> bool {
+        let name = self.host.split(':').next().unwrap_or_default();
+        let is_address = name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+        name.rsplit('.').next() == Some("localhost")
+            || is_address && name.starts_with("127.")
+            || self.host.starts_with("[::1]")
+    }
+
     /// The URL for errors and logs: a query may hold a key.
     pub fn without_query(&self) -> String {
         self.origin() + &self.path

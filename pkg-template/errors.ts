@@ -1,0 +1,170 @@
+import type { Message } from './content/index.js'
+import { rust } from './runtime/wasm.js'
+
+/** What is known of a failed model call. The names are those of the AI SDK's `APICallError`. None of it holds a key. */
+export interface ModelErrorOptions {
+  /** The original error. */
+  cause?: unknown
+  /** Overrules what the error's class says. */
+  isRetryable?: boolean | undefined
+  statusCode?: number | undefined
+  /** The provider's own name for the error, such as `ThrottlingException`. */
+  code?: string | undefined
+  requestId?: string | undefined
+  /** How long the server asked us to wait. */
+  retryAfterMs?: number | undefined
+  /** Without its query. */
+  url?: string | undefined
+  /** At most 64 KiB of it. */
+  responseBody?: string | undefined
+  /** Those that CORS lets the page see. */
+  responseHeaders?: Record<string, string> | undefined
+}
+
+/** The attempts behind an error. */
+export interface RetryHistory {
+  /** Whether the attempts or the time ran out, or the last error was one that retrying cannot help. */
+  reason: 'maxRetriesExceeded' | 'errorNotRetryable'
+  /** Oldest first. The last is the error that was thrown. */
+  errors: Error[]
+  elapsedMs: number
+}
+
+const DETAILS = ['statusCode', 'code', 'requestId', 'retryAfterMs', 'url', 'responseBody', 'responseHeaders'] as const
+
+/** A model call failed. This class itself is a refusal that no subclass describes, and is not retried. */
+export class ModelError extends Error {
+  override name = 'ModelError'
+  declare readonly statusCode?: number
+  declare readonly code?: string
+  declare readonly requestId?: string
+  declare readonly retryAfterMs?: number
+  declare readonly url?: string
+  declare readonly responseBody?: string
+  declare readonly responseHeaders?: Record<string, string>
+  /** Set when the error ends two or more attempts. */
+  declare readonly retryHistory?: RetryHistory
+  readonly #isRetryable: boolean | undefined
+
+  constructor(message: string, options: ModelErrorOptions = {}) {
+    super(message, options.cause === undefined ? undefined : { cause: options.cause })
+    this.#isRetryable = options.isRetryable
+    for (const key of DETAILS) if (options[key] !== undefined) Object.assign(this, { [key]: options[key] })
+  }
+
+  /** Whether the same request may succeed later. */
+  get isRetryable(): boolean {
+    return this.#isRetryable ?? rust().isRetryableClass(classOf(this))
+  }
+}
+
+/**
+ * - `connect`: `fetch` failed.
+ * - `dropped`: reading the reply failed.
+ * - `truncated`: the reply ended before the protocol's last event, or was damaged.
+ * - `stalled`: nothing arrived for `stallTimeoutMs`.
+ * - `blocked`: the page's Content Security Policy forbids the request. Only this kind is not retried.
+ */
+export type ModelNetworkErrorKind = 'connect' | 'dropped' | 'truncated' | 'stalled' | 'blocked'
+
+/** The request or its reply did not get through. */
+export class ModelNetworkError extends ModelError {
+  override name = 'ModelNetworkError'
+  readonly kind: ModelNetworkErrorKind
+
+  constructor(message: string, options?: ModelErrorOptions & { kind?: ModelNetworkErrorKind }) {
+    super(message, options)
+    this.kind = options?.kind ?? 'connect'
+  }
+}
+
+/** A rate limit or an overloaded model. Retried. */
+export class ModelThrottledError extends ModelError {
+  override name = 'ModelThrottledError'
+}
+
+/** The provider failed: 408, 409, 5xx, or the same inside a stream. Retried. */
+export class ModelServerError extends ModelError {
+  override name = 'ModelServerError'
+}
+
+/** The key or credentials were refused. */
+export class ModelAuthError extends ModelError {
+  override name = 'ModelAuthError'
+}
+
+/** The account has no credit or quota left, which waiting a little does not change. */
+export class ModelQuotaError extends ModelError {
+  override name = 'ModelQuotaError'
+}
+
+/** The input is too long for the model. Retried if the conversation manager can shrink it. */
+export class ContextWindowOverflowError extends ModelError {
+  override name = 'ContextWindowOverflowError'
+}
+
+/** The model ran out of output tokens. What it wrote is not added to the history. */
+export class MaxTokensError extends ModelError {
+  override name = 'MaxTokensError'
+  readonly partialMessage: Message
+
+  constructor(message: string, partialMessage: Message) {
+    super(message)
+    this.partialMessage = partialMessage
+  }
+}
+
+/** An agent runs one invocation at a time. */
+export class ConcurrentInvocationError extends Error {
+  override name = 'ConcurrentInvocationError'
+}
+
+/** A value that has to be JSON is not. */
+export class JsonValidationError extends Error {
+  override name = 'JsonValidationError'
+}
+
+/** A tool cannot be registered. */
+export class ToolValidationError extends Error {
+  override name = 'ToolValidationError'
+}
+
+export class ToolNotFoundError extends Error {
+  override name = 'ToolNotFoundError'
+  readonly toolName: string
+
+  constructor(toolName: string) {
+    super(`Tool '${toolName}' not found`)
+    this.toolName = toolName
+  }
+}
+
+/** @internal What `afterModelCall` carries after a cancel. It is never thrown to the caller. */
+export class CancelledError extends Error {
+  override name = 'CancelledError'
+
+  constructor() {
+    super('Agent invocation cancelled')
+  }
+}
+
+/** @internal */
+export function toError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new Error(String(thrown))
+}
+
+/** @internal The classes under the names that Rust knows them by. A network error goes by its kind. */
+export const ERROR_CLASSES = {
+  throttled: ModelThrottledError,
+  server: ModelServerError,
+  overflow: ContextWindowOverflowError,
+  auth: ModelAuthError,
+  quota: ModelQuotaError,
+  other: ModelError,
+}
+
+/** @internal */
+export function classOf(error: unknown): string {
+  if (error instanceof ModelNetworkError) return error.kind
+  return Object.entries(ERROR_CLASSES).find(([, type]) => error instanceof type)?.[0] ?? 'other'
+}

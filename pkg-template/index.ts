@@ -1,0 +1,78 @@
+export { Agent } from './agent/agent.js'
+export type { AgentConfig, ToolExecutorStrategy, ToolList } from './agent/config.js'
+export { AgentMetrics } from './agent/metrics.js'
+export { AgentResult } from './agent/result.js'
+export { StateStore } from './agent/state-store.js'
+export type { DirectToolCallOptions, ToolCallerProxy, ToolHandle } from './agent/tool-caller.js'
+export type { InvocationState, InvokeArgs, InvokeOptions, LocalAgent, Plugin } from './agent/types.js'
+export * from './content/blocks.js'
+export * from './content/citations.js'
+export type { JSONSchema, JSONValue } from './content/json.js'
+export * from './content/media.js'
+export {
+  type ContentBlock,
+  type ContentBlockData,
+  contentBlockFromData,
+  Message,
+  type MessageData,
+  type MessageMetadata,
+  type Role,
+  type StopReason,
+  type SystemContentBlock,
+  type SystemPrompt,
+  type SystemPromptData,
+} from './content/message.js'
+export * from './content/tool-result.js'
+export * from './conversation/index.js'
+export {
+  ConcurrentInvocationError,
+  ContextWindowOverflowError,
+  JsonValidationError,
+  MaxTokensError,
+  ModelAuthError,
+  ModelError,
+  type ModelErrorOptions,
+  ModelNetworkError,
+  type ModelNetworkErrorKind,
+  ModelQuotaError,
+  ModelServerError,
+  ModelThrottledError,
+  type RetryHistory,
+  ToolNotFoundError,
+  ToolValidationError,
+} from './errors.js'
+export * from './hooks/events.js'
+export * from './hooks/registry.js'
+export { InterventionActions, InterventionHandler, type OnError } from './interventions/index.js'
+export { configureLogging, type Logger } from './logging.js'
+export * from './models/bedrock.js'
+export * from './models/model.js'
+export * from './models/stream-events.js'
+export {
+  type BackoffContext,
+  type BackoffStrategy,
+  ConstantBackoff,
+  type ConstantBackoffOptions,
+  ExponentialBackoff,
+  type ExponentialBackoffOptions,
+  type JitterKind,
+  LinearBackoff,
+  type LinearBackoffOptions,
+} from './retry/backoff.js'
+export * from './retry/default-strategy.js'
+export * from './retry/strategy.js'
+export * from './tools/executors.js'
+export * from './tools/factory.js'
+export * from './tools/function-tool.js'
+export {
+  type InvokableTool,
+  Tool,
+  type ToolChoice,
+  type ToolContext,
+  type ToolSpec,
+  ToolStreamEvent,
+  type ToolStreamEventData,
+  type ToolStreamGenerator,
+  type ToolUse,
+} from './tools/tool.js'
+export * from './tools/zod-tool.js'

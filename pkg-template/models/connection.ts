@@ -1,0 +1,87 @@
+// Where a native model's requests go, and the rules for the options that say so.
+import { warnOnce } from '../logging.js'
+import * as is from '../options.js'
+import { rust } from '../runtime/wasm.js'
+
+/** A key, or a function that is asked for one on each attempt. */
+export type ApiKey = string | (() => string | Promise<string>)
+
+/** Used in place of the global `fetch`. */
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>
+
+/** Extra request headers. `null` removes one that Belay would send. In a page, each has to pass the server's CORS rules. */
+export type HeaderList = Record<string, string | null | undefined> | Headers | [string, string][]
+
+/** `{ apiKey }`, or AWS's `{ accessKeyId, secretAccessKey, sessionToken }`. */
+export type Credentials = Record<string, string | undefined>
+
+export interface Connection {
+  /** Absolute, or relative to the page. */
+  baseUrl: string
+  headers?: HeaderList | undefined
+  fetch?: Fetch | undefined
+  /** A function is called on each attempt. */
+  credentials?: Credentials | (() => Promise<Credentials>) | undefined
+  /** Anything else that the protocol needs, such as a region. Rust finds it in `Call::connection`. */
+  extra?: Record<string, unknown>
+}
+
+export function keyCredentials(apiKey: ApiKey | undefined): Connection['credentials'] {
+  if (typeof apiKey !== 'function') return { apiKey }
+  return async () => {
+    const key = await apiKey()
+    if (typeof key === 'string' && key.trim()) return { apiKey: key }
+    throw new TypeError(`The apiKey function must return a key, but gave ${is.describe(key, true)}`)
+  }
+}
+
+export function headerEntries(headers: HeaderList = {}): [string, string | null | undefined][] {
+  return Symbol.iterator in headers ? [...headers] : Object.entries(headers)
+}
+
+/** A rule that also asks Rust whether the value can be sent. */
+function sendable(base: is.Rule, problemWith: (value: never) => string | undefined): is.Rule {
+  return {
+    ...base,
+    descend(value, { owner, path }) {
+      const problem = problemWith(value as never)
+      if (problem) throw new TypeError(`${owner}: option "${path}" ${problem}`)
+    },
+  }
+}
+
+export const endpointRule = /* @__PURE__ */ sendable(is.text, (url: string) => {
+  const problem = rust().checkEndpoint(url)
+  // Keys get pasted into the wrong field, and URLs can hold them, so only what looks like a plain address is shown.
+  return problem && /^[^?@]*[.:/][^?@]*$/.test(url) ? `${problem}, but got ${is.describe(url)}` : problem
+})
+
+/** A key or other credential that goes into a header. */
+export const secretRule = /* @__PURE__ */ sendable({ ...is.text, secret: true }, (key: string) =>
+  rust().checkHeader('authorization', key),
+)
+
+export const apiKeyRule = /* @__PURE__ */ is.either(secretRule, is.function)
+
+export const headersRule = /* @__PURE__ */ sendable(
+  { expects: 'an object of headers', secret: true, accepts: (value) => typeof value === 'object' && value !== null },
+  (headers: HeaderList) => {
+    for (const [name, value] of headerEntries(headers)) {
+      const problem = typeof (value ?? '') === 'string' ? rust().checkHeader(name, value ?? '') : 'is not a string'
+      if (problem) return `has a header, ${is.describe(name.split(/[\s:]/)[0])}, that ${problem}`
+    }
+    return undefined
+  },
+)
+
+export const maxRetriesRule: is.Rule = {
+  expects: 'an integer of 0 or more',
+  accepts: (value) => is.count.accepts(value),
+  descend(_, { owner, path }) {
+    warnOnce(`${owner}: "${path}" has no effect, because the agent does all the retrying. Set its "retryStrategy".`)
+  },
+}
+
+export const clientRule = /* @__PURE__ */ is.refused(
+  'Belay makes its own requests. Pass "apiKey", and the URL, headers and fetch in "clientConfig"',
+)

@@ -1,0 +1,168 @@
+import type { Message } from '../content/index.js'
+import { logger, warnOnce } from '../logging.js'
+import * as is from '../options.js'
+import { Task } from '../runtime/task.js'
+import { rust } from '../runtime/wasm.js'
+import { type Connection, headerEntries } from './connection.js'
+import { knownContextLimit } from './context-limits.js'
+import { newError } from './failure.js'
+import { type BaseModelConfig, type CountTokensOptions, Model, type StreamOptions } from './model.js'
+import { ReplyBuilder } from './reply.js'
+import { isModelStreamEvent, type ModelStreamEvent } from './stream-events.js'
+
+export interface NativeModelConfig extends BaseModelConfig {
+  /** How long the server may send nothing before the attempt fails as `stalled`. The default is 600,000 ms. */
+  stallTimeoutMs?: number
+}
+
+/** @internal The rules for the options of `NativeModelConfig`. */
+export const nativeRules = {
+  modelId: is.text,
+  maxTokens: is.positiveInteger,
+  temperature: is.nonNegative,
+  topP: is.nonNegative,
+  contextWindowLimit: is.positiveInteger,
+  maxEventBytes: is.positiveInteger,
+  maxReplyBytes: is.positiveInteger,
+  stallTimeoutMs: is.positiveInteger,
+}
+
+/** @internal */
+export interface NativeModelSpec<T> {
+  /** The class's name, for messages. */
+  owner: string
+  /** The name that Rust knows the protocol by. */
+  protocol: string
+  /** For `updateConfig`. The constructor has checked `config` already. */
+  rules: Record<string, is.Rule>
+  /** Holds no credentials, since `getConfig` hands it out. */
+  config: T
+  connection: Connection
+}
+
+/** @internal All that Rust needs for one request. */
+export interface NativeCall {
+  history: string
+  /** Asks for the credentials, and gives them with the options as JSON text. */
+  settings(): Promise<string>
+  fetch: Connection['fetch']
+  signal: AbortSignal | undefined
+  clockOffsetMs: number
+  setClockOffset(ms: number): void
+  remember(state: string): void
+  warn(text: string): void
+  newError: typeof newError
+}
+
+/** A model whose protocol is spoken in Rust. */
+export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> {
+  readonly #spec: NativeModelSpec<T>
+  #config: T
+  /** How far the provider's clock is ahead of this machine's. */
+  #clockOffsetMs = 0
+  #canCountTokens = true
+
+  /** @internal */
+  protected constructor(spec: NativeModelSpec<T>) {
+    super()
+    this.#spec = spec
+    this.#config = defined(spec.config)
+  }
+
+  updateConfig(modelConfig: T): void {
+    is.checkOptions(this.#spec.owner, modelConfig, this.#spec.rules)
+    const { modelId } = this.#config
+    this.#config = defined({ ...this.#config, ...modelConfig, modelId: modelConfig?.modelId ?? modelId })
+    this.#canCountTokens = true
+  }
+
+  getConfig(): T {
+    const contextWindowLimit = this.#config.contextWindowLimit ?? knownContextLimit(this.#config.modelId ?? '')
+    return defined({ ...this.#config, contextWindowLimit })
+  }
+
+  async *stream(messages: Message[], options: StreamOptions = {}): AsyncIterable<ModelStreamEvent> {
+    const call = this.#call(messages, options)
+    const attempt = new Task<string, void>((wake) => rust().startAttempt(call, wake))
+    const reply = new ReplyBuilder()
+    try {
+      for (let step = await attempt.next(); !step.done; step = await attempt.next()) {
+        for (const item of reply.decode(step.value)) if (isModelStreamEvent(item)) yield item
+        attempt.answer()
+      }
+    } catch (thrown) {
+      throw newError(rust().classifyThrown(thrown, false, true), thrown)
+    } finally {
+      attempt.dispose()
+    }
+  }
+
+  /** The provider's own count if `useNativeTokenCount` is set and it answers; otherwise an estimate. */
+  override async countTokens(messages: Message[], options: CountTokensOptions = {}): Promise<number> {
+    const isWanted = 'useNativeTokenCount' in this.#config && this.#config.useNativeTokenCount
+    const counted = isWanted && this.#canCountTokens ? await this.#countNatively(messages, options) : undefined
+    return counted ?? super.countTokens(messages, options)
+  }
+
+  /** @internal The call for the loop to make in Rust, unless a subclass or a patch has to see it go by. */
+  static directCall(model: Model, messages: Message[], options: StreamOptions): NativeCall | undefined {
+    const isStock = model.stream === stock.stream && model.streamAggregated === stock.streamAggregated
+    return isStock && #call in model ? model.#call(messages, options) : undefined
+  }
+
+  async #countNatively(messages: Message[], options: CountTokensOptions): Promise<number | undefined> {
+    const call = this.#call(messages, options)
+    const count = new Task<never, number | undefined>((wake) => rust().startTokenCount(call, wake))
+    try {
+      return (await count.next()).value
+    } catch (error) {
+      // A model or a role that cannot count would otherwise cost a failed request before each call.
+      const { statusCode, isRetryable } = error as { statusCode?: number; isRetryable?: boolean }
+      if (statusCode !== undefined && !isRetryable) this.#canCountTokens = false
+      logger.debug(`error=<${error}> | the provider did not count tokens, so they are estimated`)
+      return undefined
+    } finally {
+      count.dispose()
+    }
+  }
+
+  #call(messages: Message[], { cancelSignal, modelState, ...options }: StreamOptions): NativeCall {
+    const { protocol, connection } = this.#spec
+    const { baseUrl, extra, credentials: source } = connection
+    const config = this.#config
+    return {
+      history: JSON.stringify(messages),
+      async settings() {
+        const credentials = typeof source === 'function' ? { ...(await source()), renewable: true } : source
+        return JSON.stringify({
+          protocol,
+          config,
+          connection: { ...extra, baseUrl, headers: Object.fromEntries(headerEntries(connection.headers)) },
+          credentials,
+          options: { ...options, modelState: modelState?.getAll() },
+        })
+      },
+      fetch: connection.fetch,
+      signal: cancelSignal,
+      clockOffsetMs: this.#clockOffsetMs,
+      setClockOffset: (ms) => {
+        this.#clockOffsetMs = ms
+      },
+      remember(state) {
+        for (const [key, value] of Object.entries(JSON.parse(state))) modelState?.set(key, value)
+      },
+      warn: warnOnce,
+      newError,
+    }
+  }
+}
+
+// Taken now, because a patch on a prototype has to count as a patch.
+const stock = /* @__PURE__ */ (() => ({
+  stream: NativeModel.prototype.stream,
+  streamAggregated: Model.prototype.streamAggregated,
+}))()
+
+function defined<T extends object>(config: T): T {
+  return Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined)) as T
+}

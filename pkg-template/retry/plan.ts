@@ -1,0 +1,23 @@
+// What strategies leave for the loop, and what the loop leaves for them, beside the public fields of an event.
+import type { RetryHistory } from '../errors.js'
+import type { AfterModelCallEvent } from '../hooks/events.js'
+import type { Model } from '../models/model.js'
+
+export interface RetryPlan {
+  waitMs?: number | undefined
+  /** End the wait early if the browser comes back online. */
+  untilOnline?: boolean
+  gaveUp?: RetryHistory['reason'] | undefined
+}
+
+const plans = /* @__PURE__ */ new WeakMap<AfterModelCallEvent, RetryPlan>()
+
+/** The plan for the attempt that `event` ends. Write to it. */
+export function planFor(event: AfterModelCallEvent): RetryPlan {
+  const plan = plans.get(event) ?? {}
+  plans.set(event, plan)
+  return plan
+}
+
+/** For a model whose URL is unknown, this stands in for "its endpoint has answered this page". */
+export const modelsThatAnswered = /* @__PURE__ */ new WeakSet<Model>()

@@ -1,0 +1,18 @@
+//! The agent loop, as async functions over a [`Host`]. It reads top to bottom from [`run`].
+
+mod event;
+mod host;
+pub mod interventions;
+mod invocation;
+mod limits;
+mod model_call;
+#[cfg(test)]
+mod tests;
+mod tool_call;
+mod tool_turn;
+
+pub use event::{Answer, Event, RetryPlan};
+pub use host::{Content, ErrorFacts, Host, Measurement, ModelReply, Outcome, Pulled, RetryHistory, Step, ToolCall};
+pub use invocation::{Settings, run};
+pub use limits::Limits;
+pub use tool_turn::{CallState, ToolTurn};

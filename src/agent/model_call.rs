@@ -1,0 +1,110 @@
+//! One model call, with the only retry loop there is. Whoever asks for a repeat, it happens here.
+
+use crate::conversation::{Role, Usage, tokens};
+use crate::retry::GiveUp;
+
+use super::event::text_or;
+use super::host::unless_cancelled;
+use super::limits::Spent;
+use super::{
+    Content, ErrorFacts, Event, Host, Measurement, ModelReply, Outcome, Pulled, RetryHistory, RetryPlan, Settings,
+};
+
+enum Attempted<V> {
+    Replied(ModelReply<V>),
+    Failed(V),
+    Cancelled,
+}
+
+/// Gives the reply, or `None` if the invocation was cancelled first.
+pub(super) async fn call_model<H: Host>(
+    host: &H,
+    settings: &Settings,
+    spent: &mut Spent,
+) -> Outcome<Option<ModelReply<H::Value>>, H> {
+    let started_ms = host.now_ms();
+    let mut errors = Vec::new();
+    let mut repairs = Vec::new();
+    let mut attempt = 0;
+    while !host.is_cancelled() {
+        attempt += 1;
+        let mut streamed = false;
+        let outcome = match make_attempt(host, spent, &mut streamed).await? {
+            Attempted::Replied(reply) => Ok(reply),
+            Attempted::Failed(error) => Err(error),
+            Attempted::Cancelled => {
+                let outcome = Err(&host.new_cancellation());
+                host.emit(Event::AfterModelCall { attempt, outcome, retry: false }).await?;
+                break;
+            }
+        };
+        let error = outcome.as_ref().err();
+        let facts = error.map_or_else(ErrorFacts::default, |error| host.inspect(error));
+        errors.extend(error.cloned());
+
+        let fresh_repair = facts.repair.filter(|repair| settings.retries_repairs && !repairs.contains(repair));
+        let retry = fresh_repair.is_some();
+        repairs.extend(fresh_repair);
+        let answer = host.emit(Event::AfterModelCall { attempt, outcome: outcome.as_ref(), retry }).await?;
+        let RetryPlan { wait_ms, gave_up, .. } = answer.plan;
+        if !answer.retry {
+            let reason = gave_up.unwrap_or(if facts.is_retryable { GiveUp::Exhausted } else { GiveUp::NotRetryable });
+            let history =
+                RetryHistory { reason, attempts: attempt, errors: &errors, elapsed_ms: host.now_ms() - started_ms };
+            return outcome.map(Some).map_err(|error| host.conclude(&error, history));
+        }
+
+        if !host.is_cancelled() {
+            host.emit(Event::ModelRetry { attempt, delay_ms: wait_ms, error, discard: streamed }).await?;
+            unless_cancelled(host, host.wait(answer.plan)).await;
+        }
+    }
+    Ok(None)
+}
+
+/// Fails only if the run has to stop. A model's failure is an [`Attempted::Failed`].
+async fn make_attempt<H: Host>(host: &H, spent: &mut Spent, streamed: &mut bool) -> Outcome<Attempted<H::Value>, H> {
+    let projected_input_tokens = project_input_tokens(host).await?;
+    if let Some(text) = host.emit(Event::BeforeModelCall { projected_input_tokens }).await?.cancel {
+        let message = host.new_message(Role::Assistant, Content::Text(text_or(&text, "model call denied by hook")))?;
+        return Ok(Attempted::Replied(ModelReply { message, stop_reason: "endTurn".into(), input_replacement: None }));
+    }
+    if host.is_cancelled() {
+        return Ok(Attempted::Cancelled);
+    }
+
+    let mut attempt = host.start_attempt()?;
+    let reply = loop {
+        match unless_cancelled(host, host.pull(&mut attempt)).await {
+            None => return Ok(Attempted::Cancelled),
+            Some(Err(error)) => return Ok(Attempted::Failed(error)),
+            Some(Ok(Pulled::End(reply))) => break reply,
+            Some(Ok(Pulled::Update(batch))) => {
+                *streamed = true;
+                host.emit(Event::ModelUpdates(&batch)).await?;
+            }
+        }
+    };
+    drop(attempt);
+
+    if let Some(usage) = Usage::from_json(&host.metadata(&reply.message)?["usage"]) {
+        spent.add(&usage);
+    }
+    host.measure(Measurement::Reply(&reply.message))?;
+    if let Some(replacement) = &reply.input_replacement {
+        host.redact_input(replacement)?;
+    }
+    host.emit(Event::ModelMessage(&reply)).await?;
+    Ok(Attempted::Replied(reply))
+}
+
+/// The provider's own count up to its last reply, plus an estimate for what has been added since.
+async fn project_input_tokens<H: Host>(host: &H) -> Outcome<Option<u64>, H> {
+    let (known, added) = match host.latest_usage()? {
+        Some((usage, 0)) => return Ok(Some(tokens::context_after(&usage))),
+        Some((usage, added)) => (tokens::context_after(&usage), Some(added)),
+        None => (0, None),
+    };
+    let counted = unless_cancelled(host, host.count_tokens(added)).await.flatten();
+    Ok(counted.map(|counted| counted.saturating_add(known)))
+}

@@ -1,0 +1,211 @@
+//! One attempt on a native model: a provider's protocol, joined to the browser's `fetch`. It never retries.
+
+use std::pin::Pin;
+
+use futures::future::FutureExt;
+use wasm_bindgen::JsValue;
+
+use crate::agent::Pulled;
+use crate::browser::js::{Fields, settle};
+use crate::browser::{Body, Client, Fault, Patience, epoch_ms, resolve_url, sleep, within};
+use crate::conversation::{Assembler, Message};
+use crate::failure::{Failure, Repair};
+use crate::json::Json;
+use crate::providers::{Call, Exchange, Head, MAX_ERROR_BODY_BYTES, Progress, ReplyStream, Request, StreamError};
+use crate::retry::Place;
+
+use super::errors::to_error;
+use super::reply::{encode_batch, encode_reply};
+
+/// Healthy models go silent for minutes, and a false stall is paid for twice.
+const DEFAULT_STALL_MS: u64 = 600_000;
+/// How long usage may trail the proof of a whole reply.
+const TRAILER_GRACE_MS: f64 = 1000.0;
+const ERROR_BODY_MS: f64 = 2000.0;
+
+/// A call's way to its provider.
+pub struct Line {
+    /// The package's `NativeCall`.
+    call: JsValue,
+    pub exchange: Exchange,
+    client: Client,
+}
+
+impl Line {
+    pub async fn open(call: &JsValue) -> Result<Line, Fault> {
+        let users_code = Place { is_platform: false, is_mid_reply: false };
+        let settings = settle(call.invoke("settings", &[])).await.map_err(|cause| Fault::thrown(cause, users_code))?;
+        let settings = Json::parse_envelope(&settings.as_string().unwrap_or_default())
+            .map_err(|error| Failure::unreadable("A tool's schema or a model option", error))?;
+        let messages = Message::parse_list(&call.string("history").unwrap_or_default())?;
+
+        let base_url = resolve_url(&settings["connection"]["baseUrl"].decoded())
+            .map_err(|problem| Failure::other(&format!("The model's endpoint {problem}.")))?;
+        let patience = Patience { ms: settings["config"]["stallTimeoutMs"].count().unwrap_or(DEFAULT_STALL_MS) as f64 };
+        Ok(Line {
+            call: call.clone(),
+            exchange: Exchange::new(settings["protocol"].tag(), Call::new(&settings, messages)?, base_url)?,
+            client: Client { fetch: call.present("fetch"), signal: call.field("signal"), patience },
+        })
+    }
+
+    /// Sends a request, and gives the body if the status is a success.
+    pub async fn send(&self, request: &Request, head: &mut Option<Head>) -> Result<Body, Fault> {
+        for warning in self.exchange.call.take_warnings() {
+            let _ = self.call.invoke("warn", &[&warning.into()]);
+        }
+        let signing_time_ms = epoch_ms() + self.call.number("clockOffsetMs").unwrap_or(0.0);
+        *head = None;
+        let (answered, mut body) = self.client.post(&self.exchange.prepare(request, signing_time_ms as u64)?).await?;
+        let head = head.insert(answered);
+        if (200..300).contains(&head.status) {
+            return Ok(body);
+        }
+        Err(self.exchange.refused(head, &read_briefly(&mut body, Vec::new()).await, epoch_ms() as u64).into())
+    }
+
+    /// Readies a fault for the user, and makes the repair that it calls for.
+    pub fn report(&self, mut fault: Fault, request: &Request, head: Option<&Head>) -> Fault {
+        fault.failure = self.exchange.disclose(self.exchange.unreachable(fault.failure), request, head);
+        match &fault.failure.details.repair {
+            Some(Repair::Clock { server_time_ms }) => {
+                let _ = self.call.invoke("setClockOffset", &[&(*server_time_ms as f64 - epoch_ms()).into()]);
+            }
+            Some(Repair::Request(state)) => self.remember(state),
+            Some(Repair::Credentials | Repair::Resample) | None => {}
+        }
+        fault
+    }
+
+    fn remember(&self, state: &Json) {
+        if state.is_present() {
+            let _ = self.call.invoke("remember", &[&state.stringify().into()]);
+        }
+    }
+}
+
+/// Reads what arrives soon of a body that is not a reply. It may never end, and a failure now changes nothing.
+pub async fn read_briefly(body: &mut Body, mut bytes: Vec<u8>) -> String {
+    let read = async {
+        while bytes.len() <= MAX_ERROR_BODY_BYTES
+            && let Ok(Some(chunk)) = body.read().await
+        {
+            bytes.extend(chunk);
+        }
+    };
+    within(sleep(ERROR_BODY_MS), read).await;
+    // Some more than is kept, so that a key which straddles the cut is still whole when it is redacted.
+    bytes.truncate(MAX_ERROR_BODY_BYTES * 2);
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+pub struct Attempt {
+    call: JsValue,
+    reading: Option<Box<Reading>>,
+}
+
+impl Attempt {
+    /// Nothing is sent until the first pull.
+    pub fn new(call: JsValue) -> Attempt {
+        Attempt { call, reading: None }
+    }
+
+    /// Gives the JSON text of the next chunk's events, or at the end that of the reply.
+    pub async fn pull(&mut self) -> Result<Pulled<String, String>, JsValue> {
+        let pulled = async {
+            let reading = match &mut self.reading {
+                Some(reading) => reading,
+                empty => empty.insert(Box::new(Reading::new(Line::open(&self.call).await?)?)),
+            };
+            reading.pull().await
+        };
+        pulled.await.map_err(|fault| to_error(&self.call, &fault))
+    }
+}
+
+struct Reading {
+    line: Line,
+    request: Request,
+    head: Option<Head>,
+    body: Option<Body>,
+    stream: ReplyStream,
+    assembler: Assembler,
+    grace: Option<Pin<Box<dyn Future<Output = ()>>>>,
+    /// How the attempt ended, held back until the events before that have been pulled.
+    ending: Option<Result<(), Fault>>,
+}
+
+impl Reading {
+    fn new(line: Line) -> Result<Reading, Failure> {
+        let request = line.exchange.protocol.request(&line.exchange.call)?;
+        let stream = line.exchange.stream(&request);
+        let assembler = Assembler::default();
+        Ok(Reading { line, request, head: None, body: None, stream, assembler, grace: None, ending: None })
+    }
+
+    async fn pull(&mut self) -> Result<Pulled<String, String>, Fault> {
+        let pulled = self.next_batch().await;
+        pulled.map_err(|fault| self.line.report(fault, &self.request, self.head.as_ref()))
+    }
+
+    async fn next_batch(&mut self) -> Result<Pulled<String, String>, Fault> {
+        loop {
+            if let Some(ending) = self.ending.take() {
+                ending?;
+                return Ok(Pulled::End(encode_reply(&std::mem::take(&mut self.assembler).finish()?)));
+            }
+            self.ending = self.read_chunk().await.map(|is_over| is_over.then_some(())).transpose();
+            if self.ending.is_some() {
+                self.body = None;
+            }
+            let events = self.stream.take_events();
+            if !events.is_empty() {
+                return Ok(Pulled::Update(encode_batch(&events, &mut self.assembler)?));
+            }
+        }
+    }
+
+    /// Feeds the stream one chunk, and says whether the reply is over.
+    async fn read_chunk(&mut self) -> Result<bool, Fault> {
+        let body = match &mut self.body {
+            Some(body) => body,
+            unsent => unsent.insert(self.line.send(&self.request, &mut self.head).await?),
+        };
+        let chunk = if self.stream.progress() == Progress::Proven {
+            // The answer is whole, so a connection that now breaks or hangs costs only its usage figures.
+            let grace = self.grace.get_or_insert_with(|| sleep(TRAILER_GRACE_MS).boxed_local());
+            match within(grace, body.read()).await {
+                Some(read) => read.unwrap_or(None),
+                None => return self.finish(),
+            }
+        } else {
+            body.read().await?
+        };
+
+        let fed = match &chunk {
+            Some(chunk) => self.stream.feed(chunk),
+            None => self.stream.end_of_body(),
+        };
+        let (exchange, now_ms) = (&self.line.exchange, epoch_ms() as u64);
+        let head = || self.head.clone().unwrap_or_default();
+        match fed {
+            Ok(()) if chunk.is_some() && self.stream.progress() != Progress::Ended => Ok(false),
+            Ok(()) => self.finish(),
+            Err(StreamError::Failed(failure)) => Err(failure.into()),
+            Err(StreamError::Reported(report)) => Err(exchange.refused(&head(), &report.stringify(), now_ms).into()),
+            Err(StreamError::Foreign(start)) => {
+                Err(exchange.foreign(&head(), &read_briefly(body, start).await, now_ms).into())
+            }
+        }
+    }
+
+    fn finish(&mut self) -> Result<bool, Fault> {
+        if let Some(body) = self.stream.take_continuation() {
+            self.request.body = body;
+            self.body = None;
+            return Ok(false);
+        }
+        self.line.remember(&self.stream.finish()?);
+        Ok(true)
+    }
+}

@@ -1,0 +1,283 @@
+//! The loop's host in a page: the package's `RunHost` object, with the browser's timers and native models beside it.
+
+use futures::future::FutureExt;
+use wasm_bindgen::prelude::*;
+
+use crate::agent::{
+    self, Answer, CallState, Content, ErrorFacts, Event, Host, Limits, Measurement, ModelReply, Pulled, RetryHistory,
+    RetryPlan, Settings, Step, ToolCall, ToolTurn,
+};
+use crate::browser::js::{self, Fields, items, settle};
+use crate::browser::{aborted, back_online, epoch_ms, sleep, within};
+use crate::conversation::{Role, Usage};
+use crate::failure::Failure;
+use crate::json::Json;
+
+use super::attempt::Attempt;
+use super::errors::to_error;
+use super::events::{describe, read_answer, tool_use};
+use super::task::{Outbox, Task};
+
+type Thrown<T> = Result<T, JsValue>;
+
+/// Runs an invocation on `input`, a list of messages. The task's events are those of [`describe`].
+#[wasm_bindgen(js_name = startRun)]
+pub fn start_run(host: JsValue, settings: &JsValue, input: &JsValue, wake: JsValue) -> Task {
+    let limits = settings.field("limits");
+    let settings = Settings {
+        limits: Limits {
+            turns: limits.number("turns"),
+            total_tokens: limits.number("totalTokens"),
+            output_tokens: limits.number("outputTokens"),
+        },
+        runs_tools_in_sequence: settings.flag("runsToolsInSequence"),
+        retries_repairs: settings.flag("retriesRepairs"),
+    };
+    let (input, outbox) = (items(input), Outbox::default());
+    let host = PageHost { js: host, outbox: outbox.clone() };
+    Task::new(wake, outbox, async move { agent::run(&host, &settings, input).await }.boxed_local())
+}
+
+struct PageHost {
+    js: JsValue,
+    outbox: Outbox,
+}
+
+/// The package's `ModelAttempt`, and the attempt itself if it can be made here without going through the model's methods.
+struct PageAttempt {
+    js: JsValue,
+    native: Option<Attempt>,
+}
+
+impl Drop for PageAttempt {
+    fn drop(&mut self) {
+        let _ = self.js.invoke("close", &[]);
+    }
+}
+
+impl PageHost {
+    fn call(&self, method: &str, arguments: &[&JsValue]) -> Thrown<JsValue> {
+        self.js.invoke(method, arguments)
+    }
+
+    fn tell(&self, method: &str, arguments: &[&JsValue]) -> Thrown<()> {
+        self.call(method, arguments).map(drop)
+    }
+
+    fn json(&self, value: &JsValue) -> Thrown<Json> {
+        let text = self.stringify(std::slice::from_ref(value))?;
+        Ok(Json::parse_envelope(&text).unwrap_or_default().first().clone())
+    }
+}
+
+/// Reads what an iterator's `next` gave.
+fn pulled(step: &JsValue) -> Pulled<JsValue, JsValue> {
+    if step.flag("done") { Pulled::End(step.field("value")) } else { Pulled::Update(step.field("value")) }
+}
+
+impl Host for PageHost {
+    type Value = JsValue;
+    type Attempt = PageAttempt;
+
+    async fn emit(&self, event: Event<'_, JsValue>) -> Thrown<Answer<JsValue>> {
+        Ok(read_answer(&self.outbox.send(describe(&event)).await?))
+    }
+
+    fn renew_signal(&self) -> Thrown<()> {
+        self.tell("renewSignal", &[])
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.js.field("signal").flag("aborted")
+    }
+
+    async fn cancelled(&self) {
+        aborted(&self.js.field("signal")).await;
+    }
+
+    async fn wait(&self, plan: RetryPlan) {
+        // Even a wait of nothing is a timer, so that a hook which always retries cannot freeze the page.
+        if plan.until_online {
+            within(back_online(), sleep(plan.wait_ms)).await;
+        } else {
+            sleep(plan.wait_ms).await;
+        }
+    }
+
+    fn now_ms(&self) -> f64 {
+        epoch_ms()
+    }
+
+    fn append(&self, message: &JsValue) -> Thrown<()> {
+        self.tell("append", &[message])
+    }
+
+    fn redact_input(&self, replacement: &str) -> Thrown<()> {
+        self.tell("redactInput", &[&replacement.into()])
+    }
+
+    fn new_message(&self, role: Role, content: Content<JsValue>) -> Thrown<JsValue> {
+        let content = match content {
+            Content::Text(text) => js::array(&[js::object(&[("text", &text.into())])]),
+            Content::Blocks(blocks) => js::array(blocks),
+        };
+        self.call("newMessage", &[&role.name().into(), &content])
+    }
+
+    fn new_result(&self, stop_reason: &str, last_message: &JsValue) -> Thrown<JsValue> {
+        self.call("newResult", &[&stop_reason.into(), last_message])
+    }
+
+    fn new_error(&self, failure: Failure) -> JsValue {
+        to_error(&self.js, &failure.into())
+    }
+
+    fn new_cancellation(&self) -> JsValue {
+        self.call("newCancellation", &[]).unwrap_or_else(|thrown| thrown)
+    }
+
+    fn stringify(&self, values: &[JsValue]) -> Thrown<String> {
+        Ok(js_sys::JSON::stringify(&js::array(values))?.into())
+    }
+
+    fn metadata(&self, message: &JsValue) -> Thrown<Json> {
+        self.json(&message.field("metadata"))
+    }
+
+    fn latest_usage(&self) -> Thrown<Option<(Usage, usize)>> {
+        let latest = self.json(&self.call("latestUsage", &[])?)?;
+        Ok(Usage::from_json(&latest["usage"]).zip(latest["followedBy"].count().map(|count| count as usize)))
+    }
+
+    async fn count_tokens(&self, last: Option<usize>) -> Option<u64> {
+        let count = settle(self.call("countTokens", &[&last.map(|count| count as f64).into()])).await;
+        count.ok()?.as_f64().map(|count| count as u64)
+    }
+
+    fn start_attempt(&self) -> Thrown<PageAttempt> {
+        let js = self.call("startAttempt", &[])?;
+        Ok(PageAttempt { native: js.present("nativeCall").map(Attempt::new), js })
+    }
+
+    async fn pull(&self, attempt: &mut PageAttempt) -> Thrown<Pulled<JsValue, ModelReply<JsValue>>> {
+        let step = match &mut attempt.native {
+            None => pulled(&settle(attempt.js.invoke("next", &[])).await?),
+            Some(native) => match native.pull().await? {
+                Pulled::Update(batch) => Pulled::Update(attempt.js.invoke("decode", &[&batch.into()])?),
+                Pulled::End(reply) => Pulled::End(attempt.js.invoke("finish", &[&reply.into()])?),
+            },
+        };
+        Ok(match step {
+            Pulled::Update(batch) => Pulled::Update(batch),
+            Pulled::End(reply) => Pulled::End(ModelReply {
+                message: reply.field("message"),
+                stop_reason: reply.string("stopReason").unwrap_or_default(),
+                input_replacement: reply.field("redaction").string("userMessage"),
+            }),
+        })
+    }
+
+    fn inspect(&self, error: &JsValue) -> ErrorFacts {
+        let repair = self.call("repairOf", &[error]).ok().and_then(|name| name.as_string());
+        ErrorFacts { is_retryable: error.flag("isRetryable"), repair }
+    }
+
+    fn conclude(&self, error: &JsValue, history: RetryHistory<JsValue>) -> JsValue {
+        let history = (history.attempts > 1).then(|| {
+            js::object(&[
+                ("reason", &history.reason.name().into()),
+                ("errors", &js::array(history.errors)),
+                ("elapsedMs", &history.elapsed_ms.into()),
+            ])
+        });
+        self.call("conclude", &[error, &history.unwrap_or_default()]).unwrap_or_else(|thrown| thrown)
+    }
+
+    fn tool_calls(&self, message: &JsValue) -> Thrown<Vec<ToolCall<JsValue>>> {
+        let read = |block: &JsValue| ToolCall {
+            id: block.string("toolUseId").unwrap_or_default(),
+            name: block.string("name").unwrap_or_default(),
+            input: block.field("input"),
+        };
+        Ok(items(&self.call("toolCalls", &[message])?).iter().map(read).collect())
+    }
+
+    fn find_tool(&self, name: &str) -> Thrown<Option<JsValue>> {
+        Ok(Some(self.call("findTool", &[&name.into()])?).filter(|tool| !tool.is_undefined()))
+    }
+
+    fn start_tool(&self, tool: &JsValue, call: &ToolCall<JsValue>) -> Thrown<JsValue> {
+        self.call("startTool", &[tool, &tool_use(call)])
+    }
+
+    async fn pull_tool(&self, running: &JsValue) -> Thrown<Pulled<JsValue, JsValue>> {
+        Ok(pulled(&settle(running.invoke("next", &[])).await?))
+    }
+
+    fn error_result(&self, id: &str, text: &str) -> Thrown<JsValue> {
+        self.call("errorResult", &[&id.into(), &text.into()])
+    }
+
+    fn result_for(&self, id: &str, result: &JsValue) -> Thrown<JsValue> {
+        self.call("resultFor", &[&id.into(), result])
+    }
+
+    fn held_turn(&self) -> Thrown<Option<ToolTurn<JsValue>>> {
+        let read = |call: &JsValue| match call.string("state").as_deref() {
+            Some("waiting") => CallState::Waiting,
+            Some("paused") => CallState::Paused,
+            Some("done") => CallState::Done(call.field("result")),
+            _ => CallState::Started,
+        };
+        let turn = self.call("heldTurn", &[])?;
+        let calls = items(&turn.field("calls")).iter().map(read).collect();
+        Ok(turn.present("message").map(|message| ToolTurn { message, calls }))
+    }
+
+    fn hold_turn(&self, turn: Option<&ToolTurn<JsValue>>) -> Thrown<()> {
+        let write = |call: &CallState<JsValue>| {
+            let (state, result) = match call {
+                CallState::Waiting => ("waiting", &JsValue::UNDEFINED),
+                CallState::Started => ("started", &JsValue::UNDEFINED),
+                CallState::Paused => ("paused", &JsValue::UNDEFINED),
+                CallState::Done(result) => ("done", result),
+            };
+            js::object(&[("state", &state.into()), ("result", result)])
+        };
+        let turn = turn.map(|turn| {
+            let calls: Vec<JsValue> = turn.calls.iter().map(write).collect();
+            js::object(&[("message", &turn.message), ("calls", &js::array(&calls))])
+        });
+        self.tell("holdTurn", &[&turn.unwrap_or_default()])
+    }
+
+    async fn record(&self, step: Step) -> Thrown<()> {
+        let (name, call) = match step {
+            Step::Input => ("input", None),
+            Step::Reply => ("reply", None),
+            Step::ToolStarted(call) => ("toolStarted", Some(call as f64)),
+            Step::ToolFinished(call) => ("toolFinished", Some(call as f64)),
+        };
+        let stored = self.call("record", &[&js::object(&[("type", &name.into()), ("call", &call.into())])])?;
+        // A host that stores nothing costs no turn of the event loop.
+        if stored.is_undefined() { Ok(()) } else { settle(Ok(stored)).await.map(drop) }
+    }
+
+    fn measure(&self, measurement: Measurement<JsValue>) -> Thrown<()> {
+        let meter = self.js.field("meter");
+        let measured = match measurement {
+            Measurement::InvocationStarted => meter.invoke("startInvocation", &[]),
+            Measurement::CycleStarted => meter.invoke("startCycle", &[]),
+            Measurement::CycleEnded => meter.invoke("endCycle", &[]),
+            Measurement::Reply(message) => {
+                let metadata = message.field("metadata");
+                meter.invoke("addModelCall", &[&metadata.field("usage"), &metadata.field("metrics")])
+            }
+            Measurement::ToolCall { name, duration_ms, result } => {
+                let succeeded = result.string("status").as_deref() == Some("success");
+                meter.invoke("addToolCall", &[&name.into(), &duration_ms.into(), &succeeded.into()])
+            }
+        };
+        measured.map(drop)
+    }
+}

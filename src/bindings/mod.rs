@@ -1,0 +1,17 @@
+//! What JavaScript can call, and the JavaScript objects behind the loop's traits.
+//!
+//! Exports take `&self` and hold no borrow across a call into JavaScript, so hooks and tools can re-enter freely.
+//! Users' JSON crosses as text; values that users can see, such as messages and errors, cross as themselves.
+
+mod attempt;
+mod errors;
+mod events;
+mod host;
+mod interventions;
+mod model;
+mod reply;
+mod retry;
+mod task;
+mod window;
+
+pub use task::Task;

@@ -1,0 +1,83 @@
+//! What the model classes call, apart from any agent.
+
+use futures::future::FutureExt;
+use wasm_bindgen::prelude::*;
+
+use crate::agent::Pulled;
+use crate::browser::js::Fields;
+use crate::browser::{Fault, aborted, resolve_url, sleep, within};
+use crate::conversation::{Block, Message, tokens};
+use crate::failure::Failure;
+use crate::json::Json;
+use crate::providers;
+
+use super::attempt::{Attempt, Line, read_briefly};
+use super::errors::{fields_of, to_error};
+use super::task::{Outbox, Task};
+
+/// A count only improves on an estimate, so it must not hold up the call behind it.
+const COUNT_TIMEOUT_MS: f64 = 5000.0;
+
+/// One attempt on a native model. Its events are batches, as JSON text.
+#[wasm_bindgen(js_name = startAttempt)]
+pub fn start_attempt(call: JsValue, wake: JsValue) -> Task {
+    let outbox = Outbox::default();
+    let sender = outbox.clone();
+    let signal = call.field("signal");
+    let stream = async move {
+        let mut attempt = Attempt::new(call);
+        while !signal.flag("aborted") {
+            match within(aborted(&signal), attempt.pull()).await {
+                Some(pulled) if !signal.flag("aborted") => match pulled? {
+                    Pulled::Update(batch) => drop(sender.send(batch.into()).await?),
+                    Pulled::End(_) => return Ok(JsValue::UNDEFINED),
+                },
+                _ => break,
+            }
+        }
+        Err(signal.field("reason"))
+    };
+    Task::new(wake, outbox, stream.boxed_local())
+}
+
+/// Asks the provider to count a call's input tokens. Ends with the number, or `undefined` if it has no way to.
+#[wasm_bindgen(js_name = startTokenCount)]
+pub fn start_token_count(call: JsValue, wake: JsValue) -> Task {
+    let count = async move {
+        let late = || Err(Failure::other("The provider took too long to count tokens.").into());
+        let counted = within(sleep(COUNT_TIMEOUT_MS), count_natively(&call)).await.unwrap_or_else(late);
+        Ok(counted.map_err(|fault| to_error(&call, &fault))?.map(|count| count as f64).into())
+    };
+    Task::new(wake, Outbox::default(), count.boxed_local())
+}
+
+async fn count_natively(call: &JsValue) -> Result<Option<u64>, Fault> {
+    let line = Line::open(call).await?;
+    let Some((request, member)) = line.exchange.protocol.count_request(&line.exchange.call) else { return Ok(None) };
+    let mut head = None;
+    let mut body = line.send(&request, &mut head).await.map_err(|fault| line.report(fault, &request, head.as_ref()))?;
+    Ok(Json::parse(&read_briefly(&mut body, Vec::new()).await).unwrap_or_default()[member].count())
+}
+
+/// Takes the JSON texts of a list of messages and of `{ systemPrompt, toolSpecs }`. Throws error fields.
+#[wasm_bindgen(js_name = estimateTokens)]
+pub fn estimate_tokens(history: &str, options: &str) -> Result<usize, JsValue> {
+    let estimate = || {
+        let options = Json::parse_envelope(options).map_err(|error| Failure::unreadable("A tool's schema", error))?;
+        let system_prompt = Block::list(&options["systemPrompt"])?;
+        Ok(tokens::estimate(&Message::parse_list(history)?, &system_prompt, options["toolSpecs"].items()))
+    };
+    estimate().map_err(|failure: Failure| fields_of(&failure))
+}
+
+/// What is wrong with a base URL, if anything. A relative one is resolved only when it is used: this may be a server.
+#[wasm_bindgen(js_name = checkEndpoint)]
+pub fn check_endpoint(url: &str) -> Option<String> {
+    if crate::browser::is_relative(url) { None } else { resolve_url(url).err().map(str::to_owned) }
+}
+
+/// What is wrong with a header, if anything.
+#[wasm_bindgen(js_name = checkHeader)]
+pub fn check_header(name: &str, value: &str) -> Option<String> {
+    providers::check_header(name, value).err().map(str::to_owned)
+}

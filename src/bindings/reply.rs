@@ -1,0 +1,96 @@
+//! A reply on its way to JavaScript.
+
+use wasm_bindgen::prelude::*;
+
+use crate::conversation::{Assembler, FinishedBlock, ModelEvent, Reply};
+use crate::failure::Failure;
+use crate::json::{Json, ToJson};
+use crate::object;
+use crate::providers::Limits;
+
+use super::errors::fields_of;
+
+/// Events, each followed by the block that it finished, as one JSON text for one `JSON.parse`.
+///
+/// The commonest events are short: `"…"` is a text delta, `["…"]` tool input and `[0,"…"]` reasoning text.
+pub fn encode_batch(events: &[ModelEvent], assembler: &mut Assembler) -> Result<String, Failure> {
+    let mut batch = String::new();
+    for event in events {
+        batch.push(if batch.is_empty() { '[' } else { ',' });
+        let short_form = match event {
+            ModelEvent::Text(text) => Some(("", text, "")),
+            ModelEvent::ToolInput(input) => Some(("[", input, "]")),
+            ModelEvent::Reasoning(piece) if piece.signature.is_none() && piece.redacted.is_none() => {
+                piece.text.as_ref().map(|text| ("[0,", text, "]"))
+            }
+            _ => None,
+        };
+        match short_form {
+            Some((before, text, after)) => {
+                batch.push_str(before);
+                text.write(&mut batch);
+                batch.push_str(after);
+            }
+            None => event.to_json().write(&mut batch),
+        }
+        if let Some(block) = assembler.push(event)? {
+            batch.push(',');
+            block_json(&block).write(&mut batch);
+        }
+    }
+    batch.push(']');
+    Ok(batch)
+}
+
+fn block_json(block: &FinishedBlock) -> Json {
+    object! { "block": block.data, "kept": block.kept }
+}
+
+pub fn encode_reply(reply: &Reply) -> String {
+    let reply = object! {
+        "stopReason": reply.stop_reason,
+        "isPartial": reply.is_partial(),
+        "metadata": reply.metadata,
+        "inputReplacement": reply.input_replacement,
+        "outputReplacement": reply.output_replacement,
+    };
+    reply.stringify()
+}
+
+/// The assembler, for events that come from JavaScript. Its methods throw error fields.
+#[wasm_bindgen]
+pub struct ReplyAssembler {
+    assembler: std::cell::RefCell<(Assembler, usize)>,
+    limits: Limits,
+}
+
+#[wasm_bindgen]
+impl ReplyAssembler {
+    /// `limits` is the JSON text of `{ maxEventBytes, maxReplyBytes }`.
+    #[wasm_bindgen(constructor)]
+    pub fn new(limits: &str) -> ReplyAssembler {
+        ReplyAssembler { assembler: Default::default(), limits: Limits::of(&Json::parse(limits).unwrap_or_default()) }
+    }
+
+    /// Takes an event's JSON text, and gives that of the block which it finished.
+    pub fn push(&self, event: &str) -> Result<Option<String>, JsValue> {
+        let block = self.assemble(event).map_err(|failure| fields_of(&failure))?;
+        Ok(block.map(|block| block_json(&block).stringify()))
+    }
+
+    pub fn finish(&self) -> Result<String, JsValue> {
+        let (assembler, _) = self.assembler.take();
+        assembler.finish().map(|reply| encode_reply(&reply)).map_err(|failure| fields_of(&failure))
+    }
+
+    fn assemble(&self, event: &str) -> Result<Option<FinishedBlock>, Failure> {
+        if event.len() > self.limits.event_bytes {
+            return Err(self.limits.event_too_large());
+        }
+        let (assembler, received) = &mut *self.assembler.borrow_mut();
+        *received = received.saturating_add(event.len());
+        self.limits.check_reply(*received)?;
+        let event = Json::parse_envelope(event).map_err(|error| Failure::unreadable("The model's reply", error))?;
+        assembler.push(&ModelEvent::from_json(&event)?)
+    }
+}

@@ -1,0 +1,99 @@
+//! A future that JavaScript polls.
+//!
+//! The handle owns the future, so a run advances only when it is pulled, and freeing the handle drops its request, its
+//! timers and all that it held of the user's.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+
+use futures::channel::oneshot;
+use futures::future::{FutureExt, LocalBoxFuture};
+use js_sys::Function;
+use wasm_bindgen::prelude::*;
+
+use crate::browser::js;
+
+type Reply = oneshot::Sender<Result<JsValue, JsValue>>;
+
+#[wasm_bindgen]
+pub struct Task {
+    /// Taken out while it is polled.
+    future: Cell<Option<LocalBoxFuture<'static, Result<JsValue, JsValue>>>>,
+    outbox: Outbox,
+    /// Where the answer to the latest event goes.
+    reply: Cell<Option<Reply>>,
+    waker: Waker,
+}
+
+/// Events on their way out, in order. Concurrent tools share it, which keeps their hooks from overlapping.
+#[derive(Clone, Default)]
+pub struct Outbox(Rc<RefCell<VecDeque<(JsValue, Reply)>>>);
+
+impl Outbox {
+    /// Hands out an event, and waits for its answer.
+    pub async fn send(&self, event: JsValue) -> Result<JsValue, JsValue> {
+        let (reply, answer) = oneshot::channel();
+        self.0.borrow_mut().push_back((event, reply));
+        answer.await.unwrap_or(Err(JsValue::UNDEFINED))
+    }
+
+    /// The next event whose sender is still waiting.
+    fn next(&self) -> Option<(JsValue, Reply)> {
+        std::iter::from_fn(|| self.0.borrow_mut().pop_front()).find(|(_, reply)| !reply.is_canceled())
+    }
+}
+
+struct Bell(JsValue);
+
+impl Wake for Bell {
+    fn wake(self: Arc<Self>) {
+        let _ = self.0.unchecked_ref::<Function>().call0(&JsValue::UNDEFINED);
+    }
+}
+
+impl Task {
+    /// `wake` is called when a poll would get further.
+    pub(super) fn new(
+        wake: JsValue,
+        outbox: Outbox,
+        future: LocalBoxFuture<'static, Result<JsValue, JsValue>>,
+    ) -> Task {
+        Task { future: Cell::new(Some(future)), outbox, reply: Cell::new(None), waker: Arc::new(Bell(wake)).into() }
+    }
+
+    fn send_reply(&self, reply: Result<JsValue, JsValue>) {
+        if let Some(sender) = self.reply.take() {
+            let _ = sender.send(reply);
+        }
+    }
+}
+
+#[wasm_bindgen]
+impl Task {
+    /// Gives `{ done: false, value: event }`, `{ done: true, value: result }`, or `undefined` until the next wake.
+    /// Throws what the task failed with.
+    pub fn poll(&self) -> Result<JsValue, JsValue> {
+        let step = |done: bool, value: &JsValue| js::object(&[("done", &done.into()), ("value", value)]);
+        let Some(mut future) = self.future.take() else { return Ok(step(true, &JsValue::UNDEFINED)) };
+        if let Poll::Ready(result) = future.poll_unpin(&mut Context::from_waker(&self.waker)) {
+            return Ok(step(true, &result?));
+        }
+        self.future.set(Some(future));
+        let Some((event, reply)) = self.outbox.next() else { return Ok(JsValue::UNDEFINED) };
+        self.reply.set(Some(reply));
+        Ok(step(false, &event))
+    }
+
+    /// Answers the latest event.
+    pub fn answer(&self, answer: JsValue) {
+        self.send_reply(Ok(answer));
+    }
+
+    /// Makes the latest event fail with `error`.
+    pub fn fail(&self, error: JsValue) {
+        self.send_reply(Err(error));
+    }
+}

@@ -1,0 +1,158 @@
+//! `fetch`, and reading the body that it gives.
+
+use js_sys::{Function, Reflect, Uint8Array};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{AbortController, RequestInit};
+
+use crate::failure::{Failure, NetworkKind};
+use crate::providers::Head;
+use crate::retry::Place;
+use crate::wire::{Headers, HttpRequest};
+
+use super::contact::note_answer;
+use super::js::{self, Fields, settle};
+use super::{Listener, Patience, recognise_thrown, within};
+
+/// A failure, and the thrown value behind it if there is one.
+pub struct Fault {
+    pub failure: Failure,
+    pub cause: JsValue,
+}
+
+impl From<Failure> for Fault {
+    fn from(failure: Failure) -> Fault {
+        Fault { failure, cause: JsValue::UNDEFINED }
+    }
+}
+
+impl Fault {
+    pub fn thrown(cause: JsValue, place: Place) -> Fault {
+        Fault { failure: recognise_thrown(&cause, place), cause }
+    }
+}
+
+pub struct Client {
+    /// The user's own `fetch`, if they gave one.
+    pub fetch: Option<JsValue>,
+    /// Aborts the request at once, even while the run is not being pulled. It may be undefined.
+    pub signal: JsValue,
+    pub patience: Patience,
+}
+
+/// A response's body. Dropping it closes the connection.
+pub struct Body {
+    reader: Option<JsValue>,
+    is_platform: bool,
+    patience: Patience,
+    request: InFlight,
+}
+
+struct InFlight {
+    controller: AbortController,
+    is_done: bool,
+    _follows_signal: Listener,
+}
+
+impl Client {
+    pub async fn post(&self, request: &HttpRequest) -> Result<(Head, Body), Fault> {
+        // Looked up now, since pages and their tests patch it.
+        let fetch = self.fetch.clone().unwrap_or_else(|| js_sys::global().field("fetch"));
+        let is_platform = is_platform_fetch(&fetch);
+        let thrown = |cause| Fault::thrown(cause, Place { is_platform, is_mid_reply: false });
+
+        let in_flight = InFlight::new(&self.signal).map_err(thrown)?;
+        let init = request_init(request, &in_flight.controller).map_err(thrown)?;
+        let arguments = js::array(&[request.url.href().into(), init.into()]);
+        let sent = Reflect::apply(fetch.unchecked_ref::<Function>(), &JsValue::UNDEFINED, arguments.unchecked_ref());
+        let response = within(self.patience.run_out(), settle(sent)).await.ok_or_else(|| stalled(self.patience))?;
+        let response = response.map_err(thrown)?;
+
+        let not_a_response = || Failure::other("The fetch function did not return a Response.");
+        let status = response.number("status").ok_or_else(not_a_response)? as u16;
+        note_answer(&request.url);
+        let reader = response.present("body").map(|body| body.invoke("getReader", &[])).transpose();
+        let reader = reader.map_err(|cause| Fault::thrown(cause, Place { is_platform: false, is_mid_reply: true }))?;
+        let body = Body { reader, is_platform, patience: self.patience, request: in_flight };
+        Ok((Head { status, headers: read_headers(&response.field("headers")) }, body))
+    }
+}
+
+impl Body {
+    /// The next chunk, or `None` at the end. Only the time spent in here counts towards a stall.
+    pub async fn read(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+        let Some(reader) = &self.reader else { return Ok(None) };
+        let read = within(self.patience.run_out(), settle(reader.invoke("read", &[]))).await;
+        let place = Place { is_platform: self.is_platform, is_mid_reply: true };
+        let read = read.ok_or_else(|| stalled(self.patience))?.map_err(|cause| Fault::thrown(cause, place))?;
+        if read.flag("done") {
+            self.reader = None;
+            self.request.is_done = true;
+            return Ok(None);
+        }
+        // Not `instanceof`, which fails for bytes from another realm.
+        let chunk = read.field("value");
+        if chunk.number("BYTES_PER_ELEMENT") != Some(1.0) {
+            return Err(Failure::other("The fetch function returned a body that is not a stream of bytes.").into());
+        }
+        Ok(Some(chunk.unchecked_ref::<Uint8Array>().to_vec()))
+    }
+}
+
+impl Drop for Body {
+    fn drop(&mut self) {
+        // A user's `fetch` may not have passed the signal on.
+        if let Some(Ok(cancelled)) = self.reader.take().map(|reader| reader.invoke("cancel", &[])) {
+            let ignore = js_sys::global().field("Boolean");
+            let _ = cancelled.invoke("catch", &[&ignore]);
+        }
+    }
+}
+
+impl InFlight {
+    fn new(signal: &JsValue) -> Result<InFlight, JsValue> {
+        let controller = AbortController::new()?;
+        let follower = controller.clone();
+        let _follows_signal = Listener::new(signal, "abort", Box::new(move |_| follower.abort()));
+        Ok(InFlight { controller, is_done: false, _follows_signal })
+    }
+}
+
+impl Drop for InFlight {
+    fn drop(&mut self) {
+        if !self.is_done {
+            self.controller.abort();
+        }
+    }
+}
+
+fn request_init(request: &HttpRequest, controller: &AbortController) -> Result<RequestInit, JsValue> {
+    let headers = web_sys::Headers::new()?;
+    for (name, value) in request.headers.iter() {
+        headers.set(name, value)?;
+    }
+    let init = RequestInit::new();
+    init.set_method("POST");
+    init.set_headers(&headers);
+    init.set_body(&request.body.as_str().into());
+    init.set_signal(Some(&controller.signal()));
+    Ok(init)
+}
+
+fn read_headers(source: &JsValue) -> Headers {
+    let mut headers = Headers::default();
+    for pair in js_sys::try_iter(source).into_iter().flatten().flatten().map_while(Result::ok) {
+        headers.set(&pair.string("0").unwrap_or_default(), &pair.string("1").unwrap_or_default());
+    }
+    headers
+}
+
+/// A bound function also prints as native code, but under another name.
+fn is_platform_fetch(fetch: &JsValue) -> bool {
+    let source = || fetch.invoke("toString", &[]).ok().and_then(|source| source.as_string()).unwrap_or_default();
+    fetch.string("name").as_deref() == Some("fetch") && source().contains("[native code]")
+}
+
+fn stalled(patience: Patience) -> Failure {
+    let message = format!("The model sent nothing for {} ms, which is its stallTimeoutMs.", patience.ms as u64);
+    Failure::network(NetworkKind::Stalled, &message)
+}

@@ -1,0 +1,71 @@
+//! Reaching into JavaScript values safely.
+//!
+//! An exception that crosses Rust uncaught skips its destructors, and on a user's object even a getter can throw. So
+//! every access here catches.
+
+use js_sys::{Array, Function, Object, Promise, Reflect};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+
+pub trait Fields {
+    /// Undefined if this is not an object, or if a getter throws.
+    fn field(&self, key: &str) -> JsValue;
+
+    /// Calls a method.
+    fn invoke(&self, method: &str, arguments: &[&JsValue]) -> Result<JsValue, JsValue>;
+
+    fn present(&self, key: &str) -> Option<JsValue> {
+        Some(self.field(key)).filter(|value| !value.is_null_or_undefined())
+    }
+
+    fn string(&self, key: &str) -> Option<String> {
+        self.field(key).as_string()
+    }
+
+    fn number(&self, key: &str) -> Option<f64> {
+        self.field(key).as_f64()
+    }
+
+    fn flag(&self, key: &str) -> bool {
+        self.field(key).is_truthy()
+    }
+}
+
+impl Fields for JsValue {
+    fn field(&self, key: &str) -> JsValue {
+        // Asked first, because throwing is slow.
+        if self.is_null_or_undefined() {
+            JsValue::UNDEFINED
+        } else {
+            Reflect::get(self, &key.into()).unwrap_or_default()
+        }
+    }
+
+    fn invoke(&self, method: &str, arguments: &[&JsValue]) -> Result<JsValue, JsValue> {
+        Reflect::apply(self.field(method).unchecked_ref::<Function>(), self, &arguments.iter().collect::<Array>())
+    }
+}
+
+/// A plain object, without the members that are undefined.
+pub fn object(members: &[(&str, &JsValue)]) -> JsValue {
+    let object = Object::new();
+    for (key, value) in members.iter().filter(|(_, value)| !value.is_undefined()) {
+        // Setting a fixed name on a fresh object cannot fail.
+        let _ = Reflect::set(&object, &JsValue::from_str(key), value);
+    }
+    object.into()
+}
+
+pub fn array(items: &[JsValue]) -> JsValue {
+    items.iter().collect::<Array>().into()
+}
+
+/// The items of an array that the package made; none for any other value.
+pub fn items(array: &JsValue) -> Vec<JsValue> {
+    array.dyn_ref::<Array>().map(Array::to_vec).unwrap_or_default()
+}
+
+/// Awaits what a call returned, be it a promise or not.
+pub async fn settle(returned: Result<JsValue, JsValue>) -> Result<JsValue, JsValue> {
+    JsFuture::from(Promise::resolve(&returned?)).await
+}

@@ -1,0 +1,18 @@
+//! The platform: `fetch`, timers and events. It binds globals, not `window`, so workers and Node work too.
+//!
+//! Each request, timer and listener is a value whose `Drop` undoes it, so to cancel is to drop.
+
+mod contact;
+mod http;
+pub mod js;
+mod listener;
+mod thrown;
+mod time;
+mod url;
+
+pub use contact::{back_online, has_answered, is_offline};
+pub use http::{Body, Client, Fault};
+pub use listener::{Listener, aborted};
+pub use thrown::recognise_thrown;
+pub use time::{Patience, epoch_ms, sleep, within};
+pub use url::{is_relative, resolve_url};

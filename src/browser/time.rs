@@ -1,0 +1,52 @@
+//! Waiting.
+
+use std::pin::pin;
+
+use futures::future::{Either, select};
+use gloo_timers::future::TimeoutFuture;
+
+/// A timer that is set for longer fires at once.
+const LONGEST_TIMER_MS: f64 = i32::MAX as f64;
+
+pub fn epoch_ms() -> f64 {
+    js_sys::Date::now()
+}
+
+pub async fn sleep(ms: f64) {
+    TimeoutFuture::new(ms.ceil().min(LONGEST_TIMER_MS) as u32).await;
+}
+
+/// Runs `work` until it ends or `deadline` does.
+pub async fn within<T>(deadline: impl Future<Output = ()>, work: impl Future<Output = T>) -> Option<T> {
+    match select(pin!(work), pin!(deadline)).await {
+        Either::Left((value, _)) => Some(value),
+        Either::Right(_) => None,
+    }
+}
+
+/// How long a server may stay silent.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    pub ms: f64,
+}
+
+impl Patience {
+    const TICKS: u8 = 4;
+    const LATE_MS: f64 = 500.0;
+
+    /// Ends once the page has been awake for that long.
+    ///
+    /// It counts timers and not the clock, so a laptop's sleep or a frozen tab costs one tick at most. If the last tick
+    /// is the late one, the page has only just woken, and bytes that are waiting get one more tick to arrive.
+    pub async fn run_out(self) {
+        let tick_ms = self.ms / f64::from(Patience::TICKS);
+        let mut due_ms = 0.0;
+        for _ in 0..Patience::TICKS {
+            due_ms = epoch_ms() + tick_ms;
+            sleep(tick_ms).await;
+        }
+        if epoch_ms() > due_ms + Patience::LATE_MS.min(tick_ms) {
+            sleep(tick_ms).await;
+        }
+    }
+}
