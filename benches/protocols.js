@@ -1,7 +1,9 @@
 // The protocols to measure. Each has its wire format, its model class (the same in both SDKs), and a floor:
 // the least that a hand-written reader does to get the text, with no checks and no events.
+import * as anthropic from '../tests/support/anthropic-wire.js'
 import * as bedrock from '../tests/support/bedrock-wire.js'
 import * as chat from '../tests/support/chat-wire.js'
+import * as google from '../tests/support/google-wire.js'
 
 export const PROTOCOLS = {
   bedrock: {
@@ -27,6 +29,27 @@ export const PROTOCOLS = {
         clientConfig: { baseURL, dangerouslyAllowBrowser: true },
       }),
     floor: (onText) => splitServerSentEvents((event) => onText(event.choices[0]?.delta.content)),
+  },
+
+  anthropic: {
+    wire: anthropic,
+    subpath: 'models/anthropic',
+    createModel: ({ AnthropicModel }, baseURL) =>
+      new AnthropicModel({
+        modelId: 'bench',
+        maxTokens: 64_000,
+        apiKey: 'dummy-key',
+        clientConfig: { baseURL, dangerouslyAllowBrowser: true },
+      }),
+    floor: (onText) => splitServerSentEvents((event) => onText(event.delta?.text)),
+  },
+
+  google: {
+    wire: google,
+    subpath: 'models/google',
+    createModel: ({ GoogleModel }, baseUrl) =>
+      new GoogleModel({ modelId: 'bench', apiKey: 'dummy-key', clientConfig: { httpOptions: { baseUrl } } }),
+    floor: (onText) => splitServerSentEvents((event) => onText(event.candidates[0].content.parts[0].text)),
   },
 }
 

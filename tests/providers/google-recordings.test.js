@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { PROTOCOLS } from '../support/protocols.js'
+import { needsRecordings, recordedEvents, recordingNames } from '../support/shared.js'
+import { user } from './conversations.js'
+import { call, recordedFrames, testRecordings } from './harness.js'
+
+const { google } = PROTOCOLS
+
+const usageOf = (inputTokens, outputTokens) => ({ inputTokens, outputTokens, totalTokens: inputTokens + outputTokens })
+const callsIn = (content) =>
+  content.flatMap(({ toolUse }) => (toolUse ? [[toolUse.name, toolUse.input, 'reasoningSignature' in toolUse]] : []))
+
+testRecordings(google, {
+  'google-text'({ content, stopReason, usage }) {
+    assert.deepEqual(content, [{ text: 'There are **3** "r"s in strawberry.\n\nst**r**awbe**rr**y' }])
+    assert.deepEqual([stopReason, usage], ['endTurn', usageOf(9, 208)])
+  },
+  'google-reasoning'({ content, stopReason, usage }) {
+    const text = 'There are **3** "r"s in strawberry.\n\nHere is the breakdown: st**r**awbe**rr**y.'
+    assert.deepEqual([content, stopReason, usage], [[{ text }], 'endTurn', usageOf(9, 285)])
+  },
+  'google-tool-call'({ content, stopReason, usage }) {
+    assert.deepEqual(callsIn(content), [['weather', { location: 'San Francisco' }, true]])
+    assert.deepEqual([content.length, stopReason, usage], [1, 'toolUse', usageOf(29, 60)])
+  },
+  'google-stream-no-args-tool-call'({ content, stopReason, usage }) {
+    assert.match(content[0].reasoning.text, /^\*\*Processing User Requests/)
+    const screens = ['A', 'B', 'C'].map((id) => ['read_screen', { id }, false])
+    assert.deepEqual(callsIn(content), [['read_theme', {}, true], ...screens])
+    assert.equal(new Set(content.slice(1).map(({ toolUse }) => toolUse.toolUseId)).size, 4)
+    assert.deepEqual([stopReason, usage], ['toolUse', usageOf(249, 241)])
+  },
+})
+
+test('each recorded signature goes back on the part that it came on', needsRecordings, async () => {
+  const signed = (contents) =>
+    contents
+      .flatMap(({ parts }) => parts)
+      .filter(({ thoughtSignature }) => thoughtSignature)
+      .map(({ text, functionCall, thoughtSignature }) => [text, functionCall?.name, thoughtSignature])
+  for (const file of recordingNames(google.recordings)) {
+    const { message } = await call(google, { reply: recordedFrames(google, file) })
+    const { request } = await call(google, { conversation: { messages: [user('Hello'), message, user('Go on')] } })
+    const received = signed(recordedEvents(google.recordings, file).map(({ candidates }) => candidates[0].content))
+    assert.equal(received.length, 1)
+    assert.deepEqual(signed(request.json.contents), received, file)
+  }
+})
