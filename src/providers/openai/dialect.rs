@@ -43,15 +43,30 @@ impl Server {
     ];
 
     pub fn of(call: &Call) -> Server {
-        let url = call.connection["baseUrl"].decoded().to_ascii_lowercase();
+        let url = call.connection["baseUrl"].decoded().trim().to_ascii_lowercase();
         if url.contains("api-version=") {
             return Server::Azure;
         }
-        let after_scheme = url.split_once("//").map_or("", |(_, rest)| rest);
-        let host = [".", after_scheme.split(['/', '?']).next().unwrap_or_default()].concat();
+        let host = [".", after_scheme(&url).split(['/', '?']).next().unwrap_or_default()].concat();
         // Azure also rents out plain machines, which run any server.
         let known = Server::ADDRESSES.iter().find(|(end, _)| host.ends_with(end) && !host.contains(".cloudapp."));
         known.map_or(Server::Standard, |(_, server)| *server)
+    }
+
+    /// The path to `endpoint`. Consoles show a bare address, so a known server's is completed.
+    pub fn path(call: &Call, endpoint: &str) -> String {
+        let url = call.connection["baseUrl"].decoded();
+        let address = after_scheme(&url).trim().trim_end_matches('/');
+        let root = match Server::of(call) {
+            _ if address.is_empty() || address.contains(['/', '?']) => "",
+            Server::Azure | Server::Groq => "/openai/v1",
+            Server::Gemini => "/v1beta/openai",
+            Server::OpenRouter => "/api/v1",
+            Server::Mistral | Server::Desktop => "/v1",
+            Server::Standard if address.eq_ignore_ascii_case("api.openai.com") => "/v1",
+            Server::DeepSeek | Server::Standard => "",
+        };
+        [root, endpoint].concat()
     }
 
     /// How provenance names it. Two services may offer one model id, and not take each other's reasoning.
@@ -66,6 +81,11 @@ impl Server {
             Server::Desktop | Server::Standard => return None,
         })
     }
+}
+
+/// Empty for a URL that is relative to the page.
+fn after_scheme(url: &str) -> &str {
+    url.split_once("//").map_or("", |(_, rest)| rest)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,7 +11,7 @@ use crate::failure::Failure;
 use crate::providers::{Call, Framing, Protocol, Reader, Refusal, Request};
 use crate::wire::HttpRequest;
 
-use super::dialect::Quirk;
+use super::dialect::{Quirk, Server};
 use super::errors::{self, Signs};
 
 const PROTOCOL: &str = "openai-chat";
@@ -44,7 +44,7 @@ impl Protocol for Chat {
     }
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {
-        Ok(Request::new("/chat/completions", request::body(call), Framing::ServerSentEvents))
+        Ok(Request::new(&Server::path(call, "/chat/completions"), request::body(call), Framing::ServerSentEvents))
     }
 
     fn reader(&self, call: &Call, _request: &Request) -> Box<dyn Reader> {

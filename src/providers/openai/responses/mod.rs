@@ -13,7 +13,7 @@ use crate::object;
 use crate::providers::{Call, Framing, Protocol, Reader, Refusal, Request};
 use crate::wire::HttpRequest;
 
-use super::dialect::{Dialect, Quirk};
+use super::dialect::{Dialect, Quirk, Server};
 use super::errors::{self, Signs};
 use super::{body, content};
 
@@ -48,7 +48,7 @@ impl Protocol for Responses {
     }
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {
-        Ok(Request::new("/responses", request_body(call), Framing::ServerSentEvents))
+        Ok(Request::new(&Server::path(call, "/responses"), request_body(call), Framing::ServerSentEvents))
     }
 
     fn reader(&self, call: &Call, _request: &Request) -> Box<dyn Reader> {
@@ -74,7 +74,7 @@ impl Protocol for Responses {
         const COUNTED: [&str; 6] = ["model", "input", "instructions", "tools", "tool_choice", "previous_response_id"];
         let whole = request_body(call);
         let body = COUNTED.iter().fold(object! {}, |body, key| body.with(key, &whole[key]));
-        Some((Request::new("/responses/input_tokens", body, Framing::Json), "input_tokens"))
+        Some((Request::new(&Server::path(call, "/responses/input_tokens"), body, Framing::Json), "input_tokens"))
     }
 }
 
