@@ -91,7 +91,7 @@ fn check_credentials(call: &Call) -> Result<(), Failure> {
 
 /// By the whole name, since a user's own proxy may be under `amazonaws.com` too.
 fn is_run_by_aws(base_url: &str) -> bool {
-    let host = base_url.split('/').nth(2).unwrap_or_default();
-    let domains = [".amazonaws.com", ".amazonaws.com.cn", ".api.aws"];
+    let host = base_url.trim().split(['/', '?']).nth(2).unwrap_or_default().to_ascii_lowercase();
+    let domains = [".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu", ".api.aws"];
     host.starts_with("bedrock-runtime") && domains.iter().any(|domain| host.ends_with(domain))
 }

@@ -5,6 +5,7 @@ use crate::conversation::repair::{Rules, ToolIds, repair, tool_name};
 use crate::conversation::{Block, MediaKind, Message};
 use crate::json::Json;
 use crate::object;
+use crate::providers::claude::Claude;
 use crate::providers::{Call, cache};
 
 use super::content::Writer;
@@ -12,26 +13,34 @@ use super::guardrail;
 
 pub fn body(call: &Call, streams: bool) -> Json {
     let config = &call.config;
-    let inference = object! {
-        "maxTokens": config["maxTokens"],
-        "temperature": config["temperature"],
-        "topP": config["topP"],
-        "stopSequences": config["stopSequences"].unless_empty(),
-    };
     let prompt = prompt(call);
-    let choice = &prompt["toolConfig"]["toolChoice"];
     let mut fields = config["additionalRequestFields"].clone();
-    // Claude cannot think when it is made to call a tool.
-    if choice["any"].or(&choice["tool"]).is_present() && fields["thinking"].is_present() {
+    if is_forced(&prompt["toolConfig"]["toolChoice"]) && thinks(call) {
+        call.warn("Claude cannot think and be made to call a tool at once, so thinking was left off for that call.");
         fields = fields.without(&["thinking"]);
     }
     let settings = object! {
-        "inferenceConfig": inference.unless_empty(),
+        "inferenceConfig": inference_config(call).unless_empty(),
         "guardrailConfig": guardrail::settings(call, streams),
         "additionalModelRequestFields": fields.unless_empty(),
         "additionalModelResponseFieldPaths": config["additionalResponseFieldPaths"].unless_empty(),
     };
     prompt.merged(&settings).merged(&config["additionalArgs"])
+}
+
+fn inference_config(call: &Call) -> Json {
+    let config = &call.config;
+    let all = object! {
+        "maxTokens": config["maxTokens"],
+        "temperature": config["temperature"],
+        "topP": config["topP"],
+        "stopSequences": config["stopSequences"].unless_empty(),
+    };
+    if config["temperature"].or(&config["topP"]).is_missing() || Claude::named(&call.model_id()).takes_sampling() {
+        return all;
+    }
+    call.warn(&format!("{} takes no temperature or topP, so they were left out of the request.", call.model_id()));
+    all.without(&["temperature", "topP"])
 }
 
 /// What the model reads: messages, system prompt and tools.
@@ -59,7 +68,7 @@ pub fn history(call: &Call) -> Vec<Message> {
         tool_ids: if model_id.contains("mistral.") { ToolIds::NineAlphanumeric } else { ToolIds::Safe { max_len: 64 } },
         keeps_reasoning: &keeps_reasoning,
         signed_reasoning_only: is_claude(call),
-        ends_with_user: false,
+        ends_with_user: !Claude::named(&model_id).takes_prefill() || thinks(call),
         plain_document_names: true,
     };
     repair(&guardrail::with_latest_prompt_guarded(call), &rules)
@@ -68,6 +77,10 @@ pub fn history(call: &Call) -> Vec<Message> {
 fn is_claude(call: &Call) -> bool {
     let id = call.model_id();
     id.contains("claude") || id.contains("anthropic")
+}
+
+fn thinks(call: &Call) -> bool {
+    !matches!(call.config["additionalRequestFields"]["thinking"]["type"].tag(), "" | "disabled")
 }
 
 fn cache_config(call: &Call) -> &Json {
@@ -96,7 +109,20 @@ fn tool_config(call: &Call, messages: &[Message], cache_point: Vec<Json>) -> Opt
     }
     let mut tools: Vec<Json> = call.tool_specs.iter().map(tool).collect();
     tools.extend(cache_point);
-    Some(object! { "tools": tools, "toolChoice": call.options["toolChoice"].unless_empty() })
+    Some(object! { "tools": tools, "toolChoice": tool_choice(call) })
+}
+
+fn tool_choice(call: &Call) -> Json {
+    let choice = &call.options["toolChoice"];
+    if is_forced(choice) && !Claude::named(&call.model_id()).takes_forced_tool() {
+        call.warn(&format!("{} cannot be made to call a tool, so the choice was left to it.", call.model_id()));
+        return object! { "auto": object! {} };
+    }
+    choice.unless_empty()
+}
+
+fn is_forced(tool_choice: &Json) -> bool {
+    tool_choice["any"].or(&tool_choice["tool"]).is_present()
 }
 
 fn tool(spec: &Json) -> Json {

@@ -113,6 +113,24 @@ fn a_forced_tool_turns_thinking_off() {
 }
 
 #[test]
+fn what_the_newest_claude_refuses_is_left_out_aloud() {
+    let sent = |model: &str| {
+        let config = json!({ "modelId": model, "temperature": 1, "topP": 1, "maxTokens": 9 });
+        let options = json!({ "toolSpecs": [{ "name": "t" }], "toolChoice": { "any": {} } });
+        let history = json!([hello()[0], { "role": "assistant", "content": "It is " }]);
+        let exchange = exchange(json!({ "config": config, "options": options }), history);
+        let body = value(&exchange.body());
+        let last = body["messages"].as_array().unwrap().last().unwrap();
+        let warnings = exchange.call.take_warnings().len();
+        json!([body["inferenceConfig"], body["toolConfig"]["toolChoice"], last["content"][0]["text"], warnings])
+    };
+    assert_eq!(sent("global.anthropic.claude-opus-5-5"), json!([{ "maxTokens": 9 }, { "auto": {} }, "Continue.", 2]));
+    for older in ["us.anthropic.claude-sonnet-4-20250514-v1:0", "anthropic.claude-3-haiku-20240307-v1:0", NOVA] {
+        assert_eq!(sent(older), json!([{ "maxTokens": 9, "temperature": 1, "topP": 1 }, { "any": {} }, "It is", 0]));
+    }
+}
+
+#[test]
 fn a_history_with_calls_gets_a_placeholder_tool_that_is_never_forced() {
     let sent = body(json!({ "options": { "toolChoice": { "any": {} } } }), after_call("1", json!([])));
     assert_eq!(sent["toolConfig"]["tools"][0]["toolSpec"]["name"], "noop");
