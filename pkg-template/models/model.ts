@@ -125,7 +125,7 @@ export abstract class Model<T extends BaseModelConfig = BaseModelConfig> {
 function encode(event: ModelStreamEvent): string {
   // A trace can be anything, and the assembler has no use for it.
   if (event.type === 'modelMetadataEvent') return JSON.stringify({ ...event, trace: undefined })
-  const delta = event.type === 'modelContentBlockDeltaEvent' && event.delta
-  if (!delta || delta.type !== 'reasoningContentDelta' || !delta.redactedContent) return JSON.stringify(event)
+  const delta = event.type === 'modelContentBlockDeltaEvent' ? event.delta : undefined
+  if (delta?.type !== 'reasoningContentDelta' || !delta.redactedContent) return JSON.stringify(event)
   return JSON.stringify({ ...event, delta: { ...delta, redactedContent: encodeBase64(delta.redactedContent) } })
 }

@@ -6,8 +6,6 @@ pub mod interventions;
 mod invocation;
 mod limits;
 mod model_call;
-#[cfg(test)]
-mod tests;
 mod tool_call;
 mod tool_turn;
 

@@ -14,4 +14,5 @@ mod retry;
 mod task;
 mod window;
 
+pub use attempt::Attempt;
 pub use task::Task;

@@ -1,0 +1,205 @@
+//! The loop, on a scripted model and a simulated clock.
+#![cfg(not(target_arch = "wasm32"))]
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "test code")]
+
+mod fake_host;
+
+use belay::agent::{CallState, Event, Limits, ModelReply, Pulled, Settings, ToolTurn};
+use belay::json::Json;
+use belay::object;
+use fake_host::{FakeHost, message, tool_result};
+use futures::executor::block_on;
+use futures::stream::{self, StreamExt};
+
+#[derive(Clone)]
+enum Script {
+    Says(&'static str),
+    /// Calls with these ids, each taking so many turns.
+    Calls(Vec<(String, u64)>),
+    /// Fails with this class, after an update if it is `dropped`.
+    Fails(&'static str),
+    NeedsRepair(&'static str),
+}
+use Script::*;
+
+fn calls(calls: &[(&str, u64)]) -> Script {
+    Calls(calls.iter().map(|(id, turns)| ((*id).to_owned(), *turns)).collect())
+}
+
+fn reply_to(calls: &[(String, u64)]) -> Json {
+    let block = |(id, turns): &(String, u64)| {
+        object! { "toolUse": object! { "toolUseId": id, "name": "work", "input": object! { "turns": turns } } }
+    };
+    message("assistant", calls.iter().map(block).collect())
+}
+
+/// The last line of the script repeats.
+fn scripted(script: Vec<Script>) -> FakeHost {
+    FakeHost::new(move |host| {
+        let usage = object! { "usage": object! { "outputTokens": 5u64, "totalTokens": 20u64 } };
+        let reply = |message: Json, stop_reason: &str| {
+            let message = message.with("metadata", &usage);
+            let reply = ModelReply { message, stop_reason: stop_reason.into(), input_replacement: None };
+            vec![Ok(Pulled::Update(Json::Null)), Ok(Pulled::End(reply))]
+        };
+        let steps = match &script[host.attempts.get().min(script.len() - 1)] {
+            Says(text) => reply(message("assistant", vec![object! { "text": text }]), "endTurn"),
+            Calls(calls) => reply(reply_to(calls), "toolUse"),
+            Fails("dropped") => vec![Ok(Pulled::Update(Json::Null)), Err(object! { "class": "dropped" })],
+            Fails(class) => vec![Err(object! { "class": class })],
+            NeedsRepair(repair) => vec![Err(object! { "class": "auth", "repair": repair })],
+        };
+        stream::iter(steps).boxed_local()
+    })
+}
+
+/// The stop reason, or the error as JSON text.
+fn outcome(host: &FakeHost, settings: Settings) -> String {
+    block_on(host.ask(settings)).map_or_else(|error| error.stringify(), |result| result["stopReason"].decoded())
+}
+
+fn ask(host: &FakeHost) -> String {
+    outcome(host, Settings { retries_repairs: true, ..Settings::default() })
+}
+
+#[test]
+fn a_failure_after_a_tool_repeats_the_model_call_and_not_the_tool() {
+    let host = scripted(vec![calls(&[("a", 0)]), Fails("dropped"), Says("done")]);
+    assert_eq!(ask(&host), "endTurn");
+    assert_eq!(host.transcript(), ["u hi", "a call:a", "u a=ok", "a done"]);
+    let expected = "beforeInvocation, messageAdded user, record Input, \
+        beforeModelCall, updates, modelMessage, afterModelCall, record Reply, \
+        beforeTools, beforeToolCall a, record ToolStarted(0), ran a, afterToolCall a, record ToolFinished(0), \
+        toolResult a, afterTools, messageAdded assistant, messageAdded user, \
+        beforeModelCall, updates, afterModelCall dropped, modelRetry 1 discard=true, waited 300, \
+        beforeModelCall, updates, modelMessage, afterModelCall, \
+        messageAdded assistant, record Reply, afterInvocation, agentResult";
+    assert_eq!(host.logged("").join(", "), expected);
+}
+
+#[test]
+fn the_last_error_is_thrown_with_the_history_of_its_attempts() {
+    let exhausted = scripted(vec![Fails("connect")]);
+    assert_eq!(ask(&exhausted), r#"{"class":"connect","history":"maxRetriesExceeded 6 34500"}"#);
+    assert_eq!(exhausted.logged("modelRetry")[4], "modelRetry 5 discard=false");
+    assert_eq!(exhausted.transcript(), ["u hi"]);
+
+    assert_eq!(
+        ask(&scripted(vec![Fails("server"), Fails("auth")])),
+        r#"{"class":"auth","history":"errorNotRetryable 2 300"}"#
+    );
+    assert_eq!(ask(&scripted(vec![Fails("auth")])), r#"{"class":"auth"}"#);
+}
+
+#[test]
+fn each_kind_of_repair_earns_one_attempt() {
+    let mended = scripted(vec![NeedsRepair("clock"), NeedsRepair("credentials"), Says("done")]);
+    assert_eq!((ask(&mended).as_str(), mended.logged("waited")), ("endTurn", vec!["waited 0".to_owned(); 2]));
+
+    let stubborn = scripted(vec![NeedsRepair("clock")]);
+    assert!(ask(&stubborn).contains("errorNotRetryable 2"));
+
+    let without_retries = scripted(vec![NeedsRepair("clock"), Says("done")]);
+    outcome(&without_retries, Settings::default());
+    assert_eq!(without_retries.attempts.get(), 1);
+}
+
+#[test]
+fn a_cancel_ends_the_wait_and_no_request_follows() {
+    let host = scripted(vec![Fails("throttled")]).hooked(|host, event, _| {
+        host.is_cancelled.set(host.is_cancelled.get() || matches!(event, Event::ModelRetry { .. }));
+        Ok(())
+    });
+    assert_eq!(ask(&host), "cancelled");
+    assert_eq!((host.attempts.get(), host.logged("waited").len()), (1, 0));
+    assert_eq!(host.transcript(), ["u hi", "a Cancelled by user"]);
+}
+
+#[test]
+fn results_arrive_as_tools_finish_and_are_stored_in_call_order() {
+    for (runs_tools_in_sequence, finished) in
+        [(false, ["toolResult b", "toolResult a"]), (true, ["toolResult a", "toolResult b"])]
+    {
+        let host = scripted(vec![calls(&[("a", 9), ("b", 0)]), Says("done")]);
+        outcome(&host, Settings { runs_tools_in_sequence, ..Settings::default() });
+        assert_eq!(host.logged("toolResult"), finished);
+        assert_eq!(host.transcript()[2], "u a=ok, b=ok");
+    }
+}
+
+#[test]
+fn limits_end_the_invocation_between_turns() {
+    let none = Limits::default();
+    for (limits, stop_reason, attempts) in [
+        (Limits { turns: Some(2.0), total_tokens: Some(40.0), ..none }, "limitTurns", 2),
+        (Limits { total_tokens: Some(41.0), ..none }, "limitTotalTokens", 3),
+        (Limits { output_tokens: Some(5.0), ..none }, "limitOutputTokens", 1),
+    ] {
+        let host = scripted(vec![calls(&[("a", 0)])]);
+        assert_eq!(outcome(&host, Settings { limits, ..Settings::default() }), stop_reason);
+        assert_eq!(host.attempts.get(), attempts);
+    }
+}
+
+#[test]
+fn the_loop_starts_from_a_held_turn_and_reruns_nothing_that_may_have_run() {
+    let host = scripted(vec![Says("done")]);
+    let Calls(four) = calls(&[("done", 0), ("started", 0), ("paused", 0), ("waiting", 0)]) else { return };
+    let done = CallState::Done(tool_result("done", "success", "earlier"));
+    let states = vec![done, CallState::Started, CallState::Paused, CallState::Waiting];
+    host.turn.replace(Some(ToolTurn { message: reply_to(&four), calls: states }));
+
+    assert_eq!(ask(&host), "endTurn");
+    assert_eq!(host.logged("ran"), ["ran paused", "ran waiting"]);
+    let results = &host.transcript()[1];
+    assert!(
+        results.starts_with("u done=earlier, started=The run was cut off")
+            && results.ends_with("paused=ok, waiting=ok")
+    );
+    assert!(host.turn.borrow().is_none());
+}
+
+#[test]
+fn any_schedule_of_faults_cancels_and_throwing_hooks_leaves_a_valid_history_and_runs_no_tool_twice() {
+    let mut endings = std::collections::BTreeSet::new();
+    for seed in 0..2000 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut script: Vec<Script> = (0..random.usize(1..8))
+            .map(|turn| match random.u8(..7) {
+                0..3 => {
+                    Calls((0..random.usize(1..4)).map(|call| (format!("{turn}.{call}"), random.u64(..4))).collect())
+                }
+                3 => Fails("auth"),
+                _ => Fails(["connect", "dropped", "truncated", "server", "throttled"][random.usize(..5)]),
+            })
+            .collect();
+        script.push(Says("done"));
+        let (cancel_at, throw_at) = (random.usize(..120), random.usize(..120));
+        let host = scripted(script).hooked(move |host, _, _| {
+            let at = host.log.borrow().len();
+            host.is_cancelled.set(host.is_cancelled.get() || at == cancel_at);
+            if at != throw_at {
+                return Ok(());
+            }
+            host.log.borrow_mut().push("threw".into());
+            Err(object! { "class": "hook" })
+        });
+        let ending = outcome(&host, Settings { runs_tools_in_sequence: random.bool(), ..Settings::default() });
+        endings.insert(ending.chars().take(14).collect::<String>());
+
+        let ran = host.logged("ran");
+        assert!(ran.iter().all(|tool| ran.iter().filter(|other| *other == tool).count() == 1), "seed {seed}");
+        let mut after_throw = host.logged("").into_iter().skip_while(|entry| entry != "threw");
+        assert!(after_throw.all(|entry| !entry.starts_with("ran") && entry != "beforeModelCall"), "seed {seed}");
+        let ids = |message: Option<&Json>, kind: &str| -> Vec<String> {
+            let blocks = message.map_or(&[][..], |message| message["content"].items());
+            blocks.iter().filter_map(|block| Some(block[kind]["toolUseId"].text()?.decode().into_owned())).collect()
+        };
+        let history = host.history.borrow();
+        for index in 0..history.len() {
+            assert_eq!(ids(history.get(index), "toolUse"), ids(history.get(index + 1), "toolResult"), "seed {seed}");
+        }
+        assert!(host.turn.borrow().is_none(), "seed {seed}");
+    }
+    assert!(endings.len() >= 4, "the schedules reached only {endings:?}");
+}

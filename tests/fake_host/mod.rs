@@ -1,0 +1,304 @@
+//! A host for the loop in which every value is JSON, and time passes only when the loop waits.
+#![allow(clippy::unwrap_used, dead_code, reason = "test code, of which each suite uses a part")]
+
+use std::cell::{Cell, RefCell};
+use std::task::Poll;
+
+use belay::agent::*;
+use belay::conversation::{Role, Usage};
+use belay::failure::{Class, Failure};
+use belay::json::{Json, ToJson};
+use belay::object;
+use belay::retry::{Budget, Policy, Setback, Verdict};
+use futures::future::{FutureExt, LocalBoxFuture, poll_fn};
+use futures::stream::{LocalBoxStream, StreamExt};
+
+pub type Attempt = LocalBoxStream<'static, Result<Pulled<Json, ModelReply<Json>>, Json>>;
+pub type Hook = Box<dyn Fn(&FakeHost, &Event<Json>, &mut Answer<Json>) -> Result<(), Json>>;
+
+pub struct FakeHost {
+    /// Starts each attempt.
+    pub model: Box<dyn Fn(&FakeHost) -> Attempt>,
+    /// Runs on each event, after the default retry policy.
+    pub hook: Hook,
+    pub policy: Option<Policy>,
+    pub sleep: fn(f64) -> LocalBoxFuture<'static, ()>,
+    pub history: RefCell<Vec<Json>>,
+    /// Events, tool runs, waits and records, in order.
+    pub log: RefCell<Vec<String>>,
+    pub turn: RefCell<Option<ToolTurn<Json>>>,
+    pub is_cancelled: Cell<bool>,
+    pub attempts: Cell<usize>,
+    now_ms: Cell<f64>,
+    budget: Cell<Budget>,
+}
+
+impl FakeHost {
+    pub fn new(model: impl Fn(&FakeHost) -> Attempt + 'static) -> FakeHost {
+        FakeHost {
+            model: Box::new(model),
+            hook: Box::new(|_, _, _| Ok(())),
+            policy: Some(Policy::default()),
+            sleep: |_| async {}.boxed_local(),
+            history: RefCell::default(),
+            log: RefCell::default(),
+            turn: RefCell::default(),
+            is_cancelled: Cell::default(),
+            attempts: Cell::default(),
+            now_ms: Cell::default(),
+            budget: Cell::default(),
+        }
+    }
+
+    pub fn hooked(
+        self,
+        hook: impl Fn(&FakeHost, &Event<Json>, &mut Answer<Json>) -> Result<(), Json> + 'static,
+    ) -> Self {
+        FakeHost { hook: Box::new(hook), ..self }
+    }
+
+    pub async fn ask(&self, settings: Settings) -> Result<Json, Json> {
+        run(self, &settings, vec![message("user", vec![object! { "text": "hi" }])]).await
+    }
+
+    /// The entries of the log that start with `prefix`.
+    pub fn logged(&self, prefix: &str) -> Vec<String> {
+        self.log.borrow().iter().filter(|entry| entry.starts_with(prefix)).cloned().collect()
+    }
+
+    /// Each message as its role's initial and its blocks: text as it is, `call:id` and `id=text`.
+    pub fn transcript(&self) -> Vec<String> {
+        let show = |block: &Json| match (&block["toolUse"], &block["toolResult"]) {
+            (call, _) if call.is_present() => format!("call:{}", call["toolUseId"].tag()),
+            (_, result) if result.is_present() => {
+                format!("{}={}", result["toolUseId"].tag(), result["content"].first()["text"].decoded())
+            }
+            _ => block["text"].decoded(),
+        };
+        let line = |message: &Json| {
+            let blocks: Vec<String> = message["content"].items().iter().map(show).collect();
+            format!("{:.1} {}", message["role"].tag(), blocks.join(", "))
+        };
+        self.history.borrow().iter().map(line).collect()
+    }
+
+    fn note(&self, entry: String) {
+        self.log.borrow_mut().push(entry);
+    }
+
+    fn decide(&self, policy: Policy, attempt: u32, error: &Json, answer: &mut Answer<Json>) {
+        let class = Class::named(error["class"].tag());
+        let (is_retryable, elapsed_ms) = (class.is_retryable(), self.now_ms.get());
+        let setback = Setback {
+            attempt,
+            class,
+            is_retryable,
+            retry_after_ms: None,
+            elapsed_ms,
+            has_answered: true,
+            is_offline: false,
+        };
+        let mut budget = self.budget.get();
+        if let Verdict::RetryAfter { wait_ms } = policy.decide(&mut budget, &setback, 0.5, &mut |_| None) {
+            (answer.retry, answer.plan.wait_ms) = (true, wait_ms);
+        }
+        self.budget.set(budget);
+    }
+}
+
+pub fn message(role: &str, content: Vec<Json>) -> Json {
+    object! { "role": role, "content": content }
+}
+
+pub fn tool_result(id: &str, status: &str, text: &str) -> Json {
+    object! { "toolResult": object! { "toolUseId": id, "status": status, "content": [object! { "text": text }] } }
+}
+
+/// Lets the other calls of a turn run, as a real event or tool does.
+async fn take_turns() {
+    let mut has_yielded = false;
+    poll_fn(|context| {
+        context.waker().wake_by_ref();
+        if std::mem::replace(&mut has_yielded, true) { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
+}
+
+fn label(event: &Event<Json>) -> String {
+    match event {
+        Event::BeforeInvocation => "beforeInvocation".into(),
+        Event::AfterInvocation => "afterInvocation".into(),
+        Event::MessageAdded(message) => format!("messageAdded {}", message["role"].tag()),
+        Event::BeforeModelCall { .. } => "beforeModelCall".into(),
+        Event::ModelUpdates(_) => "updates".into(),
+        Event::ModelMessage(_) => "modelMessage".into(),
+        Event::AfterModelCall { outcome: Ok(_), .. } => "afterModelCall".into(),
+        Event::AfterModelCall { outcome: Err(error), .. } => format!("afterModelCall {}", error["class"].tag()),
+        Event::ModelRetry { attempt, discard, .. } => format!("modelRetry {attempt} discard={discard}"),
+        Event::BeforeTools(_) => "beforeTools".into(),
+        Event::BeforeToolCall { call, .. } => format!("beforeToolCall {}", call.id),
+        Event::ToolUpdate(_) => "toolUpdate".into(),
+        Event::AfterToolCall { call, .. } => format!("afterToolCall {}", call.id),
+        Event::ToolResult(result) => format!("toolResult {}", result["toolResult"]["toolUseId"].tag()),
+        Event::AfterTools(_) => "afterTools".into(),
+        Event::AgentResult(_) => "agentResult".into(),
+    }
+}
+
+impl Host for FakeHost {
+    type Value = Json;
+    type Attempt = Attempt;
+
+    async fn emit(&self, event: Event<'_, Json>) -> Result<Answer<Json>, Json> {
+        self.note(label(&event));
+        let mut answer = Answer::default();
+        if let Event::AfterModelCall { attempt, outcome: Err(error), retry } = event {
+            answer.retry = retry;
+            self.policy.filter(|_| !retry).inspect(|policy| self.decide(*policy, attempt, error, &mut answer));
+        }
+        (self.hook)(self, &event, &mut answer)?;
+        take_turns().await;
+        Ok(answer)
+    }
+
+    fn renew_signal(&self) -> Result<(), Json> {
+        self.is_cancelled.set(false);
+        Ok(())
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.is_cancelled.get()
+    }
+
+    async fn cancelled(&self) {
+        poll_fn(|_| if self.is_cancelled.get() { Poll::Ready(()) } else { Poll::Pending }).await;
+    }
+
+    async fn wait(&self, plan: RetryPlan) {
+        (self.sleep)(plan.wait_ms).await;
+        self.note(format!("waited {}", plan.wait_ms));
+        self.now_ms.set(self.now_ms.get() + plan.wait_ms);
+    }
+
+    fn now_ms(&self) -> f64 {
+        self.now_ms.get()
+    }
+
+    fn append(&self, message: &Json) -> Result<(), Json> {
+        self.history.borrow_mut().push(message.clone());
+        Ok(())
+    }
+
+    fn redact_input(&self, replacement: &str) -> Result<(), Json> {
+        *self.history.borrow_mut().last_mut().unwrap() = message("user", vec![object! { "text": replacement }]);
+        Ok(())
+    }
+
+    fn new_message(&self, role: Role, content: Content<Json>) -> Result<Json, Json> {
+        Ok(match content {
+            Content::Text(text) => message(role.name(), vec![object! { "text": text }]),
+            Content::Blocks(blocks) => message(role.name(), blocks.to_vec()),
+        })
+    }
+
+    fn new_result(&self, stop_reason: &str, last_message: &Json) -> Result<Json, Json> {
+        Ok(object! { "stopReason": stop_reason, "lastMessage": last_message })
+    }
+
+    fn new_error(&self, failure: Failure) -> Json {
+        object! { "class": failure.class.name(), "message": failure.message }
+    }
+
+    fn new_cancellation(&self) -> Json {
+        object! { "class": "cancelled" }
+    }
+
+    fn stringify(&self, values: &[Json]) -> Result<String, Json> {
+        Ok(values.to_vec().to_json().stringify())
+    }
+
+    fn metadata(&self, message: &Json) -> Result<Json, Json> {
+        Ok(message["metadata"].clone())
+    }
+
+    fn latest_usage(&self) -> Result<Option<(Usage, usize)>, Json> {
+        Ok(None)
+    }
+
+    async fn count_tokens(&self, _last: Option<usize>) -> Option<u64> {
+        None
+    }
+
+    fn start_attempt(&self) -> Result<Attempt, Json> {
+        let attempt = (self.model)(self);
+        self.attempts.set(self.attempts.get() + 1);
+        Ok(attempt)
+    }
+
+    async fn pull(&self, attempt: &mut Attempt) -> Result<Pulled<Json, ModelReply<Json>>, Json> {
+        attempt.next().await.unwrap()
+    }
+
+    fn inspect(&self, error: &Json) -> ErrorFacts {
+        let repair = error["repair"].text().map(|repair| repair.decode().into_owned());
+        ErrorFacts { is_retryable: Class::named(error["class"].tag()).is_retryable(), repair }
+    }
+
+    fn conclude(&self, error: &Json, history: RetryHistory<Json>) -> Json {
+        let summary = format!("{} {} {}", history.reason.name(), history.errors.len(), history.elapsed_ms);
+        error.with("history", &(history.attempts > 1).then_some(summary))
+    }
+
+    fn tool_calls(&self, message: &Json) -> Result<Vec<ToolCall<Json>>, Json> {
+        let calls = message["content"].items().iter().map(|block| &block["toolUse"]).filter(|call| call.is_present());
+        let read = |call: &Json| ToolCall {
+            id: call["toolUseId"].decoded(),
+            name: call["name"].decoded(),
+            input: call["input"].clone(),
+        };
+        Ok(calls.map(read).collect())
+    }
+
+    fn find_tool(&self, name: &str) -> Result<Option<Json>, Json> {
+        Ok((name != "missing").then(|| name.to_json()))
+    }
+
+    fn start_tool(&self, _tool: &Json, call: &ToolCall<Json>) -> Result<Json, Json> {
+        self.note(format!("ran {}", call.id));
+        Ok(object! { "id": call.id, "turns": call.input["turns"] })
+    }
+
+    /// A tool takes as many turns as its input says.
+    async fn pull_tool(&self, running: &Json) -> Result<Pulled<Json, Json>, Json> {
+        for _ in 0..running["turns"].count().unwrap_or(0) {
+            take_turns().await;
+        }
+        Ok(Pulled::End(tool_result(running["id"].tag(), "success", "ok")))
+    }
+
+    fn error_result(&self, id: &str, text: &str) -> Result<Json, Json> {
+        Ok(tool_result(id, "error", text))
+    }
+
+    fn result_for(&self, _id: &str, result: &Json) -> Result<Json, Json> {
+        Ok(result.clone())
+    }
+
+    fn held_turn(&self) -> Result<Option<ToolTurn<Json>>, Json> {
+        Ok(self.turn.borrow().clone())
+    }
+
+    fn hold_turn(&self, turn: Option<&ToolTurn<Json>>) -> Result<(), Json> {
+        self.turn.replace(turn.cloned());
+        Ok(())
+    }
+
+    async fn record(&self, step: Step) -> Result<(), Json> {
+        self.note(format!("record {step:?}"));
+        Ok(())
+    }
+
+    fn measure(&self, _measurement: Measurement<Json>) -> Result<(), Json> {
+        Ok(())
+    }
+}
