@@ -31,6 +31,7 @@ export class SlidingWindowConversationManager extends ConversationManager {
   readonly #windowSize: number
   readonly #shouldTruncateResults: boolean
   readonly #pinFirst: number
+  readonly #pinnedHistories = new WeakSet<Message[]>()
 
   constructor(config?: SlidingWindowConversationManagerConfig) {
     super()
@@ -57,9 +58,7 @@ export class SlidingWindowConversationManager extends ConversationManager {
   }
 
   #reduce(messages: Message[], mayShorten: boolean): boolean {
-    for (const message of messages.slice(0, this.#pinFirst)) {
-      message.metadata = { ...message.metadata, custom: { ...message.metadata?.custom, pinned: true } }
-    }
+    this.#pinOnce(messages)
     // A window larger than the history is as good as any other, and this one fits a wasm integer.
     const windowSize = Math.min(this.#windowSize, messages.length)
     const plan: Plan = JSON.parse(rust().planReduction(JSON.stringify(messages.map(outline)), windowSize))
@@ -71,6 +70,15 @@ export class SlidingWindowConversationManager extends ConversationManager {
     }
     removeAll(messages, new Set(plan.surplus))
     return true
+  }
+
+  /** Only once, since after a cut the first messages may no longer be the conversation's opening. */
+  #pinOnce(messages: Message[]): void {
+    if (this.#pinnedHistories.has(messages)) return
+    this.#pinnedHistories.add(messages)
+    for (const message of messages.slice(0, this.#pinFirst)) {
+      message.metadata = { ...message.metadata, custom: { ...message.metadata?.custom, pinned: true } }
+    }
   }
 }
 
