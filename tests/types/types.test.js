@@ -1,0 +1,37 @@
+// The declarations are checked as users meet them: built, and with `skipLibCheck` off.
+
+import assert from 'node:assert/strict'
+import { spawnSync } from 'node:child_process'
+import { readdirSync, readFileSync } from 'node:fs'
+import { test } from 'node:test'
+
+const root = new URL('../../', import.meta.url)
+const pkg = new URL('pkg/', root)
+
+/** The code of each declaration file, without comments. wasm/ is generated, and no part of the API. */
+function declarations() {
+  const files = readdirSync(pkg, { recursive: true }).filter(
+    (file) => file.endsWith('.d.ts') && !file.startsWith('wasm'),
+  )
+  assert.ok(files.includes('index.d.ts'))
+  return files.map((file) => [file, readFileSync(new URL(file, pkg), 'utf8').replace(/\/\*.*?\*\//gs, '')])
+}
+
+const filesMatching = (pattern) => declarations().flatMap(([file, code]) => (pattern.test(code) ? [file] : []))
+
+test('the sample programs compile, and their wrong uses do not', () => {
+  const { status, stdout, stderr } = spawnSync('npx', ['--no', '--', 'tsc', '-p', 'tests/types'], {
+    cwd: root,
+    encoding: 'utf8',
+  })
+  assert.equal(status, 0, stdout + stderr)
+})
+
+test('no declaration uses the type any', () => {
+  // `any:` is a property's name, as in a tool choice.
+  assert.deepEqual(filesMatching(/(?<!['"])\bany\b(?!\??:)/), [])
+})
+
+test('no declaration imports another package', () => {
+  assert.deepEqual(filesMatching(/(?:from |import\()['"][^.]/), [])
+})
