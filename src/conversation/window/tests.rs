@@ -66,7 +66,7 @@ fn trimming_never_parts_a_call_from_its_result_or_loses_the_opening_prompt() {
         let exchanges = (0..random.usize(1..5)).map(|_| format!("u{}a", "cr".repeat(random.usize(0..4))));
         let mut letters: String = exchanges.collect();
         let pinned = random.usize(0..4).min(letters.len());
-        letters[..pinned].make_ascii_uppercase();
+        letters.split_at_mut(pinned).0.make_ascii_uppercase();
         let after = trimmed(&letters, random.usize(1..12)).to_lowercase();
         assert!(!after.contains("c.") && !after.contains(".r"), "{letters} became {after}");
         assert!(after.trim_start_matches('.').starts_with('u'), "{letters} became {after}");
