@@ -4,6 +4,7 @@ import * as anthropic from '../tests/support/anthropic-wire.js'
 import * as bedrock from '../tests/support/bedrock-wire.js'
 import * as chat from '../tests/support/chat-wire.js'
 import * as google from '../tests/support/google-wire.js'
+import * as responses from '../tests/support/responses-wire.js'
 
 export const PROTOCOLS = {
   bedrock: {
@@ -29,6 +30,18 @@ export const PROTOCOLS = {
         clientConfig: { baseURL, dangerouslyAllowBrowser: true },
       }),
     floor: (onText) => splitServerSentEvents((event) => onText(event.choices[0]?.delta.content)),
+  },
+
+  responses: {
+    wire: responses,
+    subpath: 'models/openai',
+    createModel: ({ OpenAIModel }, baseURL) =>
+      new OpenAIModel({
+        modelId: 'bench',
+        apiKey: 'dummy-key',
+        clientConfig: { baseURL, dangerouslyAllowBrowser: true },
+      }),
+    floor: (onText) => splitServerSentEvents((event) => onText(event.delta)),
   },
 
   anthropic: {

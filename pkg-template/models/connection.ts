@@ -35,6 +35,11 @@ export function keyCredentials(apiKey: ApiKey | undefined): Connection['credenti
   }
 }
 
+export function withQuery(url: string, query: Record<string, string | undefined> = {}): string {
+  const pairs = Object.entries(query).filter((pair): pair is [string, string] => pair[1] !== undefined)
+  return pairs.length === 0 ? url : `${url.trim()}${url.includes('?') ? '&' : '?'}${new URLSearchParams(pairs)}`
+}
+
 export function headerEntries(headers: HeaderList = {}): [string, string | null | undefined][] {
   return Symbol.iterator in headers ? [...headers] : Object.entries(headers)
 }

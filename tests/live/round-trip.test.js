@@ -23,6 +23,18 @@ const PROTOCOLS = [
     className: 'OpenAIModel',
     options: { api: 'chat', apiKey, modelId, temperature: 0, maxTokens: 500, clientConfig: { baseURL } },
   },
+  {
+    name: 'Responses',
+    module: 'belay-agents/models/openai',
+    className: 'OpenAIModel',
+    options: { apiKey, modelId, temperature: 0, maxTokens: 500, clientConfig: { baseURL } },
+  },
+  {
+    name: 'Messages',
+    module: 'belay-agents/models/anthropic',
+    className: 'AnthropicModel',
+    options: { apiKey, modelId, temperature: 0, maxTokens: 500, clientConfig: { baseURL } },
+  },
 ]
 
 let browser
