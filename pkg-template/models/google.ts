@@ -24,7 +24,10 @@ export interface GoogleModelConfig extends NativeModelConfig {
 }
 
 export interface GoogleModelOptions extends GoogleModelConfig {
-  /** Optional with your own `baseUrl` or `headers`, and with a Vertex AI `project`. */
+  /**
+   * Optional with your own `baseUrl` or `headers`, and with a Vertex AI `project`. In Node, the default is the
+   * environment variable `GEMINI_API_KEY`.
+   */
   apiKey?: ApiKey
   /** Where requests go, spelled as in Google's SDK. */
   clientConfig?: {
@@ -111,7 +114,8 @@ const optionRules = {
 export class GoogleModel extends NativeModel<GoogleModelConfig> {
   constructor(options: GoogleModelOptions = {}) {
     is.checkOptions(OWNER, options, optionRules)
-    const { apiKey, clientConfig = {}, ...config } = options
+    const { env } = (globalThis as { process?: { env?: Record<string, string | undefined> } }).process ?? {}
+    const { apiKey = env?.GEMINI_API_KEY, clientConfig = {}, ...config } = options
     const { project, httpOptions: { baseUrl, headers, fetch, timeout, retryOptions } = {} } = clientConfig
     const vertex = clientConfig.enterprise ?? clientConfig.vertexai
     const location = clientConfig.location?.trim().toLowerCase()

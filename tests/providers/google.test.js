@@ -10,6 +10,9 @@ const { google } = PROTOCOLS
 const { wire } = google
 const HI = wire.textReply('Hi')
 
+// A developer's own key must not reach these models.
+delete process.env.GEMINI_API_KEY
+
 /** The request of a model with these options, whose `fetch` is a stub whatever its endpoint. */
 async function requestOf({ clientConfig, ...options }) {
   const fetch = stubFetch(google, HI)
@@ -68,6 +71,12 @@ describe('options', () => {
     const clientConfig = { httpOptions: { headers: { Authorization: 'Bearer dummy-token' } } }
     const { headers } = await requestOf({ apiKey: undefined, clientConfig })
     assert.deepEqual(headers, { authorization: 'Bearer dummy-token', 'content-type': 'application/json' })
+  })
+
+  test('in Node, the key may come from the environment', async (t) => {
+    process.env.GEMINI_API_KEY = 'dummy-from-env'
+    t.after(() => delete process.env.GEMINI_API_KEY)
+    assert.equal((await requestOf({ apiKey: undefined })).headers['x-goog-api-key'], 'dummy-from-env')
   })
 
   test('the common sampling options are sent, and params win', async () => {
