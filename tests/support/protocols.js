@@ -38,7 +38,6 @@ const openai = (api) => ({
     clientConfig: { baseURL: url, fetch, dangerouslyAllowBrowser: true },
   }),
   refusals: refusals.openai,
-  unsupported: VIDEO_IN_S3,
   headers: ['authorization', 'content-type'],
 })
 
@@ -82,6 +81,7 @@ export const PROTOCOLS = withModels({
     afterProof: 2,
     streamErrors: openaiStreamErrors(chat),
     turns: turns.chat,
+    unsupported: VIDEO_IN_S3,
     returnsReasoning: 'text',
     recordings: 'openai-chat',
   },
@@ -92,6 +92,7 @@ export const PROTOCOLS = withModels({
     afterProof: 0,
     streamErrors: openaiStreamErrors(responses),
     turns: turns.responses,
+    unsupported: { audio: { format: 'wav', source: { bytes: 'UklGRg==' } } },
     returnsReasoning: 'signature',
     recordings: 'openai-responses',
   },
