@@ -1,7 +1,7 @@
 //! The body of a Converse request.
 
 use crate::conversation::rejected::Rejected;
-use crate::conversation::repair::{Rules, ToolIds, repair, tool_name};
+use crate::conversation::repair::{Rules, ToolIds, repair};
 use crate::conversation::{Block, MediaKind, Message};
 use crate::json::Json;
 use crate::object;
@@ -129,7 +129,7 @@ fn tool(spec: &Json) -> Json {
     let no_input = object! { "type": "object", "properties": object! {} };
     object! {
         "toolSpec": object! {
-            "name": spec["name"].text().as_ref().map(tool_name),
+            "name": spec["name"],
             "inputSchema": object! { "json": spec["inputSchema"].or(&no_input) },
             "description": spec["description"].unless_empty(),
         },

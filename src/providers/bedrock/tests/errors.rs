@@ -43,7 +43,8 @@ fn each_error_has_its_class_over_http_and_inside_a_stream() {
         assert_eq!((failure.class, failure.details.code.as_deref()), (class, Some(name)), "{message}");
         assert!(failure.message.contains(message) && failure.details.repair.is_none(), "{failure:?}");
 
-        let name = name[..1].to_lowercase() + &name[1..];
+        let (initial, rest) = name.split_at(1);
+        let name = initial.to_lowercase() + rest;
         let headers = [(":message-type", "exception"), (":exception-type", &name)];
         assert_eq!(in_stream(&headers, &json!({ "message": message }).to_string()).class, class, "{name}");
     }
