@@ -37,7 +37,7 @@ export interface AnthropicModelConfig extends NativeModelConfig {
 }
 
 export interface AnthropicModelOptions extends AnthropicModelConfig {
-  /** Optional with your own `baseURL`, or with an `authToken`. In Node, the default is `ANTHROPIC_API_KEY`. */
+  /** Optional with your own `baseURL`, or with an `authToken`. It is never read from the environment. */
   apiKey?: ApiKey | undefined
   /** Where requests go, spelled as in Anthropic's SDK. */
   clientConfig?: {
@@ -80,18 +80,8 @@ export class AnthropicModel extends NativeModel<AnthropicModelConfig> {
   }
 }
 
-function connect({ apiKey: given, clientConfig = {} }: AnthropicModelOptions): Connection {
-  const { process } = globalThis as { process?: { env?: Record<string, string | undefined> } }
-  // The environment's key is for the environment's endpoint, and is never sent to another.
-  const env = clientConfig.baseURL ? undefined : process?.env
-  const {
-    baseURL = env?.ANTHROPIC_BASE_URL || undefined,
-    authToken,
-    defaultHeaders,
-    defaultQuery,
-    fetch,
-  } = clientConfig
-  const apiKey = given ?? clientConfig.apiKey ?? (authToken ? undefined : env?.ANTHROPIC_API_KEY)
+function connect({ clientConfig = {}, apiKey = clientConfig.apiKey ?? undefined }: AnthropicModelOptions): Connection {
+  const { baseURL, authToken, defaultHeaders, defaultQuery, fetch } = clientConfig
   if (!apiKey && !authToken && !baseURL && !defaultHeaders) {
     throw new TypeError(`${OWNER}: option "apiKey" is required, unless "clientConfig.baseURL" is your own`)
   }

@@ -12,8 +12,6 @@ const { wire } = anthropic
 
 beforeEach(() => {
   logs.length = 0
-  delete process.env.ANTHROPIC_API_KEY
-  delete process.env.ANTHROPIC_BASE_URL
 })
 
 const kinds = (content) => content.map((block) => Object.keys(block)[0])
@@ -95,20 +93,6 @@ test("a key is needed for Anthropic's endpoint and not for one's own", async () 
   assert.throws(() => new AnthropicModel({ clientConfig: { fetch } }), /apiKey/)
   const { content } = await drain(new AnthropicModel({ clientConfig: { baseURL: STUB_URL, fetch } }))
   assert.deepEqual([content, fetch.requests[0].headers['x-api-key']], [[{ text: 'Hi' }], undefined])
-})
-
-test("in Node, the environment's key goes to the environment's endpoint only", async () => {
-  Object.assign(process.env, { ANTHROPIC_API_KEY: DUMMY_KEY, ANTHROPIC_BASE_URL: `${STUB_URL}/env` })
-  const fetch = stubFetch(anthropic)
-  await drain(new AnthropicModel({ clientConfig: { fetch } }))
-  await drain(new AnthropicModel({ clientConfig: { fetch, baseURL: STUB_URL } }))
-  assert.deepEqual(
-    fetch.requests.map(({ url, headers }) => [url, headers['x-api-key']]),
-    [
-      [`${STUB_URL}/env/v1/messages`, DUMMY_KEY],
-      [`${STUB_URL}/v1/messages`, undefined],
-    ],
-  )
 })
 
 test('a bad option is refused at construction, by name', async () => {
