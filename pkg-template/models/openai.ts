@@ -13,6 +13,7 @@ import {
   keyCredentials,
   maxRetriesRule,
   secretRule,
+  withQuery,
 } from './connection.js'
 import type { CacheConfig } from './model.js'
 import { NativeModel, type NativeModelConfig, nativeRules } from './native.js'
@@ -80,7 +81,7 @@ interface OpenAIClientConfig {
 }
 
 interface OpenAIClientOptions {
-  /** Optional with a `baseURL`. In Node, the default is the environment variable `OPENAI_API_KEY`. */
+  /** Optional with a `baseURL`. It is never read from the environment. */
   apiKey?: ApiKey
   clientConfig?: OpenAIClientConfig
 }
@@ -187,23 +188,15 @@ function constructionRules(): Record<string, is.Rule> {
 }
 
 function connect(apiKey: ApiKey | undefined, client: OpenAIClientConfig): Connection {
-  const { env } = (globalThis as { process?: { env?: Record<string, string | undefined> } }).process ?? {}
-  const key = apiKey ?? client.apiKey ?? (env?.OPENAI_API_KEY || undefined)
-  const baseUrl = client.baseURL ?? (env?.OPENAI_BASE_URL || undefined)
-  // A `fetch` or a header of the user's may add the key.
-  if (!key && !baseUrl && !client.fetch && !client.defaultHeaders) {
+  const key = apiKey ?? client.apiKey ?? undefined
+  if (!key && !client.baseURL && !client.defaultHeaders) {
     throw new TypeError(`${OWNER}: option "apiKey" is required, unless "clientConfig.baseURL" is your own endpoint`)
   }
   const headers = { 'openai-organization': client.organization, 'openai-project': client.project }
   return {
-    baseUrl: withQuery(baseUrl ?? 'https://api.openai.com/v1', client.defaultQuery),
+    baseUrl: withQuery(client.baseURL ?? 'https://api.openai.com/v1', client.defaultQuery),
     headers: { ...headers, ...Object.fromEntries(headerEntries(client.defaultHeaders)) },
     fetch: client.fetch,
     credentials: keyCredentials(key),
   }
-}
-
-function withQuery(url: string, query: OpenAIClientConfig['defaultQuery'] = {}): string {
-  const pairs = Object.entries(query).filter((pair): pair is [string, string] => pair[1] !== undefined)
-  return pairs.length === 0 ? url : `${url.trim()}${url.includes('?') ? '&' : '?'}${new URLSearchParams(pairs)}`
 }

@@ -17,6 +17,7 @@ use super::{replay, stateful};
 pub struct EventReader {
     server: Server,
     is_stateful: bool,
+    output_limit: Option<u64>,
     spare_ids: CallIds,
     /// Whether the message or the reasoning that is not done yet has come as deltas.
     streamed_text: bool,
@@ -30,10 +31,11 @@ pub struct EventReader {
 }
 
 impl EventReader {
-    pub fn new(call: &Call) -> EventReader {
+    pub fn new(call: &Call, output_limit: Option<u64>) -> EventReader {
         EventReader {
             server: Server::of(call),
             is_stateful: stateful::is_on(call),
+            output_limit,
             spare_ids: CallIds::new(call),
             streamed_text: false,
             streamed_reasoning: false,
@@ -119,6 +121,13 @@ impl EventReader {
         calls.skip(self.call_ids.len()).try_for_each(|item| self.item_done(item, out))
     }
 
+    /// llama.cpp calls every response completed and has no `incomplete_details`, so there the count has to tell.
+    fn ran_out(&self, response: &Json) -> bool {
+        let is_at_limit =
+            self.output_limit.is_some() && response["usage"]["output_tokens"].count() >= self.output_limit;
+        response["status"].tag() == "incomplete" || is_at_limit && response["incomplete_details"] == Json::Absent
+    }
+
     fn response_done(&mut self, response: &Json, is_incomplete: bool, out: &mut Emitter) -> Result<(), Rejection> {
         if matches!(response["status"].tag(), "failed" | "cancelled") {
             return Err(failed(response));
@@ -127,7 +136,7 @@ impl EventReader {
         let reason = match response["incomplete_details"]["reason"].tag() {
             "content_filter" => "contentFiltered",
             // Whatever the cause, this is the start of an answer and must not pass for a whole one.
-            _ if is_incomplete || response["status"].tag() == "incomplete" => "maxTokens",
+            _ if is_incomplete || self.ran_out(response) => "maxTokens",
             _ if self.call_ids.len() < self.calls_begun => {
                 return Err(Rejection::Invalid(Failure::truncated("The model's reply ended inside a tool call.")));
             }

@@ -51,8 +51,8 @@ impl Protocol for Responses {
         Ok(Request::new(&Server::path(call, "/responses"), request_body(call), Framing::ServerSentEvents))
     }
 
-    fn reader(&self, call: &Call, _request: &Request) -> Box<dyn Reader> {
-        Box::new(events::EventReader::new(call))
+    fn reader(&self, call: &Call, request: &Request) -> Box<dyn Reader> {
+        Box::new(events::EventReader::new(call, request.body["max_output_tokens"].count()))
     }
 
     fn classify(&self, call: &Call, refusal: &Refusal) -> Failure {

@@ -106,7 +106,8 @@ fn slots<'a>(outline: &'a [Json], kind: &'static str) -> impl Iterator<Item = &'
 }
 
 fn plain_text(text: &Text, phase: &Json) -> Json {
-    object! { "role": "assistant", "content": text, "phase": phase }
+    // OpenAI would infer the type, but llama.cpp does not.
+    object! { "type": "message", "role": "assistant", "content": text, "phase": phase }
 }
 
 fn output_message(text: &Text, slot: &Json) -> Json {

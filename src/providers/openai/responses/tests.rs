@@ -79,6 +79,17 @@ fn an_incomplete_response_never_asks_for_tools() {
 }
 
 #[test]
+fn a_reply_at_the_limit_is_partial_if_the_server_has_no_way_to_say() {
+    let exchange = Setup::new(RESPONSES).config(r#"{"maxTokens":3}"#).hello();
+    for (tokens, details, expected) in
+        [(3, "", "maxTokens"), (2, "", "endTurn"), (3, r#","incomplete_details":null"#, "endTurn")]
+    {
+        let end = COMPLETED.replace(r#""id":"resp""#, &format!(r#""usage":{{"output_tokens":{tokens}}}{details}"#));
+        assert_eq!(exchange.replay(&[&sse(&[&end])]).unwrap().reply.stop_reason.escaped(), expected);
+    }
+}
+
+#[test]
 fn a_refusal_is_text_with_its_own_stop_reason() {
     let outcome = read(&[&delta("refusal", "No."), COMPLETED]).unwrap();
     assert_eq!((outcome.content, outcome.reply.stop_reason), (json(r#"[{"text":"No."}]"#), "refusal".into()));
@@ -123,7 +134,7 @@ fn reasoning_and_server_side_items_go_back_in_place_and_only_to_their_source() {
     assert_eq!(sent_back(&setup, &reply), whole);
     assert_eq!(setup.with(&[HELLO, &reply]).body()["input"].items()[1], json(REASONING));
     for other in [setup.clone().config(r#"{"modelId":"n"}"#), setup.at("https://a.openai.azure.com")] {
-        assert_eq!(sent_back(&other, &reply), "assistant:commentary function_call function_call_output");
+        assert_eq!(sent_back(&other, &reply), "message:commentary function_call function_call_output");
     }
 }
 
