@@ -67,10 +67,23 @@ export class ModelError extends Error {
  */
 export type ModelNetworkErrorKind = 'connect' | 'dropped' | 'truncated' | 'stalled' | 'blocked'
 
+/**
+ * What a page could find out about a failure.
+ * - `cors`: a server answers, but the page may not read its replies.
+ * - `header-blocked`: the server's CORS rules refuse one of the request's headers.
+ * - `reply-hidden`: the server answers probes, but hid this reply. Commonly a rejected key.
+ * - `unreachable`: nothing answers.
+ * - `offline`: the browser says that it is.
+ * - `csp`: the page's Content Security Policy blocked the request.
+ */
+export type Diagnosis = 'cors' | 'header-blocked' | 'reply-hidden' | 'unreachable' | 'offline' | 'csp'
+
 /** The request or its reply did not get through. */
 export class ModelNetworkError extends ModelError {
   override name = 'ModelNetworkError'
   readonly kind: ModelNetworkErrorKind
+  /** Set by the agent when it found out more. The message then says what to do. */
+  declare readonly diagnosis?: Diagnosis
 
   constructor(message: string, options?: ModelErrorOptions & { kind?: ModelNetworkErrorKind }) {
     super(message, options)
@@ -137,6 +150,16 @@ export class ToolNotFoundError extends Error {
     super(`Tool '${toolName}' not found`)
     this.toolName = toolName
   }
+}
+
+/** The model would not give its answer through the structured output tool. */
+export class StructuredOutputError extends Error {
+  override name = 'StructuredOutputError'
+}
+
+/** Reading or writing stored data failed. */
+export class StorageError extends Error {
+  override name = 'StorageError'
 }
 
 /** @internal What `afterModelCall` carries after a cancel. It is never thrown to the caller. */

@@ -105,6 +105,8 @@ pub struct Details {
     /// The server's own word on retrying, which overrules the class.
     pub retryable: Option<bool>,
     pub repair: Option<Repair>,
+    /// The names of the request's headers, if its endpoint may be probed.
+    pub probe_headers: Option<Vec<String>>,
     pub url: Option<String>,
     pub body: Option<String>,
     pub headers: Option<Headers>,

@@ -120,8 +120,9 @@ fn results_arrive_as_tools_finish_and_are_stored_in_call_order() {
     for (runs_tools_in_sequence, finished) in
         [(false, ["toolResult b", "toolResult a"]), (true, ["toolResult a", "toolResult b"])]
     {
-        let host = scripted(vec![calls(&[("a", 9), ("b", 0)]), Says("done")]);
-        outcome(&host, Settings { runs_tools_in_sequence, ..Settings::default() });
+        let mut host = scripted(vec![calls(&[("a", 9), ("b", 0)]), Says("done")]);
+        host.runs_tools_in_sequence = runs_tools_in_sequence;
+        outcome(&host, Settings::default());
         assert_eq!(host.logged("toolResult"), finished);
         assert_eq!(host.transcript()[2], "u a=ok, b=ok");
     }
@@ -175,7 +176,7 @@ fn any_schedule_of_faults_cancels_and_throwing_hooks_leaves_a_valid_history_and_
             .collect();
         script.push(Says("done"));
         let (cancel_at, throw_at) = (random.usize(..120), random.usize(..120));
-        let host = scripted(script).hooked(move |host, _, _| {
+        let mut host = scripted(script).hooked(move |host, _, _| {
             let at = host.log.borrow().len();
             host.is_cancelled.set(host.is_cancelled.get() || at == cancel_at);
             if at != throw_at {
@@ -184,7 +185,8 @@ fn any_schedule_of_faults_cancels_and_throwing_hooks_leaves_a_valid_history_and_
             host.log.borrow_mut().push("threw".into());
             Err(object! { "class": "hook" })
         });
-        let ending = outcome(&host, Settings { runs_tools_in_sequence: random.bool(), ..Settings::default() });
+        host.runs_tools_in_sequence = random.bool();
+        let ending = outcome(&host, Settings::default());
         endings.insert(ending.chars().take(14).collect::<String>());
 
         let ran = host.logged("ran");

@@ -1,4 +1,5 @@
 import { Message, type SystemPrompt, systemPromptFromData } from '../content/index.js'
+import { randomUuid } from '../content/uuid.js'
 import { SlidingWindowConversationManager } from '../conversation/index.js'
 import { ConcurrentInvocationError } from '../errors.js'
 import {
@@ -50,6 +51,8 @@ export class Agent implements LocalAgent {
   readonly name: string
   readonly id: string
   readonly description?: string
+  /** Tells this agent's conversation from others. */
+  readonly sessionId: string = randomUuid().slice(0, 8)
   /** The history. You may change it: it is read afresh before each model call. */
   messages: Message[]
   model: Model
@@ -173,8 +176,7 @@ export class Agent implements LocalAgent {
       this.#isInvoking = false
       throw error
     }
-    const runsToolsInSequence = this.#toolExecutor.strategy === 'sequential'
-    const settings = { limits: options.limits, runsToolsInSequence, retriesRepairs: this.#retries }
+    const settings = { limits: options.limits, retriesRepairs: this.#retries }
     return { host, hooks: this.#hooks, printer: this.#printer, input, settings }
   }
 

@@ -48,7 +48,7 @@ class ModelAttempt {
       this.#stream ??= this.#start()
       const step = await this.#stream.next()
       modelsThatAnswered.add(this.#model)
-      return step.done ? step : { value: [step.value] }
+      return step.done ? { done: true, value: withUsage(step.value) } : { value: [step.value] }
     } catch (thrown) {
       if (thrown instanceof ModelError && thrown.statusCode) modelsThatAnswered.add(this.#model)
       throw toModelError(thrown, isMidReply, this.#signal)
@@ -59,4 +59,11 @@ class ModelAttempt {
   close(): void {
     this.#stream?.return?.().catch(() => {})
   }
+}
+
+/** Limits and metrics read the message, which an overriding `streamAggregated` may have built without its usage. */
+function withUsage(reply: StreamAggregatedResult): StreamAggregatedResult {
+  const { message, metadata: { usage, metrics } = {} } = reply
+  if (usage) Object.assign(message, { metadata: { usage, ...(metrics && { metrics }), ...message.metadata } })
+  return reply
 }

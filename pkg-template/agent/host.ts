@@ -1,14 +1,16 @@
 import { type ContentBlock, Message, type Role, type StopReason, TextBlock, ToolResultBlock } from '../content/index.js'
 import { CancelledError, type RetryHistory, toError } from '../errors.js'
-import { newError, repairs } from '../models/failure.js'
+import { leadsOf, newError } from '../models/failure.js'
 import type { CountTokensOptions } from '../models/model.js'
 import type { Usage } from '../models/stream-events.js'
 import { describe } from '../options.js'
 import { errorResult, type Tool, type ToolStreamGenerator, type ToolUse } from '../tools/index.js'
+import type { Agent } from './agent.js'
 import { startAttempt } from './attempt.js'
+import { type Inquiry, inquiryInto } from './inquiry.js'
 import type { Meter } from './metrics.js'
 import { AgentResult } from './result.js'
-import type { InvocationState, LocalAgent } from './types.js'
+import type { InvocationState } from './types.js'
 
 /** A reply's tool calls while they run. It is plain data, and the loop can start from one. */
 export interface ToolTurn {
@@ -32,7 +34,7 @@ export interface AgentInternals {
  * Rust calls them by name, from `src/bindings/host.rs`.
  */
 export class RunHost {
-  readonly agent: LocalAgent
+  readonly agent: Agent
   readonly invocationState: InvocationState
   readonly newError = newError
   readonly errorResult = errorResult
@@ -41,7 +43,7 @@ export class RunHost {
   readonly #runningTools = new Set<ToolStreamGenerator>()
   readonly #follow = () => this.#internals.controller.abort(this.#callersSignal?.reason)
 
-  constructor(agent: LocalAgent, internals: AgentInternals, state: InvocationState, signal: AbortSignal | undefined) {
+  constructor(agent: Agent, internals: AgentInternals, state: InvocationState, signal: AbortSignal | undefined) {
     this.agent = agent
     this.invocationState = state
     this.#internals = internals
@@ -72,6 +74,7 @@ export class RunHost {
   }
 
   renewSignal(): void {
+    if (this.#runningTools.size > 0) this.stopWork()
     this.#internals.controller = new AbortController()
     if (this.#callersSignal?.aborted) this.#follow()
   }
@@ -123,13 +126,21 @@ export class RunHost {
   }
 
   repairOf(error: Error): string | undefined {
-    return repairs.get(error)
+    return leadsOf(error).repair
+  }
+
+  inquiryInto(error: Error): Inquiry | undefined {
+    return inquiryInto(error, this.agent.model)
   }
 
   conclude(error: Error, history: RetryHistory | undefined): Error {
     // Not enumerable: it holds the error itself, and a logger that serialises errors would choke on the cycle.
     if (history) Reflect.defineProperty(error, 'retryHistory', { value: history, configurable: true })
     return error
+  }
+
+  get runsToolsInSequence(): boolean {
+    return this.agent.toolExecutor.strategy === 'sequential'
   }
 
   toolCalls(message: Message): ContentBlock[] {

@@ -15,7 +15,7 @@ export interface Run {
   hooks: HookRegistry
   printer: Printer | undefined
   input: Message[]
-  settings: { limits: InvokeOptions['limits']; runsToolsInSequence: boolean; retriesRepairs: boolean }
+  settings: { limits: InvokeOptions['limits']; retriesRepairs: boolean }
 }
 
 type RunTask = Task<DescribedEvent | ReplyItem[], AgentResult>

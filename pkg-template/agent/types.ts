@@ -35,6 +35,8 @@ export interface InvokeOptions {
 /** The agent, as its hooks, tools and plugins see it. */
 export interface LocalAgent {
   readonly id: string
+  /** Tells this agent's conversation from others. */
+  readonly sessionId: string
   /** The history. You may change it: it is read afresh before each model call. */
   messages: Message[]
   /** Your own data, which the model never sees. */

@@ -13,21 +13,37 @@ export interface FailureFields extends Omit<ModelErrorOptions, 'responseHeaders'
   message: string
   responseHeaders?: [string, string][]
   repair?: string
+  probeHeaders?: string[]
 }
 
-/** The repair that a failed attempt made, which earns its call one more try. */
-export const repairs = /* @__PURE__ */ new WeakMap<object, string>()
+/** What the loop needs to know of an error, and users do not. */
+interface Leads {
+  /** The repair that the failed attempt made, which earns its call one more try. */
+  repair?: string | undefined
+  /** The names of the request's headers, if its endpoint may be probed. */
+  probeHeaders?: string[] | undefined
+  /** The message before a diagnosis was added to it. */
+  bareMessage?: string
+}
+
+const leads = /* @__PURE__ */ new WeakMap<Error, Leads>()
+
+export function leadsOf(error: Error): Leads {
+  const known = leads.get(error) ?? {}
+  leads.set(error, known)
+  return known
+}
 
 export function newError(fields: FailureFields, cause?: unknown): ModelError {
   // A user's `fetch` or key function may throw an error that says for itself what it is.
   if (cause instanceof ModelError) return cause
-  const { class: name, message, repair, responseHeaders: headers } = fields
+  const { class: name, message, repair, probeHeaders, responseHeaders: headers } = fields
   const options = { ...fields, cause, responseHeaders: headers && Object.fromEntries(headers) }
   const error =
     name in ERROR_CLASSES
       ? new ERROR_CLASSES[name as keyof typeof ERROR_CLASSES](message, options)
       : new ModelNetworkError(message, { ...options, kind: name as ModelNetworkErrorKind })
-  if (repair) repairs.set(error, repair)
+  leads.set(error, { repair, probeHeaders })
   return error
 }
 

@@ -2,7 +2,7 @@ import type { StateStore } from '../agent/state-store.js'
 import { type ContentBlock, encodeBase64, type Message, type StopReason, type SystemPrompt } from '../content/index.js'
 import type { Redaction } from '../hooks/events.js'
 import { warnOnce } from '../logging.js'
-import { rust } from '../runtime/wasm.js'
+import { instance, rust } from '../runtime/wasm.js'
 import type { ToolChoice, ToolSpec } from '../tools/tool.js'
 import { checked, toModelError } from './failure.js'
 import { ReplyBuilder } from './reply.js'
@@ -103,21 +103,24 @@ export abstract class Model<T extends BaseModelConfig = BaseModelConfig> {
     options?: StreamOptions,
   ): AsyncGenerator<ModelStreamEvent | ContentBlock, StreamAggregatedResult, undefined> {
     const { maxEventBytes, maxReplyBytes } = this.getConfig() ?? {}
+    const owner = instance()
     const assembler = new (rust().ReplyAssembler)(JSON.stringify({ maxEventBytes, maxReplyBytes }))
     const reply = new ReplyBuilder()
     let isMidReply = false
     try {
       for await (const event of this.stream(messages, options)) {
         isMidReply = true
+        if (owner.failure) throw owner.failure
         const finished = checked(() => assembler.push(encode(event)))
         yield reply.addEvent(event)
         if (finished) yield reply.addBlock(JSON.parse(finished))
       }
+      if (owner.failure) throw owner.failure
       return reply.finish(checked(() => assembler.finish()))
     } catch (thrown) {
       throw toModelError(thrown, isMidReply, options?.cancelSignal)
     } finally {
-      assembler.free()
+      if (!owner.failure) assembler.free()
     }
   }
 }

@@ -13,6 +13,8 @@ import { isModelStreamEvent, type ModelStreamEvent } from './stream-events.js'
 export interface NativeModelConfig extends BaseModelConfig {
   /** How long the server may send nothing before the attempt fails as `stalled`. The default is 600,000 ms. */
   stallTimeoutMs?: number
+  /** Whether an endpoint that never answers may be sent keyless probes, to find out why. The default is true. */
+  diagnose?: boolean
 }
 
 /** @internal The rules for the options of `NativeModelConfig`. */
@@ -25,6 +27,7 @@ export const nativeRules = {
   maxEventBytes: is.positiveInteger,
   maxReplyBytes: is.positiveInteger,
   stallTimeoutMs: is.positiveInteger,
+  diagnose: is.boolean,
 }
 
 /** @internal */

@@ -1,21 +1,50 @@
-import { decodeBase64 } from '../content/base64.js'
 import * as glue from '../wasm/belay.js'
-import inlined from '../wasm/inline.js'
+import { load } from './load.js'
 
-let loaded = false
+/** One life of the wasm instance. A panic ends it, and nothing that it handed out may be touched afterwards. */
+export interface Instance {
+  failure?: Error
+  /** Called when it fails. */
+  readonly waiting: Set<() => void>
+}
+
+let current: Instance | undefined
 
 /** The Rust runtime. It is compiled on first use and synchronously, so importing costs nothing and needs no `init()`. */
 export function rust(): typeof glue {
-  if (!loaded) load()
+  instance()
   return glue
 }
 
-function load(): void {
-  try {
-    glue.initSync({ module: decodeBase64(inlined) as BufferSource })
-  } catch (cause) {
-    const remedy = "If the page has a Content Security Policy, add 'wasm-unsafe-eval' to its script-src."
-    throw new Error(`Belay could not start its WebAssembly runtime (${cause}). ${remedy}`, { cause })
-  }
-  loaded = true
+export function instance(): Instance {
+  if (current && !current.failure) return current
+  if (!current) load()
+  const started: Instance = { waiting: new Set() }
+  glue.watchInstance(
+    (panic: string) => fail(started, panic),
+    (promise: Promise<unknown>) => shielded(promise, started),
+  )
+  current = started
+  return started
+}
+
+/** For a trap that was no panic, such as running out of memory. */
+export function abandon(trapped: Instance, cause: unknown): void {
+  if (trapped.failure) return
+  fail(trapped, cause)
+  glue.abandonInstance()
+}
+
+function fail(failed: Instance, cause: unknown): void {
+  const message = `Belay's runtime failed (${cause}) and has been restarted. The conversation is intact: invoke again.`
+  failed.failure ??= new Error(message, { cause })
+  for (const wake of failed.waiting) wake()
+}
+
+/** A promise's callbacks cannot be removed, so they are kept from running once their instance is gone. */
+function shielded(promise: Promise<unknown>, owner: Instance): object {
+  type Callback = (value: unknown) => void
+  const guard = (callback: Callback) => (value: unknown) => owner.failure ?? callback(value)
+  // biome-ignore lint/suspicious/noThenProperty: Rust awaits this in the promise's place.
+  return { then: (resolved: Callback, rejected: Callback) => promise.then(guard(resolved), guard(rejected)) }
 }

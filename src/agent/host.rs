@@ -25,7 +25,7 @@ pub trait Host: Sized {
     async fn emit(&self, event: Event<'_, Self::Value>) -> Outcome<Answer<Self::Value>, Self>;
 
     // Cancellation and time.
-    /// Takes a fresh cancel signal, for an invocation that a hook has resumed.
+    /// Takes a fresh cancel signal, as a pass ends.
     fn renew_signal(&self) -> Outcome<(), Self>;
     fn is_cancelled(&self) -> bool;
     async fn cancelled(&self);
@@ -51,10 +51,13 @@ pub trait Host: Sized {
     fn start_attempt(&self) -> Outcome<Self::Attempt, Self>;
     async fn pull(&self, attempt: &mut Self::Attempt) -> Outcome<Pulled<Self::Value, ModelReply<Self::Value>>, Self>;
     fn inspect(&self, error: &Self::Value) -> ErrorFacts;
+    /// Has a last look at why the network failed, and writes what it finds on the error.
+    async fn diagnose(&self, error: &Self::Value);
     /// Gives the error to throw when retrying has ended.
     fn conclude(&self, error: &Self::Value, history: RetryHistory<Self::Value>) -> Self::Value;
 
     // Tools.
+    fn runs_tools_in_sequence(&self) -> bool;
     fn tool_calls(&self, message: &Self::Value) -> Outcome<Vec<ToolCall<Self::Value>>, Self>;
     fn find_tool(&self, name: &str) -> Outcome<Option<Self::Value>, Self>;
     fn start_tool(&self, tool: &Self::Value, call: &ToolCall<Self::Value>) -> Outcome<Self::Value, Self>;

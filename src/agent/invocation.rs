@@ -13,7 +13,6 @@ const CANCELLED_TEXT: &str = "Cancelled by user";
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
     pub limits: Limits,
-    pub runs_tools_in_sequence: bool,
     /// Whether a failure that the attempt has repaired is tried again. Off when the agent has no retry strategy.
     pub retries_repairs: bool,
 }
@@ -38,6 +37,8 @@ pub async fn run<H: Host>(host: &H, settings: &Settings, mut input: Vec<H::Value
             None => converse(host, settings, &input).await,
         };
         host.measure(Measurement::CycleEnded)?;
+        // Closing hooks get a signal that they can use, and a cancel while they run stops the pass that they resume.
+        host.renew_signal()?;
         let resume = host.emit(Event::AfterInvocation).await?.resume;
         let ending = ending?;
 
@@ -51,7 +52,6 @@ pub async fn run<H: Host>(host: &H, settings: &Settings, mut input: Vec<H::Value
                 return Ok(result);
             }
         }
-        host.renew_signal()?;
     }
 }
 
@@ -81,7 +81,7 @@ async fn converse<H: Host>(host: &H, settings: &Settings, mut input: &[H::Value]
             }
         };
 
-        let results = match run_tools(host, settings, turn).await? {
+        let results = match run_tools(host, turn).await? {
             AfterTools::GoOn { results } => results,
             AfterTools::End(ending) => return Ok(ending),
         };

@@ -48,6 +48,11 @@ pub(super) async fn call_model<H: Host>(
         let answer = host.emit(Event::AfterModelCall { attempt, outcome: outcome.as_ref(), retry }).await?;
         let RetryPlan { wait_ms, gave_up, .. } = answer.plan;
         if !answer.retry {
+            if let Some(error) = error.filter(|_| !host.is_cancelled())
+                && unless_cancelled(host, host.diagnose(error)).await.is_none()
+            {
+                break;
+            }
             let reason = gave_up.unwrap_or(if facts.is_retryable { GiveUp::Exhausted } else { GiveUp::NotRetryable });
             let history =
                 RetryHistory { reason, attempts: attempt, errors: &errors, elapsed_ms: host.now_ms() - started_ms };

@@ -12,7 +12,7 @@ use crate::failure::Failure;
 use super::event::text_or;
 use super::invocation::{AfterTools, Ending, add_messages, end_with};
 use super::tool_call::{CANCELLED_BY_HOOK, call_tool};
-use super::{Content, Event, Host, Outcome, Settings, Step, ToolCall};
+use super::{Content, Event, Host, Outcome, Step, ToolCall};
 
 const CANCELLED: &str = "Tool execution cancelled";
 const INTERRUPTED: &str = "Tool execution interrupted";
@@ -51,11 +51,7 @@ pub(super) struct Running<'a, H: Host> {
     reply: Message,
 }
 
-pub(super) async fn run_tools<H: Host>(
-    host: &H,
-    settings: &Settings,
-    mut turn: ToolTurn<H::Value>,
-) -> Outcome<AfterTools<H::Value>, H> {
+pub(super) async fn run_tools<H: Host>(host: &H, mut turn: ToolTurn<H::Value>) -> Outcome<AfterTools<H::Value>, H> {
     let message = turn.message.clone();
     let calls = host.tool_calls(&message)?;
     if calls.is_empty() {
@@ -72,7 +68,7 @@ pub(super) async fn run_tools<H: Host>(
         add_messages(host, &[message.clone(), running.results(CANCELLED)?], Some(Step::Reply)).await?;
         return Ok(AfterTools::End(Ending::new("cancelled", message)));
     }
-    let finished = running.run(settings, &message).await;
+    let finished = running.run(&message).await;
     host.hold_turn(None)?;
     let (results, answer) = finished?;
     add_messages(host, &[message, results.clone()], None).await?;
@@ -87,13 +83,13 @@ pub(super) async fn run_tools<H: Host>(
 
 impl<H: Host> Running<'_, H> {
     /// Gives the message with the results, and the hooks' answer to it.
-    async fn run(&self, settings: &Settings, message: &H::Value) -> Outcome<(H::Value, super::Answer<H::Value>), H> {
+    async fn run(&self, message: &H::Value) -> Outcome<(H::Value, super::Answer<H::Value>), H> {
         self.record(Step::Reply).await?;
         let denial = self.host.emit(Event::BeforeTools(message)).await?.cancel;
         let denial = denial.as_deref().map(|text| text_or(text, CANCELLED_BY_HOOK));
 
         let calls = self.calls.iter().enumerate().map(|(index, call)| self.settle(index, call, denial).boxed_local());
-        let at_once = if settings.runs_tools_in_sequence || denial.is_some() { 1 } else { usize::MAX };
+        let at_once = if self.host.runs_tools_in_sequence() || denial.is_some() { 1 } else { usize::MAX };
         let settled = drive(calls.collect(), at_once).await;
 
         // Hooks that opened something at `beforeTools` get to close it, even if the run is stopping.

@@ -56,7 +56,15 @@ impl Line {
         }
         let signing_time_ms = epoch_ms() + self.call.number("clockOffsetMs").unwrap_or(0.0);
         *head = None;
-        let (answered, mut body) = self.client.post(&self.exchange.prepare(request, signing_time_ms as u64)?).await?;
+        let http = self.exchange.prepare(request, signing_time_ms as u64)?;
+        let (answered, mut body) = self.client.post(&http).await.map_err(|mut fault| {
+            // A probe would not take the way that the user's own `fetch` takes, and so would show nothing about it.
+            if self.client.fetch.is_none() && !self.exchange.call.config["diagnose"].is_false() {
+                let names = http.headers.iter().map(|(name, _)| name.to_owned());
+                fault.failure.details.probe_headers = Some(names.filter(|name| name != "content-type").collect());
+            }
+            fault
+        })?;
         let head = head.insert(answered);
         if (200..300).contains(&head.status) {
             return Ok(body);
@@ -66,7 +74,7 @@ impl Line {
 
     /// Readies a fault for the user, and makes the repair that it calls for.
     pub fn report(&self, mut fault: Fault, request: &Request, head: Option<&Head>) -> Fault {
-        fault.failure = self.exchange.disclose(self.exchange.unreachable(fault.failure), request, head);
+        fault.failure = self.exchange.disclose(fault.failure, request, head);
         match &fault.failure.details.repair {
             Some(Repair::Clock { server_time_ms }) => {
                 let _ = self.call.invoke("setClockOffset", &[&(*server_time_ms as f64 - epoch_ms()).into()]);

@@ -23,6 +23,7 @@ struct ErrorFields<'a> {
     response_body: Option<&'a str>,
     response_headers: Option<Vec<(&'a str, &'a str)>>,
     repair: Option<&'a str>,
+    probe_headers: Option<&'a [String]>,
 }
 
 pub fn fields_of(failure: &Failure) -> JsValue {
@@ -39,6 +40,7 @@ pub fn fields_of(failure: &Failure) -> JsValue {
         response_body: details.body.as_deref(),
         response_headers: details.headers.as_ref().map(|headers| headers.iter().collect()),
         repair: details.repair.as_ref().map(Repair::name),
+        probe_headers: details.probe_headers.as_deref(),
     };
     serde_wasm_bindgen::to_value(&fields).unwrap_or_default()
 }

@@ -8,12 +8,13 @@ use crate::agent::{
     RetryPlan, Settings, Step, ToolCall, ToolTurn,
 };
 use crate::browser::js::{self, Fields, items, settle};
-use crate::browser::{aborted, back_online, epoch_ms, sleep, within};
+use crate::browser::{CspWatch, Occasion, aborted, back_online, epoch_ms, sleep, within};
 use crate::conversation::{Role, Usage};
 use crate::failure::Failure;
 use crate::json::Json;
 
 use super::attempt::Attempt;
+use super::diagnose::diagnose;
 use super::errors::to_error;
 use super::events::{describe, read_answer, tool_use};
 use super::task::{Outbox, Task};
@@ -30,7 +31,6 @@ pub fn start_run(host: JsValue, settings: &JsValue, input: &JsValue, wake: JsVal
             total_tokens: limits.number("totalTokens"),
             output_tokens: limits.number("outputTokens"),
         },
-        runs_tools_in_sequence: settings.flag("runsToolsInSequence"),
         retries_repairs: settings.flag("retriesRepairs"),
     };
     let (input, outbox) = (items(input), Outbox::default());
@@ -47,6 +47,17 @@ struct PageHost {
 struct PageAttempt {
     js: JsValue,
     native: Option<Attempt>,
+    csp: CspWatch,
+}
+
+impl PageAttempt {
+    async fn next(&mut self) -> Thrown<Pulled<JsValue, JsValue>> {
+        let Some(native) = &mut self.native else { return Ok(pulled(&settle(self.js.invoke("next", &[])).await?)) };
+        Ok(match native.pull().await? {
+            Pulled::Update(batch) => Pulled::Update(self.js.invoke("decode", &[&batch.into()])?),
+            Pulled::End(reply) => Pulled::End(self.js.invoke("finish", &[&reply.into()])?),
+        })
+    }
 }
 
 impl Drop for PageAttempt {
@@ -62,6 +73,10 @@ impl PageHost {
 
     fn tell(&self, method: &str, arguments: &[&JsValue]) -> Thrown<()> {
         self.call(method, arguments).map(drop)
+    }
+
+    fn inquiry_into(&self, error: &JsValue) -> Option<JsValue> {
+        self.call("inquiryInto", &[error]).ok().filter(JsValue::is_object)
     }
 
     fn json(&self, value: &JsValue) -> Thrown<Json> {
@@ -156,18 +171,15 @@ impl Host for PageHost {
 
     fn start_attempt(&self) -> Thrown<PageAttempt> {
         let js = self.call("startAttempt", &[])?;
-        Ok(PageAttempt { native: js.present("nativeCall").map(Attempt::new), js })
+        Ok(PageAttempt { native: js.present("nativeCall").map(Attempt::new), js, csp: CspWatch::start() })
     }
 
     async fn pull(&self, attempt: &mut PageAttempt) -> Thrown<Pulled<JsValue, ModelReply<JsValue>>> {
-        let step = match &mut attempt.native {
-            None => pulled(&settle(attempt.js.invoke("next", &[])).await?),
-            Some(native) => match native.pull().await? {
-                Pulled::Update(batch) => Pulled::Update(attempt.js.invoke("decode", &[&batch.into()])?),
-                Pulled::End(reply) => Pulled::End(attempt.js.invoke("finish", &[&reply.into()])?),
-            },
-        };
-        Ok(match step {
+        let step = attempt.next().await;
+        if let Some(inquiry) = step.as_ref().err().and_then(|error| self.inquiry_into(error)) {
+            diagnose(&inquiry, Occasion::Failure, Some(&attempt.csp)).await;
+        }
+        Ok(match step? {
             Pulled::Update(batch) => Pulled::Update(batch),
             Pulled::End(reply) => Pulled::End(ModelReply {
                 message: reply.field("message"),
@@ -182,6 +194,12 @@ impl Host for PageHost {
         ErrorFacts { is_retryable: error.flag("isRetryable"), repair }
     }
 
+    async fn diagnose(&self, error: &JsValue) {
+        if let Some(inquiry) = self.inquiry_into(error) {
+            diagnose(&inquiry, Occasion::GivingUp, None).await;
+        }
+    }
+
     fn conclude(&self, error: &JsValue, history: RetryHistory<JsValue>) -> JsValue {
         let history = (history.attempts > 1).then(|| {
             js::object(&[
@@ -191,6 +209,10 @@ impl Host for PageHost {
             ])
         });
         self.call("conclude", &[error, &history.unwrap_or_default()]).unwrap_or_else(|thrown| thrown)
+    }
+
+    fn runs_tools_in_sequence(&self) -> bool {
+        self.js.flag("runsToolsInSequence")
     }
 
     fn tool_calls(&self, message: &JsValue) -> Thrown<Vec<ToolCall<JsValue>>> {

@@ -4,13 +4,17 @@
 //! Users' JSON crosses as text; values that users can see, such as messages and errors, cross as themselves.
 
 mod attempt;
+mod diagnose;
 mod errors;
 mod events;
+mod foreign;
 mod host;
 mod interventions;
 mod model;
+mod panic;
 mod reply;
 mod retry;
+mod route;
 mod task;
 mod window;
 

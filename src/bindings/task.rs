@@ -73,18 +73,18 @@ impl Task {
 
 #[wasm_bindgen]
 impl Task {
-    /// Gives `{ done: false, value: event }`, `{ done: true, value: result }`, or `undefined` until the next wake.
-    /// Throws what the task failed with.
-    pub fn poll(&self) -> Result<JsValue, JsValue> {
-        let step = |done: bool, value: &JsValue| js::object(&[("done", &done.into()), ("value", value)]);
-        let Some(mut future) = self.future.take() else { return Ok(step(true, &JsValue::UNDEFINED)) };
-        if let Poll::Ready(result) = future.poll_unpin(&mut Context::from_waker(&self.waker)) {
-            return Ok(step(true, &result?));
+    /// Gives `{ value: event }`, `{ done: true, value }`, `{ failed: true, value }`, or `undefined` until the next wake.
+    pub fn poll(&self) -> JsValue {
+        let end = |how: &str, value: &JsValue| js::object(&[(how, &JsValue::TRUE), ("value", value)]);
+        let Some(mut future) = self.future.take() else { return end("done", &JsValue::UNDEFINED) };
+        match future.poll_unpin(&mut Context::from_waker(&self.waker)) {
+            Poll::Ready(Ok(result)) => return end("done", &result),
+            Poll::Ready(Err(error)) => return end("failed", &error),
+            Poll::Pending => self.future.set(Some(future)),
         }
-        self.future.set(Some(future));
-        let Some((event, reply)) = self.outbox.next() else { return Ok(JsValue::UNDEFINED) };
+        let Some((event, reply)) = self.outbox.next() else { return JsValue::UNDEFINED };
         self.reply.set(Some(reply));
-        Ok(step(false, &event))
+        js::object(&[("value", &event)])
     }
 
     /// Answers the latest event.

@@ -10,6 +10,7 @@ use crate::retry::Place;
 use crate::wire::{Headers, HttpRequest};
 
 use super::contact::note_answer;
+use super::held::Held;
 use super::js::{self, Fields, settle};
 use super::{Listener, Patience, recognise_thrown, within};
 
@@ -47,11 +48,14 @@ pub struct Body {
     request: InFlight,
 }
 
-struct InFlight {
-    controller: AbortController,
-    is_done: bool,
+/// A POST that is aborted when it is dropped, unless it is done.
+pub(super) struct InFlight {
+    pub init: RequestInit,
+    abort: Held<AbortOnDrop>,
     _follows_signal: Listener,
 }
+
+struct AbortOnDrop(Option<AbortController>);
 
 impl Client {
     pub async fn post(&self, request: &HttpRequest) -> Result<(Head, Body), Fault> {
@@ -60,12 +64,10 @@ impl Client {
         let is_platform = is_platform_fetch(&fetch);
         let thrown = |cause| Fault::thrown(cause, Place { is_platform, is_mid_reply: false });
 
-        let in_flight = InFlight::new(&self.signal).map_err(thrown)?;
-        let init = request_init(request, &in_flight.controller).map_err(thrown)?;
-        let arguments = js::array(&[request.url.href().into(), init.into()]);
-        let sent = Reflect::apply(fetch.unchecked_ref::<Function>(), &JsValue::UNDEFINED, arguments.unchecked_ref());
-        let response = within(self.patience.run_out(), settle(sent)).await.ok_or_else(|| stalled(self.patience))?;
-        let response = response.map_err(thrown)?;
+        let in_flight = InFlight::new(&request.headers, &self.signal).map_err(thrown)?;
+        in_flight.init.set_body(&request.body.as_str().into());
+        let response = within(self.patience.run_out(), in_flight.send(&fetch, &request.url.href())).await;
+        let response = response.ok_or_else(|| stalled(self.patience))?.map_err(thrown)?;
 
         let not_a_response = || Failure::other("The fetch function did not return a Response.");
         let status = response.number("status").ok_or_else(not_a_response)? as u16;
@@ -86,7 +88,7 @@ impl Body {
         let read = read.ok_or_else(|| stalled(self.patience))?.map_err(|cause| Fault::thrown(cause, place))?;
         if read.flag("done") {
             self.reader = None;
-            self.request.is_done = true;
+            self.request.abort.with(|abort| abort.0.take());
             return Ok(None);
         }
         // Not `instanceof`, which fails for bytes from another realm.
@@ -109,33 +111,31 @@ impl Drop for Body {
 }
 
 impl InFlight {
-    fn new(signal: &JsValue) -> Result<InFlight, JsValue> {
+    pub fn new(headers: &Headers, signal: &JsValue) -> Result<InFlight, JsValue> {
         let controller = AbortController::new()?;
+        let fields = web_sys::Headers::new()?;
+        headers.iter().try_for_each(|(name, value)| fields.set(name, value))?;
+        let init = RequestInit::new();
+        init.set_method("POST");
+        init.set_headers(&fields);
+        init.set_signal(Some(&controller.signal()));
+
         let follower = controller.clone();
         let _follows_signal = Listener::new(signal, "abort", Box::new(move |_| follower.abort()));
-        Ok(InFlight { controller, is_done: false, _follows_signal })
+        Ok(InFlight { init, abort: Held::new(AbortOnDrop(Some(controller))), _follows_signal })
+    }
+
+    /// Gives the response.
+    pub async fn send(&self, fetch: &JsValue, url: &str) -> Result<JsValue, JsValue> {
+        let arguments = js::array(&[url.into(), self.init.clone().into()]);
+        settle(Reflect::apply(fetch.unchecked_ref::<Function>(), &JsValue::UNDEFINED, arguments.unchecked_ref())).await
     }
 }
 
-impl Drop for InFlight {
+impl Drop for AbortOnDrop {
     fn drop(&mut self) {
-        if !self.is_done {
-            self.controller.abort();
-        }
+        self.0.iter().for_each(AbortController::abort);
     }
-}
-
-fn request_init(request: &HttpRequest, controller: &AbortController) -> Result<RequestInit, JsValue> {
-    let headers = web_sys::Headers::new()?;
-    for (name, value) in request.headers.iter() {
-        headers.set(name, value)?;
-    }
-    let init = RequestInit::new();
-    init.set_method("POST");
-    init.set_headers(&headers);
-    init.set_body(&request.body.as_str().into());
-    init.set_signal(Some(&controller.signal()));
-    Ok(init)
 }
 
 fn read_headers(source: &JsValue) -> Headers {

@@ -3,9 +3,15 @@
 //! An exception that crosses Rust uncaught skips its destructors, and on a user's object even a getter can throw. So
 //! every access here catches.
 
+use std::cell::OnceCell;
+
 use js_sys::{Array, Function, Object, Promise, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
+
+thread_local! {
+    static SHIELD: OnceCell<Function> = const { OnceCell::new() };
+}
 
 pub trait Fields {
     /// Undefined if this is not an object, or if a getter throws.
@@ -67,5 +73,13 @@ pub fn items(array: &JsValue) -> Vec<JsValue> {
 
 /// Awaits what a call returned, be it a promise or not.
 pub async fn settle(returned: Result<JsValue, JsValue>) -> Result<JsValue, JsValue> {
-    JsFuture::from(Promise::resolve(&returned?)).await
+    let promise = Promise::resolve(&returned?);
+    let shield = SHIELD.with(|shield| shield.get().cloned());
+    let shielded = shield.and_then(|shield| shield.call1(&JsValue::UNDEFINED, &promise).ok());
+    JsFuture::from(shielded.map_or(promise, JsCast::unchecked_into)).await
+}
+
+/// Has each awaited promise wrapped by `shield`, which keeps its callbacks from running after a panic.
+pub fn shield_with(shield: JsValue) {
+    let _ = SHIELD.with(|slot| slot.set(shield.unchecked_into()));
 }

@@ -3,10 +3,15 @@
 use futures::channel::oneshot;
 use wasm_bindgen::prelude::*;
 
+use super::held::Held;
 use super::js::Fields;
 
 #[must_use = "dropping a listener removes it"]
 pub struct Listener {
+    _added: Held<Added>,
+}
+
+struct Added {
     target: JsValue,
     name: JsValue,
     callback: Closure<dyn FnMut(JsValue)>,
@@ -15,11 +20,13 @@ pub struct Listener {
 impl Listener {
     /// On something that is no event target, such as Node's global object, it never fires.
     pub fn new(target: &JsValue, name: &str, callback: Box<dyn FnMut(JsValue)>) -> Listener {
-        let listener = Listener { target: target.clone(), name: name.into(), callback: Closure::wrap(callback) };
-        listener.call("addEventListener");
-        listener
+        let added = Added { target: target.clone(), name: name.into(), callback: Closure::wrap(callback) };
+        added.call("addEventListener");
+        Listener { _added: Held::new(added) }
     }
+}
 
+impl Added {
     fn call(&self, method: &str) {
         if self.target.flag(method) {
             let _ = self.target.invoke(method, &[&self.name, self.callback.as_ref()]);
@@ -27,7 +34,7 @@ impl Listener {
     }
 }
 
-impl Drop for Listener {
+impl Drop for Added {
     fn drop(&mut self) {
         self.call("removeEventListener");
     }

@@ -3,16 +3,22 @@
 //! Each request, timer and listener is a value whose `Drop` undoes it, so to cancel is to drop.
 
 mod contact;
+mod csp;
+mod held;
 mod http;
 pub mod js;
 mod listener;
+mod probe;
 mod thrown;
 mod time;
 mod url;
 
 pub use contact::{back_online, has_answered, is_offline};
+pub use csp::CspWatch;
+pub use held::release_all;
 pub use http::{Body, Client, Fault};
 pub use listener::{Listener, aborted};
+pub use probe::{Occasion, probe};
 pub use thrown::recognise_thrown;
 pub use time::{Patience, epoch_ms, sleep, within};
-pub use url::{is_relative, resolve_url};
+pub use url::{is_relative, page_origin, resolve_url};

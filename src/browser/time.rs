@@ -1,9 +1,13 @@
 //! Waiting.
 
+use std::future::poll_fn;
 use std::pin::pin;
+use std::task::Poll;
 
-use futures::future::{Either, select};
+use futures::future::{Either, FutureExt, select};
 use gloo_timers::future::TimeoutFuture;
+
+use super::held::Held;
 
 /// A timer that is set for longer fires at once.
 const LONGEST_TIMER_MS: f64 = i32::MAX as f64;
@@ -13,7 +17,8 @@ pub fn epoch_ms() -> f64 {
 }
 
 pub async fn sleep(ms: f64) {
-    TimeoutFuture::new(ms.ceil().min(LONGEST_TIMER_MS) as u32).await;
+    let timer = Held::new(TimeoutFuture::new(ms.ceil().min(LONGEST_TIMER_MS) as u32));
+    poll_fn(|context| timer.with(|timer| timer.poll_unpin(context)).unwrap_or(Poll::Pending)).await;
 }
 
 /// Runs `work` until it ends or `deadline` does.

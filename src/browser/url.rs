@@ -31,3 +31,8 @@ pub fn resolve_url(text: &str) -> Result<Url, &'static str> {
 pub fn is_relative(text: &str) -> bool {
     text.trim().trim_start_matches('.').starts_with('/')
 }
+
+/// The origin of this page or worker; `None` on a server, where neither CORS nor a CSP applies.
+pub fn page_origin() -> Option<String> {
+    js_sys::global().field("location").string("origin")
+}

@@ -1,6 +1,6 @@
 //! One call's dealings with a provider, less the I/O: the request as it is sent, and each failure as users see it.
 
-use crate::failure::{Class, Failure, NetworkKind, Repair};
+use crate::failure::{Class, Failure, Repair};
 use crate::wire::{Headers, HttpRequest, Url};
 
 use super::redact::Redactor;
@@ -99,16 +99,6 @@ impl Exchange {
         ));
         failure.details.body = Some(body.to_owned());
         failure
-    }
-
-    /// Says whose connection failed, after the engine's own words, which name nobody.
-    pub fn unreachable(&self, failure: Failure) -> Failure {
-        let host = &self.base_url.host;
-        match failure.class {
-            Class::Network(NetworkKind::Connect) => failure.advising(&format!("No response came from {host}.")),
-            Class::Network(NetworkKind::Dropped) => failure.advising(&format!("The connection to {host} broke.")),
-            _ => failure,
-        }
     }
 
     /// Adds what is known of the request and its reply, and takes the keys out. Every failure leaves through here.

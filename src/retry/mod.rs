@@ -1,9 +1,11 @@
 //! Whether to try again, and when. No browser, no clock: time and randomness are passed in.
 
 mod backoff;
+mod diagnosis;
 mod policy;
 mod recognise;
 
 pub use backoff::{Backoff, Growth, Jitter};
+pub use diagnosis::{Diagnosis, Reading, Scene};
 pub use policy::{Budget, GiveUp, Policy, Setback, Turn, Verdict};
 pub use recognise::{Place, Thrown, recognise};

@@ -35,7 +35,7 @@ async function chooseModel(page, provider, fields) {
   await page.locator('#change-model').click()
   await page.getByLabel('Provider').selectOption({ label: provider })
   for (const [label, value] of Object.entries(fields)) {
-    await page.getByLabel(label).filter({ visible: true }).fill(value)
+    await page.locator('fieldset:visible').getByLabel(label).fill(value)
   }
   await page.getByRole('button', { name: 'Use this model' }).click()
 }

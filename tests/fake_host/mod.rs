@@ -23,6 +23,7 @@ pub struct FakeHost {
     pub hook: Hook,
     pub policy: Option<Policy>,
     pub sleep: fn(f64) -> LocalBoxFuture<'static, ()>,
+    pub runs_tools_in_sequence: bool,
     pub history: RefCell<Vec<Json>>,
     /// Events, tool runs, waits and records, in order.
     pub log: RefCell<Vec<String>>,
@@ -40,6 +41,7 @@ impl FakeHost {
             hook: Box::new(|_, _, _| Ok(())),
             policy: Some(Policy::default()),
             sleep: |_| async {}.boxed_local(),
+            runs_tools_in_sequence: false,
             history: RefCell::default(),
             log: RefCell::default(),
             turn: RefCell::default(),
@@ -244,9 +246,15 @@ impl Host for FakeHost {
         ErrorFacts { is_retryable: Class::named(error["class"].tag()).is_retryable(), repair }
     }
 
+    async fn diagnose(&self, _error: &Json) {}
+
     fn conclude(&self, error: &Json, history: RetryHistory<Json>) -> Json {
         let summary = format!("{} {} {}", history.reason.name(), history.errors.len(), history.elapsed_ms);
         error.with("history", &(history.attempts > 1).then_some(summary))
+    }
+
+    fn runs_tools_in_sequence(&self) -> bool {
+        self.runs_tools_in_sequence
     }
 
     fn tool_calls(&self, message: &Json) -> Result<Vec<ToolCall<Json>>, Json> {

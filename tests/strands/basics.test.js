@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict'
-import { same } from './compare.js'
+import { test } from 'node:test'
+import { belay, same, strands } from './compare.js'
 import { describeError, describeResult } from './describe.js'
 import { blockStart, blockStop, calls, delta, metadata, reply, says, text } from './script.js'
-import { EVENTS, first, progress, sets, settle } from './stage.js'
+import { EVENTS, first, play, progress, sets, settle } from './stage.js'
 
 same('a new agent has its defaults, and needs no await before use', '', {
   drive({ agent, sdk, record: { notes } }) {
@@ -220,8 +221,8 @@ same('limits start afresh for each invocation and each resume', 'limitTurns limi
   },
 })
 
-same('a bad limit is a TypeError that names it', 'endTurn', {
-  async drive(stage) {
+test('a bad limit is a TypeError that names it, and adds nothing', async () => {
+  const drive = async (stage) => {
     for (const [key, value] of [
       ['turns', 0],
       ['turns', '2'],
@@ -236,9 +237,8 @@ same('a bad limit is a TypeError that names it', 'endTurn', {
         message: new RegExp(key),
       })
     }
-    stage.note(stage.history)
-    await stage.run('hi')
-  },
+  }
+  for (const sdk of [strands, belay]) assert.deepEqual((await play(sdk, { drive })).history, [])
 })
 
 const withoutIds = (value) =>

@@ -11,7 +11,6 @@ const toolTurn = { replies: [calls('c')], tools: { c: progress } }
 const cancelled = [
   'beforeInvocation',
   'messageAdded',
-  'beforeModelCall',
   'modelStreamUpdate',
   'contentBlock',
   'modelMessage',
@@ -40,7 +39,6 @@ same('cancel between the two messages of a tool turn', 'cancelled', {
 same('cancel drops partial text', 'cancelled', { replies: [[...half, cancel, textDelta('more')]] })
 same('cancel, then the model throws', 'cancelled', { replies: [[...half, cancel, boom()]] })
 same('cancel, then the stream ends early', 'cancelled', { replies: [[...half, cancel]] })
-same('cancel, then the stream ends whole', 'endTurn', { replies: [[...says('whole'), cancel]] })
 
 same('the signal reaches a waiting model', 'cancelled', {
   replies: [

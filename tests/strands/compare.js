@@ -30,14 +30,16 @@ function groupedByCall(lines) {
   return groups.flat()
 }
 
+/** Leaves out the two intended differences that would show in scenario after scenario. See differences.test.js. */
 function comparable(record, { exactOrder }) {
-  // Only Belay has this event; differences.test.js covers it.
+  const isDenial = (line, i, lines) => line.startsWith('messageAdded assistant') && lines[i - 1] === 'beforeInvocation'
   const streamed = record.streamed.filter((line) => !line.startsWith('modelRetry '))
-  if (exactOrder) return { ...record, streamed }
+  const hooked = record.hooked.filter((...entry) => !isDenial(...entry))
+  if (exactOrder) return { ...record, streamed, hooked }
   return {
     ...record,
     streamed: groupedByCall(streamed),
-    hooked: groupedByCall(record.hooked),
+    hooked: groupedByCall(hooked),
     toolRuns: record.toolRuns.toSorted(),
   }
 }

@@ -7,7 +7,7 @@ import { describe, test } from 'node:test'
 import { z } from 'zod'
 import { belay, strands } from './compare.js'
 import { mix, randomness } from './mixes.js'
-import { boom, calls, messageStart, reply, says, text, toolUse } from './script.js'
+import { blockStop, boom, calls, messageStart, reply, says, text, textDelta, toolUse } from './script.js'
 import { cancels, EVENTS, first, leaves, nth, play, progress, quickRetry, sets, settle, throws } from './stage.js'
 
 function differs(title, scenario, check) {
@@ -66,7 +66,63 @@ describe('design, "What the page sees"', () => {
   })
 })
 
+describe('design, "Failures"', () => {
+  differs(
+    'a stream with no stop event is a cut connection, and is retried',
+    (sdk) => ({
+      config: { retryStrategy: quickRetry(sdk) },
+      replies: [[messageStart, ...text('half')]],
+    }),
+    ({ streamed, history }) => {
+      assert.deepEqual(only('modelRetry', streamed), ['modelRetry #1 1ms ModelNetworkError discard=true'])
+      assert.deepEqual(history, ['user: "hi"', 'assistant: "done"'])
+    },
+  )
+
+  differs(
+    'a stop for tools with no tool call is a ModelError, with no tool events',
+    { replies: [reply('toolUse', text('a'))] },
+    ({ streamed, history, outcomes }) => {
+      assert.deepEqual(kinds(streamed.slice(-2)), ['afterModelCall', 'afterInvocation'])
+      assert.deepEqual([outcomes, history], [['ModelError'], ['user: "hi"']])
+    },
+  )
+})
+
 describe('design, "Retrying"', () => {
+  differs(
+    'a cancel during afterInvocation stops the pass that it resumes',
+    {
+      hooks: {
+        afterInvocation: first((event) => {
+          event.resume = 'go on'
+          event.agent.cancel()
+        }),
+      },
+    },
+    ({ outcomes, requests }) => assert.deepEqual([kinds(outcomes), requests.length], [['cancelled'], 1]),
+  )
+
+  for (const by of ['hooks', 'consumer']) {
+    differs(
+      `no request follows a cancel at beforeModelCall, from the ${by}`,
+      { [by]: { beforeModelCall: cancels } },
+      ({ requests, streamed, history }) => {
+        assert.deepEqual(requests, [])
+        assert.deepEqual(only('afterModelCall', streamed), ['afterModelCall #1 CancelledError'])
+        assert.deepEqual(history, ['user: "hi"', 'assistant: "Cancelled by user"'])
+      },
+    )
+  }
+
+  differs(
+    'cancel does not wait for a model that ignores it',
+    {
+      replies: [[...says('whole'), (stage) => stage.agent.cancel(), settle]],
+    },
+    ({ outcomes }) => assert.deepEqual(outcomes, ['cancelled assistant: "Cancelled by user"']),
+  )
+
   differs(
     'a network failure in a custom model is retried',
     (sdk) => ({
@@ -125,6 +181,32 @@ describe('design, "Deliberate differences from Strands"', () => {
     ({ notes }) => assert.deepEqual(notes, [['n']]),
   )
 
+  differs(
+    'tool input that maxTokens cut is streamed as empty, and never runs',
+    {
+      replies: [reply('maxTokens', toolUse('a', 'a1', '{"n'))],
+    },
+    ({ streamed, outcomes, toolRuns, history }) => {
+      assert.deepEqual(only('contentBlock', streamed), ['contentBlock use(a1 a {})'])
+      assert.deepEqual([outcomes, toolRuns, history], [['MaxTokensError'], [], ['user: "hi"']])
+    },
+  )
+
+  differs('a bad limit is refused before any event', { options: { limits: { turns: 0 } } }, ({ hooked, outcomes }) => {
+    assert.deepEqual([hooked, outcomes], [[], ['TypeError']])
+  })
+
+  differs(
+    'a hook on a base class, which would guard nothing, is refused',
+    {
+      drive: ({ agent, sdk, record }) =>
+        Promise.resolve()
+          .then(() => agent.addHook(sdk.HookableEvent, () => {}))
+          .catch((error) => record.notes.push(error.name)),
+    },
+    ({ notes }) => assert.deepEqual(notes, ['TypeError']),
+  )
+
   test('the printer is off unless asked for', async (t) => {
     const printed = async (sdk, printer) => {
       const sinks = [t.mock.method(process.stdout, 'write', () => true), t.mock.method(console, 'log', () => {})]
@@ -133,6 +215,55 @@ describe('design, "Deliberate differences from Strands"', () => {
     }
     assert.deepEqual([await printed(strands), await printed(belay), await printed(belay, true)], [true, false, true])
   })
+})
+
+describe('contract, section 3: replies carry their usage', () => {
+  differs(
+    'a message that streamAggregated builds itself carries the usage, which limits count',
+    {
+      replies: [calls('a')],
+      drive(stage) {
+        const inherited = stage.model.streamAggregated.bind(stage.model)
+        stage.model.streamAggregated = async function* (messages, options) {
+          const result = yield* inherited(messages, options)
+          return { ...result, message: new stage.sdk.Message({ role: 'assistant', content: result.message.content }) }
+        }
+        return stage.run('hi', { limits: { totalTokens: 15 } })
+      },
+    },
+    ({ outcomes, streamed }) => {
+      assert.deepEqual(kinds(outcomes), ['limitTotalTokens'])
+      assert.match(only('messageAdded', streamed)[1], /"totalTokens":15/)
+    },
+  )
+})
+
+describe('contract, section 5: hooks run before each event is yielded', () => {
+  differs(
+    'the reply to a denied invocation reaches messageAdded hooks',
+    { hooks: { beforeInvocation: sets({ cancel: 'no' }) } },
+    ({ hooked }) => {
+      assert.deepEqual(hooked, ['beforeInvocation', 'messageAdded assistant: "no"', 'afterInvocation'])
+    },
+  )
+})
+
+describe('defect 2: text that is lost, and replies that need a role', () => {
+  const [, ...withoutStart] = says('a')
+  const assembled = {
+    'a reply needs no start event': [withoutStart, '"a"'],
+    'text before a tool call is kept, though its block was not stopped': [
+      reply('endTurn', [textDelta('a')], toolUse('b', 'b1')),
+      '"a" use(b1 b {"n":1})',
+    ],
+    'blocks with no start do not repeat earlier text': [
+      reply('endTurn', [textDelta('a'), blockStop, textDelta('b'), blockStop]),
+      '"a" "b"',
+    ],
+  }
+  for (const [title, [stream, content]] of Object.entries(assembled)) {
+    differs(title, { replies: [stream] }, ({ history }) => assert.equal(history[1], `assistant: ${content}`))
+  }
 })
 
 describe('defects 1, 3 and 4: leaving the stream, or a hook that throws', () => {
@@ -169,6 +300,18 @@ describe('defects 1, 3 and 4: leaving the stream, or a hook that throws', () => 
       ({ history }) =>
         assert.deepEqual(history.slice(1), ['assistant: use(a1 a {"n":1})', 'user: success(a1 "from a")']),
     )
+
+    test(`${how} signals a running sibling, and does not wait for it`, { timeout: 60_000 }, async () => {
+      const { notes, requests } = await play(belay, {
+        ...stopAt('toolResult', first),
+        replies: [calls('hangs', 'a')],
+        tools: {
+          hangs: (stage, _input, { cancelSignal }) =>
+            new Promise(() => cancelSignal.addEventListener('abort', () => stage.note('aborted'))),
+        },
+      })
+      assert.deepEqual([notes, requests.length], [['aborted'], 1])
+    })
 
     differs(
       `${how} in mid-reply aborts the model's request`,

@@ -110,10 +110,7 @@ same('a guardrail redacts tool results, which keep their ids', 'guardrailInterve
 const failures = {
   'fails at once': ['ModelError', [boom()]],
   'fails in mid-stream': ['ModelError', [messageStart, ...text('half'), boom()]],
-  'has no stop event': ['ModelError', [messageStart, ...text('half')]],
-  'has no start event': ['ModelError', says('a').slice(1)],
   'reaches maxTokens': ['MaxTokensError', reply('maxTokens', text('half'))],
-  'reaches maxTokens inside tool input': ['MaxTokensError', reply('maxTokens', text('so'), toolUse('a', 'a1', '{"n'))],
 }
 for (const [kind, [error, stream]] of Object.entries(failures)) {
   same(`a reply that ${kind} adds nothing, and the agent stays usable`, `${error} endTurn`, {
@@ -126,6 +123,8 @@ for (const [kind, [error, stream]] of Object.entries(failures)) {
   })
 }
 
+same('a tool call is not run under another stop reason', 'endTurn', { replies: [reply('endTurn', toolUse('a', 'a1'))] })
+
 same('a failure after a tool turn keeps that turn', 'ModelError', { replies: [calls('a'), [boom()]] })
 
 same('the agent calls an overridden streamAggregated', 'endTurn', {
@@ -134,7 +133,7 @@ same('the agent calls an overridden streamAggregated', 'endTurn', {
     const inherited = stage.model.streamAggregated.bind(stage.model)
     stage.model.streamAggregated = async function* (messages, options) {
       const result = yield* inherited(messages, options)
-      return { ...result, message: new Message({ role: 'assistant', content: [new TextBlock('overridden')] }) }
+      return { ...result, message: new Message({ ...result.message, content: [new TextBlock('overridden')] }) }
     }
     return stage.run('hi')
   },

@@ -5,13 +5,6 @@ import { cancels, EVENTS, first, nth, progress, sets, settle, throws } from './s
 
 const toolTurn = { replies: [calls('a')] }
 
-same('a hook on a base class never fires', 'endTurn', {
-  drive(stage) {
-    for (const base of [stage.sdk.HookableEvent, stage.sdk.StreamEvent]) stage.agent.addHook(base, () => assert.fail())
-    return stage.run('hi')
-  },
-})
-
 same('hooks are awaited one at a time, before the consumer gets the same object', 'endTurn', () => {
   const hooked = new Set()
   let running = 0

@@ -27,14 +27,7 @@ const WRITES = [
   ['afterTools', sets({ endTurn: true })],
   ['afterInvocation', sets({ resume: 'go on' })],
 ]
-const OUTSIDE_TOOLS = [
-  'beforeModelCall',
-  'modelStreamUpdate',
-  'contentBlock',
-  'modelMessage',
-  'afterModelCall',
-  'beforeTools',
-]
+const OUTSIDE_TOOLS = ['modelStreamUpdate', 'contentBlock', 'modelMessage', 'afterModelCall', 'beforeTools']
 const INSIDE_TOOLS = ['beforeToolCall', 'toolStreamUpdate', 'afterToolCall', 'toolResult']
 
 /** Two invocations over random replies, with random hook writes, hook errors, cancels and limits. */
@@ -63,15 +56,12 @@ export const mix = (seed) => (sdk) => {
     'afterTools',
     ...(toolExecutor === 'sequential' ? INSIDE_TOOLS : []),
   ]
-  const acts = some(4, () =>
-    pick([
-      pick(WRITES),
-      pick(WRITES),
-      pick(WRITES),
-      [pick(cancelPoints), cancels],
-      [pick(OUTSIDE_TOOLS), throws(boom(RangeError))],
-    ]),
-  )
+  // Never both: after a hook's error, Strands carries on with a cancel.
+  const stop = pick([
+    () => [pick(cancelPoints), cancels],
+    () => [pick(['beforeModelCall', ...OUTSIDE_TOOLS]), throws(boom(RangeError))],
+  ])
+  const acts = some(4, () => (below(3) === 0 ? stop() : pick(WRITES)))
   const hooks = {}
   for (const [kind, act] of acts) {
     const n = 1 + below(3)

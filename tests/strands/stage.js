@@ -161,6 +161,6 @@ export async function* progress(_stage, _input, { toolUse }) {
   return 'finished'
 }
 /** Lets everything that is ready to run do so. */
-export const settle = () => new Promise(setImmediate)
+export const settle = () => new Promise((resolve) => setImmediate(resolve))
 export const quickRetry = (sdk, options, delayMs = 1) =>
   new sdk.DefaultModelRetryStrategy({ backoff: new sdk.ConstantBackoff({ delayMs }), ...options })

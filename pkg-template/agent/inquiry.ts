@@ -1,0 +1,31 @@
+import { type Diagnosis, ModelNetworkError } from '../errors.js'
+import { leadsOf } from '../models/failure.js'
+import type { Model } from '../models/model.js'
+import { modelsThatAnswered } from '../retry/plan.js'
+
+/** What Rust needs to diagnose a network error, and where it reports. */
+export interface Inquiry {
+  kind: string
+  url: string | undefined
+  probeHeaders: string[] | undefined
+  modelHasAnswered: boolean
+  report(diagnosis: Diagnosis | undefined, advice: string): void
+}
+
+export function inquiryInto(error: unknown, model: Model): Inquiry | undefined {
+  if (!(error instanceof ModelNetworkError) || error.kind === 'blocked') return undefined
+  const leads = leadsOf(error)
+  return {
+    kind: error.kind,
+    url: error.url,
+    probeHeaders: leads.probeHeaders,
+    modelHasAnswered: modelsThatAnswered.has(model),
+    report(diagnosis, advice) {
+      // A later report replaces an earlier one.
+      leads.bareMessage ??= error.message
+      const message = `${leads.bareMessage.replace(/(?<![.!?])$/, '.')} ${advice}`
+      const stack = error.stack?.replace(error.message, () => message)
+      Object.assign(error, { message, stack }, diagnosis && { diagnosis }, diagnosis === 'csp' && { kind: 'blocked' })
+    },
+  }
+}

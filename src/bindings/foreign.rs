@@ -1,0 +1,1 @@
+//! What a model written in JavaScript reports, classified as a native one's would be.

@@ -1,0 +1,1 @@
+//! The decisions that the model router forwards.
