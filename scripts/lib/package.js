@@ -1,6 +1,7 @@
 // Builds pkg/. Each step works in target/, and pkg/ changes only at the end, file by file.
 import { readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { embed, WASM_OPT_FLAGS } from './embed.js'
 import { filesIn, makeIfStale, replaceFile } from './files.js'
 import { fail, root, run, succeeds } from './shell.js'
 import { ensureNpmPackages, ensureWasmToolchain } from './toolchain.js'
@@ -33,14 +34,13 @@ export function buildWasm({ optimize }) {
   const glue = ['belay.js', 'belay.d.ts', ...filesIn(bindgenDir).filter((name) => name.startsWith('snippets'))]
   for (const name of glue) write(name, readFileSync(join(bindgenDir, name)))
   write(WASM, wasm)
-  write('inline.js', `export default '${wasm.toString('base64')}'\n`)
-  write('inline.d.ts', 'declare const base64: string\nexport default base64\n')
+  for (const [name, content] of Object.entries(embed(wasm))) write(name, content)
 }
 
 function compileCrate() {
   const output = join(bindgenDir, WASM)
   const sources = filesIn(join(root, 'src')).map((name) => join('src', name))
-  const inputs = ['Cargo.toml', 'Cargo.lock', 'scripts/lib/package.js', ...sources].map((name) => join(root, name))
+  const inputs = ['Cargo.toml', 'Cargo.lock', ...sources].map((name) => join(root, name))
   makeIfStale({ output, inputs }, () => {
     rmSync(bindgenDir, { recursive: true, force: true })
     const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', bindgenDir]
@@ -51,9 +51,9 @@ function compileCrate() {
 
 function optimizeWasm(input) {
   const output = join(root, 'target/optimized', WASM)
-  makeIfStale({ output, inputs: [input, join(root, 'scripts/lib/package.js')] }, () => {
+  makeIfStale({ output, inputs: [input, join(root, 'scripts/lib/embed.js')] }, () => {
     console.log('Optimizing the wasm')
-    run('wasm-opt', [input, '-Os', '--enable-bulk-memory', '--enable-nontrapping-float-to-int', '-o', output])
+    run('wasm-opt', [input, ...WASM_OPT_FLAGS, '-o', output])
   })
   return output
 }

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { readJson } from './files.js'
-import { fail, outputOf, root, run, toolsDir, which } from './shell.js'
+import { fail, outputOf, root, run, succeeds, toolsDir, which } from './shell.js'
 
 const WASM_PACK_VERSION = '0.15.1'
 export const WASM_TARGET = 'wasm32-unknown-unknown'
@@ -54,5 +54,9 @@ function lockedVersion(crate) {
 
 function cargoInstall(crate, version) {
   console.log(`Installing ${crate} ${version} into ${toolsDir}. This happens once, and takes a few minutes.`)
-  run('cargo', ['install', `${crate}@${version}`, '--force', '--root', toolsDir])
+  const install = ['install', `${crate}@${version}`, '--force', '--root', toolsDir]
+  // These tools run for a second or two, so compiling them quickly matters more than their speed.
+  const env = { CARGO_PROFILE_RELEASE_OPT_LEVEL: crate === 'wasm-pack' ? '0' : '1' }
+  // The tool's own lock file suits older compilers, but a registry mirror may lack a version that it names.
+  if (!succeeds('cargo', [...install, '--locked'], env)) run('cargo', [...install, '--ignore-rust-version'], env)
 }
