@@ -27,6 +27,7 @@ export * from './conversation/index.js'
 export {
   ConcurrentInvocationError,
   ContextWindowOverflowError,
+  type Diagnosis,
   JsonValidationError,
   MaxTokensError,
   ModelAuthError,
@@ -38,6 +39,8 @@ export {
   ModelServerError,
   ModelThrottledError,
   type RetryHistory,
+  StorageError,
+  StructuredOutputError,
   ToolNotFoundError,
   ToolValidationError,
 } from './errors.js'
@@ -45,8 +48,10 @@ export * from './hooks/events.js'
 export * from './hooks/registry.js'
 export { InterventionActions, InterventionHandler, type OnError } from './interventions/index.js'
 export { configureLogging, type Logger } from './logging.js'
+export * from './mcp/index.js'
 export * from './models/bedrock.js'
 export * from './models/model.js'
+export * from './models/routing/index.js'
 export * from './models/stream-events.js'
 export {
   type BackoffContext,
@@ -61,6 +66,8 @@ export {
 } from './retry/backoff.js'
 export * from './retry/default-strategy.js'
 export * from './retry/strategy.js'
+export * from './retry/vercel-strategy.js'
+export * from './session/index.js'
 export * from './tools/executors.js'
 export * from './tools/factory.js'
 export * from './tools/function-tool.js'
