@@ -8,6 +8,10 @@ export interface RetryPlan {
   /** End the wait early if the browser comes back online. */
   untilOnline?: boolean
   gaveUp?: RetryHistory['reason'] | undefined
+  /** With `event.retry`: the next attempt is number 1 again, and has fresh one-off repairs. */
+  restart?: boolean
+  /** Thrown in place of the last error, if the call is not repeated. */
+  throws?: Error | undefined
 }
 
 const plans = /* @__PURE__ */ new WeakMap<AfterModelCallEvent, RetryPlan>()
