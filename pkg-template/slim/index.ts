@@ -1,0 +1,7 @@
+// The root and the providers, without the inlined wasm.
+export * from '../index.js'
+export * from '../models/anthropic.js'
+export * from '../models/google.js'
+export * from '../models/openai.js'
+export * from '../models/vercel.js'
+export { init, type WasmSource } from './init.js'
