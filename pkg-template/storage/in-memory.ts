@@ -1,0 +1,57 @@
+import { randomUuid } from '../content/uuid.js'
+import { cleanKey, cleanPrefix, copyBytes } from './keys.js'
+import { namespace, setAddress } from './namespace.js'
+import type { Storage, StorageSearchResult } from './storage.js'
+
+/** A storage that lasts as long as the object does. Bytes are copied on the way in and out. */
+export class InMemoryStorage implements Storage {
+  readonly #values = new Map<string, Uint8Array>()
+
+  constructor(searchStrategy?: undefined) {
+    if (searchStrategy !== undefined) {
+      throw new TypeError('InMemoryStorage: a search strategy is not supported: override "search" in a subclass')
+    }
+    setAddress(this, `memory:${randomUuid()}/`)
+  }
+
+  async write(key: string, data: Uint8Array): Promise<void> {
+    this.#values.set(cleanKey(key), copyBytes(key, data))
+  }
+
+  async read(key: string): Promise<Uint8Array | null> {
+    return this.#values.get(cleanKey(key))?.slice() ?? null
+  }
+
+  async delete(key: string): Promise<void> {
+    this.#values.delete(cleanKey(key))
+  }
+
+  async list(prefix: string): Promise<string[]> {
+    const start = cleanPrefix(prefix)
+    return [...this.#values.keys()].filter((key) => key.startsWith(start)).sort()
+  }
+
+  namespace(prefix: string): Storage {
+    return namespace(this, prefix)
+  }
+
+  /** Scores each entry by how many of the query's words are in its key or its text, in any letter case. */
+  async search(query: string): Promise<StorageSearchResult[]> {
+    const wanted = [...wordsOf(query)]
+    const decoder = new TextDecoder()
+    const results = (await this.list('')).map((key) => {
+      const words = wordsOf(`${key} ${decoder.decode(this.#values.get(key))}`)
+      return { key, score: wanted.filter((word) => words.has(word)).length }
+    })
+    return results.filter(({ score }) => score > 0).sort((first, second) => second.score - first.score)
+  }
+
+  /** Deletes everything. */
+  clear(): void {
+    this.#values.clear()
+  }
+}
+
+function wordsOf(text: string): Set<string> {
+  return new Set(text.toLowerCase().match(/[\p{L}\p{N}_]+/gu))
+}

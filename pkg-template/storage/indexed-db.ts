@@ -1,0 +1,97 @@
+import { StorageError, toError } from '../errors.js'
+import * as is from '../options.js'
+import { cleanKey, cleanPrefix, copyBytes } from './keys.js'
+import { namespace, setAddress } from './namespace.js'
+import type { Storage } from './storage.js'
+
+export interface IndexedDbStorageConfig {
+  /** The database's name, which nothing else on the origin may use. The default is `belay`. */
+  name?: string
+}
+
+const DATABASE_VERSION = 1
+const STORE = 'values'
+
+/** What IndexedDB's errors mean to a user, by name. */
+const MEANINGS: Record<string, string> = {
+  QuotaExceededError: "the site's storage quota is full. Delete old sessions, or free some disk space",
+  VersionError: 'the database is from a newer version of Belay, and was left untouched. Reload the page',
+  SecurityError: 'the browser denies this page storage, as it does in a sandboxed frame or when site data is blocked',
+  NotFoundError: 'something else made a database of that name. Pass another "name" to IndexedDbStorage',
+}
+
+/** A storage in the browser's IndexedDB, shared by the origin's tabs and workers. It connects when first used. */
+export class IndexedDbStorage implements Storage {
+  readonly #name: string
+  #connection: Promise<IDBDatabase> | undefined
+
+  constructor(config?: IndexedDbStorageConfig) {
+    is.checkOptions('IndexedDbStorage', config, { name: is.text })
+    this.#name = config?.name ?? 'belay'
+    setAddress(this, `indexeddb:${this.#name}/`)
+  }
+
+  /** Resolves once the browser has flushed the value to disk. */
+  async write(key: string, data: Uint8Array): Promise<void> {
+    const [path, bytes] = [cleanKey(key), copyBytes(key, data)]
+    await this.#transact(`write "${path}"`, 'readwrite', (store) => store.put(bytes, path))
+  }
+
+  async read(key: string): Promise<Uint8Array | null> {
+    const path = cleanKey(key)
+    return (await this.#transact(`read "${path}"`, 'readonly', (store) => store.get(path))) ?? null
+  }
+
+  async delete(key: string): Promise<void> {
+    const path = cleanKey(key)
+    await this.#transact(`delete "${path}"`, 'readwrite', (store) => store.delete(path))
+  }
+
+  async list(prefix: string): Promise<string[]> {
+    const start = cleanPrefix(prefix)
+    const request = (store: IDBObjectStore) => store.getAllKeys(IDBKeyRange.bound(start, `${start}\uffff`))
+    return (await this.#transact(`list "${start}"`, 'readonly', request)) as string[]
+  }
+
+  namespace(prefix: string): Storage {
+    return namespace(this, prefix)
+  }
+
+  async #transact<T>(action: string, mode: IDBTransactionMode, ask: (store: IDBObjectStore) => IDBRequest<T>) {
+    try {
+      this.#connection ??= this.#connect()
+      const transaction = (await this.#connection).transaction(STORE, mode, { durability: 'strict' })
+      const request = ask(transaction.objectStore(STORE))
+      // A request succeeds before its transaction commits, and a full quota shows only then.
+      return await new Promise<T>((resolve, reject) => {
+        transaction.oncomplete = () => resolve(request.result)
+        transaction.onabort = () => reject(transaction.error ?? new Error('the browser aborted the transaction'))
+      })
+    } catch (cause) {
+      // Browsers lose connections without a word, so the next call gets a fresh one.
+      this.#disconnect()
+      const { name, message } = toError(cause)
+      const why = MEANINGS[name] ?? message
+      throw new StorageError(`Could not ${action} in the IndexedDB database "${this.#name}": ${why}`, { cause })
+    }
+  }
+
+  async #connect(): Promise<IDBDatabase> {
+    if (!globalThis.indexedDB) throw new Error('IndexedDB is not available here. Use another storage')
+    const request = indexedDB.open(this.#name, DATABASE_VERSION)
+    request.onupgradeneeded = () => request.result.createObjectStore(STORE)
+    const database = await new Promise<IDBDatabase>((resolve, reject) => {
+      request.onsuccess = () => resolve(request.result)
+      request.onerror = () => reject(request.error)
+    })
+    // An open connection would block another tab that deletes or upgrades the database.
+    database.onversionchange = () => this.#disconnect()
+    database.onclose = () => this.#disconnect()
+    return database
+  }
+
+  #disconnect(): void {
+    this.#connection?.then((database) => database.close()).catch(() => {})
+    this.#connection = undefined
+  }
+}

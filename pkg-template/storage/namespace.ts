@@ -1,0 +1,41 @@
+import { cleanKey, cleanPrefix } from './keys.js'
+import type { Storage } from './storage.js'
+
+/** Strands' mark on a view, so that each SDK finds its sessions in a view that the other made. */
+const NAMESPACED = /* @__PURE__ */ Symbol.for('strands.storage.namespaced')
+
+const addresses = /* @__PURE__ */ new WeakMap<Storage, string>()
+
+/** Says which data a storage reaches: the same address in any tab means the same data. */
+export function setAddress(storage: Storage, address: string): void {
+  addresses.set(storage, address)
+}
+
+/** Storages of users' own all have the same address, since any two of them may reach the same data. */
+export function addressOf(storage: Storage): string {
+  return addresses.get(storage) ?? ''
+}
+
+export function isNamespaced(storage: Storage): boolean {
+  return NAMESPACED in storage
+}
+
+export function namespace(storage: Storage, prefix: string): Storage {
+  const folder = cleanPrefix(`${cleanPrefix(prefix)}/`)
+  const view: Storage = {
+    write: async (key, data) => storage.write(folder + cleanKey(key), data),
+    read: async (key) => storage.read(folder + cleanKey(key)),
+    delete: async (key) => storage.delete(folder + cleanKey(key)),
+    list: async (start) => (await storage.list(folder + cleanPrefix(start))).map((key) => key.slice(folder.length)),
+    namespace: (inner) => namespace(view, inner),
+  }
+  const search = storage.search?.bind(storage)
+  if (search) {
+    view.search = async (query) =>
+      (await search(query))
+        .filter(({ key }) => key.startsWith(folder))
+        .map((result) => ({ ...result, key: result.key.slice(folder.length) }))
+  }
+  setAddress(view, addressOf(storage) + folder)
+  return Object.assign(view, { [NAMESPACED]: true })
+}
