@@ -1,9 +1,14 @@
-// npm test: builds, then runs every suite that needs no real model.
+// npm test [-- FILTER…]: builds, then runs every quick suite that needs no real model.
+//   FILTER  runs only the package tests whose paths contain it
 import { join } from 'node:path'
 import { ensureChromedriver, ensureChromium, QUIET_FLAGS } from './lib/chromium.js'
-import { filesIn, replaceFile } from './lib/files.js'
+import { replaceFile } from './lib/files.js'
 import { buildPackage } from './lib/package.js'
 import { root, runChecks, succeeds } from './lib/shell.js'
+import { runNodeTests, testFiles } from './lib/suites.js'
+
+const filters = process.argv.slice(2)
+const files = testFiles('.test.js', filters)
 
 // First, so that a missing browser is reported before minutes of compiling.
 const browser = ensureChromium()
@@ -11,11 +16,11 @@ const driver = ensureChromedriver(browser)
 
 buildPackage()
 
-runChecks({
+const rustChecks = {
   'Rust tests': () => succeeds('cargo', ['test', '--quiet']),
   'Rust tests in Chromium': testWasm,
-  'package tests': testPackage,
-})
+}
+runChecks({ ...(filters.length === 0 && rustChecks), 'package tests': () => runNodeTests(files) })
 
 function testWasm() {
   // The runner's page has no import map, so the codec that makes its Bedrock frames is bundled for it.
@@ -30,9 +35,4 @@ function testWasm() {
     WASM_BINDGEN_TEST_DRIVER_TIMEOUT: '60',
     WASM_BINDGEN_TEST_TIMEOUT: '300',
   })
-}
-
-function testPackage() {
-  const files = filesIn(join(root, 'tests')).filter((name) => name.endsWith('.test.js') && !name.startsWith('live/'))
-  return succeeds(process.execPath, ['--test', '--test-reporter=spec', ...files.map((name) => join('tests', name))])
 }

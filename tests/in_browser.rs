@@ -29,7 +29,7 @@ extern "C" {
 }
 
 fn parse(text: &str) -> Json {
-    Json::parse_envelope(text).unwrap()
+    Json::parse_envelope(text).ok().unwrap()
 }
 
 /// A real attempt on the stand-in, read as the fake host's JSON.

@@ -1,8 +1,9 @@
 // Finds Chromium and its driver, and installs them where that is possible.
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { aptInstall } from './apt.js'
 import { replaceFile } from './files.js'
-import { fail, isRootUser, outputOf, succeeds, toolsDir, which } from './shell.js'
+import { fail, outputOf, toolsDir, which } from './shell.js'
 
 /** Flags that keep the browser off the network: no host but loopback resolves. */
 export const QUIET_FLAGS = [
@@ -30,7 +31,7 @@ export function findChromium() {
 }
 
 export function ensureChromium() {
-  if (!findChromium() && !aptInstall()) download('chrome', 'stable')
+  if (!findChromium() && !aptInstall(APT_PACKAGES)) download('chrome', 'stable')
   const browser = findChromium()
   if (!versionOf(browser)) giveUp(browser ? `${browser} does not start` : 'Chromium is missing')
   return browser
@@ -43,20 +44,13 @@ export function ensureChromedriver(browser) {
     [process.env.CHROMEDRIVER, which('chromedriver'), downloaded('chromedriver')].find(
       (path) => majorOf(path) === majorOf(browser),
     )
-  if (!find()) aptInstall()
+  if (!find()) aptInstall(APT_PACKAGES)
   if (!find()) download('chromedriver', majorOf(browser))
   return find() ?? giveUp(`There is no chromedriver for Chromium ${versionOf(browser)}`)
 }
 
 function versionOf(path) {
   return path && outputOf(path, ['--version'])?.match(/\d+(\.\d+){3}/)?.[0]
-}
-
-function aptInstall() {
-  if (!isRootUser || !which('apt-get')) return false
-  console.log(`Installing ${APT_PACKAGES.join(' and ')}`)
-  const install = ['install', '-qq', '--yes', '--no-install-recommends', ...APT_PACKAGES]
-  return succeeds('apt-get', ['update', '-qq']) && succeeds('apt-get', install, { DEBIAN_FRONTEND: 'noninteractive' })
 }
 
 /** Fetches a Chrome for Testing build, which needs no special rights. */

@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto'
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { root } from './shell.js'
 
-/** The files at any depth of a folder, relative to it. */
+/** The files at any depth of a folder, relative to it. Installed packages are left out. */
 export function filesIn(folder) {
   if (!existsSync(folder)) return []
-  const entries = readdirSync(folder, { recursive: true })
-  return entries.filter((entry) => statSync(join(folder, entry), { throwIfNoEntry: false })?.isFile()).sort()
+  const entries = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => name !== 'node_modules')
+  const inside = (name) => filesIn(join(folder, name)).map((file) => join(name, file))
+  return entries.flatMap((entry) => (entry.isDirectory() ? inside(entry.name) : entry.name)).sort()
 }
 
 export function readJson(path) {

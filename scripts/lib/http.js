@@ -2,7 +2,7 @@
 import { once } from 'node:events'
 import { readFile } from 'node:fs/promises'
 import { createServer } from 'node:http'
-import { extname, join, posix } from 'node:path'
+import { extname, join, posix, resolve } from 'node:path'
 import { readJson } from './files.js'
 import { root } from './shell.js'
 
@@ -28,12 +28,12 @@ export async function listen(handler, port = 0) {
   }
 }
 
-/** Answers with a web asset from one of `folders`, a map from URL prefixes to folders of the repository. */
+/** Answers with a web asset from one of `folders`, a map from URL prefixes to folders, absolute or in the repository. */
 export async function sendFile(response, urlPath, folders) {
   const path = posix.normalize(urlPath)
   const prefix = Object.keys(folders).find((prefix) => path.startsWith(prefix))
   const type = CONTENT_TYPES[extname(path)]
-  const file = prefix && type && join(root, folders[prefix], path.slice(prefix.length))
+  const file = prefix && type && join(resolve(root, folders[prefix]), path.slice(prefix.length))
   const content = file && (await readFile(file).catch(() => undefined))
   if (!content) return response.writeHead(404, { 'content-type': 'text/plain' }).end('Not found')
   response.writeHead(200, { 'content-type': type, 'cache-control': 'no-store' }).end(content)

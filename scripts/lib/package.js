@@ -39,7 +39,7 @@ export function buildWasm({ optimize }) {
 
 function compileCrate() {
   const output = join(bindgenDir, WASM)
-  const sources = filesIn(join(root, 'src')).map((name) => join('src', name))
+  const sources = ['src', '.cargo'].flatMap((folder) => filesIn(join(root, folder)).map((name) => join(folder, name)))
   const inputs = ['Cargo.toml', 'Cargo.lock', ...sources].map((name) => join(root, name))
   makeIfStale({ output, inputs }, () => {
     rmSync(bindgenDir, { recursive: true, force: true })

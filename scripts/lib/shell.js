@@ -18,6 +18,8 @@ const searchPath = [
   ...(process.env.PATH ?? '').split(delimiter),
   // A shell that was open when rustup was installed does not have this yet.
   join(process.env.CARGO_HOME || join(homedir(), '.cargo'), 'bin'),
+  // Debian has nginx here, and leaves it off an ordinary user's path.
+  '/usr/sbin',
 ]
 
 function spawn(command, args, { env, ...options }) {
@@ -59,7 +61,9 @@ export function runChecks(checks) {
   const failed = []
   for (const [name, check] of Object.entries(checks)) {
     console.log(`\n== ${name}`)
+    const start = performance.now()
     if (!check()) failed.push(name)
+    console.log(`== ${name} took ${Math.round((performance.now() - start) / 1000)} s`)
   }
   if (failed.length > 0) fail(`\nFailed: ${failed.join(', ')}`)
   console.log(`\nPassed: ${Object.keys(checks).join(', ')}`)

@@ -7,16 +7,17 @@ import { fail, outputOf, root, run, succeeds, toolsDir, which } from './shell.js
 const WASM_PACK_VERSION = '0.15.1'
 export const WASM_TARGET = 'wasm32-unknown-unknown'
 
-export function ensureNpmPackages() {
-  const { packages } = readJson(join(root, 'package-lock.json'))
+export function ensureNpmPackages(project = root) {
+  const { packages } = readJson(join(project, 'package-lock.json'))
   const isInstalled = (name) => {
     const folder = `node_modules/${name}`
-    const manifest = join(root, folder, 'package.json')
+    const manifest = join(project, folder, 'package.json')
     return existsSync(manifest) && readJson(manifest).version === packages[folder]?.version
   }
   if (Object.keys(packages[''].devDependencies).every(isInstalled)) return
-  console.log('Installing the npm packages')
-  run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'])
+  console.log(`Installing the npm packages of ${project}`)
+  // No package needs an install script, and our own `prepare` is the build that called this.
+  run('npm', ['ci', '--prefix', project, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'])
 }
 
 export function ensureWasmToolchain() {
