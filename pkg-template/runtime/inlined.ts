@@ -1,7 +1,13 @@
 import { decodeBase64 } from '../content/base64.js'
-import inlined from '../wasm/inline.js'
+import { text, unpacker } from '../wasm/inline.js'
 
-/** The wasm that is embedded in the package's JavaScript. */
+type Unpacker = { memory: WebAssembly.Memory; unpack(): void; start: WebAssembly.Global; length: WebAssembly.Global }
+
+/** The wasm that is embedded in the package's JavaScript, in the form of scripts/lib/wasm-text.js. */
 export function inlinedWasm(): BufferSource {
-  return decodeBase64(inlined) as BufferSource
+  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(decodeBase64(unpacker) as BufferSource))
+  const { memory, unpack, start, length } = exports as Unpacker
+  new TextEncoder().encodeInto(text, new Uint8Array(memory.buffer))
+  unpack()
+  return new Uint8Array(memory.buffer, start.value, length.value)
 }

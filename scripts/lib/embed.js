@@ -1,11 +1,38 @@
-// How the wasm is shrunk and put inside JavaScript. pkg-template/runtime/load.ts is the other half.
+// How the wasm is shrunk and put inside JavaScript. pkg-template/runtime/inlined.ts takes it out again.
+import { readFileSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import { makeIfStale, replaceFile } from './files.js'
+import { root, run } from './shell.js'
+import { pack } from './wasm-text.js'
 
-export const WASM_OPT_FLAGS = ['-Os', '--enable-bulk-memory', '--enable-nontrapping-float-to-int']
+/** For rustc: a panic names its file, and that must not show where the package was built. */
+export const RUST_FLAGS = [
+  `--remap-path-prefix=${process.env.RUSTUP_HOME || join(homedir(), '.rustup')}=`,
+  `--remap-path-prefix=${process.env.CARGO_HOME || join(homedir(), '.cargo')}=`,
+]
+
+export const WASM_OPT_FLAGS = [
+  '-Oz',
+  // Inlining more makes the file smaller and the download larger: functions that were alike stop being so.
+  '--one-caller-inline-max-function-size=40',
+  '--reorder-functions-by-name',
+  '--strip-producers',
+  '--strip-target-features',
+]
 
 /** The modules that carry the wasm, by file name. */
 export function embed(wasm) {
+  const { text, unpacker } = pack(wasm)
   return {
-    'inline.js': `export default '${wasm.toString('base64')}'\n`,
-    'inline.d.ts': 'declare const base64: string\nexport default base64\n',
+    'inline.js': `export const unpacker = '${assemble(unpacker).toString('base64')}'\nexport const text = '${text}'\n`,
+    'inline.d.ts': 'export const unpacker: string\nexport const text: string\n',
   }
+}
+
+function assemble(source) {
+  const [input, output] = ['wat', 'wasm'].map((extension) => join(root, `target/unpacker/unpacker.${extension}`))
+  replaceFile(input, source)
+  makeIfStale({ output, inputs: [input] }, () => run('wasm-as', [input, '-o', output]))
+  return readFileSync(output)
 }
