@@ -1,1 +1,43 @@
-export {}
+import type { Message } from '../content/index.js'
+import * as is from '../options.js'
+import { knownContextLimit } from './context-limits.js'
+import { Model, type StreamOptions } from './model.js'
+import type { ModelStreamEvent } from './stream-events.js'
+import { Attempt } from './vercel/attempt.js'
+import { configRules, providerRule, type VercelModelConfig, type VercelModelOptions } from './vercel/config.js'
+import type { VercelLanguageModel } from './vercel/specification.js'
+
+export type { VercelModelConfig, VercelModelOptions }
+
+const OWNER = 'VercelModel'
+
+/** Any language model of the AI SDK, with the same errors, retries and history repair as Belay's own models. */
+export class VercelModel extends Model<VercelModelConfig> {
+  readonly #provider: VercelLanguageModel
+  #config: VercelModelConfig
+
+  constructor(options: VercelModelOptions) {
+    is.checkOptions(OWNER, options, { provider: providerRule, ...configRules })
+    super()
+    const { provider, ...config } = options
+    this.#provider = provider
+    this.#config = config
+  }
+
+  /** A new `modelId` only changes the name in logs and traces: the provider was made for one model. */
+  updateConfig(modelConfig: VercelModelConfig): void {
+    is.checkOptions(OWNER, modelConfig, configRules)
+    this.#config = { ...this.#config, ...modelConfig }
+  }
+
+  /** Leaves out `headers`, which may hold a key. */
+  getConfig(): VercelModelConfig {
+    const { headers: _, modelId = this.#provider.modelId, ...config } = this.#config
+    const contextWindowLimit = config.contextWindowLimit ?? knownContextLimit(modelId)
+    return { modelId, ...config, ...(contextWindowLimit && { contextWindowLimit }) }
+  }
+
+  async *stream(messages: Message[], options: StreamOptions = {}): AsyncIterable<ModelStreamEvent> {
+    yield* new Attempt(this.#provider, this.#config, messages, options).events()
+  }
+}

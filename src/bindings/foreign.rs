@@ -1,1 +1,166 @@
-//! What a model written in JavaScript reports, classified as a native one's would be.
+//! What a model that speaks through a JavaScript library shares with the native ones: history repair, classification,
+//! redaction and the stall clock.
+//!
+//! `settings` is the JSON text of `{ protocol, label, origin, config, connection, options }`. `protocol` is the native one
+//! that the library most likely speaks, and `origin` is the provider that its replies are recorded as coming from.
+
+use futures::future::FutureExt;
+use wasm_bindgen::prelude::*;
+
+use crate::browser::js::{Fields, Returned, settle};
+use crate::browser::{Patience, aborted, epoch_ms, resolve_url, within};
+use crate::conversation::rejected::Rejected;
+use crate::conversation::repair::{Rules, ToolIds, repair};
+use crate::conversation::{Block, Media, Message, Source, media};
+use crate::failure::{Failure, NetworkKind, Repair};
+use crate::json::Json;
+use crate::object;
+use crate::providers::{Call, Exchange, Framing, Head, Request, cache};
+use crate::wire::Url;
+
+use super::errors::{fields_of, to_error};
+use super::task::{Outbox, Task};
+
+/// The shortest limit on tool ids that any provider but Mistral has.
+const LONGEST_TOOL_ID: usize = 40;
+
+/// The JSON text of `{ messages, system, tools, afterTools, warnings }`, fit for any provider. Throws error fields.
+#[wasm_bindgen(js_name = prepareForeignCall)]
+pub fn prepare_foreign_call(settings: &str, history: &str) -> Result<String, JsValue> {
+    let (settings, call) = read_call(settings, history).map_err(|failure| fields_of(&failure))?;
+    let (origin, model_id) = (&settings["origin"], call.model_id());
+    let is_claude = model_id.contains("claude");
+    let is_mistral = origin.tag().contains("mistral") || model_id.contains("mistral.");
+    let rejected = Rejected::read(&call.options["modelState"]);
+    let keeps_reasoning = |message: &Message| {
+        let record = message.provenance();
+        let is_ours = record["provider"].tag() == origin.tag() && record["model"].decoded() == model_id;
+        // Reasoning of unknown origin would go without its signature, which Claude refuses.
+        (is_ours || record["provider"].is_missing() && !is_claude) && !rejected.contains(message)
+    };
+    let rules = Rules {
+        tool_ids: if is_mistral { ToolIds::NineAlphanumeric } else { ToolIds::Safe { max_len: LONGEST_TOOL_ID } },
+        keeps_reasoning: &keeps_reasoning,
+        ends_with_user: is_claude,
+        ..Rules::default()
+    };
+    let mut messages = repair(&call.messages, &rules);
+    let preamble = cache::place(&call, &call.config["cacheConfig"], &mut messages, &|_| true);
+    let message = |message: &Message| {
+        let replay = keeps_reasoning(message).then(|| &message.provenance()["replay"]);
+        object! { "role": message.role.name(), "content": blocks(&message.content), "replay": replay }
+    };
+    let prepared = object! {
+        "messages": messages.iter().map(message).collect::<Json>(),
+        "system": blocks(&preamble.system_prompt),
+        "tools": call.tool_specs,
+        "afterTools": preamble.after_tools.as_ref().map(block),
+        "warnings": call.take_warnings(),
+    };
+    Ok(prepared.stringify())
+}
+
+/// `refusal` is the JSON text of `{ status, headers, body, url }`, with no status for an error inside a stream.
+///
+/// Gives the error's fields. If less reasoning would mend the call, `call.remember` is told what to put in `modelState`.
+#[wasm_bindgen(js_name = classifyForeignRefusal)]
+pub fn classify_foreign_refusal(call: &JsValue, settings: &str, history: &str, refusal: &str) -> Returned {
+    let refusal = Json::parse(refusal).unwrap_or_default();
+    let url = resolve_url(&refusal["url"].decoded()).ok().filter(|_| refusal["url"].is_present());
+    let exchange = match exchange(settings, history, url.clone()) {
+        Ok(exchange) => exchange,
+        Err(failure) => return Ok(fields_of(&failure)),
+    };
+    let mut head = Head { status: refusal["status"].count().unwrap_or(200) as u16, ..Head::default() };
+    for (name, value) in refusal["headers"].members() {
+        head.headers.set(name.escaped(), &value.decoded());
+    }
+    let failure = exchange.refused(&head, &refusal["body"].decoded(), epoch_ms() as u64);
+    let mut failure = disclose(&exchange, failure, Some(&head));
+    failure.details.url.take_if(|_| url.is_none());
+    // The library writes and signs the request, so the other repairs are out of reach.
+    failure.details.repair.take_if(|repair| match repair {
+        Repair::Request(state) => !exchange.call.messages.iter().any(|reply| Rejected::read(state).contains(reply)),
+        Repair::Resample => false,
+        Repair::Clock { .. } | Repair::Credentials => true,
+    });
+    if let Some(Repair::Request(state)) = &failure.details.repair {
+        let _ = call.invoke("remember", &[&state.stringify().into()]);
+    }
+    Ok(fields_of(&failure))
+}
+
+/// `text` without the keys that are among `connection.headers`.
+#[wasm_bindgen(js_name = redactForeign)]
+pub fn redact_foreign(settings: &str, text: &str) -> Option<String> {
+    Some(disclose(&exchange(settings, "[]", None).ok()?, Failure::other(text), None).message)
+}
+
+/// Ends as `promise` does, unless `call.signal` aborts first or `call.stallTimeoutMs` runs out.
+#[wasm_bindgen(js_name = startForeignWait)]
+pub fn start_foreign_wait(call: JsValue, promise: JsValue, wake: JsValue) -> Task {
+    let wait = async move {
+        let signal = call.field("signal");
+        let patience = Patience { ms: call.number("stallTimeoutMs").unwrap_or(600_000.0) };
+        match within(patience.run_out(), within(aborted(&signal), settle(Ok(promise)))).await {
+            Some(Some(settled)) => settled,
+            Some(None) => Err(signal.field("reason")),
+            None => {
+                let said =
+                    format!("The model sent nothing for {} ms, which is its stallTimeoutMs.", patience.ms as u64);
+                Err(to_error(&call, &Failure::network(NetworkKind::Stalled, &said).into()))
+            }
+        }
+    };
+    Task::new(wake, Outbox::default(), wait.boxed_local())
+}
+
+fn read_call(settings: &str, history: &str) -> Result<(Json, Call), Failure> {
+    let settings = Json::parse_envelope(settings).map_err(|error| Failure::unreadable("A tool's schema", error))?;
+    let call = Call::new(&settings, Message::parse_list(history)?)?;
+    Ok((settings, call))
+}
+
+/// Where the URL is unknown, messages name the provider in the host's place.
+fn exchange(settings: &str, history: &str, url: Option<Url>) -> Result<Exchange, Failure> {
+    let (settings, call) = read_call(settings, history)?;
+    let url = url.unwrap_or_else(|| Url { host: settings["label"].decoded(), ..Url::default() });
+    Exchange::new(settings["protocol"].tag(), call, url)
+}
+
+fn disclose(exchange: &Exchange, failure: Failure, head: Option<&Head>) -> Failure {
+    exchange.disclose(failure, &Request::new("", Json::Absent, Framing::Json), head)
+}
+
+fn blocks(content: &[Block]) -> Json {
+    content.iter().map(block).collect()
+}
+
+/// The form that `vercel/prompt.ts` reads.
+fn block(block: &Block) -> Json {
+    let fields = match block {
+        Block::Text(text) => return object! { "kind": "text", "text": text },
+        Block::Json(value) => return object! { "kind": "text", "text": value.stringify() },
+        Block::Citations(cited) => object! { "passages": cited["content"] },
+        Block::GuardContent(guarded) => object! { "text": guarded["text"]["text"] },
+        Block::Reasoning(reasoning) => object! { "text": reasoning.text },
+        Block::ToolUse(call) => object! { "id": call.id, "name": call.name, "input": call.input },
+        Block::ToolResult(result) => {
+            object! { "id": result.id, "isError": result.is_error, "content": blocks(&result.content) }
+        }
+        Block::CachePoint { ttl } => object! { "ttl": ttl },
+        Block::Media(media) => source(media).with("mediaType", &media::mime_type(media)),
+    };
+    fields.with("kind", &block.name())
+}
+
+fn source(media: &Media) -> Json {
+    match &media.source {
+        // Every provider takes text, and few take a text file.
+        Source::Base64(bytes) if media::is_textual(media) => object! { "texts": [media::decode_text(bytes)] },
+        Source::Base64(bytes) => object! { "base64": bytes },
+        Source::Url(url) | Source::S3 { uri: url, .. } => object! { "url": url },
+        Source::Text(text) => object! { "texts": [text] },
+        Source::Paragraphs(texts) => object! { "texts": texts },
+    }
+}

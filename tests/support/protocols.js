@@ -41,17 +41,7 @@ const openai = (api) => ({
   headers: ['authorization', 'content-type'],
 })
 
-/**
- * Each protocol has:
- * - `belay(settings)` and `strands(settings)`, which resolve to a model. Settings are `url`, `fetch`, `key`, and any of
- *   the model's options. Strands' vendor clients are told not to retry.
- * - `wire`, which writes replies as lists of frames, and `afterProof`, how many of those follow the proof of a whole one.
- * - `refusals`, its HTTP errors, and `streamErrors`, frames that report an error inside a 200.
- * - `turns(body)`, which reads the texts, tool calls and results out of a request's JSON.
- * - `unsupported`, a block that it cannot take, and `returnsReasoning`, the part of a reasoning block that it takes back.
- * - `headers`, the names of all that a page may send, and `recordings`, the folder of its recorded streams.
- */
-export const PROTOCOLS = withModels({
+const NATIVE = withModels({
   bedrock: {
     subpath: 'models/bedrock',
     className: 'BedrockModel',
@@ -142,6 +132,49 @@ export const PROTOCOLS = withModels({
     recordings: 'gemini',
   },
 })
+
+/**
+ * Each protocol has:
+ * - `belay(settings)` and `strands(settings)`, which resolve to a model. Settings are `url`, `fetch`, `key`, and any of
+ *   the model's options. Strands' vendor clients are told not to retry.
+ * - `wire`, which writes replies as lists of frames, and `afterProof`, how many of those follow the proof of a whole one.
+ * - `refusals`, its HTTP errors, and `streamErrors`, frames that report an error inside a 200.
+ * - `turns(body)`, which reads the texts, tool calls and results out of a request's JSON.
+ * - `unsupported`, a block that it cannot take, and `returnsReasoning`, the part of a reasoning block that it takes back.
+ * - `wraps`, in a row for `VercelModel`: the protocol that its AI SDK provider speaks.
+ * - `headers`, the names of all that a page may send, and `recordings`, the folder of its recorded streams.
+ */
+export const PROTOCOLS = {
+  ...NATIVE,
+  vercel: wrapping('vercel', NATIVE.bedrock, async (settings) =>
+    bedrockProvider(await import('@ai-sdk/amazon-bedrock'), settings),
+  ),
+}
+
+/** The row for a `VercelModel` whose provider speaks `native`. `createProvider` takes `{ baseURL, fetch, apiKey }`. */
+export function wrapping(name, native, createProvider) {
+  const create =
+    (sdk) =>
+    async ({ url = STUB_URL, fetch, key = DUMMY_KEY, ...options }) => {
+      const { VercelModel } = await import(`${sdk}/models/vercel`)
+      return new VercelModel({ provider: await createProvider({ baseURL: url, fetch, apiKey: key }), ...options })
+    }
+  return {
+    ...native,
+    name,
+    wraps: native.name,
+    subpath: 'models/vercel',
+    className: 'VercelModel',
+    belay: create('belay-agents'),
+    strands: create('@strands-agents/sdk'),
+    // The AI SDK's providers send this, though Chromium drops it.
+    headers: [...native.headers, 'user-agent'],
+  }
+}
+
+export function bedrockProvider({ createAmazonBedrock }, settings) {
+  return createAmazonBedrock({ region: 'us-west-2', ...settings })('global.anthropic.claude-sonnet-4-6')
+}
 
 /** One of a protocol's `refusals` as a `Response`, for a stub `fetch` to return. */
 export function refusalResponse({ status, headers, body }) {

@@ -6,7 +6,7 @@ export { event }
 
 /** An error inside a 200, such as `exception('server_error', 'Try again')`. */
 export function exception(type, message) {
-  return event({ type: 'error', error: { type, code: type, message, param: null } })
+  return event({ type: 'error', sequence_number: 0, error: { type, code: type, message, param: null } })
 }
 
 /** A whole reply of text, with one delta for each argument. */
@@ -28,7 +28,7 @@ export function reply({ reasoning, deltas = [], calls = [], stopReason, id = 're
   if (deltas.length > 0) items.unshift(messageItem(deltas))
   if (reasoning) items.unshift(reasoningItem(reasoning))
   const status = stopReason ? 'incomplete' : 'completed'
-  const head = { id, object: 'response', model: 'test-model' }
+  const head = { id, object: 'response', created_at: 1_800_000_000, model: 'test-model' }
   const outcome = {
     status,
     incomplete_details: stopReason ? { reason: stopReason } : null,

@@ -1,0 +1,145 @@
+// One call to an AI SDK provider. It never retries.
+import type { Message } from '../../content/index.js'
+import { ModelError, ModelNetworkError } from '../../errors.js'
+import { warnOnce } from '../../logging.js'
+import { Task } from '../../runtime/task.js'
+import { rust } from '../../runtime/wasm.js'
+import { checked, newError, toModelError } from '../failure.js'
+import type { StreamOptions } from '../model.js'
+import type { ModelStreamEvent } from '../stream-events.js'
+import { mergeProviderData, planCaching } from './caching.js'
+import { callSettings, type VercelModelConfig } from './config.js'
+import { classify } from './failure.js'
+import { cutShort, PartReader } from './parts.js'
+import { type Prepared, PromptWriter } from './prompt.js'
+import { protocolOf, type StreamPart, type StreamResult, type VercelLanguageModel } from './specification.js'
+
+export class Attempt {
+  readonly #model: VercelLanguageModel
+  readonly #config: VercelModelConfig
+  readonly #history: string
+  readonly #options: StreamOptions
+  readonly #abort = new AbortController()
+
+  constructor(model: VercelLanguageModel, config: VercelModelConfig, messages: Message[], options: StreamOptions) {
+    this.#model = model
+    this.#config = config
+    this.#history = JSON.stringify(messages)
+    this.#options = options
+  }
+
+  async *events(): AsyncGenerator<ModelStreamEvent> {
+    const { signal } = this.#abort
+    for (const outer of [this.#options.cancelSignal, this.#config.abortSignal]) {
+      if (outer?.aborted) this.#abort.abort(outer.reason)
+      outer?.addEventListener('abort', () => this.#abort.abort(outer.reason), { signal })
+    }
+    const reply = new PartReader(this.#model.provider, this.#origin)
+    let result: StreamResult | undefined
+    let parts: ReadableStreamDefaultReader<StreamPart> | undefined
+    try {
+      signal.throwIfAborted()
+      result = await this.#wait(this.#send())
+      parts = result.stream.getReader()
+      while (!reply.isFinished) {
+        const { done, value: part } = await this.#wait(parts.read())
+        signal.throwIfAborted()
+        if (done) throw cutShort()
+        if (part.type === 'error') throw part.error
+        for (const event of reply.read(part)) yield event
+      }
+    } catch (thrown) {
+      if (signal.aborted) throw toModelError(thrown, false, signal)
+      const error = await this.#classify(thrown, result !== undefined)
+      const isCut = error instanceof ModelNetworkError && error.kind === 'truncated'
+      throw (isCut && !reply.hasContent && this.#wrongContent(result)) || error
+    } finally {
+      parts?.cancel().catch(() => {})
+      this.#abort.abort()
+    }
+  }
+
+  async #send(): Promise<StreamResult> {
+    const model = this.#model
+    const caching = planCaching(model, this.#config.cacheConfig)
+    const settings = this.#settings({ cacheConfig: caching.points })
+    const prepared: Prepared = JSON.parse(checked(() => rust().prepareForeignCall(settings, this.#history)))
+    for (const warning of prepared.warnings) warnOnce(warning)
+    const providerOptions = mergeProviderData(caching.providerOptions, this.#config.providerOptions)
+    const call = {
+      ...callSettings(this.#config),
+      ...(Object.keys(providerOptions).length > 0 && { providerOptions }),
+      abortSignal: this.#abort.signal,
+    }
+    const writer = new PromptWriter(model, await model.supportedUrls)
+    while (true) {
+      try {
+        return (await model.doStream({
+          ...call,
+          ...writer.write(prepared, this.#options.toolChoice),
+        } as never)) as never
+      } catch (thrown) {
+        // A provider throws this before it sends anything, and would do so on every later turn too.
+        const isUnsupported = thrown instanceof Error && thrown.name === 'AI_UnsupportedFunctionalityError'
+        if (!isUnsupported || !writer.giveUpFilesNamedIn(thrown.message)) throw thrown
+      }
+    }
+  }
+
+  /** Only the time spent in here counts towards a stall. A cancel ends it even if the provider ignores the signal. */
+  async #wait<T>(promise: Promise<T>): Promise<T> {
+    const call = { signal: this.#abort.signal, stallTimeoutMs: this.#config.stallTimeoutMs, newError }
+    const wait = new Task<never, T>((wake) => rust().startForeignWait(call, promise, wake))
+    try {
+      return (await wait.next()).value
+    } finally {
+      wait.dispose()
+    }
+  }
+
+  async #classify(thrown: unknown, isMidReply: boolean): Promise<ModelError> {
+    if (thrown instanceof ModelError) return thrown
+    const headers = { ...(await this.#wait(headersOf(this.#model)).catch(() => ({}))), ...this.#config.headers }
+    return classify(thrown, {
+      settings: this.#settings({ headers }),
+      history: this.#history,
+      isMidReply,
+      remember: (state) => {
+        for (const [key, value] of Object.entries(JSON.parse(state))) this.#options.modelState?.set(key, value)
+      },
+    })
+  }
+
+  /** A provider reads a web page as a stream with nothing in it, which retrying would never mend. */
+  #wrongContent(result: StreamResult | undefined): ModelError | undefined {
+    const type = result?.response?.headers?.['content-type'] ?? ''
+    if (!/text\/html|application\/json/i.test(type)) return undefined
+    return new ModelError(
+      `${this.#model.provider} got ${/html/i.test(type) ? 'an HTML page' : 'a JSON document'} in place of a streamed ` +
+        'reply. The likely causes are a wrong baseURL, or a proxy or sign-in page in the way.',
+    )
+  }
+
+  /** The provider's own name could be that of a native model, whose records have another form. */
+  get #origin(): { provider: string; model: string } {
+    return { provider: `vercel:${this.#model.provider}`, model: this.#model.modelId.trim() }
+  }
+
+  #settings({ cacheConfig, headers }: { cacheConfig?: object | undefined; headers?: object }): string {
+    const { systemPrompt, toolSpecs, dynamicTrailingBlocks, modelState } = this.#options
+    return JSON.stringify({
+      protocol: protocolOf(this.#model),
+      label: this.#model.provider,
+      origin: this.#origin.provider,
+      config: { modelId: this.#origin.model, cacheConfig },
+      connection: { headers },
+      options: { systemPrompt, toolSpecs, dynamicTrailingBlocks, modelState: modelState?.getAll() },
+    })
+  }
+}
+
+/** The specification keeps the key from us, but the AI SDK's own providers have it in `config.headers`. */
+async function headersOf(model: VercelLanguageModel): Promise<object | undefined> {
+  const headers = (model as { config?: { headers?: object | (() => object) } }).config?.headers
+  return typeof headers === 'function' ? headers() : headers
+}

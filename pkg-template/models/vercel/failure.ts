@@ -1,0 +1,70 @@
+// Reads what an AI SDK provider throws or streams as an error, for Rust to classify.
+import { ModelAuthError, ModelError, ModelNetworkError } from '../../errors.js'
+import { isObject } from '../../options.js'
+import { rust } from '../../runtime/wasm.js'
+import { type FailureFields, newError } from '../failure.js'
+import { cutShort } from './parts.js'
+
+/** The attempt that failed. */
+export interface Scene {
+  /** As JSON text, with the headers that may hold a key. */
+  settings: string
+  history: string
+  isMidReply: boolean
+  remember(state: string): void
+}
+
+/** How the Bedrock provider words a frame that is cut or damaged. It gives these errors no name. */
+const BAD_FRAME = /event-stream frame|checksum|reported message length/i
+
+export function classify(thrown: unknown, scene: Scene): ModelError {
+  if (thrown instanceof ModelError) return thrown
+  const error = read(thrown, scene)
+  // The original stays on as the cause, so it must not hold a key either.
+  for (const each of [error, thrown]) redactInPlace(each, scene.settings)
+  return error
+}
+
+function read(thrown: unknown, scene: Scene): ModelError {
+  const fields: FailureFields = rust().classifyThrown(thrown, scene.isMidReply, false)
+  if (!isObject(thrown)) return newError(fields, thrown)
+  if (fields.class !== 'other') {
+    // The AI SDK's own words, "Failed to process successful response", do not say what happened.
+    const reason = thrown.name === 'AI_APICallError' && thrown.cause instanceof Error ? thrown.cause.message : ''
+    const message = fields.message.includes(reason) ? fields.message : `${fields.message}: ${reason}`
+    return newError({ ...fields, message }, thrown)
+  }
+  const { name, statusCode, isRetryable, url, responseHeaders: headers, responseBody } = thrown
+  const status = typeof statusCode === 'number' && statusCode >= 300 ? statusCode : undefined
+
+  // A provider passes on an error in the stream as a plain object.
+  if (status || !(thrown instanceof Error)) {
+    const report = thrown instanceof Error ? { message: thrown.message } : { ...thrown, __type: thrown.type }
+    const refusal = JSON.stringify({ status, headers, url, body: responseBody ?? JSON.stringify(report) })
+    return newError(rust().classifyForeignRefusal(scene, scene.settings, scene.history, refusal), thrown)
+  }
+  if (name === 'AI_APICallError' && isRetryable) {
+    return new ModelNetworkError(fields.message, { kind: scene.isMidReply ? 'dropped' : 'connect', cause: thrown })
+  }
+  if (name === 'AI_LoadAPIKeyError') return new ModelAuthError(fields.message, { cause: thrown })
+  const isDamaged =
+    name === 'AI_JSONParseError' || name === 'AI_EmptyResponseBodyError' || BAD_FRAME.test(fields.message)
+  return isDamaged ? cutShort(thrown) : newError(fields, thrown)
+}
+
+/** The members of the AI SDK's errors that can hold what a server said. */
+const SERVERS_WORDS = ['message', 'stack', 'url', 'responseBody', 'responseHeaders', 'data', 'error', 'value', 'text']
+
+function redactInPlace(error: unknown, settings: string): void {
+  if (!isObject(error)) return
+  const redact = (value: unknown): unknown => {
+    if (typeof value === 'string') return rust().redactForeign(settings, value)
+    if (Array.isArray(value)) return value.map(redact)
+    return isPlain(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, redact(item)])) : value
+  }
+  for (const key of SERVERS_WORDS) if (Object.hasOwn(error, key)) Reflect.set(error, key, redact(error[key]))
+}
+
+function isPlain(value: unknown): value is Record<string, unknown> {
+  return isObject(value) && Object.getPrototypeOf(value) === Object.prototype
+}

@@ -1,0 +1,186 @@
+// Spells a conversation, once Rust has repaired it, as the AI SDK's prompt.
+import type { JSONValue } from '../../content/json.js'
+import { warnOnce } from '../../logging.js'
+import type { ToolChoice, ToolSpec } from '../../tools/tool.js'
+import { cachePoint, mergeProviderData } from './caching.js'
+import { type PartRecord, replayed } from './replay.js'
+import type { Item, SupportedUrls, VercelLanguageModel } from './specification.js'
+
+/** What `prepareForeignCall` gives. */
+export interface Prepared {
+  messages: { role: 'user' | 'assistant'; content: Block[]; replay?: PartRecord[] }[]
+  system: Block[]
+  tools: ToolSpec[]
+  afterTools?: CachePoint
+  warnings: string[]
+}
+
+type Block =
+  | { kind: 'text' | 'reasoning' | 'guardContent'; text?: string }
+  | { kind: 'citations'; passages: { text?: string }[] }
+  | { kind: 'toolUse'; id: string; name: string; input: JSONValue }
+  | ToolResult
+  | CachePoint
+  | Media
+
+type ToolResult = { kind: 'toolResult'; id: string; isError: boolean; content: Block[] }
+type CachePoint = { kind: 'cachePoint'; ttl?: string }
+type Media = {
+  kind: 'image' | 'audio' | 'video' | 'document'
+  mediaType: string
+  base64?: string
+  url?: string
+  texts?: string[]
+}
+
+/** Stands in for content that was all left out, since providers refuse an empty message or result. */
+const NOTHING_LEFT = '(This content could not be sent.)'
+
+export class PromptWriter {
+  readonly #model: VercelLanguageModel
+  readonly #supportedUrls: SupportedUrls
+  readonly #toolNames = new Map<string, string>()
+  /** The media types that have been written, and whether the provider may take each. */
+  readonly #mediaTypes = new Map<string, boolean>()
+
+  constructor(model: VercelLanguageModel, supportedUrls: SupportedUrls = {}) {
+    this.#model = model
+    this.#supportedUrls = supportedUrls
+  }
+
+  /** The call's `prompt`, `tools` and `toolChoice`. */
+  write({ system, messages, tools: specs, afterTools }: Prepared, choice: ToolChoice | undefined): Item {
+    const prompt = [...this.#system(system), ...messages.flatMap((message) => this.#turn(message))]
+    if (specs.length === 0) return { prompt }
+    const tools = specs.map(({ name, description, inputSchema = { type: 'object', properties: {} } }) => ({
+      type: 'function',
+      name,
+      description,
+      inputSchema,
+    }))
+    if (afterTools) this.#cacheUpTo(tools.at(-1), afterTools)
+    return { prompt, tools, ...(choice && { toolChoice: toolChoice(choice) }) }
+  }
+
+  /** From now on leaves out files of the type that `complaint` names. Says whether that changes anything. */
+  giveUpFilesNamedIn(complaint: string): boolean {
+    const [type] = [...this.#mediaTypes].find(([type, isSent]) => isSent && complaint.includes(type)) ?? []
+    if (type) this.#mediaTypes.set(type, false)
+    return type !== undefined
+  }
+
+  /** One message, unless a cache point divides it: some providers take no more. */
+  #system(blocks: Block[]): Item[] {
+    const messages: Item[] = []
+    for (const { text, providerOptions } of this.#parts(blocks, 'a system prompt')) {
+      const last = messages.at(-1)
+      const message = last && !last.providerOptions ? last : { role: 'system', content: '' }
+      if (message !== last) messages.push(message)
+      const content = message.content ? `${message.content}\n\n${text}` : text
+      Object.assign(message, { content }, providerOptions && { providerOptions })
+    }
+    return messages
+  }
+
+  #turn({ role, content, replay }: Prepared['messages'][number]): Item[] {
+    const parts = this.#parts(content)
+    if (role === 'assistant') return [{ role, content: orPlaceholder(replay ? replayed(parts, replay) : parts) }]
+    const results = parts.filter(({ type }) => type === 'tool-result')
+    const rest = parts.slice(results.length)
+    if (results.length === 0) return [{ role, content: orPlaceholder(rest) }]
+    return [{ role: 'tool', content: results }, ...(rest.length > 0 ? [{ role, content: rest }] : [])]
+  }
+
+  /** `textOnlyIn` names the place, if it is one that takes nothing but text. */
+  #parts(blocks: Block[], textOnlyIn?: string): Item[] {
+    const parts: Item[] = []
+    for (const block of blocks) {
+      if (block.kind === 'cachePoint') {
+        this.#cacheUpTo(parts.at(-1), block)
+        continue
+      }
+      const made = this.#part(block)
+      if (made && (!textOnlyIn || made.every(({ type }) => type === 'text'))) parts.push(...made)
+      else this.#leaveOut(block.kind, made && textOnlyIn)
+    }
+    return parts
+  }
+
+  #part(block: Exclude<Block, CachePoint>): Item[] | undefined {
+    switch (block.kind) {
+      case 'text':
+      case 'guardContent':
+        return block.text === undefined ? undefined : [textPart(block.text)]
+      case 'citations':
+        return [textPart(block.passages.map(({ text }) => text).join(''))]
+      case 'reasoning':
+        return block.text ? [{ type: 'reasoning', text: block.text }] : []
+      case 'toolUse':
+        this.#toolNames.set(block.id, block.name)
+        return [{ type: 'tool-call', toolCallId: block.id, toolName: block.name, input: block.input }]
+      case 'toolResult': {
+        const toolName = this.#toolNames.get(block.id)
+        return [{ type: 'tool-result', toolCallId: block.id, toolName, output: this.#output(block) }]
+      }
+      default:
+        return block.texts?.filter((text) => text.trim()).map(textPart) ?? this.#file(block)
+    }
+  }
+
+  #file({ mediaType, base64, url }: Media): Item[] | undefined {
+    if (this.#mediaTypes.get(mediaType) === false || (url !== undefined && !this.#fetches(mediaType, url)))
+      return undefined
+    this.#mediaTypes.set(mediaType, true)
+    const data = url === undefined ? base64 : new URL(url)
+    if (this.#model.specificationVersion === 'v3') return [{ type: 'file', mediaType, data }]
+    return [{ type: 'file', mediaType, data: url === undefined ? { type: 'data', data } : { type: 'url', url: data } }]
+  }
+
+  #fetches(mediaType: string, url: string): boolean {
+    return Object.entries(this.#supportedUrls).some(
+      ([types, patterns]) =>
+        mediaType.startsWith(types.replace(/\*.*/, '')) && patterns.some((pattern) => pattern.test(url.toLowerCase())),
+    )
+  }
+
+  #output({ isError, content }: ToolResult): Item {
+    const parts = orPlaceholder(this.#parts(content, isError ? "a tool's error" : undefined))
+    // Some providers would show the model a list of parts as its JSON.
+    if (parts.every(({ type }) => type === 'text')) {
+      return { type: isError ? 'error-text' : 'text', value: parts.map(({ text }) => text).join('\n') }
+    }
+    return { type: 'content', value: this.#model.specificationVersion === 'v3' ? parts.map(v3ResultPart) : parts }
+  }
+
+  #cacheUpTo(item: Item | undefined, { ttl }: CachePoint): void {
+    const point = cachePoint(this.#model, ttl)
+    if (!point) this.#leaveOut('cachePoint')
+    else if (item) item.providerOptions = mergeProviderData(item.providerOptions, point)
+  }
+
+  #leaveOut(kind: string, place?: string): void {
+    const content = `this ${kind} content${place ? ` in ${place}` : ''}`
+    warnOnce(`${this.#model.provider} cannot take ${content}, so it was left out of the request.`)
+  }
+}
+
+function textPart(text: string): Item {
+  return { type: 'text', text }
+}
+
+function orPlaceholder(parts: Item[]): Item[] {
+  return parts.length > 0 ? parts : [textPart(NOTHING_LEFT)]
+}
+
+/** Version 3 has types of its own for files in a tool's result. */
+function v3ResultPart(part: Item): Item {
+  if (part.type !== 'file') return part
+  const { data, mediaType } = part
+  const kind = String(mediaType).startsWith('image/') ? 'image' : 'file'
+  return data instanceof URL ? { type: `${kind}-url`, url: data.href } : { type: `${kind}-data`, data, mediaType }
+}
+
+function toolChoice(choice: ToolChoice): Item {
+  if ('tool' in choice) return { type: 'tool', toolName: choice.tool.name }
+  return { type: 'any' in choice ? 'required' : 'auto' }
+}

@@ -1,0 +1,24 @@
+// Providers hand out signatures and ids as metadata on a reply's parts, and want them back as options on the same parts.
+import type { Item, ProviderData } from './specification.js'
+
+/** What is stored of one part, in the `replay` list of the reply's provenance. */
+export interface PartRecord {
+  type: 'text' | 'reasoning' | 'tool-call'
+  /** Of its text. It shows up an edit, which a provider that is sent only the part's id would never see. */
+  length: number
+  metadata?: ProviderData
+}
+
+/** A reply's parts with their metadata. If the reply has been edited since, none of that holds, and reasoning goes. */
+export function replayed(parts: Item[], records: PartRecord[]): Item[] {
+  const restored: Item[] = []
+  let next = 0
+  for (const { type, length, metadata } of records) {
+    // Reasoning that is all metadata has no block in the message.
+    const part = type === 'reasoning' && length === 0 ? { type, text: '' } : parts[next++]
+    const text = typeof part?.text === 'string' ? part.text : ''
+    if (part?.type !== type || text.length !== length) return parts.filter((part) => part.type !== 'reasoning')
+    restored.push(metadata ? { ...part, providerOptions: { ...metadata, ...part.providerOptions } } : part)
+  }
+  return [...restored, ...parts.slice(next)]
+}
