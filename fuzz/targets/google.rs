@@ -1,0 +1,3 @@
+#![no_main]
+
+belay_fuzz::reply_target!("google", "google.dict");
