@@ -17,7 +17,6 @@ pub async fn diagnose(inquiry: &JsValue, occasion: Occasion, csp: Option<&CspWat
         has_answered: inquiry.flag("modelHasAnswered") || url.as_ref().is_some_and(has_answered),
     };
     let is_connect = inquiry.string("kind").as_deref() == Some("connect");
-    let is_cross_origin = scene.page.is_some() && scene.page != scene.origin;
 
     // With no URL to match, a violation may be another script's, so it is not held against a model that has worked.
     let blocked = match csp.filter(|_| is_connect && (url.is_some() || !scene.has_answered)) {
@@ -29,7 +28,7 @@ pub async fn diagnose(inquiry: &JsValue, occasion: Occasion, csp: Option<&CspWat
         _ if is_offline(url.as_ref()) => Some(Diagnosis::Offline),
         _ if !is_connect => return,
         Some(url) if header_names.is_some() && !scene.has_answered => {
-            if is_cross_origin {
+            if scene.may_need_cors() {
                 probe(url, &scene.header_names, occasion).await
             } else {
                 // Where CORS does not apply, the failures themselves are the evidence.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::browser::js::Fields;
+use crate::browser::js::{Fields, Returned};
 use crate::browser::{Fault, recognise_thrown};
 use crate::failure::{Class, Failure, Repair};
 use crate::retry::Place;
@@ -52,10 +52,10 @@ pub fn to_error(maker: &JsValue, fault: &Fault) -> JsValue {
 
 /// The error fields for something that a model written in JavaScript threw.
 #[wasm_bindgen(js_name = classifyThrown)]
-pub fn classify_thrown(thrown: &JsValue, is_mid_reply: bool, was_aborted: bool) -> JsValue {
+pub fn classify_thrown(thrown: &JsValue, is_mid_reply: bool, was_aborted: bool) -> Returned {
     let failure = recognise_thrown(thrown, Place { is_platform: false, is_mid_reply });
     // An abort's reason can be anything, even a `TypeError` in an engine's words.
-    fields_of(&if was_aborted { Failure::other(&failure.message) } else { failure })
+    Ok(fields_of(&if was_aborted { Failure::other(&failure.message) } else { failure }))
 }
 
 #[wasm_bindgen(js_name = isRetryableClass)]

@@ -12,7 +12,7 @@ use crate::browser::{Patience, aborted, epoch_ms, resolve_url, within};
 use crate::conversation::rejected::Rejected;
 use crate::conversation::repair::{Rules, ToolIds, repair};
 use crate::conversation::{Block, Media, Message, Source, media};
-use crate::failure::{Failure, NetworkKind, Repair};
+use crate::failure::{Failure, Repair};
 use crate::json::Json;
 use crate::object;
 use crate::providers::{Call, Exchange, Framing, Head, Request, cache};
@@ -60,14 +60,13 @@ pub fn prepare_foreign_call(settings: &str, history: &str) -> Result<String, JsV
     Ok(prepared.stringify())
 }
 
-/// `refusal` is the JSON text of `{ status, headers, body, url }`, with no status for an error inside a stream.
+/// `refusal` is the JSON text of `{ status, headers, body }`, with no status for an error inside a stream.
 ///
 /// Gives the error's fields. If less reasoning would mend the call, `call.remember` is told what to put in `modelState`.
 #[wasm_bindgen(js_name = classifyForeignRefusal)]
 pub fn classify_foreign_refusal(call: &JsValue, settings: &str, history: &str, refusal: &str) -> Returned {
     let refusal = Json::parse(refusal).unwrap_or_default();
-    let url = resolve_url(&refusal["url"].decoded()).ok().filter(|_| refusal["url"].is_present());
-    let exchange = match exchange(settings, history, url.clone()) {
+    let exchange = match exchange(settings, history) {
         Ok(exchange) => exchange,
         Err(failure) => return Ok(fields_of(&failure)),
     };
@@ -77,7 +76,7 @@ pub fn classify_foreign_refusal(call: &JsValue, settings: &str, history: &str, r
     }
     let failure = exchange.refused(&head, &refusal["body"].decoded(), epoch_ms() as u64);
     let mut failure = disclose(&exchange, failure, Some(&head));
-    failure.details.url.take_if(|_| url.is_none());
+    failure.details.url.take_if(|_| exchange.call.connection["baseUrl"].is_missing());
     // The library writes and signs the request, so the other repairs are out of reach.
     failure.details.repair.take_if(|repair| match repair {
         Repair::Request(state) => !exchange.call.messages.iter().any(|reply| Rejected::read(state).contains(reply)),
@@ -90,10 +89,10 @@ pub fn classify_foreign_refusal(call: &JsValue, settings: &str, history: &str, r
     Ok(fields_of(&failure))
 }
 
-/// `text` without the keys that are among `connection.headers`.
+/// `text` without the keys that are among `connection.headers`, or in the query of `connection.baseUrl`.
 #[wasm_bindgen(js_name = redactForeign)]
 pub fn redact_foreign(settings: &str, text: &str) -> Option<String> {
-    Some(disclose(&exchange(settings, "[]", None).ok()?, Failure::other(text), None).message)
+    Some(disclose(&exchange(settings, "[]").ok()?, Failure::other(text), None).message)
 }
 
 /// Ends as `promise` does, unless `call.signal` aborts first or `call.stallTimeoutMs` runs out.
@@ -101,15 +100,11 @@ pub fn redact_foreign(settings: &str, text: &str) -> Option<String> {
 pub fn start_foreign_wait(call: JsValue, promise: JsValue, wake: JsValue) -> Task {
     let wait = async move {
         let signal = call.field("signal");
-        let patience = Patience { ms: call.number("stallTimeoutMs").unwrap_or(600_000.0) };
+        let patience = Patience::of(call.number("stallTimeoutMs"));
         match within(patience.run_out(), within(aborted(&signal), settle(Ok(promise)))).await {
             Some(Some(settled)) => settled,
             Some(None) => Err(signal.field("reason")),
-            None => {
-                let said =
-                    format!("The model sent nothing for {} ms, which is its stallTimeoutMs.", patience.ms as u64);
-                Err(to_error(&call, &Failure::network(NetworkKind::Stalled, &said).into()))
-            }
+            None => Err(to_error(&call, &patience.stalled().into())),
         }
     };
     Task::new(wake, Outbox::default(), wait.boxed_local())
@@ -122,8 +117,9 @@ fn read_call(settings: &str, history: &str) -> Result<(Json, Call), Failure> {
 }
 
 /// Where the URL is unknown, messages name the provider in the host's place.
-fn exchange(settings: &str, history: &str, url: Option<Url>) -> Result<Exchange, Failure> {
+fn exchange(settings: &str, history: &str) -> Result<Exchange, Failure> {
     let (settings, call) = read_call(settings, history)?;
+    let url = call.connection["baseUrl"].filled().and_then(|url| resolve_url(&url.decode()).ok());
     let url = url.unwrap_or_else(|| Url { host: settings["label"].decoded(), ..Url::default() });
     Exchange::new(settings["protocol"].tag(), call, url)
 }

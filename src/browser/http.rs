@@ -1,10 +1,10 @@
 //! `fetch`, and reading the body that it gives.
 
-use js_sys::{Function, Reflect, Uint8Array};
+use js_sys::{ArrayBuffer, Function, Reflect, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{AbortController, RequestInit};
 
-use crate::failure::{Failure, NetworkKind};
+use crate::failure::Failure;
 use crate::providers::Head;
 use crate::retry::Place;
 use crate::wire::{Headers, HttpRequest};
@@ -13,6 +13,9 @@ use super::contact::note_answer;
 use super::held::Held;
 use super::js::{self, Fields, settle};
 use super::{Listener, Patience, recognise_thrown, within};
+
+/// A chunk is copied in pieces, so that a huge one meets the reply's limits before it can exhaust memory.
+const LARGEST_PIECE: u32 = 1 << 20;
 
 /// A failure, and the thrown value behind it if there is one.
 pub struct Fault {
@@ -43,6 +46,8 @@ pub struct Client {
 /// A response's body. Dropping it closes the connection.
 pub struct Body {
     reader: Option<JsValue>,
+    /// What is left of a chunk that was too large for one piece.
+    rest: Option<Uint8Array>,
     is_platform: bool,
     patience: Patience,
     request: InFlight,
@@ -67,25 +72,37 @@ impl Client {
         let in_flight = InFlight::new(&request.headers, &self.signal).map_err(thrown)?;
         in_flight.init.set_body(&request.body.as_str().into());
         let response = within(self.patience.run_out(), in_flight.send(&fetch, &request.url.href())).await;
-        let response = response.ok_or_else(|| stalled(self.patience))?.map_err(thrown)?;
+        let response = response.ok_or_else(|| self.patience.stalled())?.map_err(thrown)?;
 
         let not_a_response = || Failure::other("The fetch function did not return a Response.");
         let status = response.number("status").ok_or_else(not_a_response)? as u16;
         note_answer(&request.url);
         let reader = response.present("body").map(|body| body.invoke("getReader", &[])).transpose();
         let reader = reader.map_err(|cause| Fault::thrown(cause, Place { is_platform: false, is_mid_reply: true }))?;
-        let body = Body { reader, is_platform, patience: self.patience, request: in_flight };
+        let body = Body { reader, rest: None, is_platform, patience: self.patience, request: in_flight };
         Ok((Head { status, headers: read_headers(&response.field("headers")) }, body))
     }
 }
 
 impl Body {
-    /// The next chunk, or `None` at the end. Only the time spent in here counts towards a stall.
+    /// The next bytes, or `None` at the end. Only the time spent in here counts towards a stall.
     pub async fn read(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+        if self.rest.is_none() {
+            self.rest = self.next_chunk().await?;
+        }
+        let Some(mut piece) = self.rest.take() else { return Ok(None) };
+        if piece.length() > LARGEST_PIECE {
+            self.rest = Some(piece.subarray(LARGEST_PIECE, piece.length()));
+            piece = piece.subarray(0, LARGEST_PIECE);
+        }
+        Ok(Some(piece.to_vec()))
+    }
+
+    async fn next_chunk(&mut self) -> Result<Option<Uint8Array>, Fault> {
         let Some(reader) = &self.reader else { return Ok(None) };
         let read = within(self.patience.run_out(), settle(reader.invoke("read", &[]))).await;
         let place = Place { is_platform: self.is_platform, is_mid_reply: true };
-        let read = read.ok_or_else(|| stalled(self.patience))?.map_err(|cause| Fault::thrown(cause, place))?;
+        let read = read.ok_or_else(|| self.patience.stalled())?.map_err(|cause| Fault::thrown(cause, place))?;
         if read.flag("done") {
             self.reader = None;
             self.request.abort.with(|abort| abort.0.take());
@@ -93,10 +110,10 @@ impl Body {
         }
         // Not `instanceof`, which fails for bytes from another realm.
         let chunk = read.field("value");
-        if chunk.number("BYTES_PER_ELEMENT") != Some(1.0) {
+        if !ArrayBuffer::is_view(&chunk) || chunk.number("BYTES_PER_ELEMENT") != Some(1.0) {
             return Err(Failure::other("The fetch function returned a body that is not a stream of bytes.").into());
         }
-        Ok(Some(chunk.unchecked_ref::<Uint8Array>().to_vec()))
+        Ok(Some(chunk.unchecked_into()))
     }
 }
 
@@ -150,9 +167,4 @@ fn read_headers(source: &JsValue) -> Headers {
 fn is_platform_fetch(fetch: &JsValue) -> bool {
     let source = || fetch.invoke("toString", &[]).ok().and_then(|source| source.as_string()).unwrap_or_default();
     fetch.string("name").as_deref() == Some("fetch") && source().contains("[native code]")
-}
-
-fn stalled(patience: Patience) -> Failure {
-    let message = format!("The model sent nothing for {} ms, which is its stallTimeoutMs.", patience.ms as u64);
-    Failure::network(NetworkKind::Stalled, &message)
 }

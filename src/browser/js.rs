@@ -13,6 +13,11 @@ thread_local! {
     static SHIELD: OnceCell<Function> = const { OnceCell::new() };
 }
 
+/// What an export returns in place of a bare [`JsValue`], even if it cannot fail.
+///
+/// Node 20 inlines a call that returns one reference, and crashes if the caller is deoptimised during that call.
+pub type Returned = Result<JsValue, JsValue>;
+
 pub trait Fields {
     /// Undefined if this is not an object, or if a getter throws.
     fn field(&self, key: &str) -> JsValue;

@@ -16,22 +16,19 @@ use super::{epoch_ms, sleep, within};
 /// How often a run looks whether another has finished the reading that both want.
 const SHARED_POLL_MS: f64 = 25.0;
 
+/// How long a reading may hold up a retry.
+const USUAL_MS: f64 = 1500.0;
+/// A slow link needs longer for a preflight and a POST, so it gets one such reading if the first timed out.
+const PATIENT_MS: f64 = 5000.0;
+/// The last reading has to fit in between the 12 s of first contact and the 13 s that are promised.
+const LAST_MS: f64 = 700.0;
+
 /// When in a model call a reading is wanted.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
-    /// An attempt has failed. One failure is probably a blip, and is worth no probes.
+    /// An attempt has failed.
     Failure,
     GivingUp,
-}
-
-impl Occasion {
-    /// How old a reading may be, and how long a new one may take. The last has to fit in after the 12 s of first contact.
-    fn limits_ms(self) -> (f64, f64) {
-        match self {
-            Occasion::Failure => (60e3, 1500.0),
-            Occasion::GivingUp => (2e3, 700.0),
-        }
-    }
 }
 
 #[derive(Default)]
@@ -40,54 +37,69 @@ struct Endpoint {
     key: String,
     failures: u32,
     diagnosis: Option<Diagnosis>,
-    read_at_ms: f64,
+    /// When the latest reading ended, with a result or without.
+    read_at_ms: Option<f64>,
+    was_patient: bool,
     /// Alive while some run is taking a reading.
     reader: Weak<()>,
 }
 
-thread_local! {
-    static ENDPOINTS: RefCell<Vec<Endpoint>> = const { RefCell::new(Vec::new()) };
+impl Endpoint {
+    /// How long to allow for a new reading, if one is due.
+    fn allowance_ms(&self, occasion: Occasion) -> Option<f64> {
+        let is_stale = |max_age_ms| self.read_at_ms.is_none_or(|at_ms| epoch_ms() - at_ms >= max_age_ms);
+        let has_timed_out = self.read_at_ms.is_some() && self.diagnosis.is_none();
+        match occasion {
+            Occasion::GivingUp => is_stale(2e3).then_some(LAST_MS),
+            // One failure is probably a blip, and is worth no probes.
+            Occasion::Failure if self.failures < 2 => None,
+            Occasion::Failure if has_timed_out && !self.was_patient => Some(PATIENT_MS),
+            Occasion::Failure => is_stale(60e3).then_some(USUAL_MS),
+        }
+    }
 }
 
-fn with_endpoint(key: &str, update: &mut dyn FnMut(&mut Endpoint)) {
+thread_local! {
+    static ENDPOINTS: RefCell<Vec<Rc<RefCell<Endpoint>>>> = const { RefCell::new(Vec::new()) };
+}
+
+fn endpoint_for(key: String) -> Rc<RefCell<Endpoint>> {
     ENDPOINTS.with_borrow_mut(|endpoints| {
-        if !endpoints.iter().any(|endpoint| endpoint.key == key) {
-            endpoints.push(Endpoint { key: key.to_owned(), ..Endpoint::default() });
+        if let Some(known) = endpoints.iter().find(|endpoint| endpoint.borrow().key == key) {
+            return Rc::clone(known);
         }
-        endpoints.iter_mut().filter(|endpoint| endpoint.key == key).for_each(update);
-    });
+        let endpoint = Rc::new(RefCell::new(Endpoint { key, ..Endpoint::default() }));
+        endpoints.push(Rc::clone(&endpoint));
+        endpoint
+    })
 }
 
 /// The endpoint's latest diagnosis. All the runs of a page share one reading.
 pub async fn probe(url: &Url, header_names: &[String], occasion: Occasion) -> Option<Diagnosis> {
-    let key = [url.without_query(), header_names.join(" ")].join(" ");
-    let (max_age_ms, timeout_ms) = occasion.limits_ms();
-    with_endpoint(&key, &mut |endpoint| endpoint.failures += u32::from(occasion == Occasion::Failure));
+    let endpoint = endpoint_for([url.without_query(), header_names.join(" ")].join(" "));
+    endpoint.borrow_mut().failures += u32::from(occasion == Occasion::Failure);
+    let Some(allowance_ms) = endpoint.borrow().allowance_ms(occasion) else { return endpoint.borrow().diagnosis };
+
+    let is_being_read = || endpoint.borrow().reader.strong_count() > 0;
+    if is_being_read() {
+        let finished = async {
+            while is_being_read() {
+                sleep(SHARED_POLL_MS).await;
+            }
+        };
+        within(sleep(allowance_ms), finished).await;
+        return endpoint.borrow().diagnosis;
+    }
 
     let reader = Rc::new(());
-    loop {
-        let (mut is_settled, mut diagnosis) = (false, None);
-        with_endpoint(&key, &mut |endpoint| {
-            let is_blip = occasion == Occasion::Failure && endpoint.failures < 2;
-            is_settled = is_blip || epoch_ms() - endpoint.read_at_ms < max_age_ms;
-            diagnosis = endpoint.diagnosis;
-            if !is_settled && endpoint.reader.strong_count() == 0 {
-                endpoint.reader = Rc::downgrade(&reader);
-            }
-        });
-        if is_settled {
-            return diagnosis;
-        }
-        if Rc::weak_count(&reader) == 0 {
-            sleep(SHARED_POLL_MS).await;
-            continue;
-        }
-        let reading = within(sleep(timeout_ms), take_reading(url, header_names)).await;
-        // Probes that time out show nothing, so what an earlier reading showed still stands.
-        let diagnosis = reading.map(Reading::diagnosis).or(diagnosis);
-        with_endpoint(&key, &mut |endpoint| (endpoint.diagnosis, endpoint.read_at_ms) = (diagnosis, epoch_ms()));
-        return diagnosis;
-    }
+    endpoint.borrow_mut().reader = Rc::downgrade(&reader);
+    let reading = within(sleep(allowance_ms), take_reading(url, header_names)).await;
+    let mut endpoint = endpoint.borrow_mut();
+    // Probes that time out show nothing, so what an earlier reading showed still stands.
+    endpoint.diagnosis = reading.map(Reading::diagnosis).or(endpoint.diagnosis);
+    endpoint.read_at_ms = Some(epoch_ms());
+    endpoint.was_patient |= allowance_ms > USUAL_MS;
+    endpoint.diagnosis
 }
 
 async fn take_reading(url: &Url, header_names: &[String]) -> Reading {

@@ -7,6 +7,8 @@ use std::task::Poll;
 use futures::future::{Either, FutureExt, select};
 use gloo_timers::future::TimeoutFuture;
 
+use crate::failure::{Failure, NetworkKind};
+
 use super::held::Held;
 
 /// A timer that is set for longer fires at once.
@@ -36,8 +38,20 @@ pub struct Patience {
 }
 
 impl Patience {
+    /// Healthy models go silent for minutes, and a false stall is paid for twice.
+    const DEFAULT_MS: f64 = 600e3;
     const TICKS: u8 = 4;
     const LATE_MS: f64 = 500.0;
+
+    pub fn of(stall_timeout_ms: Option<f64>) -> Patience {
+        Patience { ms: stall_timeout_ms.unwrap_or(Patience::DEFAULT_MS) }
+    }
+
+    /// The failure once it has run out.
+    pub fn stalled(self) -> Failure {
+        let message = format!("The model sent nothing for {} ms, which is its stallTimeoutMs.", self.ms as u64);
+        Failure::network(NetworkKind::Stalled, &message)
+    }
 
     /// Ends once the page has been awake for that long.
     ///

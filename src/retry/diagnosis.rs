@@ -60,11 +60,17 @@ impl Diagnosis {
 }
 
 impl Scene {
+    /// Not on a server, nor within the page's own origin.
+    pub fn may_need_cors(&self) -> bool {
+        self.page.is_some() && self.page != self.origin
+    }
+
     /// What was seen, what probably causes it, and what to do.
     pub fn advice(&self, diagnosis: Option<Diagnosis>) -> String {
         let origin = self.origin.as_deref().unwrap_or("the model's endpoint");
         let page = self.page.as_deref().unwrap_or_default();
         let is_mixed_content = page.starts_with("https:") && origin.starts_with("http:");
+        let if_cors = |words| if self.may_need_cors() { words } else { "" };
         match diagnosis {
             Some(Diagnosis::Cors) => format!(
                 "A server answers at {origin}, but this page may not read its replies. Probably CORS is not set up \
@@ -85,17 +91,22 @@ impl Scene {
                  that the server is running, and serve it over https."
             ),
             Some(Diagnosis::Unreachable) => format!(
-                "{origin} is unreachable: nothing answered there. Check the URL and its port, that the server is \
-                 running, and its certificate."
+                "{origin} is unreachable: no answer came from there. Check the URL and its port, that the server is \
+                 running, and its certificate.{}",
+                // With a Cross-Origin-Resource-Policy, a live server fails every probe.
+                if_cors(" If those are right, check its CORS headers.")
             ),
             Some(Diagnosis::Offline) => "The browser says that it is offline. Check the connection.".to_owned(),
             Some(Diagnosis::Csp) => format!(
                 "The page's Content Security Policy (CSP) blocked the request. Add {origin} to its connect-src."
             ),
             None if self.has_answered => format!(
-                "No response came from {origin}, which has answered before. It may be down, or hiding an error such \
-                 as an expired key for lack of CORS headers."
+                "No response came from {origin}, which has answered before. It may be down{}.",
+                if_cors(", or hiding an error such as an expired key for lack of CORS headers")
             ),
+            None if !self.may_need_cors() => {
+                format!("No response has come from {origin}. Likely causes are a wrong URL and a server that is down.")
+            }
             None => format!(
                 "No response has come from {origin}. Likely causes are CORS, a Content Security Policy (CSP), a wrong \
                  URL or key, and a server that is down; the browser's console may say which."
@@ -117,6 +128,19 @@ mod tests {
         assert_eq!(read(false, true, true), Diagnosis::HeaderBlocked);
         assert_eq!(read(false, false, true), Diagnosis::Cors);
         assert_eq!(read(false, false, false), Diagnosis::Unreachable);
+    }
+
+    #[test]
+    fn cors_is_blamed_only_where_it_applies() {
+        for (diagnosis, has_answered) in [(None, false), (None, true), (Some(Diagnosis::Unreachable), false)] {
+            let blames_cors = |page: Option<&str>| {
+                let (origin, page) = (Some("https://api.test".into()), page.map(String::from));
+                Scene { origin, page, has_answered, ..Scene::default() }.advice(diagnosis).contains("CORS")
+            };
+            assert!(blames_cors(Some("https://app.test")));
+            assert!(!blames_cors(Some("https://api.test")));
+            assert!(!blames_cors(None));
+        }
     }
 
     #[test]
