@@ -1,7 +1,8 @@
 // Builds pkg/. Each step works in target/, and pkg/ changes only at the end, file by file.
 import { readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { embed, WASM_OPT_FLAGS } from './embed.js'
+import { publicDeclarations } from './declarations.js'
+import { embed, RUST_FLAGS, WASM_OPT_FLAGS } from './embed.js'
 import { filesIn, makeIfStale, replaceFile } from './files.js'
 import { fail, root, run, succeeds } from './shell.js'
 import { ensureNpmPackages, ensureWasmToolchain } from './toolchain.js'
@@ -40,11 +41,11 @@ export function buildWasm({ optimize }) {
 function compileCrate() {
   const output = join(bindgenDir, WASM)
   const sources = ['src', '.cargo'].flatMap((folder) => filesIn(join(root, folder)).map((name) => join(folder, name)))
-  const inputs = ['Cargo.toml', 'Cargo.lock', ...sources].map((name) => join(root, name))
+  const inputs = ['Cargo.toml', 'Cargo.lock', 'scripts/lib/embed.js', ...sources].map((name) => join(root, name))
   makeIfStale({ output, inputs }, () => {
     rmSync(bindgenDir, { recursive: true, force: true })
     const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', bindgenDir]
-    run('wasm-pack', ['--log-level', 'warn', 'build', ...options])
+    run('wasm-pack', ['--log-level', 'warn', 'build', ...options], { CARGO_ENCODED_RUSTFLAGS: RUST_FLAGS.join('\x1f') })
   })
   return output
 }
@@ -60,8 +61,11 @@ function optimizeWasm(input) {
 
 function publish(folders, { prune }) {
   const stale = new Set(filesIn(pkgDir))
+  // The other declarations describe internals, and refer to members that `stripInternal` removed.
+  const declarations = publicDeclarations(folders)
+  const isShipped = (name) => !name.endsWith('.d.ts') || declarations.has(name)
   for (const folder of folders) {
-    for (const name of filesIn(folder)) {
+    for (const name of filesIn(folder).filter(isShipped)) {
       replaceFile(join(pkgDir, name), readFileSync(join(folder, name)))
       stale.delete(name)
     }
