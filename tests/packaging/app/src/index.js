@@ -1,0 +1,4 @@
+import { ask } from './ask.js'
+import { show } from './show.js'
+
+show(ask)

@@ -1,0 +1,3 @@
+import { ask } from './ask.js'
+
+process.stdout.write(await ask(process.argv[2]))

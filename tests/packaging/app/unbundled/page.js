@@ -1,0 +1,4 @@
+import { show } from '../src/show.js'
+import { ask } from './ask.js'
+
+show(ask)

@@ -1,0 +1,20 @@
+import assert from 'node:assert/strict'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { pack, run, toolsFolder } from './project.js'
+
+const lint = async (tool, ...args) => run(toolsFolder, [join('node_modules/.bin', tool), await pack(), ...args])
+
+test('publint has nothing to say', async () => {
+  assert.match(await lint('publint', '--strict'), /All good/)
+})
+
+test('the types resolve for every ES module consumer', async () => {
+  await lint('attw', '--profile', 'esm-only', '--no-definitely-typed', '--exclude-entrypoints', 'belay.wasm')
+})
+
+test('the tarball holds the build, the licence and the README, and nothing else', async () => {
+  const paths = (await run(toolsFolder, ['tar', '-tf', await pack()])).trim().split('\n')
+  const others = paths.filter((path) => !/^package\/pkg\/.*\.(js|d\.ts|wasm)$/.test(path))
+  assert.deepEqual(others.sort(), ['package/LICENSE', 'package/README.md', 'package/package.json'])
+})
