@@ -1,0 +1,17 @@
+const { LLM_URL = 'http://localhost:11434/v1', LLM_KEY } = process.env
+
+// Belay needs no configuration. This is a proxy for development, which keeps the key out of the page.
+export default {
+  // Only because package.json links to the repository, which has a React of its own.
+  resolve: { dedupe: ['react'] },
+  server: {
+    proxy: {
+      '/api/llm': {
+        target: LLM_URL,
+        changeOrigin: true,
+        rewrite: (path) => path.replace('/api/llm', ''),
+        headers: LLM_KEY ? { authorization: `Bearer ${LLM_KEY}` } : {},
+      },
+    },
+  },
+}
