@@ -12,6 +12,7 @@ const clippy = (...args) => succeeds('cargo', ['clippy', '--quiet', '--all-targe
 
 runChecks({
   rustfmt: () => succeeds('cargo', ['fmt', '--check']),
+  'rustfmt for fuzz': () => succeeds('cargo', ['fmt', '--check', '--manifest-path', 'fuzz/Cargo.toml']),
   clippy: () => clippy(),
   'clippy for wasm': () => clippy('--target', WASM_TARGET),
   biome: () => succeeds('biome', ['check', '--error-on-warnings']),
