@@ -128,6 +128,11 @@ export function instanceOf(type: abstract new (...args: never[]) => unknown, lab
   return { expects: label, accepts: (value) => value instanceof type }
 }
 
+/** Goes by shape, so that the check bundles no class. */
+export function withMethods(label: string, ...names: string[]): Rule {
+  return { expects: label, accepts: (value) => isObject(value) && names.every((name) => callable.accepts(value[name])) }
+}
+
 export function listOf(rule: Rule): Rule {
   return {
     expects: 'an array',

@@ -16,28 +16,44 @@ import {
   type HookCleanup,
   HookRegistry,
 } from '../hooks/registry.js'
+import type { Interrupt } from '../interrupts/interrupt.js'
 import { registerInterventions } from '../interventions/index.js'
+import { logger } from '../logging.js'
+import { MiddlewareRegistry } from '../middleware/registry.js'
+import type { AddMiddleware } from '../middleware/types.js'
 import { BedrockModel } from '../models/bedrock.js'
 import type { Model } from '../models/model.js'
 import { DefaultModelRetryStrategy } from '../retry/default-strategy.js'
+import type { SessionManager } from '../session/index.js'
+import type { Storage } from '../storage/index.js'
+import { drain } from '../streams.js'
+import { type AgentAsToolOptions, AgentTool } from '../tools/agent-tool.js'
 import { type Tool, ToolRegistry } from '../tools/index.js'
+import { OutputTool } from '../tools/output-tool.js'
+import type { StandardSchema } from '../tools/schema.js'
 import {
   type AgentConfig,
   checkAgentConfig,
   checkInvokeOptions,
   type ToolExecutor,
   type ToolExecutorStrategy,
+  type ToolSource,
   toExecutor,
 } from './config.js'
-import { type AgentInternals, RunHost } from './host.js'
-import { toMessages } from './input.js'
+import { RunHost } from './host.js'
+import { CARRY_ON, takeInput } from './input.js'
+import { type AgentInternals, allInternals, type Journal } from './internals.js'
 import { type AgentMetrics, Meter } from './metrics.js'
 import { Printer } from './printer.js'
+import { Progress } from './progress.js'
 import type { AgentResult } from './result.js'
 import { type Run, streamRun } from './run.js'
+import { readSnapshot, type Snapshot, type TakeSnapshotOptions, takeSnapshot } from './snapshot.js'
 import { StateStore } from './state-store.js'
 import { createToolCaller, type ToolCallerProxy } from './tool-caller.js'
-import type { InvokeArgs, InvokeOptions, LocalAgent, Plugin } from './types.js'
+import type { InvokeArgs, InvokeOptions, LifecycleObserver, LocalAgent, Plugin } from './types.js'
+
+type AgentStream<Output> = AsyncGenerator<AgentStreamEvent, AgentResult<Output>, undefined>
 
 /**
  * A model, its tools and a conversation.
@@ -47,12 +63,14 @@ import type { InvokeArgs, InvokeOptions, LocalAgent, Plugin } from './types.js'
  * console.log(String(await agent.invoke('What time is it?')))
  * ```
  */
-export class Agent implements LocalAgent {
+export class Agent<Output = unknown> implements LocalAgent {
   readonly name: string
   readonly id: string
   readonly description?: string
   /** Tells this agent's conversation from others. */
-  readonly sessionId: string = randomUuid().slice(0, 8)
+  readonly sessionId: string
+  readonly sessionManager?: SessionManager | undefined
+  readonly storage?: Storage | undefined
   /** The history. You may change it: it is read afresh before each model call. */
   messages: Message[]
   model: Model
@@ -62,36 +80,68 @@ export class Agent implements LocalAgent {
   /** Data that the model provider keeps between calls. */
   readonly modelState: StateStore
   readonly toolRegistry: ToolRegistry
+  /** Wraps each model call or each tool call, and returns a function that removes the wrapper. */
+  readonly addMiddleware: AddMiddleware = (stage: unknown, handler: unknown) =>
+    this.#internals.middleware.add(stage, handler)
 
   readonly #hooks = new HookRegistry()
-  readonly #internals: AgentInternals = { meter: new Meter(), controller: new AbortController(), turn: undefined }
+  readonly #internals: AgentInternals
   readonly #plugins: Plugin[]
   readonly #printer: Printer | undefined
-  readonly #retries: boolean
+  readonly #observers: LifecycleObserver[]
+  readonly #outputSchema: StandardSchema | undefined
   readonly #toolCaller = createToolCaller(this, (messages) => this.#append(messages))
   #toolExecutor: ToolExecutor
   #initialized: Promise<void> | undefined
+  #readyPlugins = 0
   #isInvoking = false
 
-  constructor(config: AgentConfig = {}) {
+  constructor(config: AgentConfig<Output> = {}) {
     checkAgentConfig(config)
     const { model, messages = [], retryStrategy = new DefaultModelRetryStrategy() } = config
     this.name = config.name ?? 'Strands Agent'
     this.id = config.id ?? 'agent'
     if (config.description !== undefined) this.description = config.description
-    this.model = typeof model === 'object' ? model : new BedrockModel(model === undefined ? {} : { modelId: model })
+    this.sessionManager = config.sessionManager
+    this.sessionId = config.sessionManager?.sessionId ?? randomUuid().slice(0, 8)
+    this.storage = config.storage
+    const router = typeof model === 'object' && 'getRoutedModel' in model ? model : undefined
+    const given = router?.defaultModel ?? (model as Model | string | undefined)
+    this.model = typeof given === 'object' ? given : new BedrockModel(given === undefined ? {} : { modelId: given })
     this.messages = messages.map((message) => (message instanceof Message ? message : Message.fromJSON(message)))
     if (config.systemPrompt !== undefined) this.systemPrompt = systemPromptFromData(config.systemPrompt)
     this.appState = new StateStore(config.appState)
     this.modelState = new StateStore(config.modelState)
-    this.toolRegistry = new ToolRegistry(((config.tools ?? []) as unknown[]).flat(Number.POSITIVE_INFINITY) as Tool[])
+    const { tools, sources } = sortTools(config)
+    this.toolRegistry = new ToolRegistry(tools)
+    this.#outputSchema = config.structuredOutputSchema
+    // Made only so that a schema with no JSON form is refused now.
+    if (this.#outputSchema) new OutputTool(this.#outputSchema)
     this.#toolExecutor = toExecutor(config.toolExecutor ?? 'concurrent')
     this.#printer = config.printer ? new Printer() : undefined
 
-    const strategies = [retryStrategy ?? []].flat()
-    this.#retries = strategies.length > 0
-    this.#plugins = [historyKeeper(this.model, config), ...strategies, ...(config.plugins ?? [])]
-    registerInterventions(config.interventions ?? [], this.#hooks)
+    const retryStrategies = [retryStrategy ?? []].flat()
+    this.#internals = {
+      meter: new Meter(),
+      middleware: new MiddlewareRegistry(),
+      retryStrategies,
+      router,
+      controller: new AbortController(),
+      progress: new Progress(),
+    }
+    allInternals.set(this, this.#internals)
+    const { plugins = [], sessionManager = [], interventions = [] } = config
+    this.#plugins = [
+      sources,
+      historyKeeper(this.model, config),
+      retryStrategies,
+      router ?? [],
+      plugins,
+      sessionManager,
+    ].flat()
+    this.#observers = [...interventions]
+    registerInterventions(interventions, this.#hooks)
+    router?.attachToAgent(this)
   }
 
   get tools(): Tool[] {
@@ -120,6 +170,16 @@ export class Agent implements LocalAgent {
     return this.#isInvoking
   }
 
+  /** Whether the last run was cut off or failed before its end. `resume()` carries it on. */
+  get unfinished(): boolean {
+    return !this.#isInvoking && this.#internals.progress.isUnfinished
+  }
+
+  /** The interrupts that wait for an answer. */
+  get pendingInterrupts(): Interrupt[] {
+    return this.#internals.progress.open
+  }
+
   /** Aborts when the current invocation is cancelled. Each invocation has its own. */
   get cancelSignal(): AbortSignal {
     return this.#internals.controller.signal
@@ -134,9 +194,12 @@ export class Agent implements LocalAgent {
     return this.#hooks.addCallback(eventType, callback, options)
   }
 
-  /** Sets up the plugins, once. The first invocation calls it for you. */
+  /** Sets up the plugins and restores a saved session. The first invocation calls it for you. */
   initialize(): Promise<void> {
-    this.#initialized ??= this.#initialize()
+    this.#initialized ??= this.#initialize().catch((error) => {
+      this.#initialized = undefined
+      throw error
+    })
     return this.#initialized
   }
 
@@ -146,48 +209,96 @@ export class Agent implements LocalAgent {
   }
 
   /** Runs the agent on the input until the model is done. */
-  async invoke(args: InvokeArgs, options?: InvokeOptions): Promise<AgentResult> {
-    const events = this.stream(args, options)
-    let step = await events.next()
-    while (!step.done) step = await events.next()
-    return step.value
+  invoke<T = Output>(args: InvokeArgs, options?: InvokeOptions<T>): Promise<AgentResult<T>> {
+    return drain(this.stream(args, options))
   }
 
   /** As `invoke`, event by event. The run advances only while you pull, and stops if you leave the loop. */
-  stream(args: InvokeArgs, options?: InvokeOptions): AsyncGenerator<AgentStreamEvent, AgentResult, undefined> {
-    const end = () => {
-      this.#isInvoking = false
-    }
-    return streamRun(() => this.#begin(args, options), end)
+  stream<T = Output>(args: InvokeArgs, options?: InvokeOptions<T>): AgentStream<T> {
+    return streamRun(() => this.#begin(args, options)) as AgentStream<T>
   }
 
-  async #begin(args: InvokeArgs, options: InvokeOptions = {}): Promise<Run> {
+  /** Carries on an `unfinished` run. No finished tool runs again. */
+  resume<T = Output>(options?: InvokeOptions<T>): Promise<AgentResult<T>> {
+    return drain(this.resumeStream(options))
+  }
+
+  /** As `resume`, event by event. */
+  resumeStream<T = Output>(options?: InvokeOptions<T>): AgentStream<T> {
+    return streamRun(() => this.#begin(CARRY_ON, options)) as AgentStream<T>
+  }
+
+  /** A tool that lets another agent's model call this one. */
+  asTool(options?: AgentAsToolOptions): Tool {
+    return new AgentTool(this, options)
+  }
+
+  /** A copy of the chosen state, as JSON that Strands can load too. */
+  takeSnapshot(options: TakeSnapshotOptions): Snapshot {
+    return takeSnapshot(this, options)
+  }
+
+  /** Restores the fields that the snapshot has. If it cannot be read, this throws and changes nothing. */
+  loadSnapshot(snapshot: Snapshot): void {
+    readSnapshot(snapshot)(this)
+  }
+
+  async #begin(args: InvokeArgs | typeof CARRY_ON, options: InvokeOptions = {}): Promise<Run> {
     if (this.#isInvoking) {
       throw new ConcurrentInvocationError('The agent is already processing an invocation. Wait for it, or cancel it.')
     }
     checkInvokeOptions(options)
-    const input = toMessages(args)
-    const host = new RunHost(this, this.#internals, options.invocationState ?? {}, options.cancelSignal)
+    const schema = options.structuredOutputSchema ?? this.#outputSchema
+    const outputTool = schema && new OutputTool(schema)
+    const host = new RunHost(this, options, outputTool)
+    const internals = this.#internals
+    let opened: Journal | undefined
+    const end = async (hasFailed: boolean) => {
+      host.close()
+      if (outputTool) this.toolRegistry.remove(outputTool.name)
+      try {
+        if (opened) await opened.close()
+      } catch (error) {
+        if (!hasFailed) throw error
+        logger.warn(`error=<${error}> | the session could not be closed after a run that failed`)
+      } finally {
+        this.#isInvoking = false
+      }
+    }
+
     this.#isInvoking = true
     try {
       await this.initialize()
+      if (internals.journal) await internals.journal.open()
+      opened = internals.journal
+      const input = takeInput(args, internals.progress)
+      if (outputTool) this.toolRegistry.addOrReplace([outputTool])
+      const retriesRepairs = internals.retryStrategies.length > 0
+      const settings = { limits: options.limits, retriesRepairs, wantsOutput: !!outputTool, isDurable: !!opened }
+      return { host, hooks: this.#hooks, printer: this.#printer, input, settings, end }
     } catch (error) {
-      host.close()
-      this.#isInvoking = false
+      await end(true)
       throw error
     }
-    const settings = { limits: options.limits, retriesRepairs: this.#retries }
-    return { host, hooks: this.#hooks, printer: this.#printer, input, settings }
   }
 
+  /** After a failure, such as an MCP server that was down, the next call goes on from the plugin that failed. */
   async #initialize(): Promise<void> {
-    const names = new Set<string>()
-    for (const plugin of this.#plugins) {
-      if (names.has(plugin.name)) throw new Error(`plugin_name=<${plugin.name}> | plugin already registered`)
-      names.add(plugin.name)
-      this.toolRegistry.add(plugin.getTools?.() ?? [])
-      await plugin.initAgent(this)
+    const names = this.#plugins.map(({ name }) => name)
+    const repeated = names.find((name, index) => names.indexOf(name) !== index)
+    if (repeated !== undefined) throw new Error(`plugin_name=<${repeated}> | plugin already registered`)
+    for (const plugin of this.#plugins.slice(this.#readyPlugins)) {
+      const tools = plugin.getTools?.() ?? []
+      this.toolRegistry.add(tools)
+      try {
+        await plugin.initAgent(this)
+      } catch (error) {
+        for (const { name } of tools) this.toolRegistry.remove(name)
+        throw error
+      }
+      this.#readyPlugins++
     }
+    for (; this.#observers.length > 0; this.#observers.shift()) await this.#observers[0]?.observeAgent?.(this)
     await this.#hooks.invokeCallbacks(new InitializedEvent({ agent: this }))
   }
 
@@ -197,6 +308,17 @@ export class Agent implements LocalAgent {
     for (const message of messages) {
       await this.#hooks.invokeCallbacks(new MessageAddedEvent({ agent: this, message, invocationState: {} }))
     }
+  }
+}
+
+function sortTools(config: AgentConfig): { tools: Tool[]; sources: Plugin[] } {
+  const items = ((config.tools ?? []) as unknown[]).flat(Number.POSITIVE_INFINITY)
+  const isSource = (item: unknown): item is ToolSource => typeof (item as ToolSource)?.asPlugin === 'function'
+  return {
+    tools: items
+      .filter((item) => !isSource(item))
+      .map((item) => (item instanceof Agent ? item.asTool() : (item as Tool))),
+    sources: items.filter(isSource).map((source) => source.asPlugin()),
   }
 }
 

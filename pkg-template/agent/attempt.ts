@@ -1,16 +1,36 @@
-import { cloneSystemPrompt, copyJson, Message } from '../content/index.js'
+// One attempt on a model, as Rust pulls it.
+import { type ContentBlock, cloneSystemPrompt, copyJson, Message } from '../content/index.js'
 import { ModelError } from '../errors.js'
+import { type AgentStreamEvent, ContentBlockEvent, ModelStreamUpdateEvent, StreamEvent } from '../hooks/events.js'
+import { type InvokeModelContext, type InvokeModelResult, InvokeModelStage } from '../middleware/stages.js'
 import { toModelError } from '../models/failure.js'
-import type { Model, StreamAggregatedResult, StreamOptions } from '../models/model.js'
+import type { StreamAggregatedResult, StreamOptions } from '../models/model.js'
 import { type NativeCall, NativeModel } from '../models/native.js'
 import { ReplyBuilder, type ReplyItem } from '../models/reply.js'
+import { isModelStreamEvent } from '../models/stream-events.js'
 import { modelsThatAnswered } from '../retry/plan.js'
+import { mapYields } from '../streams.js'
 import type { ToolSpec } from '../tools/index.js'
+import { internalsOf } from './internals.js'
+import type { InvocationState, LocalAgent } from './types.js'
 
-/** One attempt on a model, as Rust pulls it. */
-export function startAttempt(model: Model, messages: Message[], options: StreamOptions): DirectAttempt | ModelAttempt {
-  const nativeCall = NativeModel.directCall(model, messages, options)
-  return nativeCall ? new DirectAttempt(nativeCall) : new ModelAttempt(model, messages, options)
+export function startAttempt(request: InvokeModelContext): DirectAttempt | ModelAttempt {
+  const { agent, model, messages } = request
+  const { middleware } = internalsOf(agent)
+  const direct = !middleware.has(InvokeModelStage) && NativeModel.directCall(model, [...messages], optionsFor(request))
+  if (direct) return new DirectAttempt(direct)
+  return new ModelAttempt(middleware.around(InvokeModelStage, callModel)(copyOf(request)))
+}
+
+/** The event for a piece of a reply. What has passed through middleware is one already. */
+export function toUpdate(
+  item: ReplyItem | AgentStreamEvent,
+  { agent, invocationState }: { agent: LocalAgent; invocationState: InvocationState },
+): AgentStreamEvent {
+  if (item instanceof StreamEvent) return item as AgentStreamEvent
+  return isModelStreamEvent(item)
+    ? new ModelStreamUpdateEvent({ agent, invocationState, event: item })
+    : new ContentBlockEvent({ agent, invocationState, contentBlock: item as ContentBlock })
 }
 
 /** Rust makes the call itself, and has only the reply's objects built here. */
@@ -25,45 +45,72 @@ class DirectAttempt extends ReplyBuilder {
   close(): void {}
 }
 
-/** Goes through the model's own `streamAggregated`. */
+/** Goes through any middleware, and the model's own `streamAggregated`. */
 class ModelAttempt {
-  readonly #model: Model
-  readonly #signal: AbortSignal | undefined
-  readonly #start: () => AsyncIterator<ReplyItem, StreamAggregatedResult>
-  #stream: AsyncIterator<ReplyItem, StreamAggregatedResult> | undefined
+  readonly #events: AsyncIterator<AgentStreamEvent, InvokeModelResult>
 
-  constructor(model: Model, messages: Message[], options: StreamOptions) {
-    this.#model = model
-    this.#signal = options.cancelSignal
-    // The model gets copies, so that it cannot change the agent's own.
-    const history = (JSON.parse(JSON.stringify(messages)) as []).map(Message.fromJSON)
-    const copies = { ...options, toolSpecs: copyJson(options.toolSpecs) as unknown as ToolSpec[] }
-    if (copies.systemPrompt) copies.systemPrompt = cloneSystemPrompt(copies.systemPrompt)
-    this.#start = () => model.streamAggregated(history, copies)
+  constructor(events: AsyncIterator<AgentStreamEvent, InvokeModelResult>) {
+    this.#events = events
   }
 
-  async next(): Promise<IteratorResult<ReplyItem[], StreamAggregatedResult>> {
-    const isMidReply = this.#stream !== undefined
-    try {
-      this.#stream ??= this.#start()
-      const step = await this.#stream.next()
-      modelsThatAnswered.add(this.#model)
-      return step.done ? { done: true, value: withUsage(step.value) } : { value: [step.value] }
-    } catch (thrown) {
-      if (thrown instanceof ModelError && thrown.statusCode) modelsThatAnswered.add(this.#model)
-      throw toModelError(thrown, isMidReply, this.#signal)
-    }
+  async next(): Promise<IteratorResult<AgentStreamEvent[], StreamAggregatedResult>> {
+    const step = await this.#events.next()
+    return step.done ? { done: true, value: withUsage(step.value.result) } : { value: [step.value] }
   }
 
   /** Lets the model's `finally` blocks run. It is not awaited: a model that hangs must not hold up a cancel. */
   close(): void {
-    this.#stream?.return?.().catch(() => {})
+    this.#events.return?.().catch(() => {})
+  }
+}
+
+async function* callModel(request: InvokeModelContext): AsyncGenerator<AgentStreamEvent, InvokeModelResult, undefined> {
+  const { model, messages } = request
+  const options = optionsFor(request)
+  let isMidReply = false
+  const toEvent = (item: ReplyItem) => {
+    isMidReply = true
+    modelsThatAnswered.add(model)
+    return toUpdate(item, request)
+  }
+  try {
+    const result = yield* mapYields(model.streamAggregated([...messages], options), toEvent)
+    modelsThatAnswered.add(model)
+    return { result }
+  } catch (thrown) {
+    if (thrown instanceof ModelError && thrown.statusCode) modelsThatAnswered.add(model)
+    throw toModelError(thrown, isMidReply, options.cancelSignal)
+  }
+}
+
+function optionsFor(request: InvokeModelContext): StreamOptions {
+  const { agent, systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks } = request
+  return {
+    cancelSignal: agent.cancelSignal,
+    modelState: agent.modelState,
+    toolSpecs: [...toolSpecs],
+    ...(systemPrompt !== undefined && { systemPrompt }),
+    ...(toolChoice && { toolChoice }),
+    ...(dynamicTrailingBlocks && { dynamicTrailingBlocks }),
+    ...(agent.sessionManager && { agentMetadata: { sessionId: agent.sessionId } }),
+  }
+}
+
+/** Models and middleware get copies, so that they cannot change the agent's own. */
+function copyOf(request: InvokeModelContext): InvokeModelContext {
+  const { messages, toolSpecs, systemPrompt } = request
+  return {
+    ...request,
+    messages: (JSON.parse(JSON.stringify(messages)) as []).map(Message.fromJSON),
+    toolSpecs: copyJson(toolSpecs) as unknown as ToolSpec[],
+    ...(systemPrompt && { systemPrompt: cloneSystemPrompt(systemPrompt) }),
   }
 }
 
 /** Limits and metrics read the message, which an overriding `streamAggregated` may have built without its usage. */
 function withUsage(reply: StreamAggregatedResult): StreamAggregatedResult {
   const { message, metadata: { usage, metrics } = {} } = reply
+  if (!(message instanceof Message)) throw new TypeError("A model's reply must have a Message as its `message`")
   if (usage) Object.assign(message, { metadata: { usage, ...(metrics && { metrics }), ...message.metadata } })
   return reply
 }

@@ -4,19 +4,29 @@ import type { InterventionHandler } from '../interventions/index.js'
 import { Model } from '../models/model.js'
 import * as is from '../options.js'
 import { ModelRetryStrategy, type RetryStrategy } from '../retry/strategy.js'
+import type { SessionManager } from '../session/index.js'
+import type { Storage } from '../storage/index.js'
 import { ConcurrentToolExecutor, SequentialToolExecutor, type Tool } from '../tools/index.js'
+import { isStandardSchema, type StandardSchema } from '../tools/schema.js'
+import type { Agent } from './agent.js'
+import type { Router } from './internals.js'
 import type { InvokeOptions, Plugin } from './types.js'
 
-/** Tools, in lists that may nest. */
-export type ToolList = (Tool | ToolList)[]
+/** Something that finds its tools when the agent starts, such as an `McpClient`. */
+export interface ToolSource {
+  asPlugin(): Plugin
+}
+
+/** Tools, agents and MCP clients, in lists that may nest. */
+export type ToolList = (Tool | Agent | ToolSource | ToolList)[]
 
 export type ToolExecutorStrategy = 'sequential' | 'concurrent'
 
 export type ToolExecutor = ConcurrentToolExecutor | SequentialToolExecutor
 
-export interface AgentConfig {
-  /** The model, or the id of one on Bedrock. The default is Bedrock's default model. */
-  model?: Model | string
+export interface AgentConfig<Output = unknown> {
+  /** The model, a `ModelRouter`, or the id of a model on Bedrock. The default is Bedrock's default model. */
+  model?: Model | Router | string
   /** The history to start from. */
   messages?: Message[] | MessageData[]
   tools?: ToolList
@@ -34,6 +44,12 @@ export interface AgentConfig {
   retryStrategy?: RetryStrategy | RetryStrategy[] | null
   /** Guards that can deny, guide or transform each step. They are asked in order. */
   interventions?: InterventionHandler[]
+  /** Makes the model answer with data that fits this schema, which becomes `result.structuredOutput`. */
+  structuredOutputSchema?: StandardSchema<unknown, Output>
+  /** Saves the conversation, and restores it in `initialize()`. */
+  sessionManager?: SessionManager
+  /** Where a `SessionManager` with no storage of its own saves. */
+  storage?: Storage
   /** The default is "Strands Agent". */
   name?: string
   description?: string
@@ -50,13 +66,11 @@ const UNSUPPORTED = [
   'contextManager',
   'memoryManager',
   'sandbox',
-  'sessionManager',
-  'storage',
-  'structuredOutputSchema',
   'traceAttributes',
 ]
 
 const array: is.Rule = { expects: 'an array', accepts: Array.isArray }
+const schema: is.Rule = { expects: 'a Zod 4 schema or another Standard Schema', accepts: isStandardSchema }
 
 /** @internal */
 export function checkAgentConfig(config: AgentConfig): void {
@@ -66,7 +80,7 @@ export function checkAgentConfig(config: AgentConfig): void {
     accepts: (value) => is.isObject(value) && typeof value.name === 'string' && typeof value.initAgent === 'function',
   }
   is.checkOptions('Agent', config, {
-    model: is.either(is.instanceOf(Model, 'a Model'), is.text),
+    model: is.either(is.instanceOf(Model, 'a Model'), is.withMethods('a ModelRouter', 'getRoutedModel'), is.text),
     messages: array,
     tools: array,
     systemPrompt: is.either(is.string, array),
@@ -77,6 +91,9 @@ export function checkAgentConfig(config: AgentConfig): void {
     plugins: is.listOf(plugin),
     retryStrategy: is.either(strategy, is.listOf(strategy), is.oneOf(null)),
     interventions: array,
+    structuredOutputSchema: schema,
+    sessionManager: is.withMethods('a SessionManager', 'initAgent', 'saveSnapshot'),
+    storage: is.withMethods('a Storage, with write, read, delete and list', 'write', 'read', 'delete', 'list'),
     name: is.string,
     description: is.string,
     id: is.text,
@@ -92,7 +109,7 @@ export function checkInvokeOptions(options: InvokeOptions | undefined): void {
     // Not `instanceof`, which fails for a signal from another frame.
     cancelSignal: { expects: 'an AbortSignal', accepts: (signal) => is.isObject(signal) && 'aborted' in signal },
     limits: is.shape({ turns: is.positive, outputTokens: is.positive, totalTokens: is.positive }),
-    structuredOutputSchema: is.refused('Belay does not have this feature'),
+    structuredOutputSchema: schema,
   })
 }
 

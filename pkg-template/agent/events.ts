@@ -1,5 +1,4 @@
 // Builds the events that Rust describes, and reads their writable fields back.
-import type { ContentBlock } from '../content/index.js'
 import {
   AfterInvocationEvent,
   AfterModelCallEvent,
@@ -11,19 +10,16 @@ import {
   BeforeModelCallEvent,
   BeforeToolCallEvent,
   BeforeToolsEvent,
-  ContentBlockEvent,
+  InterruptEvent,
   MessageAddedEvent,
   ModelMessageEvent,
   ModelRetryEvent,
-  ModelStreamUpdateEvent,
   ToolResultEvent,
-  ToolStreamUpdateEvent,
 } from '../hooks/events.js'
-import type { ReplyItem } from '../models/reply.js'
-import { isModelStreamEvent } from '../models/stream-events.js'
+import { raisedOn } from '../interrupts/raise.js'
 import { planFor } from '../retry/plan.js'
 import type { RunHost } from './host.js'
-import { toMessages } from './input.js'
+import { takeInput } from './input.js'
 
 const EVENT_CLASSES = {
   beforeInvocation: BeforeInvocationEvent,
@@ -35,10 +31,10 @@ const EVENT_CLASSES = {
   modelRetry: ModelRetryEvent,
   beforeTools: BeforeToolsEvent,
   beforeToolCall: BeforeToolCallEvent,
-  toolStreamUpdate: ToolStreamUpdateEvent,
   afterToolCall: AfterToolCallEvent,
   toolResult: ToolResultEvent,
   afterTools: AfterToolsEvent,
+  interrupt: InterruptEvent,
   agentResult: AgentResultEvent,
 }
 
@@ -47,21 +43,25 @@ export interface DescribedEvent {
   data: { retry?: boolean }
 }
 
-export function buildEvent({ type, data }: DescribedEvent, { agent, invocationState }: RunHost): AgentStreamEvent {
-  const event = new EVENT_CLASSES[type]({ ...data, agent, invocationState, model: agent.model } as never)
+export function buildEvent(
+  { type, data }: DescribedEvent,
+  { agent, invocationState, model }: RunHost,
+): AgentStreamEvent {
+  const event = new EVENT_CLASSES[type]({ ...data, agent, invocationState, model } as never)
   return data.retry ? Object.assign(event, { retry: true }) : event
 }
 
-export function buildUpdate(item: ReplyItem, { agent, invocationState }: RunHost): AgentStreamEvent {
-  return isModelStreamEvent(item)
-    ? new ModelStreamUpdateEvent({ agent, invocationState, event: item })
-    : new ContentBlockEvent({ agent, invocationState, contentBlock: item as ContentBlock })
-}
-
-export function writableFields(event: AgentStreamEvent): object | undefined {
+export function writableFields(event: AgentStreamEvent, host: RunHost): object | undefined {
+  const raised = raisedOn(event)
+  if (raised.length > 0) {
+    host.progress.pauseOn(raised)
+    return { pause: true }
+  }
   switch (event.type) {
-    case 'beforeInvocationEvent':
     case 'beforeModelCallEvent':
+      host.projectedInputTokens = event.projectedInputTokens
+      return { cancel: event.cancel }
+    case 'beforeInvocationEvent':
     case 'beforeToolsEvent':
       return { cancel: event.cancel }
     case 'beforeToolCallEvent':
@@ -73,7 +73,7 @@ export function writableFields(event: AgentStreamEvent): object | undefined {
     case 'afterToolsEvent':
       return { endTurn: event.endTurn }
     case 'afterInvocationEvent':
-      return event.resume === undefined ? undefined : { resume: toMessages(event.resume) }
+      return event.resume === undefined ? undefined : { resume: takeInput(event.resume, host.progress) }
     default:
       return undefined
   }

@@ -1,32 +1,38 @@
-import { type ContentBlock, Message, type Role, type StopReason, TextBlock, ToolResultBlock } from '../content/index.js'
-import { CancelledError, type RetryHistory, toError } from '../errors.js'
+import {
+  type ContentBlock,
+  JsonBlock,
+  Message,
+  type Role,
+  type StopReason,
+  TextBlock,
+  ToolResultBlock,
+  type ToolResultContent,
+} from '../content/index.js'
+import { CancelledError, type RetryHistory, StructuredOutputError } from '../errors.js'
 import { leadsOf, newError } from '../models/failure.js'
-import type { CountTokensOptions } from '../models/model.js'
+import type { Model } from '../models/model.js'
 import type { Usage } from '../models/stream-events.js'
-import { describe } from '../options.js'
-import { errorResult, type Tool, type ToolStreamGenerator, type ToolUse } from '../tools/index.js'
+import { errorResult, type Tool, type ToolUse } from '../tools/index.js'
+import type { OutputTool } from '../tools/output-tool.js'
 import type { Agent } from './agent.js'
 import { startAttempt } from './attempt.js'
 import { type Inquiry, inquiryInto } from './inquiry.js'
+import { type AgentInternals, internalsOf, type Step } from './internals.js'
 import type { Meter } from './metrics.js'
+import type { Progress, ToolTurn } from './progress.js'
 import { AgentResult } from './result.js'
-import type { InvocationState } from './types.js'
+import { Streamed } from './streamed.js'
+import { runTool, type ToolRun, toResult } from './tool-run.js'
+import type { InvocationState, InvokeOptions } from './types.js'
 
-/** A reply's tool calls while they run. It is plain data, and the loop can start from one. */
-export interface ToolTurn {
-  message: Message
-  calls: ({ state: 'waiting' | 'started' | 'paused' } | { state: 'done'; result: ToolResultBlock })[]
-}
-
-/** A point that a run can be carried on from. */
-export type Step = { type: 'input' | 'reply' } | { type: 'toolStarted' | 'toolFinished'; call: number }
-
-/** What an agent keeps for its runs, and does not show to users. */
-export interface AgentInternals {
-  readonly meter: Meter
-  /** Aborts the current invocation. */
-  controller: AbortController
-  turn: ToolTurn | undefined
+const DEAD_ENDS = {
+  cancelled: () => new CancelledError(),
+  awaitsAnswers: () =>
+    new TypeError(
+      'The agent is in an interrupted state. Answer agent.pendingInterrupts first, by invoking it with ' +
+        '[{ interruptResponse: { interruptId, response } }].',
+    ),
+  noOutput: () => new StructuredOutputError('The model would not call the structured output tool, even when told to.'),
 }
 
 /**
@@ -36,26 +42,32 @@ export interface AgentInternals {
 export class RunHost {
   readonly agent: Agent
   readonly invocationState: InvocationState
+  readonly outputTool: OutputTool | undefined
   readonly newError = newError
   readonly errorResult = errorResult
+  projectedInputTokens: number | undefined
+  /** Set from the start of an attempt until a tool starts. */
+  streamed: Streamed | undefined
+  #partialMessage: Message | undefined
   readonly #internals: AgentInternals
   readonly #callersSignal: AbortSignal | undefined
-  readonly #runningTools = new Set<ToolStreamGenerator>()
+  readonly #runningTools = new Set<ToolRun>()
   readonly #follow = () => this.#internals.controller.abort(this.#callersSignal?.reason)
 
-  constructor(agent: Agent, internals: AgentInternals, state: InvocationState, signal: AbortSignal | undefined) {
+  constructor(agent: Agent, options: InvokeOptions, outputTool: OutputTool | undefined) {
     this.agent = agent
-    this.invocationState = state
-    this.#internals = internals
-    this.#callersSignal = signal
-    signal?.addEventListener('abort', this.#follow)
+    this.invocationState = options.invocationState ?? {}
+    this.outputTool = outputTool
+    this.#internals = internalsOf(agent)
+    this.#callersSignal = options.cancelSignal
+    this.#callersSignal?.addEventListener('abort', this.#follow)
     this.renewSignal()
   }
 
   /** Stops whatever the run has left going. */
   stopWork(): void {
     this.#internals.controller.abort()
-    for (const running of this.#runningTools) running.return(undefined as never).catch(() => {})
+    for (const running of this.#runningTools) running.return(undefined).catch(() => {})
     this.#runningTools.clear()
   }
 
@@ -63,6 +75,18 @@ export class RunHost {
     if (this.#runningTools.size > 0) this.stopWork()
     this.#callersSignal?.removeEventListener('abort', this.#follow)
     this.#internals.controller = new AbortController()
+  }
+
+  get model(): Model {
+    return this.#internals.router?.getRoutedModel(this.agent, this.invocationState) ?? this.agent.model
+  }
+
+  get progress(): Progress {
+    return this.#internals.progress
+  }
+
+  get lastMessage(): Message | undefined {
+    return this.agent.messages.at(-1)
   }
 
   get signal(): AbortSignal {
@@ -75,6 +99,7 @@ export class RunHost {
 
   renewSignal(): void {
     if (this.#runningTools.size > 0) this.stopWork()
+    this.progress.beginPass()
     this.#internals.controller = new AbortController()
     if (this.#callersSignal?.aborted) this.#follow()
   }
@@ -93,17 +118,28 @@ export class RunHost {
     messages.splice(-1, 1, new Message({ ...last, content: redacted.length > 0 ? redacted : text() }))
   }
 
-  newMessage(role: Role, content: ContentBlock[]): Message {
+  /** Only a tool's result can hold JSON, so a message gets that as text. */
+  newMessage(role: Role, blocks: (ContentBlock | ToolResultContent)[]): Message {
+    const content = blocks.map((block) =>
+      block instanceof JsonBlock ? new TextBlock(JSON.stringify(block.json)) : block,
+    )
     return new Message({ role, content })
   }
 
   newResult(stopReason: StopReason, lastMessage: Message): AgentResult {
-    const { invocationState, meter } = this
-    return new AgentResult({ stopReason, lastMessage, invocationState, metrics: meter.metrics })
+    return new AgentResult({
+      stopReason,
+      lastMessage,
+      invocationState: this.invocationState,
+      metrics: this.meter.metrics,
+      interrupts: stopReason === 'interrupt' ? this.progress.open : undefined,
+      partialMessage: stopReason === 'cancelled' ? this.#partialMessage : undefined,
+      ...(stopReason === 'toolUse' && this.outputTool?.kept),
+    })
   }
 
-  newCancellation(): Error {
-    return new CancelledError()
+  newDeadEnd(name: keyof typeof DEAD_ENDS): Error {
+    return DEAD_ENDS[name]()
   }
 
   latestUsage(): { usage: Usage; followedBy: number } | undefined {
@@ -116,13 +152,30 @@ export class RunHost {
   }
 
   countTokens(last: number | undefined): Promise<number> {
-    const { model, messages } = this.agent
-    return last ? model.countTokens(messages.slice(-last)) : model.countTokens(messages, this.#prompt())
+    const { messages } = this.agent
+    return last ? this.model.countTokens(messages.slice(-last)) : this.model.countTokens(messages, this.#prompt())
   }
 
-  startAttempt(): unknown {
-    const { model, messages, modelState } = this.agent
-    return startAttempt(model, messages, { cancelSignal: this.signal, modelState, ...this.#prompt() })
+  startAttempt(asksForOutput: boolean, forcesOutput: boolean): unknown {
+    const { agent, model, invocationState, outputTool, projectedInputTokens } = this
+    this.streamed = new Streamed()
+    this.#partialMessage = undefined
+    return startAttempt({
+      agent,
+      model,
+      messages: agent.messages,
+      ...this.#prompt(),
+      invocationState,
+      ...(projectedInputTokens !== undefined && { projectedInputTokens }),
+      ...(outputTool && asksForOutput && { messages: outputTool.remind(agent.messages), dynamicTrailingBlocks: 1 }),
+      ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
+    })
+  }
+
+  /** `usage` is JSON text, from a provider that has reported more than it has streamed. */
+  abandonAttempt(usage?: string): void {
+    this.#partialMessage = this.streamed?.toMessage()
+    this.meter.addModelCall(usage ? JSON.parse(usage) : this.streamed?.usage)
   }
 
   repairOf(error: Error): string | undefined {
@@ -130,13 +183,13 @@ export class RunHost {
   }
 
   inquiryInto(error: Error): Inquiry | undefined {
-    return inquiryInto(error, this.agent.model)
+    return inquiryInto(error, this.model)
   }
 
-  conclude(error: Error, history: RetryHistory | undefined): Error {
+  conclude(error: Error, history: RetryHistory | undefined, replace?: () => Error): Error {
     // Not enumerable: it holds the error itself, and a logger that serialises errors would choke on the cycle.
     if (history) Reflect.defineProperty(error, 'retryHistory', { value: history, configurable: true })
-    return error
+    return replace?.() ?? error
   }
 
   get runsToolsInSequence(): boolean {
@@ -151,24 +204,18 @@ export class RunHost {
     return this.agent.toolRegistry.get(name)
   }
 
-  startTool(tool: Tool, toolUse: ToolUse): ToolStreamGenerator {
+  startTool(tool: Tool | undefined, toolUse: ToolUse): Pick<ToolRun, 'next'> {
     const { agent, invocationState, signal: cancelSignal } = this
-    const runningTools = this.#runningTools
-    async function* run(): ToolStreamGenerator {
-      try {
-        const result = yield* tool.stream({ toolUse, agent, invocationState, cancelSignal })
-        if (result) return toResult(result)
-        return errorResult(toolUse.toolUseId, `Tool '${toolUse.name}' did not return a result`)
-      } catch (thrown) {
-        const error = toError(thrown)
-        return errorResult(toolUse.toolUseId, error.message, error)
-      } finally {
-        runningTools.delete(running)
-      }
+    const running = runTool({ agent, tool, toolUse, invocationState, cancelSignal })
+    this.streamed = undefined
+    this.#runningTools.add(running)
+    return {
+      next: async () => {
+        const step = await running.next()
+        if (step.done) this.#runningTools.delete(running)
+        return step
+      },
     }
-    const running = run()
-    runningTools.add(running)
-    return running
   }
 
   resultFor(toolUseId: string, value: ToolResultBlock): ToolResultBlock {
@@ -177,27 +224,21 @@ export class RunHost {
   }
 
   heldTurn(): ToolTurn | undefined {
-    return this.#internals.turn
+    return this.progress.turn
   }
 
   holdTurn(turn: ToolTurn | undefined): void {
-    this.#internals.turn = turn
+    this.progress.hold(turn)
   }
 
-  /** The run waits for the promise that this returns. No agent stores its steps, so there is none. */
-  record(_step: Step): Promise<void> | undefined {
-    return undefined
+  record(step: Step): Promise<void> | undefined {
+    this.progress.isCut = step.type !== 'end'
+    return this.#internals.journal?.record(step)
   }
 
-  #prompt(): CountTokensOptions {
+  #prompt() {
     const { toolRegistry, systemPrompt } = this.agent
     const toolSpecs = toolRegistry.list().map((tool) => tool.toolSpec)
-    return systemPrompt === undefined ? { toolSpecs } : { toolSpecs, systemPrompt }
+    return { toolSpecs, ...(systemPrompt !== undefined && { systemPrompt }) }
   }
-}
-
-function toResult(value: ToolResultBlock): ToolResultBlock {
-  if (value instanceof ToolResultBlock) return value
-  if (typeof value === 'object') return new ToolResultBlock(value)
-  throw new TypeError(`A tool's result must be a ToolResultBlock, but got ${describe(value)}`)
 }

@@ -1,19 +1,44 @@
 import { type ContentBlock, Message, type MessageData, TextBlock } from '../content/index.js'
+import type { InterruptResponse, InterruptResponseContentData } from '../interrupts/interrupt.js'
 import { describe, isObject } from '../options.js'
+import type { Progress } from './progress.js'
 import type { InvokeArgs } from './types.js'
 
-/** The messages that an invocation's input adds to the history. */
-export function toMessages(args: InvokeArgs): Message[] {
+/** Carries on the run that was paused or cut off, in place of new messages. */
+export const CARRY_ON = /* @__PURE__ */ Symbol()
+
+export type Input = Message[] | typeof CARRY_ON
+
+/** Reads an invocation's input. Answers to interrupts go straight into `progress`. */
+export function takeInput(args: InvokeArgs | typeof CARRY_ON, progress: Progress): Input {
+  if (args === CARRY_ON) {
+    if (progress.turn || progress.isCut) return args
+    throw new Error('There is no run to resume. Check agent.unfinished first, after await agent.initialize().')
+  }
   if (typeof args === 'string') return [new Message({ role: 'user', content: [new TextBlock(args)] })]
   if (!Array.isArray(args)) {
     throw new TypeError(`The input must be a string, or an array of blocks or of messages, but got ${describe(args)}`)
   }
   const items: unknown[] = [...args]
   if (items.every(isMessage)) return items.map((item) => (item instanceof Message ? item : Message.fromJSON(item)))
+  if (items.every(isAnswer)) {
+    progress.answer(items.map(readAnswer))
+    return CARRY_ON
+  }
+  if (items.some(isAnswer)) throw new TypeError('Answers to interrupts cannot be mixed with other input')
   if (items.some(isMessage)) throw new TypeError('The input must be all messages or all blocks, but it mixes them')
   return [new Message({ role: 'user', content: items as ContentBlock[] })]
 }
 
 function isMessage(item: unknown): item is MessageData {
   return isObject(item) && 'role' in item
+}
+
+function isAnswer(item: unknown): item is InterruptResponseContentData {
+  return isObject(item) && 'interruptResponse' in item
+}
+
+function readAnswer({ interruptResponse: answer }: InterruptResponseContentData): InterruptResponse {
+  if (typeof answer?.interruptId === 'string' && answer.response !== undefined) return answer
+  throw new TypeError('An answer must be { interruptResponse: { interruptId, response } }, with both of them given')
 }

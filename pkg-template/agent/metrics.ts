@@ -19,6 +19,10 @@ export interface AgentLoopMetricsData {
 export interface InvocationMetricsData {
   cycles: AgentLoopMetricsData[]
   usage: Usage
+  /** Model calls that were repeated. */
+  retryCount?: number
+  /** The time spent waiting to repeat them, in milliseconds. */
+  retryWaitMs?: number
 }
 
 export interface AgentMetricsData {
@@ -30,6 +34,8 @@ export interface AgentMetricsData {
   latestContextSize?: number
   projectedContextSize?: number
   totalDuration?: number
+  retryCount?: number
+  retryWaitMs?: number
 }
 
 /** What an agent has used since it was made. Failed model calls add no tokens. */
@@ -45,6 +51,10 @@ export class AgentMetrics {
   readonly projectedContextSize: number | undefined
   /** The time spent in cycles, in milliseconds. */
   readonly totalDuration: number
+  /** Model calls that were repeated, whoever asked for it. */
+  readonly retryCount: number
+  /** The time spent waiting to repeat them, in milliseconds. */
+  readonly retryWaitMs: number
 
   constructor(data: Partial<AgentMetricsData> = {}) {
     this.cycleCount = data.cycleCount ?? 0
@@ -55,6 +65,8 @@ export class AgentMetrics {
     this.latestContextSize = data.latestContextSize
     this.projectedContextSize = data.projectedContextSize
     this.totalDuration = data.totalDuration ?? 0
+    this.retryCount = data.retryCount ?? 0
+    this.retryWaitMs = data.retryWaitMs ?? 0
   }
 
   get latestAgentInvocation(): InvocationMetricsData | undefined {
@@ -79,9 +91,10 @@ export class AgentMetrics {
   }
 
   toJSON(): AgentMetricsData {
-    const { latestContextSize, projectedContextSize, ...totals } = this as AgentMetrics
+    const { latestContextSize, projectedContextSize, retryCount, retryWaitMs, ...totals } = this as AgentMetrics
     return {
       ...totals,
+      ...(retryCount > 0 && { retryCount, retryWaitMs }),
       ...(latestContextSize !== undefined && { latestContextSize }),
       ...(projectedContextSize !== undefined && { projectedContextSize }),
     }
@@ -97,6 +110,8 @@ export class Meter {
     agentInvocations: [],
     toolMetrics: {},
     totalDuration: 0,
+    retryCount: 0,
+    retryWaitMs: 0,
   }
   #context: Pick<AgentMetricsData, 'latestContextSize' | 'projectedContextSize'> = {}
   #open: { cycle: AgentLoopMetricsData; startedAt: number } | undefined
@@ -134,6 +149,13 @@ export class Meter {
     }
     const latestContextSize = promptTokens(usage)
     this.#context = { latestContextSize, projectedContextSize: latestContextSize + usage.outputTokens }
+  }
+
+  addRetry(waitedMs: number): void {
+    for (const total of [this.#totals, this.#totals.agentInvocations.at(-1) ?? {}] as Partial<AgentMetricsData>[]) {
+      total.retryCount = (total.retryCount ?? 0) + 1
+      total.retryWaitMs = (total.retryWaitMs ?? 0) + waitedMs
+    }
   }
 
   addToolCall(name: string, durationMs: number, success: boolean): void {

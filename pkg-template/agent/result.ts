@@ -1,26 +1,37 @@
 import type { ContentBlock, Message, StopReason } from '../content/index.js'
+import { definedFields } from '../content/json.js'
+import type { Interrupt } from '../interrupts/interrupt.js'
 import type { AgentMetrics } from './metrics.js'
 import type { InvocationState } from './types.js'
 
-/** How an invocation ended. `String(result)` is the text of its last message. */
-export class AgentResult {
+/** How an invocation ended. `String(result)` is its interrupts or its structured output as JSON, or else its last text. */
+export class AgentResult<Output = unknown> {
   readonly type = 'agentResult'
   readonly stopReason: StopReason
   readonly lastMessage: Message
   readonly invocationState: InvocationState
   /** Covers the agent's whole life. For this invocation alone, read `metrics.latestAgentInvocation`. */
   declare readonly metrics?: AgentMetrics
+  /** What `structuredOutputSchema` made of the model's answer. Absent if the run was cancelled, paused or hit a limit. */
+  declare readonly structuredOutput?: Output
+  /** With the stop reason `interrupt`: the questions that the run waits on. */
+  declare readonly interrupts?: Interrupt[]
+  /** With the stop reason `cancelled`: the text streamed so far, if there was any. It is not in the history. */
+  declare readonly partialMessage?: Message
 
   constructor(data: {
     stopReason: StopReason
     lastMessage: Message
     invocationState: InvocationState
     metrics?: AgentMetrics
+    structuredOutput?: Output
+    interrupts?: Interrupt[] | undefined
+    partialMessage?: Message | undefined
   }) {
     this.stopReason = data.stopReason
     this.lastMessage = data.lastMessage
     this.invocationState = data.invocationState
-    if (data.metrics) this.metrics = data.metrics
+    Object.assign(this, definedFields(data, 'metrics', 'structuredOutput', 'interrupts', 'partialMessage'))
   }
 
   /** The tokens in the last request, if the provider counted them. */
@@ -33,11 +44,14 @@ export class AgentResult {
     return this.metrics?.projectedContextSize
   }
 
-  toJSON(): Pick<AgentResult, 'type' | 'stopReason' | 'lastMessage'> {
-    return { type: this.type, stopReason: this.stopReason, lastMessage: this.lastMessage }
+  toJSON(): Pick<AgentResult<Output>, 'type' | 'stopReason' | 'lastMessage' | 'structuredOutput'> {
+    const { type, stopReason, lastMessage, structuredOutput } = this
+    return { type, stopReason, lastMessage, ...(structuredOutput !== undefined && { structuredOutput }) }
   }
 
   toString(): string {
+    const data = this.interrupts?.length ? this.interrupts : this.structuredOutput
+    if (data !== undefined) return JSON.stringify(data)
     return this.lastMessage.content.flatMap(readableText).join('\n')
   }
 }

@@ -1,7 +1,9 @@
 import { copyJson, type JSONValue, Message, TextBlock, type ToolResultBlock, ToolUseBlock } from '../content/index.js'
 import { randomUuid } from '../content/uuid.js'
 import { ConcurrentInvocationError } from '../errors.js'
+import type { InterruptParams } from '../interrupts/interrupt.js'
 import * as is from '../options.js'
+import { drain } from '../streams.js'
 import type { ToolStreamGenerator } from '../tools/tool.js'
 import type { LocalAgent } from './types.js'
 
@@ -36,7 +38,13 @@ export function createToolCaller(
     const toolUse = { name: tool.name, toolUseId: `tooluse_${randomUuid()}`, input }
     // Copied first, so that input which the history cannot hold is refused before the tool does anything.
     const call = record && new ToolUseBlock({ ...toolUse, input: copyJson(input, 'tool input') })
-    const result = yield* tool.stream({ toolUse, agent, invocationState: {}, cancelSignal: agent.cancelSignal })
+    const result = yield* tool.stream({
+      toolUse,
+      agent,
+      invocationState: {},
+      cancelSignal: agent.cancelSignal,
+      interrupt,
+    })
     if (call) {
       await append([
         new Message({ role: 'assistant', content: [call] }),
@@ -50,12 +58,7 @@ export function createToolCaller(
   function handleFor(name: string): ToolHandle {
     return {
       stream: (input, options) => stream(name, input, options),
-      async invoke(input, options) {
-        const progress = stream(name, input, options)
-        let step = await progress.next()
-        while (!step.done) step = await progress.next()
-        return step.value
-      },
+      invoke: (input, options) => drain(stream(name, input, options)),
     }
   }
 
@@ -64,4 +67,9 @@ export function createToolCaller(
     {},
     { get: (_, name) => (typeof name === 'string' && name !== 'then' ? handleFor(name) : undefined) },
   )
+}
+
+function interrupt<T>({ name, response }: InterruptParams): T {
+  if (response !== undefined) return response as T
+  throw new Error(`The tool raised the interrupt '${name}', but a direct call has no run to pause`)
 }

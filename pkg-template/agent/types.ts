@@ -1,22 +1,37 @@
 import type { ContentBlock, ContentBlockData, Message, MessageData, SystemPrompt } from '../content/index.js'
 import type { HookableEvent } from '../hooks/events.js'
 import type { HookableEventConstructor, HookCallback, HookCallbackOptions, HookCleanup } from '../hooks/registry.js'
+import type { InterruptResponseContent, InterruptResponseContentData } from '../interrupts/interrupt.js'
+import type { AddMiddleware } from '../middleware/types.js'
 import type { Model } from '../models/model.js'
+import type { SessionManager } from '../session/index.js'
+import type { Storage } from '../storage/index.js'
 import type { ToolRegistry } from '../tools/registry.js'
+import type { StandardSchema } from '../tools/schema.js'
 import type { Tool } from '../tools/tool.js'
 import type { AgentMetrics } from './metrics.js'
+import type { Snapshot, TakeSnapshotOptions } from './snapshot.js'
 import type { StateStore } from './state-store.js'
 
 /**
  * An invocation's input. Text or blocks become one user message, and messages are appended as they are.
- * An empty list calls the model on the history as it stands.
+ * An empty list calls the model on the history as it stands, and answers to interrupts carry on a paused run.
  */
-export type InvokeArgs = string | ContentBlock[] | ContentBlockData[] | Message[] | MessageData[]
+export type InvokeArgs =
+  | string
+  | ContentBlock[]
+  | ContentBlockData[]
+  | Message[]
+  | MessageData[]
+  | InterruptResponseContent[]
+  | InterruptResponseContentData[]
 
 /** One object that an invocation's hooks, tools and result all share. The model never sees it. */
 export type InvocationState = Record<string, unknown>
 
-export interface InvokeOptions {
+export interface InvokeOptions<Output = unknown> {
+  /** Makes the model answer with data that fits this schema, which becomes `result.structuredOutput`. */
+  structuredOutputSchema?: StandardSchema<unknown, Output>
   /** Shared by reference with hooks, tools and the result. It need not be JSON. The default is `{}`. */
   invocationState?: InvocationState
   /** Aborting it cancels the invocation, as `agent.cancel()` does. */
@@ -49,12 +64,23 @@ export interface LocalAgent {
   readonly metrics: AgentMetrics
   /** Aborts when the current invocation is cancelled. */
   readonly cancelSignal: AbortSignal
+  readonly sessionManager?: SessionManager | undefined
+  readonly storage?: Storage | undefined
+  readonly addMiddleware: AddMiddleware
+  takeSnapshot(options: TakeSnapshotOptions): Snapshot
+  loadSnapshot(snapshot: Snapshot): void
   /** Adds a hook for one class of event, and returns a function that removes it. */
   addHook<T extends HookableEvent>(
     eventType: HookableEventConstructor<T>,
     callback: HookCallback<T>,
     options?: HookCallbackOptions,
   ): HookCleanup
+}
+
+/** Something that is shown the agent once, before its first invocation. */
+export interface LifecycleObserver {
+  readonly name: string
+  observeAgent?(agent: LocalAgent): void | Promise<void>
 }
 
 /** A bundle of hooks and tools. */

@@ -45,6 +45,7 @@ export type StopReason =
   | 'pauseTurn'
   | 'modelContextWindowExceeded'
   | 'cancelled'
+  | 'interrupt'
   | 'limitTurns'
   | 'limitTotalTokens'
   | 'limitOutputTokens'

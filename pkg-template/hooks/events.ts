@@ -1,6 +1,8 @@
 import type { AgentResult } from '../agent/result.js'
 import type { InvocationState, InvokeArgs, LocalAgent } from '../agent/types.js'
-import type { ContentBlock, Message, StopReason, ToolResultBlock } from '../content/index.js'
+import type { ContentBlock, JSONValue, Message, StopReason, ToolResultBlock } from '../content/index.js'
+import type { Interrupt, InterruptParams } from '../interrupts/interrupt.js'
+import { raiseOn } from '../interrupts/raise.js'
 import type { Model } from '../models/model.js'
 import type { ModelStreamEvent } from '../models/stream-events.js'
 import type { Tool, ToolStreamEvent, ToolUse } from '../tools/tool.js'
@@ -205,23 +207,33 @@ export class ModelRetryEvent extends InvocationEvent {
   readonly error?: Error
   /** Whether to drop what the failed attempt streamed. */
   readonly discard: boolean
+  /** The browser is offline, and the wait ends early when it comes back. */
+  readonly offline: boolean
 
   constructor(
-    data: InvocationEventData & { attempt: number; delayMs: number; error?: Error | undefined; discard: boolean },
+    data: InvocationEventData & {
+      attempt: number
+      delayMs: number
+      error?: Error | undefined
+      discard: boolean
+      offline?: boolean
+    },
   ) {
     super(data)
     this.attempt = data.attempt
     this.delayMs = data.delayMs
     if (data.error !== undefined) this.error = data.error
     this.discard = data.discard
+    this.offline = data.offline ?? false
   }
 
-  toJSON(): Pick<ModelRetryEvent, 'type' | 'attempt' | 'delayMs' | 'discard'> & ErrorJson {
+  toJSON(): Pick<ModelRetryEvent, 'type' | 'attempt' | 'delayMs' | 'discard'> & { offline?: true } & ErrorJson {
     return {
       type: this.type,
       attempt: this.attempt,
       delayMs: this.delayMs,
       discard: this.discard,
+      ...(this.offline && { offline: true }),
       ...errorToJson(this.error),
     }
   }
@@ -240,6 +252,11 @@ export class BeforeToolsEvent extends InvocationEvent {
     this.message = data.message
   }
 
+  /** Pauses the run by throwing. When it is resumed the hook runs again, and this returns the answer. */
+  interrupt<T = JSONValue>(params: InterruptParams): T {
+    return raiseOn(this, 'beforeTools', params)
+  }
+
   toJSON(): Pick<BeforeToolsEvent, 'type' | 'message'> {
     return { type: this.type, message: this.message }
   }
@@ -256,11 +273,19 @@ export class BeforeToolCallEvent extends InvocationEvent {
   cancel: boolean | string = false
   /** Set it to run this tool instead, whatever the name says. */
   selectedTool: Tool | undefined
+  /** Kept apart from `toolUse`, so that a hook which rewrites that cannot reach another call's answers. */
+  readonly #toolUseId: string
 
   constructor(data: InvocationEventData & { toolUse: ToolUseData; tool: Tool | undefined }) {
     super(data)
     this.toolUse = data.toolUse
     this.tool = data.tool
+    this.#toolUseId = data.toolUse.toolUseId
+  }
+
+  /** Pauses the run by throwing. When it is resumed the hook runs again, and this returns the answer. */
+  interrupt<T = JSONValue>(params: InterruptParams): T {
+    return raiseOn(this, `beforeToolCall:${this.#toolUseId}`, params)
   }
 
   toJSON(): Pick<BeforeToolCallEvent, 'type' | 'toolUse'> {
@@ -356,6 +381,21 @@ export class AfterToolsEvent extends InvocationEvent {
   }
 }
 
+/** The run is pausing on this interrupt. There is one event for each that is open. */
+export class InterruptEvent extends InvocationEvent {
+  readonly type = 'interruptEvent'
+  readonly interrupt: Interrupt
+
+  constructor(data: InvocationEventData & { interrupt: Interrupt }) {
+    super(data)
+    this.interrupt = data.interrupt
+  }
+
+  toJSON(): Pick<InterruptEvent, 'type'> & { interrupt: ReturnType<Interrupt['toJSON']> } {
+    return { type: this.type, interrupt: this.interrupt.toJSON() }
+  }
+}
+
 /** The last event of an invocation that did not throw. */
 export class AgentResultEvent extends InvocationEvent {
   readonly type = 'agentResultEvent'
@@ -388,4 +428,5 @@ export type AgentStreamEvent =
   | AfterToolCallEvent
   | ToolResultEvent
   | AfterToolsEvent
+  | InterruptEvent
   | AgentResultEvent

@@ -1,3 +1,5 @@
+import { InterruptError } from '../interrupts/interrupt.js'
+import { raisedOn } from '../interrupts/raise.js'
 import * as is from '../options.js'
 import { HookableEvent } from './base.js'
 
@@ -59,12 +61,18 @@ export class HookRegistry {
     }
   }
 
-  /** Runs the event's hooks one at a time, and returns the event. */
+  /** Runs the event's hooks one at a time, and returns the event. After an interrupt the rest still run, and may ask too. */
   async invokeCallbacks<T extends HookableEvent>(event: T): Promise<T> {
     const hooks = [...this.#hooksFor(event.constructor)]
     if (event._shouldReverseCallbacks()) hooks.reverse()
     hooks.sort((first, second) => first.order - second.order)
-    for (const { callback } of hooks) await callback(event as never)
+    for (const { callback } of hooks) {
+      try {
+        await callback(event as never)
+      } catch (thrown) {
+        if (!(thrown instanceof InterruptError && raisedOn(event).length > 0)) throw thrown
+      }
+    }
     return event
   }
 

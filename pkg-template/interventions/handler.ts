@@ -5,7 +5,7 @@ import type {
   BeforeModelCallEvent,
   BeforeToolCallEvent,
 } from '../hooks/events.js'
-import { type Deny, type Guide, InterventionActions, type Proceed, type Transform } from './actions.js'
+import { type Confirm, type Deny, type Guide, InterventionActions, type Proceed, type Transform } from './actions.js'
 
 type Awaitable<T> = T | Promise<T>
 
@@ -33,7 +33,7 @@ export abstract class InterventionHandler {
     return InterventionActions.proceed()
   }
 
-  beforeToolCall(_event: BeforeToolCallEvent): Awaitable<Proceed | Deny | Guide | Transform> {
+  beforeToolCall(_event: BeforeToolCallEvent): Awaitable<Proceed | Deny | Guide | Confirm | Transform> {
     return InterventionActions.proceed()
   }
 

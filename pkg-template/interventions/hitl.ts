@@ -1,1 +1,90 @@
-export {}
+import { internalsOf } from '../agent/internals.js'
+import type { JSONValue } from '../content/index.js'
+import type { BeforeToolCallEvent } from '../hooks/events.js'
+import { Model } from '../models/model.js'
+import * as is from '../options.js'
+import { rust } from '../runtime/wasm.js'
+import { type InterventionAction, InterventionActions } from './actions.js'
+import { InterventionHandler } from './handler.js'
+import { type HumanInTheLoopClassifier, type LlmClassifierConfig, riskClassifier } from './risk-classifier.js'
+
+export type { HumanInTheLoopClassifier, LlmClassifierConfig }
+
+export interface HumanInTheLoopConfig {
+  /** Tools that run without asking. `*` is every tool, and `!name` always asks, whatever else is said. */
+  allowedTools?: string[]
+  /** Decides for each call of a tool that is not listed. `true` or options have a model decide. By default all ask. */
+  classifier?: boolean | LlmClassifierConfig | HumanInTheLoopClassifier
+  /** Lets a person approve a tool for good. That is kept in `appState`, under `hitl:trustedTools`. */
+  enableTrust?: boolean
+  /** Says whether a response trusts the tool. By default "t" and "trust" do, in any letter case. */
+  evaluateTrust?: (response: JSONValue) => boolean
+  /** Says whether a response approves the call. By default `true`, "y" and "yes" do, in any letter case. */
+  evaluate?: (response: JSONValue) => boolean
+  /** Gets the response while the run waits. Without it, the run pauses with an interrupt. */
+  ask?: (prompt: string) => Promise<JSONValue>
+}
+
+const TRUSTED = 'hitl:trustedTools'
+
+/** Has a person approve each tool call. */
+export class HumanInTheLoop extends InterventionHandler {
+  readonly name = 'strands:human-in-the-loop'
+  readonly #config: HumanInTheLoopConfig
+  readonly #classify: HumanInTheLoopClassifier | undefined
+
+  constructor(config: HumanInTheLoopConfig = {}) {
+    super()
+    const llm = is.shape({ systemPrompt: is.text, model: is.instanceOf(Model, 'a Model') })
+    is.checkOptions('HumanInTheLoop', config, {
+      allowedTools: is.listOf(is.text),
+      classifier: is.either(is.boolean, is.function, llm),
+      enableTrust: is.boolean,
+      evaluateTrust: is.function,
+      evaluate: is.function,
+      ask: is.function,
+    })
+    this.#config = { ...config }
+    const { classifier } = config
+    if (typeof classifier === 'function') this.#classify = classifier
+    else if (classifier) this.#classify = riskClassifier(classifier === true ? {} : classifier)
+  }
+
+  override async beforeToolCall(event: BeforeToolCallEvent): Promise<InterventionAction> {
+    const { agent, toolUse, selectedTool } = event
+    const { allowedTools: allowed, enableTrust, ask } = this.#config
+    // The tool that will run, which an earlier hook may have chosen whatever the name says.
+    const name = selectedTool?.name ?? toolUse.name
+    const trusted = enableTrust ? agent.appState.get(TRUSTED) : undefined
+    const mustAsk = rust().mustAsk(name, JSON.stringify({ allowed, trusted }))
+    // A call that was put to a person is theirs to decide, even if the lists or the classifier would now let it by.
+    const earlier = promptFor(event, this.name)
+    const verdict = (mustAsk ?? earlier) === undefined ? await this.#classify?.(event) : undefined
+    if (earlier === undefined && (mustAsk === false || verdict?.requiresHumanInTheLoop === false)) {
+      return InterventionActions.proceed()
+    }
+
+    const why = verdict?.reason ? ` — ${verdict.reason}` : ''
+    const prompt = earlier ?? `Approve "${name}"${why}?\n  Input: ${JSON.stringify(toolUse.input)}`
+    const evaluate = (response: JSONValue) =>
+      this.#evaluate(response, event, enableTrust && !mustAsk ? name : undefined)
+    // An `ask` that gives nothing has not approved, and must not pause instead.
+    return InterventionActions.confirm(prompt, { evaluate, ...(ask && { response: (await ask(prompt)) ?? null }) })
+  }
+
+  #evaluate(response: JSONValue, { agent }: BeforeToolCallEvent, trustable: string | undefined): boolean {
+    const { evaluate, evaluateTrust } = this.#config
+    const text = JSON.stringify(response)
+    if (trustable && (evaluateTrust ? evaluateTrust(response) === true : rust().responseTrusts(text))) {
+      agent.appState.set(TRUSTED, [...new Set([agent.appState.get(TRUSTED) ?? [], trustable].flat())])
+      return true
+    }
+    return evaluate ? evaluate(response) : rust().responseApproves(text)
+  }
+}
+
+/** The prompt that this call paused on, if it did. */
+function promptFor({ agent, toolUse }: BeforeToolCallEvent, handler: string): string | undefined {
+  const asked = internalsOf(agent).progress.interrupts.get(`hook:beforeToolCall:${toolUse.toolUseId}:${handler}`)
+  return asked && String(asked.reason)
+}

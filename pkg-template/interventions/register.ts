@@ -9,10 +9,11 @@ import {
   BeforeToolCallEvent,
 } from '../hooks/events.js'
 import { HookOrder, type HookRegistry } from '../hooks/registry.js'
+import { InterruptError } from '../interrupts/interrupt.js'
 import { logger } from '../logging.js'
 import * as is from '../options.js'
 import { rust } from '../runtime/wasm.js'
-import type { InterventionAction, LifecycleEvent } from './actions.js'
+import type { Confirm, InterventionAction, LifecycleEvent } from './actions.js'
 import { InterventionHandler } from './handler.js'
 
 type Stage = Exclude<keyof InterventionHandler, 'name' | 'onError'>
@@ -20,6 +21,7 @@ type Stage = Exclude<keyof InterventionHandler, 'name' | 'onError'>
 interface Ruling {
   warn?: string
   apply?: true
+  ask?: true
   collect?: string
   cancel?: string
   rethrow?: true
@@ -92,22 +94,40 @@ async function askAll(handlers: InterventionHandler[], stage: Stage, event: Life
 async function ask(handler: InterventionHandler, stage: Stage, event: LifecycleEvent): Promise<Ruling> {
   const rule = (kind: string, text: string): Ruling =>
     JSON.parse(rust().ruleOnIntervention(stage, handler.name, handler.onError ?? 'throw', kind, text) as string)
+  let action: InterventionAction
+  let ruling: Ruling
   try {
-    const action = await handler[stage](event as never)
-    const ruling = rule(...flatten(action))
+    action = await handler[stage](event as never)
+    ruling = rule(...flatten(action))
     if (ruling.apply && action.type === 'transform') await action.apply(event)
-    return ruling
   } catch (error) {
-    const ruling = rule('threw', toError(error).message)
+    if (error instanceof InterruptError) throw error
+    ruling = rule('threw', toError(error).message)
     if (ruling.rethrow) throw error
     return ruling
   }
+  if (!ruling.ask) return ruling
+  // Outside the `try`: once approval is wanted, no `onError` may turn a failure to get it into a yes.
+  const isApproved = await confirm(action as Confirm, handler.name, event as BeforeToolCallEvent)
+  return rule(isApproved ? 'approved' : 'refused', String((action as Confirm).prompt))
+}
+
+async function confirm(
+  { prompt, response: given, evaluate }: Confirm,
+  name: string,
+  event: BeforeToolCallEvent,
+): Promise<boolean> {
+  const response = event.interrupt({ name, reason: prompt, ...(given !== undefined && { response: given }) })
+  const verdict: unknown = evaluate ? evaluate(response) : rust().responseApproves(JSON.stringify(response))
+  // Awaited, since the promise of an async function is truthy whatever it says.
+  return Boolean(await verdict)
 }
 
 /** An answer as two strings for Rust: its kind, and the text that goes with it. */
 function flatten(action: InterventionAction | undefined): [kind: string, text: string] {
   switch (action?.type) {
     case 'proceed':
+    case 'confirm':
       return [action.type, '']
     case 'transform':
       return typeof action.apply === 'function' ? [action.type, ''] : ['invalid', 'a transform with no function']

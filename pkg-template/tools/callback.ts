@@ -8,46 +8,74 @@ import {
   toolResultContentFromData,
 } from '../content/index.js'
 import { toError } from '../errors.js'
-import { isObject } from '../options.js'
-import { errorResult, ToolStreamEvent, type ToolStreamGenerator } from './tool.js'
+import { InterruptError } from '../interrupts/interrupt.js'
+import * as is from '../options.js'
+import { drain } from '../streams.js'
+import { Deadline } from './deadline.js'
+import { errorResult, type ToolContext, ToolStreamEvent, type ToolStreamGenerator } from './tool.js'
+
+/** The options of every tool that is made from a callback. */
+export interface CallbackOptions {
+  /** After this long, the call's `cancelSignal` aborts and the model gets an error result. There is no default. */
+  timeoutMs?: number
+  /** Says that running a call twice does no harm, so that a durable run may repeat one that a reload cut off. */
+  idempotent?: boolean
+}
+
+export const callbackRules = {
+  name: /* @__PURE__ */ is.required(is.string),
+  description: is.string,
+  callback: /* @__PURE__ */ is.required(is.function),
+  timeoutMs: is.positive,
+  idempotent: is.boolean,
+}
+
+type Call = (context: ToolContext | undefined) => unknown
 
 /** Runs a callback for a model: whatever goes wrong becomes an error result. */
-export async function* streamCallback(toolUseId: string, call: () => unknown): ToolStreamGenerator {
+export async function* streamCallback(call: Call, context: ToolContext, timeoutMs?: number): ToolStreamGenerator {
+  const { toolUseId } = context.toolUse
   try {
-    const value = yield* progressOf(call)
+    const value = yield* progressOf(call, context, timeoutMs)
     return new ToolResultBlock({ toolUseId, status: 'success', content: toContent(value) })
   } catch (thrown) {
+    if (thrown instanceof InterruptError) throw thrown
     const error = toError(thrown)
     return errorResult(toolUseId, `Error: ${error.message}`, error)
   }
 }
 
 /** Runs a callback for the user's own code, and drops its progress. */
-export async function invokeCallback<T>(call: () => unknown): Promise<T> {
-  const progress = progressOf(call)
-  let step = await progress.next()
-  while (!step.done) step = await progress.next()
-  return step.value as T
+export function invokeCallback<T>(call: Call, context?: ToolContext, timeoutMs?: number): Promise<T> {
+  return drain(progressOf(call, context, timeoutMs)) as Promise<T>
 }
 
-async function* progressOf(call: () => unknown): AsyncGenerator<ToolStreamEvent, unknown, undefined> {
-  const outcome = await call()
+async function* progressOf(
+  call: Call,
+  context: ToolContext | undefined,
+  timeoutMs: number | undefined,
+): AsyncGenerator<ToolStreamEvent, unknown, undefined> {
+  const deadline = timeoutMs ? new Deadline(timeoutMs, context) : undefined
+  const inTime = <T>(work: () => T | Promise<T>) => deadline?.race(work) ?? work()
+  const outcome = await inTime(() => call(deadline?.context ?? context))
   if (!isAsyncIterable(outcome)) return outcome
   const steps = outcome[Symbol.asyncIterator]()
   try {
     for (;;) {
-      const step = await steps.next()
+      const step = await inTime(() => steps.next())
       if (step.done) return step.value
       yield new ToolStreamEvent({ data: step.value })
     }
   } finally {
-    // If the run was abandoned, this lets the callback's own `finally` blocks run.
-    await steps.return?.()
+    // If the run was abandoned, this lets the callback's own `finally` blocks run. One that hangs is not waited for.
+    const closed = steps.return?.()
+    if (deadline?.hasPassed) closed?.catch(() => {})
+    else await closed
   }
 }
 
 function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
-  return isObject(value) && Symbol.asyncIterator in value
+  return is.isObject(value) && Symbol.asyncIterator in value
 }
 
 function toContent(value: unknown): ToolResultContent[] {
@@ -63,7 +91,7 @@ function toContent(value: unknown): ToolResultContent[] {
 
 /** The blocks that the items are or spell, if all of them do. `{ text: 5 }` is ordinary data. */
 function asBlocks(items: unknown[]): ToolResultContent[] | undefined {
-  const spellsBlock = (item: unknown) => isObject(item) && (isBlockInstance(item) || Object.keys(item).length === 1)
+  const spellsBlock = (item: unknown) => is.isObject(item) && (isBlockInstance(item) || Object.keys(item).length === 1)
   if (items.length === 0 || !items.every(spellsBlock)) return undefined
   try {
     return Array.from(items, (item) => {

@@ -1,6 +1,6 @@
 import type { JSONSchema, JSONValue } from '../content/index.js'
 import * as is from '../options.js'
-import { invokeCallback, streamCallback } from './callback.js'
+import { type CallbackOptions, callbackRules, invokeCallback, streamCallback } from './callback.js'
 import { noInput } from './schema.js'
 import { type InvokableTool, Tool, type ToolContext, type ToolSpec, type ToolStreamGenerator } from './tool.js'
 
@@ -9,7 +9,7 @@ export type FunctionToolCallback = (
   toolContext: ToolContext,
 ) => AsyncGenerator<JSONValue, JSONValue, never> | Promise<JSONValue> | JSONValue
 
-export interface FunctionToolConfig {
+export interface FunctionToolConfig extends CallbackOptions {
   /** 1 to 64 letters, digits, `_` and `-`. */
   name: string
   /** Tells the model what the tool does and when to use it. */
@@ -26,31 +26,35 @@ export class FunctionTool extends Tool implements InvokableTool<unknown, JSONVal
   readonly description: string
   readonly toolSpec: ToolSpec
   readonly #callback: FunctionToolCallback
+  readonly #timeoutMs: number | undefined
 
   constructor(config: FunctionToolConfig) {
     super()
     is.checkOptions('tool', config, {
-      name: is.required(is.string),
-      description: is.string,
+      ...callbackRules,
       inputSchema: {
         expects: 'a plain JSON Schema or, with tool(), one whole Zod 4 schema such as z.object({ … })',
         accepts: isPlainSchema,
       },
-      callback: is.required(is.function),
     })
     this.name = config.name
     this.description = config.description
     this.toolSpec = { name: this.name, description: this.description, inputSchema: config.inputSchema ?? noInput() }
     this.#callback = config.callback
+    this.#timeoutMs = config.timeoutMs
+    if (config.idempotent) Object.assign(this, { idempotent: true })
   }
 
   stream(toolContext: ToolContext): ToolStreamGenerator {
-    const { toolUseId, input } = toolContext.toolUse
-    return streamCallback(toolUseId, () => this.#callback(input, toolContext))
+    return streamCallback(this.#callWith(toolContext.toolUse.input), toolContext, this.#timeoutMs)
   }
 
   invoke(input: unknown, context?: ToolContext): Promise<JSONValue> {
-    return invokeCallback(() => this.#callback(input, context as ToolContext))
+    return invokeCallback(this.#callWith(input), context, this.#timeoutMs)
+  }
+
+  #callWith(input: unknown) {
+    return (context: ToolContext | undefined) => this.#callback(input, context as ToolContext)
   }
 }
 

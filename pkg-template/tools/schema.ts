@@ -39,9 +39,9 @@ export function noInput(): JSONSchema {
 }
 
 /** The schema's input form: a model writes what goes in, before defaults and transforms. */
-export function toJsonSchema(schema: StandardSchema, toolName: string): JSONSchema {
+export function toJsonSchema(schema: StandardSchema, subject: string): JSONSchema {
   const { jsonSchema } = schema['~standard']
-  const problem = `Tool '${toolName}': "inputSchema" cannot be turned into a JSON Schema`
+  const problem = `${subject} cannot be turned into a JSON Schema`
   if (!jsonSchema) {
     throw new TypeError(
       `${problem}. Use Zod 4.2 or later, wrap a zod/mini schema in z.toJSONSchema() or a Valibot one in ` +

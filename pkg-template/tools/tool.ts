@@ -1,6 +1,8 @@
 import type { InvocationState, LocalAgent } from '../agent/types.js'
 import { type JSONSchema, type JSONValue, TextBlock, ToolResultBlock } from '../content/index.js'
 
+import type { InterruptParams } from '../interrupts/interrupt.js'
+
 /** What a model is told about a tool. */
 export interface ToolSpec {
   name: string
@@ -27,6 +29,8 @@ export interface ToolContext {
   invocationState: InvocationState
   /** Aborts when the invocation is cancelled. The agent waits for the tool, so pass this to anything slow. */
   cancelSignal: AbortSignal
+  /** Pauses the run by throwing. When it is resumed the tool starts again, and this returns the answer. */
+  interrupt<T = JSONValue>(params: InterruptParams): T
 }
 
 export interface ToolStreamEventData {
@@ -51,6 +55,8 @@ export abstract class Tool {
   abstract name: string
   abstract description: string
   abstract toolSpec: ToolSpec
+  /** Says that running a call twice does no harm, so that a durable run may repeat one that a reload cut off. */
+  declare readonly idempotent?: boolean
 
   /** Runs one call: yields progress, and returns the result. */
   abstract stream(toolContext: ToolContext): ToolStreamGenerator

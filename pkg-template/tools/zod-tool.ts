@@ -1,6 +1,6 @@
 import type { JSONValue } from '../content/index.js'
 import * as is from '../options.js'
-import { invokeCallback, streamCallback } from './callback.js'
+import { type CallbackOptions, callbackRules, invokeCallback, streamCallback } from './callback.js'
 import {
   isStandardSchema,
   noInput,
@@ -12,7 +12,7 @@ import {
 } from './schema.js'
 import { type InvokableTool, Tool, type ToolContext, type ToolSpec, type ToolStreamGenerator } from './tool.js'
 
-export interface ZodToolConfig<TInput extends StandardSchema | undefined, TReturn = JSONValue> {
+export interface ZodToolConfig<TInput extends StandardSchema | undefined, TReturn = JSONValue> extends CallbackOptions {
   /** 1 to 64 letters, digits, `_` and `-`. */
   name: string
   /** Tells the model what the tool does and when to use it. An agent refuses a tool without one. */
@@ -36,35 +36,37 @@ export class ZodTool<TInput extends StandardSchema | undefined, TReturn = JSONVa
   readonly toolSpec: ToolSpec
   readonly #schema: StandardSchema | undefined
   readonly #callback: ZodToolConfig<TInput, TReturn>['callback']
+  readonly #timeoutMs: number | undefined
 
   constructor(config: ZodToolConfig<TInput, TReturn>) {
     super()
     is.checkOptions('tool', config, {
-      name: is.required(is.string),
-      description: is.string,
+      ...callbackRules,
       inputSchema: { expects: 'a Zod 4 schema or another Standard Schema', accepts: isStandardSchema },
-      callback: is.required(is.function),
     })
     this.name = config.name
     this.description = config.description ?? ''
     this.#schema = isVoid(config.inputSchema) ? undefined : config.inputSchema
     this.#callback = config.callback
-    const inputSchema = this.#schema ? toJsonSchema(this.#schema, this.name) : noInput()
+    this.#timeoutMs = config.timeoutMs
+    if (config.idempotent) Object.assign(this, { idempotent: true })
+    const inputSchema = this.#schema ? toJsonSchema(this.#schema, `Tool '${this.name}': "inputSchema"`) : noInput()
     this.toolSpec = { name: this.name, description: this.description, inputSchema }
   }
 
   stream(toolContext: ToolContext): ToolStreamGenerator {
-    const { toolUseId, input } = toolContext.toolUse
-    return streamCallback(toolUseId, () => this.#call(input, toolContext))
+    return streamCallback(this.#callWith(toolContext.toolUse.input), toolContext, this.#timeoutMs)
   }
 
   invoke(input: SchemaInput<TInput>, context?: ToolContext): Promise<TReturn> {
-    return invokeCallback(() => this.#call(input, context))
+    return invokeCallback(this.#callWith(input), context, this.#timeoutMs)
   }
 
-  async #call(input: unknown, context: ToolContext | undefined): Promise<unknown> {
-    const parsed = this.#schema ? await parse(this.#schema, input) : input
-    return this.#callback(parsed as SchemaOutput<TInput>, context)
+  #callWith(input: unknown) {
+    return async (context: ToolContext | undefined) => {
+      const parsed = this.#schema ? await parse(this.#schema, input) : input
+      return this.#callback(parsed as SchemaOutput<TInput>, context)
+    }
   }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::retry::GiveUp;
 
-use super::{ModelReply, ToolCall};
+use super::{Input, ModelReply, ToolCall};
 
 /// `V` is a value that the host owns.
 pub enum Event<'a, V> {
@@ -23,7 +23,7 @@ pub enum Event<'a, V> {
     },
     ModelRetry {
         attempt: u32,
-        delay_ms: f64,
+        plan: RetryPlan,
         error: Option<&'a V>,
         discard: bool,
     },
@@ -40,6 +40,7 @@ pub enum Event<'a, V> {
     },
     ToolResult(&'a V),
     AfterTools(&'a V),
+    Interrupt(&'a V),
     AgentResult(&'a V),
 }
 
@@ -47,8 +48,12 @@ pub enum Event<'a, V> {
 pub struct Answer<V> {
     /// From `cancel`: its text, which is empty for `true`.
     pub cancel: Option<String>,
+    /// A hook has raised an interrupt that has no answer yet.
+    pub pause: bool,
     pub retry: bool,
     pub plan: RetryPlan,
+    /// Makes what a retry strategy wants thrown in place of the last error.
+    pub throws: Option<V>,
     /// The name and input of `toolUse`.
     pub tool_use: Option<(String, V)>,
     pub selected_tool: Option<V>,
@@ -57,8 +62,7 @@ pub struct Answer<V> {
     pub end_turn_text: Option<String>,
     /// From `endTurn`, if it is a list of blocks.
     pub end_turn_blocks: Vec<V>,
-    /// The messages of `resume`.
-    pub resume: Option<Vec<V>>,
+    pub resume: Option<Input<V>>,
 }
 
 /// What a retry strategy recorded. Strategies never wait; the loop does.
@@ -67,6 +71,8 @@ pub struct RetryPlan {
     pub wait_ms: f64,
     /// End the wait early if the browser comes back online.
     pub until_online: bool,
+    /// The next attempt goes to another model, and counts as a first one.
+    pub restart: bool,
     pub gave_up: Option<GiveUp>,
 }
 
@@ -74,8 +80,10 @@ impl<V> Default for Answer<V> {
     fn default() -> Answer<V> {
         Answer {
             cancel: None,
+            pause: false,
             retry: false,
             plan: RetryPlan::default(),
+            throws: None,
             tool_use: None,
             selected_tool: None,
             result: None,

@@ -3,6 +3,8 @@
 //! Handlers are asked in order, and each answer gets a [`Ruling`] before the next is asked. A denial ends the round.
 //! Otherwise the guidance that was collected is delivered together, by [`deliver_guidance`].
 
+use crate::json::Json;
+
 #[cfg(test)]
 mod tests;
 
@@ -52,6 +54,12 @@ pub enum Answer<'a> {
     Deny(&'a str),
     Guide(&'a str),
     Transform,
+    Confirm,
+    /// A person has responded to the handler's prompt.
+    Confirmed {
+        prompt: &'a str,
+        is_approved: bool,
+    },
     /// The handler, or its transform, threw an error with this message.
     Threw(&'a str),
     /// The handler returned this, which is not an action.
@@ -65,6 +73,8 @@ pub enum Ruling {
     Warn(String),
     /// Run the handler's transform, and continue.
     Apply,
+    /// Get a person's response, pausing if there is none yet, and have that ruled on.
+    Ask,
     /// Collect this line of guidance, and continue.
     Collect(String),
     /// Cancel the step with this text, and ask no further handler.
@@ -84,20 +94,57 @@ pub fn rule(stage: Stage, handler: &str, on_error: OnError, answer: &Answer) -> 
     match answer {
         Answer::Proceed => Ruling::Continue,
         Answer::Transform => Ruling::Apply,
+        Answer::Confirm if stage == Stage::BeforeToolCall => Ruling::Ask,
+        Answer::Confirm => warn("confirm has no effect"),
+        Answer::Confirmed { is_approved: true, .. } => Ruling::Continue,
+        Answer::Confirmed { prompt, .. } => Ruling::Cancel(format!("CONFIRMATION_FAILED: {prompt}")),
         Answer::Deny(reason) => deny(reason),
         Answer::Guide(_) if stage == Stage::AfterToolCall => warn("guide has no effect"),
         Answer::Guide(feedback) => Ruling::Collect(format!("[{handler}] {feedback}")),
         Answer::Threw(message) => match on_error {
             OnError::Throw => Ruling::Rethrow,
+            // The step is over, so the only way to keep its output from getting past the guard is to stop.
+            OnError::Deny if !stage.can_deny() => Ruling::Rethrow,
             OnError::Deny => deny(&format!("Handler threw: {message}")),
             OnError::Proceed => warn(&format!("proceeding, though the handler threw: {message}")),
         },
         // A forgotten `return` must not read as consent, whatever `onError` says.
         Answer::Invalid(returned) => Ruling::Fail(format!(
-            "Intervention handler '{handler}': {} must return proceed(), deny(), guide() or transform() from \
+            "Intervention handler '{handler}': {} must return proceed(), deny(), guide(), confirm() or transform() from \
              InterventionActions, but returned {returned}",
             stage.name()
         )),
+    }
+}
+
+/// Whether a response, as a person may type it, is this word or its first letter.
+pub fn says(response: &Json, word: &str) -> bool {
+    let typed = response.decoded();
+    [word.get(..1), Some(word)].into_iter().flatten().any(|form| typed.trim().eq_ignore_ascii_case(form))
+}
+
+/// The default reading of a response to `confirm`. Whatever is not clearly a yes is a no.
+pub fn approves(response: &Json) -> bool {
+    response.is_true() || says(response, "yes")
+}
+
+/// What `HumanInTheLoop`'s lists say of a tool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    /// Ask, whatever a classifier says, and never trust it.
+    AlwaysAsk,
+    Free,
+    Unlisted,
+}
+
+pub fn standing(tool: &str, allowed: &[Json], trusted: &[Json]) -> Standing {
+    let lists = |names: &[Json], wanted: &str| names.iter().any(|name| name.decoded().trim() == wanted);
+    if lists(allowed, &["!", tool].concat()) {
+        Standing::AlwaysAsk
+    } else if lists(allowed, "*") || lists(allowed, tool) || lists(trusted, tool) {
+        Standing::Free
+    } else {
+        Standing::Unlisted
     }
 }
 

@@ -1,12 +1,14 @@
 //! The loop: take the input, call the model, run its tools, and repeat until it is done.
 
+use std::slice::from_ref;
+
 use crate::conversation::{Message, Role};
 
 use super::event::text_or;
 use super::limits::Spent;
 use super::model_call::call_model;
-use super::tool_turn::run_tools;
-use super::{Content, Event, Host, Limits, Measurement, Outcome, Step, ToolTurn};
+use super::tool_turn::{AfterTools, close_turn, run_tools};
+use super::{Content, DeadEnd, Event, Host, Insistence, Limits, Measurement, Outcome, Step, ToolTurn};
 
 const CANCELLED_TEXT: &str = "Cancelled by user";
 
@@ -15,6 +17,16 @@ pub struct Settings {
     pub limits: Limits,
     /// Whether a failure that the attempt has repaired is tried again. Off when the agent has no retry strategy.
     pub retries_repairs: bool,
+    /// The invocation ends only with structured output.
+    pub wants_output: bool,
+    /// Steps are stored, so a tool turn that fails is kept to be carried on.
+    pub is_durable: bool,
+}
+
+pub enum Input<V> {
+    Messages(Vec<V>),
+    /// Carry on the run that was paused or cut off.
+    CarryOn,
 }
 
 pub(super) struct Ending<V> {
@@ -28,8 +40,8 @@ impl<V> Ending<V> {
     }
 }
 
-/// Runs an invocation on these new messages, and again on any that a hook resumes it with. Gives the result.
-pub async fn run<H: Host>(host: &H, settings: &Settings, mut input: Vec<H::Value>) -> Outcome<H::Value, H> {
+/// Runs an invocation on this input, and again on any that a hook resumes it with. Gives the result.
+pub async fn run<H: Host>(host: &H, settings: &Settings, mut input: Input<H::Value>) -> Outcome<H::Value, H> {
     loop {
         let denial = host.emit(Event::BeforeInvocation).await?.cancel;
         let ending = match &denial {
@@ -43,7 +55,7 @@ pub async fn run<H: Host>(host: &H, settings: &Settings, mut input: Vec<H::Value
         let ending = ending?;
 
         match resume {
-            Some(messages) if denial.is_none() => input = messages,
+            Some(next) if denial.is_none() => input = next,
             _ => {
                 let result = host.new_result(&ending.stop_reason, &ending.last_message)?;
                 if denial.is_none() {
@@ -55,53 +67,76 @@ pub async fn run<H: Host>(host: &H, settings: &Settings, mut input: Vec<H::Value
     }
 }
 
-async fn converse<H: Host>(host: &H, settings: &Settings, mut input: &[H::Value]) -> Outcome<Ending<H::Value>, H> {
+async fn converse<H: Host>(host: &H, settings: &Settings, input: &Input<H::Value>) -> Outcome<Ending<H::Value>, H> {
+    let (mut messages, carries_on) = match input {
+        Input::Messages(_) if host.is_paused() => return Err(host.new_dead_end(DeadEnd::AwaitsAnswers)),
+        Input::Messages(messages) => (messages.as_slice(), false),
+        Input::CarryOn => (&[][..], true),
+    };
     host.measure(Measurement::InvocationStarted)?;
     if host.is_cancelled() {
         return Ok(Ending::new("cancelled", host.new_message(Role::Assistant, Content::Text(CANCELLED_TEXT))?));
     }
     // Input that no request could carry would fail every later invocation too.
-    Message::parse_list(&host.stringify(input)?).map_err(|failure| host.new_error(failure))?;
+    Message::parse_list(&host.stringify(messages)?).map_err(|failure| host.new_error(failure))?;
+    let mut unfinished = host.held_turn()?;
+    if let Some(abandoned) = unfinished.take_if(|_| !carries_on) {
+        close_turn(host, abandoned).await?;
+    }
 
     let mut spent = Spent::default();
-    let mut unfinished = host.held_turn()?;
+    let mut insistence = Insistence::default();
     loop {
         host.measure(Measurement::CycleStarted)?;
         spent.turns += 1.0;
-        let turn = match unfinished.take() {
-            Some(turn) => turn,
-            None => {
-                take_input(host, std::mem::take(&mut input)).await?;
-                let Some(reply) = call_model(host, settings, &mut spent).await? else { break };
-                if reply.stop_reason != "toolUse" {
-                    add_messages(host, std::slice::from_ref(&reply.message), Some(Step::Reply)).await?;
-                    return Ok(Ending::new(&reply.stop_reason, reply.message));
-                }
-                ToolTurn::new(reply.message)
+        let mut turn = unfinished.take();
+        if turn.is_none() {
+            add_messages(host, std::mem::take(&mut messages), Some(Step::Input)).await?;
+            let Some(reply) = call_model(host, settings, &mut spent, &mut insistence).await? else { break };
+            if reply.stop_reason == "toolUse" {
+                turn = Some(ToolTurn::new(reply.message));
+            } else if !settings.wants_output {
+                add_messages(host, from_ref(&reply.message), Some(Step::End)).await?;
+                return Ok(Ending::new(&reply.stop_reason, reply.message));
+            } else if !insistence.raise() {
+                return Err(host.new_dead_end(DeadEnd::NoOutput));
             }
-        };
-
-        let results = match run_tools(host, turn).await? {
-            AfterTools::GoOn { results } => results,
-            AfterTools::End(ending) => return Ok(ending),
-        };
-        if host.is_cancelled() {
-            break;
         }
-        if let Some(stop_reason) = settings.limits.reached(&spent) {
-            return Ok(Ending::new(stop_reason, results));
+
+        let after_tools = match turn {
+            Some(turn) => run_tools(host, settings, turn).await?,
+            None => AfterTools::GoOn,
+        };
+        let stop_reason = match after_tools {
+            AfterTools::End(ending) => return Ok(ending),
+            AfterTools::Output => Some("toolUse"),
+            AfterTools::Paused => return pause(host).await,
+            AfterTools::GoOn if host.is_cancelled() => break,
+            AfterTools::GoOn => settings.limits.reached(&spent),
+        };
+        if let Some(stop_reason) = stop_reason {
+            return end_here(host, stop_reason).await;
         }
     }
     end_with(host, "cancelled", Content::Text(CANCELLED_TEXT)).await
 }
 
-pub(super) enum AfterTools<V> {
-    GoOn { results: V },
-    End(Ending<V>),
+async fn pause<H: Host>(host: &H) -> Outcome<Ending<H::Value>, H> {
+    let interrupts = host.take_raised()?;
+    // Stored first, so that nobody is asked a question which a reload would forget.
+    let ending = end_here(host, "interrupt").await?;
+    for interrupt in &interrupts {
+        host.emit(Event::Interrupt(interrupt)).await?;
+    }
+    Ok(ending)
 }
 
-async fn take_input<H: Host>(host: &H, input: &[H::Value]) -> Outcome<(), H> {
-    if input.is_empty() { Ok(()) } else { add_messages(host, input, Some(Step::Input)).await }
+/// Ends on the history as it stands.
+async fn end_here<H: Host>(host: &H, stop_reason: &str) -> Outcome<Ending<H::Value>, H> {
+    host.record(Step::End).await?;
+    let last_message =
+        host.last_message().map_or_else(|| host.new_message(Role::Assistant, Content::Blocks(&[])), Ok)?;
+    Ok(Ending::new(stop_reason, last_message))
 }
 
 /// Adds an assistant message that no model wrote, as the invocation's last.
@@ -111,7 +146,7 @@ pub(super) async fn end_with<H: Host>(
     content: Content<'_, H::Value>,
 ) -> Outcome<Ending<H::Value>, H> {
     let message = host.new_message(Role::Assistant, content)?;
-    add_messages(host, std::slice::from_ref(&message), Some(Step::Reply)).await?;
+    add_messages(host, from_ref(&message), Some(Step::End)).await?;
     Ok(Ending::new(stop_reason, message))
 }
 
@@ -124,7 +159,7 @@ pub(super) async fn add_messages<H: Host>(host: &H, messages: &[H::Value], step:
             announced = host.emit(Event::MessageAdded(message)).await.map(drop);
         }
     }
-    if let Some(step) = step {
+    if let Some(step) = step.filter(|_| !messages.is_empty()) {
         host.record(step).await?;
     }
     announced

@@ -6,11 +6,16 @@ pub mod interventions;
 mod invocation;
 mod limits;
 mod model_call;
+mod output;
 mod tool_call;
 mod tool_turn;
 
 pub use event::{Answer, Event, RetryPlan};
-pub use host::{Content, ErrorFacts, Host, Measurement, ModelReply, Outcome, Pulled, RetryHistory, Step, ToolCall};
-pub use invocation::{Settings, run};
+pub use host::{
+    Content, DeadEnd, ErrorFacts, Host, Measurement, ModelReply, Outcome, Pulled, RetryHistory, Step, ToolCall,
+    ToolTraits,
+};
+pub use invocation::{Input, Settings, run};
 pub use limits::Limits;
+pub use output::Insistence;
 pub use tool_turn::{CallState, ToolTurn};

@@ -7,7 +7,8 @@ use super::event::text_or;
 use super::host::unless_cancelled;
 use super::limits::Spent;
 use super::{
-    Content, ErrorFacts, Event, Host, Measurement, ModelReply, Outcome, Pulled, RetryHistory, RetryPlan, Settings,
+    Content, DeadEnd, ErrorFacts, Event, Host, Insistence, Measurement, ModelReply, Outcome, Pulled, RetryHistory,
+    Settings,
 };
 
 enum Attempted<V> {
@@ -21,19 +22,21 @@ pub(super) async fn call_model<H: Host>(
     host: &H,
     settings: &Settings,
     spent: &mut Spent,
+    insistence: &mut Insistence,
 ) -> Outcome<Option<ModelReply<H::Value>>, H> {
     let started_ms = host.now_ms();
     let mut errors = Vec::new();
     let mut repairs = Vec::new();
-    let mut attempt = 0;
+    // `attempt` starts again with each model that a router turns to.
+    let (mut attempt, mut attempts) = (0, 0);
     while !host.is_cancelled() {
-        attempt += 1;
+        (attempt, attempts) = (attempt + 1, attempts + 1);
         let mut streamed = false;
-        let outcome = match make_attempt(host, spent, &mut streamed).await? {
+        let outcome = match make_attempt(host, spent, *insistence, &mut streamed).await? {
             Attempted::Replied(reply) => Ok(reply),
             Attempted::Failed(error) => Err(error),
             Attempted::Cancelled => {
-                let outcome = Err(&host.new_cancellation());
+                let outcome = Err(&host.new_dead_end(DeadEnd::Cancelled));
                 host.emit(Event::AfterModelCall { attempt, outcome, retry: false }).await?;
                 break;
             }
@@ -43,32 +46,43 @@ pub(super) async fn call_model<H: Host>(
         errors.extend(error.cloned());
 
         let fresh_repair = facts.repair.filter(|repair| settings.retries_repairs && !repairs.contains(repair));
-        let retry = fresh_repair.is_some();
+        let retry = fresh_repair.is_some() || facts.is_bad_request && insistence.relent();
         repairs.extend(fresh_repair);
         let answer = host.emit(Event::AfterModelCall { attempt, outcome: outcome.as_ref(), retry }).await?;
-        let RetryPlan { wait_ms, gave_up, .. } = answer.plan;
+        let plan = answer.plan;
         if !answer.retry {
             if let Some(error) = error.filter(|_| !host.is_cancelled())
                 && unless_cancelled(host, host.diagnose(error)).await.is_none()
             {
                 break;
             }
-            let reason = gave_up.unwrap_or(if facts.is_retryable { GiveUp::Exhausted } else { GiveUp::NotRetryable });
-            let history =
-                RetryHistory { reason, attempts: attempt, errors: &errors, elapsed_ms: host.now_ms() - started_ms };
-            return outcome.map(Some).map_err(|error| host.conclude(&error, history));
+            let reason =
+                plan.gave_up.unwrap_or(if facts.is_retryable { GiveUp::Exhausted } else { GiveUp::NotRetryable });
+            let history = RetryHistory { reason, attempts, errors: &errors, elapsed_ms: host.now_ms() - started_ms };
+            return outcome.map(Some).map_err(|error| host.conclude(&error, history, answer.throws));
         }
 
         if !host.is_cancelled() {
-            host.emit(Event::ModelRetry { attempt, delay_ms: wait_ms, error, discard: streamed }).await?;
-            unless_cancelled(host, host.wait(answer.plan)).await;
+            host.emit(Event::ModelRetry { attempt, plan, error, discard: streamed }).await?;
+            let wait_began_ms = host.now_ms();
+            unless_cancelled(host, host.wait(plan)).await;
+            host.measure(Measurement::Waited { ms: host.now_ms() - wait_began_ms })?;
+        }
+        if plan.restart {
+            attempt = 0;
+            repairs.clear();
         }
     }
     Ok(None)
 }
 
 /// Fails only if the run has to stop. A model's failure is an [`Attempted::Failed`].
-async fn make_attempt<H: Host>(host: &H, spent: &mut Spent, streamed: &mut bool) -> Outcome<Attempted<H::Value>, H> {
+async fn make_attempt<H: Host>(
+    host: &H,
+    spent: &mut Spent,
+    insistence: Insistence,
+    streamed: &mut bool,
+) -> Outcome<Attempted<H::Value>, H> {
     let projected_input_tokens = project_input_tokens(host).await?;
     if let Some(text) = host.emit(Event::BeforeModelCall { projected_input_tokens }).await?.cancel {
         let message = host.new_message(Role::Assistant, Content::Text(text_or(&text, "model call denied by hook")))?;
@@ -78,10 +92,10 @@ async fn make_attempt<H: Host>(host: &H, spent: &mut Spent, streamed: &mut bool)
         return Ok(Attempted::Cancelled);
     }
 
-    let mut attempt = host.start_attempt()?;
+    let mut attempt = host.start_attempt(insistence)?;
     let reply = loop {
         match unless_cancelled(host, host.pull(&mut attempt)).await {
-            None => return Ok(Attempted::Cancelled),
+            None => return host.abandon(attempt).map(|()| Attempted::Cancelled),
             Some(Err(error)) => return Ok(Attempted::Failed(error)),
             Some(Ok(Pulled::End(reply))) => break reply,
             Some(Ok(Pulled::Update(batch))) => {

@@ -5,21 +5,24 @@ use crate::json::Json;
 
 use super::event::text_or;
 use super::tool_turn::Running;
-use super::{CallState, Event, Host, Measurement, Outcome, Pulled, Step, ToolCall};
+use super::{Event, Host, Outcome, Pulled, ToolCall};
 
 pub(super) const CANCELLED_BY_HOOK: &str = "Tool cancelled by hook";
 
-/// Gives the result as the hooks left it.
+/// Gives the result as the hooks left it, or `None` if the call paused.
 pub(super) async fn call_tool<H: Host>(
     turn: &Running<'_, H>,
     index: usize,
     asked: &ToolCall<H::Value>,
-) -> Outcome<H::Value, H> {
+) -> Outcome<Option<H::Value>, H> {
     let host = turn.host;
     let listed = host.find_tool(&asked.name)?;
     let mut call = asked.clone();
     loop {
         let before = host.emit(Event::BeforeToolCall { call: &call, tool: listed.as_ref() }).await?;
+        if before.pause {
+            return Ok(None);
+        }
         if let Some((name, input)) = before.tool_use {
             call = ToolCall { name, input, ..call };
         }
@@ -32,34 +35,31 @@ pub(super) async fn call_tool<H: Host>(
         let result = match before.cancel {
             Some(text) => host.error_result(&call.id, text_or(&text, CANCELLED_BY_HOOK))?,
             None => {
-                turn.advance(index, CallState::Started, Step::ToolStarted(index)).await?;
-                execute(host, tool.as_ref(), &call).await?
+                turn.note_start(index, tool.as_ref().map(|tool| host.traits(tool)).unwrap_or_default()).await?;
+                let Some(result) = execute(host, tool.as_ref(), &call).await? else { return Ok(None) };
+                result
             }
         };
 
         let after = host.emit(Event::AfterToolCall { call: &call, tool: tool.as_ref(), result: &result }).await?;
         if !after.retry || host.is_cancelled() {
-            return sendable(host, &call.id, host.result_for(&call.id, &after.result.unwrap_or(result))?);
+            return sendable(host, &call.id, host.result_for(&call.id, &after.result.unwrap_or(result))?).map(Some);
         }
     }
 }
 
-async fn execute<H: Host>(host: &H, tool: Option<&H::Value>, call: &ToolCall<H::Value>) -> Outcome<H::Value, H> {
-    let started_ms = host.now_ms();
-    let result = match tool {
-        None => host.error_result(&call.id, &format!("Tool '{}' not found in registry", call.name))?,
-        Some(tool) => {
-            let running = host.start_tool(tool, call)?;
-            loop {
-                match host.pull_tool(&running).await? {
-                    Pulled::Update(update) => drop(host.emit(Event::ToolUpdate(&update)).await?),
-                    Pulled::End(result) => break host.result_for(&call.id, &result)?,
-                }
-            }
+async fn execute<H: Host>(
+    host: &H,
+    tool: Option<&H::Value>,
+    call: &ToolCall<H::Value>,
+) -> Outcome<Option<H::Value>, H> {
+    let running = host.start_tool(tool, call)?;
+    loop {
+        match host.pull_tool(&running).await? {
+            Pulled::Update(update) => drop(host.emit(Event::ToolUpdate(&update)).await?),
+            Pulled::End(result) => return result.map(|result| host.result_for(&call.id, &result)).transpose(),
         }
-    };
-    host.measure(Measurement::ToolCall { name: &call.name, duration_ms: host.now_ms() - started_ms, result: &result })?;
-    Ok(result)
+    }
 }
 
 /// A result that no request could carry would fail every later invocation, so the model is told of it instead.

@@ -10,27 +10,32 @@ use crate::conversation::{Message, Role};
 use crate::failure::Failure;
 
 use super::event::text_or;
-use super::invocation::{AfterTools, Ending, add_messages, end_with};
+use super::invocation::{Ending, add_messages, end_with};
 use super::tool_call::{CANCELLED_BY_HOOK, call_tool};
-use super::{Content, Event, Host, Outcome, Step, ToolCall};
+use super::{Answer, Content, Event, Host, Outcome, Settings, Step, ToolCall, ToolTraits};
 
 const CANCELLED: &str = "Tool execution cancelled";
 const INTERRUPTED: &str = "Tool execution interrupted";
+const NOT_RUN: &str = "The run was cut off before this tool ran.";
 const OUTCOME_UNKNOWN: &str = "The run was cut off while this tool was running, so its outcome is unknown.";
+const SHARED_ID: &str = "Not run: another call has the same id, so an approval could not tell them apart.";
+const DELEGATE_ALONE: &str = "Not run: a tool that answers the user directly must be the only call in its turn.";
 
 /// Plain data, which the host holds while the turn lasts, and which the loop can start from.
 #[derive(Clone)]
 pub struct ToolTurn<V> {
     /// The assistant's message. It enters the history only with its results.
     pub message: V,
-    /// In the order of the message's calls.
+    /// In the order of the message's calls. Empty until the turn first runs.
     pub calls: Vec<CallState<V>>,
 }
 
 #[derive(Clone)]
 pub enum CallState<V> {
     Waiting,
-    Started,
+    Started {
+        is_idempotent: bool,
+    },
     /// Stopped to ask a person. It starts again from its beginning.
     Paused,
     Done(V),
@@ -42,118 +47,237 @@ impl<V> ToolTurn<V> {
     }
 }
 
+pub(super) enum AfterTools<V> {
+    GoOn,
+    Paused,
+    /// One of the calls gave the structured output.
+    Output,
+    End(Ending<V>),
+}
+
 /// A turn in progress, shared by its calls.
 pub(super) struct Running<'a, H: Host> {
     pub host: &'a H,
-    turn: RefCell<ToolTurn<H::Value>>,
+    message: H::Value,
     calls: Vec<ToolCall<H::Value>>,
+    states: RefCell<Vec<CallState<H::Value>>>,
+    /// An earlier run began it.
+    was_held: bool,
     /// The message's metadata, which marks the calls whose input was not JSON.
     reply: Message,
 }
 
-pub(super) async fn run_tools<H: Host>(host: &H, mut turn: ToolTurn<H::Value>) -> Outcome<AfterTools<H::Value>, H> {
-    let message = turn.message.clone();
-    let calls = host.tool_calls(&message)?;
-    if calls.is_empty() {
-        return Err(
-            host.new_error(Failure::other("The model stopped to use a tool, but its reply holds no tool call."))
-        );
-    }
-    turn.calls.resize(calls.len(), CallState::Waiting);
-    let reply = Message { metadata: host.metadata(&message)?, ..Message::new(Role::Assistant, Vec::new()) };
-    let running = Running { host, turn: RefCell::new(turn), calls, reply };
-
+pub(super) async fn run_tools<H: Host>(
+    host: &H,
+    settings: &Settings,
+    turn: ToolTurn<H::Value>,
+) -> Outcome<AfterTools<H::Value>, H> {
+    let turn = Running::new(host, turn)?;
     if host.is_cancelled() {
-        host.hold_turn(None)?;
-        add_messages(host, &[message.clone(), running.results(CANCELLED)?], Some(Step::Reply)).await?;
-        return Ok(AfterTools::End(Ending::new("cancelled", message)));
+        turn.commit(turn.results(Some(CANCELLED))?, Some(Step::End)).await?;
+        return Ok(AfterTools::End(Ending::new("cancelled", turn.message)));
     }
-    let finished = running.run(&message).await;
-    host.hold_turn(None)?;
-    let (results, answer) = finished?;
-    add_messages(host, &[message, results.clone()], None).await?;
 
-    let content = match &answer.end_turn_text {
-        Some(text) => Content::Text(text_or(text, "Turn ended early by hook after tool execution")),
-        None if answer.end_turn_blocks.is_empty() => return Ok(AfterTools::GoOn { results }),
-        None => Content::Blocks(&answer.end_turn_blocks),
+    let (results, answer) = match turn.run().await {
+        Ok(Some(finished)) => finished,
+        Ok(None) if host.is_cancelled() => (turn.results(Some(CANCELLED))?, Answer::default()),
+        Ok(None) => return Ok(AfterTools::Paused),
+        Err(error) => {
+            // What was stored, or has been put to a person, has to outlive a failure.
+            if !(settings.is_durable || turn.was_held || turn.has_paused()) {
+                host.hold_turn(None)?;
+                host.record(Step::End).await?;
+            }
+            return Err(error);
+        }
+    };
+    turn.commit(results, None).await?;
+
+    let delegated = turn.success(|tool| tool.delegates)?;
+    let content = match (&answer.end_turn_text, &delegated) {
+        (_, Some((_, result))) => Content::Result(result),
+        (Some(text), _) => Content::Text(text_or(text, "Turn ended early by hook after tool execution")),
+        _ if !answer.end_turn_blocks.is_empty() => Content::Blocks(&answer.end_turn_blocks),
+        _ => {
+            let Some((call, _)) = turn.success(|tool| tool.is_output)? else { return Ok(AfterTools::GoOn) };
+            return host.keep_output(call).await.map(|()| AfterTools::Output);
+        }
     };
     end_with(host, "endTurn", content).await.map(AfterTools::End)
 }
 
-impl<H: Host> Running<'_, H> {
-    /// Gives the message with the results, and the hooks' answer to it.
-    async fn run(&self, message: &H::Value) -> Outcome<(H::Value, super::Answer<H::Value>), H> {
-        self.record(Step::Reply).await?;
-        let denial = self.host.emit(Event::BeforeTools(message)).await?.cancel;
-        let denial = denial.as_deref().map(|text| text_or(text, CANCELLED_BY_HOOK));
+/// Adds a turn that was cut off to the history as it stands. Its user has moved on, so nothing more of it runs.
+pub(super) async fn close_turn<H: Host>(host: &H, turn: ToolTurn<H::Value>) -> Outcome<(), H> {
+    let turn = Running::new(host, turn)?;
+    turn.commit(turn.results(Some(NOT_RUN))?, None).await
+}
 
-        let calls = self.calls.iter().enumerate().map(|(index, call)| self.settle(index, call, denial).boxed_local());
-        let at_once = if self.host.runs_tools_in_sequence() || denial.is_some() { 1 } else { usize::MAX };
-        let settled = drive(calls.collect(), at_once).await;
+type Success<'a, V> = (&'a ToolCall<V>, V);
 
-        // Hooks that opened something at `beforeTools` get to close it, even if the run is stopping.
-        let results = self.results(INTERRUPTED)?;
-        let answer = self.host.emit(Event::AfterTools(&results)).await;
-        settled?;
-        Ok((results, answer?))
+impl<'a, H: Host> Running<'a, H> {
+    fn new(host: &'a H, ToolTurn { message, calls: mut states }: ToolTurn<H::Value>) -> Outcome<Running<'a, H>, H> {
+        let calls = host.tool_calls(&message)?;
+        if calls.is_empty() {
+            let failure = Failure::other("The model stopped to use a tool, but its reply holds no tool call.");
+            return Err(host.new_error(failure));
+        }
+        let was_held = !states.is_empty();
+        states.resize(calls.len(), CallState::Waiting);
+        let reply = Message { metadata: host.metadata(&message)?, ..Message::new(Role::Assistant, Vec::new()) };
+        Ok(Running { host, message, calls, states: RefCell::new(states), was_held, reply })
     }
 
-    /// Brings one call to its result. No call that may have run is run again.
-    async fn settle(&self, index: usize, call: &ToolCall<H::Value>, denial: Option<&str>) -> Outcome<(), H> {
-        let state = self.turn.borrow().calls.get(index).cloned();
+    /// Gives the message with the results and the hooks' answer to it, or `None` if the turn paused.
+    async fn run(&self) -> Outcome<Option<(H::Value, Answer<H::Value>)>, H> {
+        self.record(Step::Reply).await?;
+        let before = self.host.emit(Event::BeforeTools(&self.message)).await?;
+        if before.pause {
+            return Ok(None);
+        }
+        let mut denial = before.cancel.as_deref().map(|text| text_or(text, CANCELLED_BY_HOOK));
+        for call in self.calls.iter().filter(|_| self.calls.len() > 1) {
+            denial = denial.or(self.traits(call)?.delegates.then_some(DELEGATE_ALONE));
+        }
+
+        let in_sequence = self.host.runs_tools_in_sequence();
+        let calls = self.calls.iter().enumerate().map(|(index, call)| self.settle(index, call, denial).boxed_local());
+        let settled = drive(calls.collect(), in_sequence || denial.is_some()).await;
+
+        // Hooks that opened something at `beforeTools` get to close it, even if the run is stopping.
+        let paused_in_sequence = in_sequence && settled.is_ok();
+        let results = self.results((!paused_in_sequence).then_some(INTERRUPTED))?;
+        let answer = self.host.emit(Event::AfterTools(&results)).await;
+        let (flow, answer) = (settled?, answer?);
+        Ok((flow == Flow::Done).then_some((results, answer)))
+    }
+
+    /// Brings one call to its result. No call that may have run is run again, unless that does no harm.
+    async fn settle(&self, index: usize, call: &ToolCall<H::Value>, denial: Option<&str>) -> Outcome<Flow, H> {
         let invalid_input = self.reply.invalid_input(&call.id.as_str().into()).map(|text| text.decode().into_owned());
-        let refusal = match state {
-            Some(CallState::Done(_)) => return Ok(()),
-            Some(CallState::Started) => Some(OUTCOME_UNKNOWN),
+        let refusal = match self.state(index) {
+            CallState::Done(_) => return Ok(Flow::Done),
+            CallState::Started { is_idempotent } if !(is_idempotent && self.traits(call)?.is_idempotent) => {
+                Some(OUTCOME_UNKNOWN)
+            }
+            _ if self.may_borrow_answer(index, call) => Some(SHARED_ID),
             _ => denial.or(self.host.is_cancelled().then_some(CANCELLED)).or(invalid_input.as_deref()),
         };
         let result = match refusal {
-            Some(text) => self.host.error_result(&call.id, text)?,
+            Some(text) => Some(self.host.error_result(&call.id, text)?),
             None => call_tool(self, index, call).await?,
         };
-        self.advance(index, CallState::Done(result.clone()), Step::ToolFinished(index)).await?;
-        self.host.emit(Event::ToolResult(&result)).await.map(drop)
+        let Some(result) = result else {
+            self.set_state(index, CallState::Paused);
+            return self.record(Step::ToolPaused(index)).await.map(|()| Flow::Paused);
+        };
+        self.set_state(index, CallState::Done(result.clone()));
+        self.record(Step::ToolFinished(index)).await?;
+        self.host.emit(Event::ToolResult(&result)).await.map(|_| Flow::Done)
     }
 
-    pub async fn advance(&self, index: usize, state: CallState<H::Value>, step: Step) -> Outcome<(), H> {
-        if let Some(call) = self.turn.borrow_mut().calls.get_mut(index) {
-            *call = state;
+    /// Writes ahead that a tool is about to run. If that fails it will not run, and is still known not to have.
+    pub async fn note_start(&self, index: usize, tool: ToolTraits) -> Outcome<(), H> {
+        let before = self.state(index);
+        self.set_state(index, CallState::Started { is_idempotent: tool.is_idempotent });
+        let recorded = self.record(Step::ToolStarted(index)).await;
+        if recorded.is_err() {
+            self.set_state(index, before);
+            self.hold()?;
         }
-        self.record(step).await
+        recorded
+    }
+
+    /// Moves the turn into the history.
+    async fn commit(&self, results: H::Value, step: Option<Step>) -> Outcome<(), H> {
+        self.host.hold_turn(None)?;
+        add_messages(self.host, &[self.message.clone(), results], step).await
     }
 
     async fn record(&self, step: Step) -> Outcome<(), H> {
-        let turn = self.turn.borrow().clone();
-        self.host.hold_turn(Some(&turn))?;
+        self.hold()?;
         self.host.record(step).await
     }
 
-    /// The user message with a result for each call, in call order. One that has none gets the error `otherwise`.
-    fn results(&self, otherwise: &str) -> Outcome<H::Value, H> {
-        let states = self.turn.borrow().calls.clone();
+    fn hold(&self) -> Outcome<(), H> {
+        let calls = self.states.borrow().clone();
+        self.host.hold_turn(Some(&ToolTurn { message: self.message.clone(), calls }))
+    }
+
+    fn state(&self, index: usize) -> CallState<H::Value> {
+        self.states.borrow().get(index).cloned().unwrap_or(CallState::Waiting)
+    }
+
+    fn set_state(&self, index: usize, state: CallState<H::Value>) {
+        if let Some(slot) = self.states.borrow_mut().get_mut(index) {
+            *slot = state;
+        }
+    }
+
+    fn has_paused(&self) -> bool {
+        self.states.borrow().iter().any(|state| matches!(state, CallState::Paused))
+    }
+
+    /// Interrupts go by a call's id, so the answer for one call would also pass any other with that id.
+    fn may_borrow_answer(&self, index: usize, call: &ToolCall<H::Value>) -> bool {
+        self.was_held && self.calls.iter().take(index).any(|earlier| earlier.id == call.id)
+    }
+
+    fn traits(&self, call: &ToolCall<H::Value>) -> Outcome<ToolTraits, H> {
+        Ok(self.host.find_tool(&call.name)?.map(|tool| self.host.traits(&tool)).unwrap_or_default())
+    }
+
+    /// The first call that succeeded, of a tool that `is_wanted`.
+    fn success(&self, is_wanted: fn(ToolTraits) -> bool) -> Outcome<Option<Success<'_, H::Value>>, H> {
+        for (index, call) in self.calls.iter().enumerate() {
+            if let CallState::Done(result) = self.state(index)
+                && is_wanted(self.traits(call)?)
+                && self.host.is_success(&result)
+            {
+                return Ok(Some((call, result)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The user message with the results, in call order. A call that has none gets the error `otherwise`, if given.
+    fn results(&self, otherwise: Option<&str>) -> Outcome<H::Value, H> {
         let mut results = Vec::new();
-        for (call, state) in self.calls.iter().zip(states) {
-            results.push(match state {
-                CallState::Done(result) => result,
-                _ => self.host.error_result(&call.id, otherwise)?,
+        for (index, call) in self.calls.iter().enumerate() {
+            results.push(match (self.state(index), otherwise) {
+                (CallState::Done(result), _) => result,
+                (_, None) => continue,
+                (CallState::Started { .. }, Some(text)) if text != INTERRUPTED => {
+                    self.host.error_result(&call.id, OUTCOME_UNKNOWN)?
+                }
+                (_, Some(text)) => self.host.error_result(&call.id, text)?,
             });
         }
         self.host.new_message(Role::User, Content::Blocks(&results))
     }
 }
 
-/// Runs the calls in order, `at_once` at a time. The first failure drops the rest, so that no further tool starts.
-async fn drive<E>(mut calls: Vec<LocalBoxFuture<'_, Result<(), E>>>, at_once: usize) -> Result<(), E> {
+#[derive(Clone, Copy, PartialEq)]
+enum Flow {
+    Done,
+    Paused,
+}
+
+/// Starts the calls in order. A failure drops the rest, so that no further tool starts; in sequence, so does a pause.
+async fn drive<E>(mut calls: Vec<LocalBoxFuture<'_, Result<Flow, E>>>, in_sequence: bool) -> Result<Flow, E> {
+    let mut flow = Flow::Done;
     poll_fn(|context| {
         let mut busy = 0;
-        while let Some(call) = calls.get_mut(busy).filter(|_| busy < at_once) {
+        while let Some(call) = calls.get_mut(busy).filter(|_| busy == 0 || !in_sequence) {
             match call.poll_unpin(context)? {
-                Poll::Ready(()) => drop(calls.remove(busy)),
+                Poll::Ready(Flow::Paused) if in_sequence => return Poll::Ready(Ok(Flow::Paused)),
+                Poll::Ready(ended) => {
+                    drop(calls.remove(busy));
+                    flow = if ended == Flow::Paused { ended } else { flow };
+                }
                 Poll::Pending => busy += 1,
             }
         }
-        if calls.is_empty() { Poll::Ready(Ok(())) } else { Poll::Pending }
+        if calls.is_empty() { Poll::Ready(Ok(flow)) } else { Poll::Pending }
     })
     .await
 }

@@ -2,7 +2,7 @@
 
 use wasm_bindgen::JsValue;
 
-use crate::agent::{Answer, Event, ModelReply, RetryPlan, ToolCall};
+use crate::agent::{Answer, Event, Input, ModelReply, RetryPlan, ToolCall};
 use crate::browser::js::{Fields, items, object};
 use crate::retry::GiveUp;
 
@@ -17,7 +17,7 @@ pub fn describe(event: &Event<JsValue>) -> JsValue {
         Event::BeforeModelCall { projected_input_tokens: tokens } => {
             named("beforeModelCall", &[("projectedInputTokens", &tokens.map(|tokens| tokens as f64).into())])
         }
-        Event::ModelUpdates(batch) => batch.clone(),
+        Event::ModelUpdates(batch) | Event::ToolUpdate(batch) => batch.clone(),
         Event::ModelMessage(reply) => {
             named("modelMessage", &[("message", &reply.message), ("stopReason", &reply.stop_reason.as_str().into())])
         }
@@ -30,11 +30,12 @@ pub fn describe(event: &Event<JsValue>) -> JsValue {
                 ("retry", &retry.into()),
             ],
         ),
-        Event::ModelRetry { attempt, delay_ms, error, discard } => named(
+        Event::ModelRetry { attempt, plan, error, discard } => named(
             "modelRetry",
             &[
                 ("attempt", &attempt.into()),
-                ("delayMs", &delay_ms.into()),
+                ("delayMs", &plan.wait_ms.into()),
+                ("offline", &plan.until_online.into()),
                 ("error", &maybe(error)),
                 ("discard", &discard.into()),
             ],
@@ -43,7 +44,6 @@ pub fn describe(event: &Event<JsValue>) -> JsValue {
         Event::BeforeToolCall { call, tool } => {
             named("beforeToolCall", &[("toolUse", &tool_use(call)), ("tool", &maybe(tool))])
         }
-        Event::ToolUpdate(update) => named("toolStreamUpdate", &[("event", update)]),
         Event::AfterToolCall { call, tool, result } => named(
             "afterToolCall",
             &[
@@ -55,6 +55,7 @@ pub fn describe(event: &Event<JsValue>) -> JsValue {
         ),
         Event::ToolResult(result) => named("toolResult", &[("result", result)]),
         Event::AfterTools(message) => named("afterTools", &[("message", message)]),
+        Event::Interrupt(interrupt) => named("interrupt", &[("interrupt", interrupt)]),
         Event::AgentResult(result) => named("agentResult", &[("result", result)]),
     }
 }
@@ -80,10 +81,13 @@ pub fn read_answer(answer: &JsValue) -> Answer<JsValue> {
     let gave_up = answer.string("gaveUp");
     Answer {
         cancel: switch("cancel"),
+        pause: answer.flag("pause"),
         retry: answer.flag("retry"),
+        throws: answer.present("throws"),
         plan: RetryPlan {
             wait_ms: answer.number("waitMs").unwrap_or(0.0).max(0.0),
             until_online: answer.flag("untilOnline"),
+            restart: answer.flag("restart"),
             gave_up: [GiveUp::NotRetryable, GiveUp::Exhausted]
                 .into_iter()
                 .find(|why| gave_up.as_deref() == Some(why.name())),
@@ -93,6 +97,11 @@ pub fn read_answer(answer: &JsValue) -> Answer<JsValue> {
         result: answer.present("result"),
         end_turn_text: switch("endTurn").filter(|_| !end_turn.is_array()),
         end_turn_blocks: items(&end_turn),
-        resume: answer.present("resume").as_ref().map(items),
+        resume: answer.present("resume").as_ref().map(read_input),
     }
+}
+
+/// A list of messages; anything else carries on the held run.
+pub fn read_input(input: &JsValue) -> Input<JsValue> {
+    if input.is_array() { Input::Messages(items(input)) } else { Input::CarryOn }
 }

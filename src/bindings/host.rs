@@ -4,8 +4,8 @@ use futures::future::FutureExt;
 use wasm_bindgen::prelude::*;
 
 use crate::agent::{
-    self, Answer, CallState, Content, ErrorFacts, Event, Host, Limits, Measurement, ModelReply, Pulled, RetryHistory,
-    RetryPlan, Settings, Step, ToolCall, ToolTurn,
+    self, Answer, CallState, Content, DeadEnd, ErrorFacts, Event, Host, Insistence, Limits, Measurement, ModelReply,
+    Pulled, RetryHistory, RetryPlan, Settings, Step, ToolCall, ToolTraits, ToolTurn,
 };
 use crate::browser::js::{self, Fields, items, settle};
 use crate::browser::{CspWatch, Occasion, aborted, back_online, epoch_ms, sleep, within};
@@ -16,12 +16,12 @@ use crate::json::Json;
 use super::attempt::Attempt;
 use super::diagnose::diagnose;
 use super::errors::to_error;
-use super::events::{describe, read_answer, tool_use};
+use super::events::{describe, read_answer, read_input, tool_use};
 use super::task::{Outbox, Task};
 
 type Thrown<T> = Result<T, JsValue>;
 
-/// Runs an invocation on `input`, a list of messages. The task's events are those of [`describe`].
+/// Runs an invocation. The task's events are those of [`describe`].
 #[wasm_bindgen(js_name = startRun)]
 pub fn start_run(host: JsValue, settings: &JsValue, input: &JsValue, wake: JsValue) -> Task {
     let limits = settings.field("limits");
@@ -32,8 +32,10 @@ pub fn start_run(host: JsValue, settings: &JsValue, input: &JsValue, wake: JsVal
             output_tokens: limits.number("outputTokens"),
         },
         retries_repairs: settings.flag("retriesRepairs"),
+        wants_output: settings.flag("wantsOutput"),
+        is_durable: settings.flag("isDurable"),
     };
-    let (input, outbox) = (items(input), Outbox::default());
+    let (input, outbox) = (read_input(input), Outbox::default());
     let host = PageHost { js: host, outbox: outbox.clone() };
     Task::new(wake, outbox, async move { agent::run(&host, &settings, input).await }.boxed_local())
 }
@@ -127,6 +129,10 @@ impl Host for PageHost {
         self.tell("append", &[message])
     }
 
+    fn last_message(&self) -> Option<JsValue> {
+        self.js.present("lastMessage")
+    }
+
     fn redact_input(&self, replacement: &str) -> Thrown<()> {
         self.tell("redactInput", &[&replacement.into()])
     }
@@ -135,6 +141,7 @@ impl Host for PageHost {
         let content = match content {
             Content::Text(text) => js::array(&[js::object(&[("text", &text.into())])]),
             Content::Blocks(blocks) => js::array(blocks),
+            Content::Result(result) => result.field("content"),
         };
         self.call("newMessage", &[&role.name().into(), &content])
     }
@@ -147,8 +154,13 @@ impl Host for PageHost {
         to_error(&self.js, &failure.into())
     }
 
-    fn new_cancellation(&self) -> JsValue {
-        self.call("newCancellation", &[]).unwrap_or_else(|thrown| thrown)
+    fn new_dead_end(&self, dead_end: DeadEnd) -> JsValue {
+        let name = match dead_end {
+            DeadEnd::Cancelled => "cancelled",
+            DeadEnd::AwaitsAnswers => "awaitsAnswers",
+            DeadEnd::NoOutput => "noOutput",
+        };
+        self.call("newDeadEnd", &[&name.into()]).unwrap_or_else(|thrown| thrown)
     }
 
     fn stringify(&self, values: &[JsValue]) -> Thrown<String> {
@@ -169,8 +181,9 @@ impl Host for PageHost {
         count.ok()?.as_f64().map(|count| count as u64)
     }
 
-    fn start_attempt(&self) -> Thrown<PageAttempt> {
-        let js = self.call("startAttempt", &[])?;
+    fn start_attempt(&self, insistence: Insistence) -> Thrown<PageAttempt> {
+        let (asks, forces) = (insistence != Insistence::Offered, insistence == Insistence::Forced);
+        let js = self.call("startAttempt", &[&asks.into(), &forces.into()])?;
         Ok(PageAttempt { native: js.present("nativeCall").map(Attempt::new), js, csp: CspWatch::start() })
     }
 
@@ -189,9 +202,15 @@ impl Host for PageHost {
         })
     }
 
+    fn abandon(&self, _attempt: PageAttempt) -> Thrown<()> {
+        self.tell("abandonAttempt", &[])
+    }
+
     fn inspect(&self, error: &JsValue) -> ErrorFacts {
         let repair = self.call("repairOf", &[error]).ok().and_then(|name| name.as_string());
-        ErrorFacts { is_retryable: error.flag("isRetryable"), repair }
+        let is_bad_request = error.string("name").as_deref() == Some("ModelError")
+            && matches!(error.number("statusCode"), Some(400.0 | 422.0));
+        ErrorFacts { is_retryable: error.flag("isRetryable"), is_bad_request, repair }
     }
 
     async fn diagnose(&self, error: &JsValue) {
@@ -200,7 +219,7 @@ impl Host for PageHost {
         }
     }
 
-    fn conclude(&self, error: &JsValue, history: RetryHistory<JsValue>) -> JsValue {
+    fn conclude(&self, error: &JsValue, history: RetryHistory<JsValue>, throws: Option<JsValue>) -> JsValue {
         let history = (history.attempts > 1).then(|| {
             js::object(&[
                 ("reason", &history.reason.name().into()),
@@ -208,7 +227,8 @@ impl Host for PageHost {
                 ("elapsedMs", &history.elapsed_ms.into()),
             ])
         });
-        self.call("conclude", &[error, &history.unwrap_or_default()]).unwrap_or_else(|thrown| thrown)
+        self.call("conclude", &[error, &history.unwrap_or_default(), &throws.unwrap_or_default()])
+            .unwrap_or_else(|thrown| thrown)
     }
 
     fn runs_tools_in_sequence(&self) -> bool {
@@ -228,12 +248,32 @@ impl Host for PageHost {
         Ok(Some(self.call("findTool", &[&name.into()])?).filter(|tool| !tool.is_undefined()))
     }
 
-    fn start_tool(&self, tool: &JsValue, call: &ToolCall<JsValue>) -> Thrown<JsValue> {
-        self.call("startTool", &[tool, &tool_use(call)])
+    fn traits(&self, tool: &JsValue) -> ToolTraits {
+        ToolTraits {
+            is_idempotent: tool.flag("idempotent"),
+            delegates: tool.flag("delegate") && tool.flag("agent"),
+            is_output: *tool == self.js.field("outputTool"),
+        }
     }
 
-    async fn pull_tool(&self, running: &JsValue) -> Thrown<Pulled<JsValue, JsValue>> {
-        Ok(pulled(&settle(running.invoke("next", &[])).await?))
+    fn start_tool(&self, tool: Option<&JsValue>, call: &ToolCall<JsValue>) -> Thrown<JsValue> {
+        self.call("startTool", &[tool.unwrap_or(&JsValue::UNDEFINED), &tool_use(call)])
+    }
+
+    async fn pull_tool(&self, running: &JsValue) -> Thrown<Pulled<JsValue, Option<JsValue>>> {
+        let step = settle(running.invoke("next", &[])).await?;
+        Ok(match pulled(&step) {
+            Pulled::Update(event) => Pulled::Update(event),
+            Pulled::End(_) => Pulled::End(step.present("value")),
+        })
+    }
+
+    fn is_success(&self, result: &JsValue) -> bool {
+        result.string("status").as_deref() == Some("success")
+    }
+
+    async fn keep_output(&self, call: &ToolCall<JsValue>) -> Thrown<()> {
+        settle(self.js.field("outputTool").invoke("keep", &[&tool_use(call)])).await.map(drop)
     }
 
     fn error_result(&self, id: &str, text: &str) -> Thrown<JsValue> {
@@ -249,7 +289,7 @@ impl Host for PageHost {
             Some("waiting") => CallState::Waiting,
             Some("paused") => CallState::Paused,
             Some("done") => CallState::Done(call.field("result")),
-            _ => CallState::Started,
+            _ => CallState::Started { is_idempotent: call.flag("idempotent") },
         };
         let turn = self.call("heldTurn", &[])?;
         let calls = items(&turn.field("calls")).iter().map(read).collect();
@@ -260,11 +300,12 @@ impl Host for PageHost {
         let write = |call: &CallState<JsValue>| {
             let (state, result) = match call {
                 CallState::Waiting => ("waiting", &JsValue::UNDEFINED),
-                CallState::Started => ("started", &JsValue::UNDEFINED),
+                CallState::Started { .. } => ("started", &JsValue::UNDEFINED),
                 CallState::Paused => ("paused", &JsValue::UNDEFINED),
                 CallState::Done(result) => ("done", result),
             };
-            js::object(&[("state", &state.into()), ("result", result)])
+            let idempotent = matches!(call, CallState::Started { is_idempotent: true }).then_some(true);
+            js::object(&[("state", &state.into()), ("result", result), ("idempotent", &idempotent.into())])
         };
         let turn = turn.map(|turn| {
             let calls: Vec<JsValue> = turn.calls.iter().map(write).collect();
@@ -273,12 +314,22 @@ impl Host for PageHost {
         self.tell("holdTurn", &[&turn.unwrap_or_default()])
     }
 
+    fn is_paused(&self) -> bool {
+        self.js.field("progress").flag("isPaused")
+    }
+
+    fn take_raised(&self) -> Thrown<Vec<JsValue>> {
+        Ok(items(&self.js.field("progress").invoke("takeRaised", &[])?))
+    }
+
     async fn record(&self, step: Step) -> Thrown<()> {
         let (name, call) = match step {
             Step::Input => ("input", None),
             Step::Reply => ("reply", None),
             Step::ToolStarted(call) => ("toolStarted", Some(call as f64)),
+            Step::ToolPaused(call) => ("toolPaused", Some(call as f64)),
             Step::ToolFinished(call) => ("toolFinished", Some(call as f64)),
+            Step::End => ("end", None),
         };
         let stored = self.call("record", &[&js::object(&[("type", &name.into()), ("call", &call.into())])])?;
         // A host that stores nothing costs no turn of the event loop.
@@ -295,10 +346,7 @@ impl Host for PageHost {
                 let metadata = message.field("metadata");
                 meter.invoke("addModelCall", &[&metadata.field("usage"), &metadata.field("metrics")])
             }
-            Measurement::ToolCall { name, duration_ms, result } => {
-                let succeeded = result.string("status").as_deref() == Some("success");
-                meter.invoke("addToolCall", &[&name.into(), &duration_ms.into(), &succeeded.into()])
-            }
+            Measurement::Waited { ms } => meter.invoke("addRetry", &[&ms.into()]),
         };
         measured.map(drop)
     }

@@ -2,11 +2,11 @@
 
 use wasm_bindgen::prelude::wasm_bindgen;
 
-use crate::agent::interventions::{self, Answer, Delivery, OnError, Ruling, Stage};
+use crate::agent::interventions::{self, Answer, Delivery, OnError, Ruling, Stage, Standing};
 use crate::json::Json;
 use crate::object;
 
-/// `kind` is an action's type, `threw` or `invalid`, and `text` is what goes with it.
+/// `kind` is an action's type, `approved`, `refused`, `threw` or `invalid`, and `text` is what goes with it.
 #[wasm_bindgen(js_name = ruleOnIntervention)]
 pub fn rule_on_intervention(stage: &str, handler: &str, on_error: &str, kind: &str, text: &str) -> Option<String> {
     let on_error = match on_error {
@@ -19,6 +19,8 @@ pub fn rule_on_intervention(stage: &str, handler: &str, on_error: &str, kind: &s
         "deny" => Answer::Deny(text),
         "guide" => Answer::Guide(text),
         "transform" => Answer::Transform,
+        "confirm" => Answer::Confirm,
+        "approved" | "refused" => Answer::Confirmed { prompt: text, is_approved: kind == "approved" },
         "threw" => Answer::Threw(text),
         _ => Answer::Invalid(text),
     };
@@ -26,6 +28,7 @@ pub fn rule_on_intervention(stage: &str, handler: &str, on_error: &str, kind: &s
         Ruling::Continue => object! {},
         Ruling::Warn(text) => object! { "warn": text },
         Ruling::Apply => object! { "apply": true },
+        Ruling::Ask => object! { "ask": true },
         Ruling::Collect(line) => object! { "collect": line },
         Ruling::Cancel(text) => object! { "cancel": text },
         Ruling::Rethrow => object! { "rethrow": true },
@@ -43,4 +46,25 @@ pub fn deliver_guidance(stage: &str, lines: &str) -> Option<String> {
         Delivery::Tell { text, retry } => object! { "tell": text, "retry": retry },
     };
     Some(effects.stringify())
+}
+
+/// `response` is JSON text.
+#[wasm_bindgen(js_name = responseApproves)]
+pub fn response_approves(response: &str) -> bool {
+    interventions::approves(&Json::parse(response).unwrap_or_default())
+}
+
+#[wasm_bindgen(js_name = responseTrusts)]
+pub fn response_trusts(response: &str) -> bool {
+    interventions::says(&Json::parse(response).unwrap_or_default(), "trust")
+}
+
+/// `lists` is the JSON text of `{ allowed, trusted }`. Gives whether to ask, or nothing if they leave that open.
+#[wasm_bindgen(js_name = mustAsk)]
+pub fn must_ask(tool: &str, lists: &str) -> Option<bool> {
+    let lists = Json::parse(lists).unwrap_or_default();
+    match interventions::standing(tool, lists["allowed"].items(), lists["trusted"].items()) {
+        Standing::Unlisted => None,
+        listed => Some(listed == Standing::AlwaysAsk),
+    }
 }

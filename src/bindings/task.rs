@@ -74,17 +74,17 @@ impl Task {
 #[wasm_bindgen]
 impl Task {
     /// Gives `{ value: event }`, `{ done: true, value }`, `{ failed: true, value }`, or `undefined` until the next wake.
-    pub fn poll(&self) -> JsValue {
-        let end = |how: &str, value: &JsValue| js::object(&[(how, &JsValue::TRUE), ("value", value)]);
+    pub fn poll(&self) -> js::Returned {
+        let end = |how: &str, value: &JsValue| Ok(js::object(&[(how, &JsValue::TRUE), ("value", value)]));
         let Some(mut future) = self.future.take() else { return end("done", &JsValue::UNDEFINED) };
         match future.poll_unpin(&mut Context::from_waker(&self.waker)) {
             Poll::Ready(Ok(result)) => return end("done", &result),
             Poll::Ready(Err(error)) => return end("failed", &error),
             Poll::Pending => self.future.set(Some(future)),
         }
-        let Some((event, reply)) = self.outbox.next() else { return JsValue::UNDEFINED };
+        let Some((event, reply)) = self.outbox.next() else { return Ok(JsValue::UNDEFINED) };
         self.reply.set(Some(reply));
-        js::object(&[("value", &event)])
+        Ok(js::object(&[("value", &event)]))
     }
 
     /// Answers the latest event.

@@ -60,7 +60,7 @@ impl FakeHost {
     }
 
     pub async fn ask(&self, settings: Settings) -> Result<Json, Json> {
-        run(self, &settings, vec![message("user", vec![object! { "text": "hi" }])]).await
+        run(self, &settings, Input::Messages(vec![message("user", vec![object! { "text": "hi" }])])).await
     }
 
     /// The entries of the log that start with `prefix`.
@@ -143,6 +143,7 @@ fn label(event: &Event<Json>) -> String {
         Event::AfterToolCall { call, .. } => format!("afterToolCall {}", call.id),
         Event::ToolResult(result) => format!("toolResult {}", result["toolResult"]["toolUseId"].tag()),
         Event::AfterTools(_) => "afterTools".into(),
+        Event::Interrupt(_) => "interrupt".into(),
         Event::AgentResult(_) => "agentResult".into(),
     }
 }
@@ -191,6 +192,10 @@ impl Host for FakeHost {
         Ok(())
     }
 
+    fn last_message(&self) -> Option<Json> {
+        self.history.borrow().last().cloned()
+    }
+
     fn redact_input(&self, replacement: &str) -> Result<(), Json> {
         *self.history.borrow_mut().last_mut().unwrap() = message("user", vec![object! { "text": replacement }]);
         Ok(())
@@ -200,6 +205,7 @@ impl Host for FakeHost {
         Ok(match content {
             Content::Text(text) => message(role.name(), vec![object! { "text": text }]),
             Content::Blocks(blocks) => message(role.name(), blocks.to_vec()),
+            Content::Result(result) => message(role.name(), result["toolResult"]["content"].items().to_vec()),
         })
     }
 
@@ -211,8 +217,8 @@ impl Host for FakeHost {
         object! { "class": failure.class.name(), "message": failure.message }
     }
 
-    fn new_cancellation(&self) -> Json {
-        object! { "class": "cancelled" }
+    fn new_dead_end(&self, dead_end: DeadEnd) -> Json {
+        object! { "class": format!("{dead_end:?}") }
     }
 
     fn stringify(&self, values: &[Json]) -> Result<String, Json> {
@@ -231,7 +237,10 @@ impl Host for FakeHost {
         None
     }
 
-    fn start_attempt(&self) -> Result<Attempt, Json> {
+    fn start_attempt(&self, insistence: Insistence) -> Result<Attempt, Json> {
+        if insistence != Insistence::Offered {
+            self.note(format!("output {insistence:?}"));
+        }
         let attempt = (self.model)(self);
         self.attempts.set(self.attempts.get() + 1);
         Ok(attempt)
@@ -241,14 +250,19 @@ impl Host for FakeHost {
         attempt.next().await.unwrap()
     }
 
+    fn abandon(&self, _attempt: Attempt) -> Result<(), Json> {
+        Ok(())
+    }
+
     fn inspect(&self, error: &Json) -> ErrorFacts {
         let repair = error["repair"].text().map(|repair| repair.decode().into_owned());
-        ErrorFacts { is_retryable: Class::named(error["class"].tag()).is_retryable(), repair }
+        let class = Class::named(error["class"].tag());
+        ErrorFacts { is_retryable: class.is_retryable(), is_bad_request: class == Class::Other, repair }
     }
 
     async fn diagnose(&self, _error: &Json) {}
 
-    fn conclude(&self, error: &Json, history: RetryHistory<Json>) -> Json {
+    fn conclude(&self, error: &Json, history: RetryHistory<Json>, _throws: Option<Json>) -> Json {
         let summary = format!("{} {} {}", history.reason.name(), history.errors.len(), history.elapsed_ms);
         error.with("history", &(history.attempts > 1).then_some(summary))
     }
@@ -271,17 +285,32 @@ impl Host for FakeHost {
         Ok((name != "missing").then(|| name.to_json()))
     }
 
-    fn start_tool(&self, _tool: &Json, call: &ToolCall<Json>) -> Result<Json, Json> {
+    /// A tool is what its name says.
+    fn traits(&self, tool: &Json) -> ToolTraits {
+        let is = |name| tool.tag() == name;
+        ToolTraits { is_idempotent: is("idempotent"), delegates: is("delegate"), is_output: is("output") }
+    }
+
+    fn start_tool(&self, _tool: Option<&Json>, call: &ToolCall<Json>) -> Result<Json, Json> {
         self.note(format!("ran {}", call.id));
         Ok(object! { "id": call.id, "turns": call.input["turns"] })
     }
 
     /// A tool takes as many turns as its input says.
-    async fn pull_tool(&self, running: &Json) -> Result<Pulled<Json, Json>, Json> {
+    async fn pull_tool(&self, running: &Json) -> Result<Pulled<Json, Option<Json>>, Json> {
         for _ in 0..running["turns"].count().unwrap_or(0) {
             take_turns().await;
         }
-        Ok(Pulled::End(tool_result(running["id"].tag(), "success", "ok")))
+        Ok(Pulled::End(Some(tool_result(running["id"].tag(), "success", "ok"))))
+    }
+
+    fn is_success(&self, result: &Json) -> bool {
+        result["toolResult"]["status"].tag() == "success"
+    }
+
+    async fn keep_output(&self, call: &ToolCall<Json>) -> Result<(), Json> {
+        self.note(format!("output from {}", call.id));
+        Ok(())
     }
 
     fn error_result(&self, id: &str, text: &str) -> Result<Json, Json> {
@@ -299,6 +328,14 @@ impl Host for FakeHost {
     fn hold_turn(&self, turn: Option<&ToolTurn<Json>>) -> Result<(), Json> {
         self.turn.replace(turn.cloned());
         Ok(())
+    }
+
+    fn is_paused(&self) -> bool {
+        self.logged("record").last().is_some_and(|step| step == "record End") && self.turn.borrow().is_some()
+    }
+
+    fn take_raised(&self) -> Result<Vec<Json>, Json> {
+        Ok(vec![Json::Null])
     }
 
     async fn record(&self, step: Step) -> Result<(), Json> {

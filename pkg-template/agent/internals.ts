@@ -1,0 +1,57 @@
+import { copyJson, type JSONValue } from '../content/index.js'
+import type { MiddlewareRegistry } from '../middleware/registry.js'
+import type { Model } from '../models/model.js'
+import type { RetryStrategy } from '../retry/strategy.js'
+import type { Meter } from './metrics.js'
+import { Progress, type ProgressData } from './progress.js'
+import type { InvocationState, LocalAgent, Plugin } from './types.js'
+
+/** A point that a run can be carried on from, or its end. */
+export type Step =
+  { type: 'input' | 'reply' | 'end' } | { type: 'toolStarted' | 'toolPaused' | 'toolFinished'; call: number }
+
+/** Where a durable run is written ahead. */
+export interface Journal {
+  /** Before each run, and before any state is read. */
+  open(): Promise<void>
+  /** The run goes no further until this resolves. Calls overlap when tools do. */
+  record(step: Step): Promise<void>
+  /** After the last hook of each run that was opened. */
+  close(): Promise<void>
+}
+
+/** What the agent needs of a `ModelRouter`. It goes by shape, so that an app with no router bundles none. */
+export interface Router extends Plugin {
+  readonly defaultModel: Model
+  attachToAgent(agent: LocalAgent): void
+  getRoutedModel(agent: LocalAgent, invocationState: InvocationState): Model | undefined
+}
+
+/** What an agent keeps for its runs and the package's own plugins, and does not show to users. */
+export interface AgentInternals {
+  readonly meter: Meter
+  readonly middleware: MiddlewareRegistry
+  readonly retryStrategies: RetryStrategy[]
+  readonly router: Router | undefined
+  /** Aborts the current invocation. */
+  controller: AbortController
+  progress: Progress
+  journal?: Journal
+}
+
+export const allInternals = /* @__PURE__ */ new WeakMap<LocalAgent, AgentInternals>()
+
+export function internalsOf(agent: LocalAgent): AgentInternals {
+  const internals = allInternals.get(agent)
+  if (!internals) throw new TypeError("This needs one of Belay's own Agents")
+  return internals
+}
+
+export function saveProgress(agent: LocalAgent): JSONValue {
+  return copyJson(internalsOf(agent).progress)
+}
+
+/** Throws, and changes nothing, if the data is malformed. */
+export function loadProgress(agent: LocalAgent, data: unknown): void {
+  internalsOf(agent).progress = Progress.fromJSON(data as ProgressData)
+}

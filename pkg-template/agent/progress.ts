@@ -1,0 +1,110 @@
+import { contentBlockFromData, copyJson, Message, type MessageData, type ToolResultBlock } from '../content/index.js'
+import { Interrupt, type InterruptData, type InterruptResponse } from '../interrupts/interrupt.js'
+import * as is from '../options.js'
+import type { Snapshot } from './snapshot.js'
+
+export type CallState<Result = ToolResultBlock> =
+  { state: 'waiting' | 'paused' } | { state: 'started'; idempotent?: true } | { state: 'done'; result: Result }
+
+/** A reply's tool calls while they run. It is plain data, and the loop can start from one. */
+export interface ToolTurn {
+  message: Message
+  calls: CallState[]
+}
+
+export interface ProgressData {
+  cut?: boolean
+  turn?: { message: MessageData; calls: CallState<unknown>[] }
+  interrupts?: InterruptData[]
+  children?: [toolUseId: string, Snapshot][]
+}
+
+/** All that a run keeps outside the history: what it needs to be carried on. */
+export class Progress {
+  /** A run has begun and not reached an end. */
+  isCut = false
+  turn: ToolTurn | undefined
+  /** Those of the held turn, answered or not. */
+  readonly interrupts = new Map<string, Interrupt>()
+  /** The state of each agent that paused while it served as a tool, by the id of its call. */
+  readonly children = new Map<string, Snapshot>()
+  #raised: Interrupt[] = []
+
+  /** Throws if the data is malformed. */
+  static fromJSON(data: ProgressData): Progress {
+    const call = is.shape(
+      { state: is.oneOf('waiting', 'paused', 'started', 'done'), idempotent: is.boolean, result: is.object },
+      ['state'],
+    )
+    const interrupt = { id: is.string, name: is.string, reason: is.anything, response: is.anything, source: is.string }
+    is.checkOptions('stored run', data, {
+      cut: is.boolean,
+      turn: is.shape({ message: is.object, calls: is.listOf(call) }, ['message', 'calls']),
+      interrupts: is.listOf(is.shape(interrupt, ['id', 'name'])),
+      children: is.listOf(is.listOf(is.anything)),
+    })
+    const { cut = false, turn, interrupts = [], children = [] } = copyJson(data) as ProgressData
+    const progress = new Progress()
+    progress.isCut = cut
+    progress.turn = turn && { message: Message.fromJSON(turn.message), calls: turn.calls.map(readCall) }
+    for (const interrupt of interrupts) progress.interrupts.set(interrupt.id, new Interrupt(interrupt))
+    for (const [toolUseId, snapshot] of children) progress.children.set(toolUseId, snapshot)
+    return progress
+  }
+
+  toJSON(): object {
+    return { cut: this.isCut, turn: this.turn, interrupts: [...this.interrupts.values()], children: [...this.children] }
+  }
+
+  get open(): Interrupt[] {
+    return [...this.interrupts.values()].filter(({ response }) => response === undefined)
+  }
+
+  /** The last run ended by asking, and nothing has been answered since. */
+  get isPaused(): boolean {
+    return !this.isCut && this.open.length > 0
+  }
+
+  get isUnfinished(): boolean {
+    return this.isCut || (this.turn !== undefined && !this.isPaused)
+  }
+
+  hold(turn: ToolTurn | undefined): void {
+    this.turn = turn
+    if (turn) return
+    this.interrupts.clear()
+    this.children.clear()
+  }
+
+  beginPass(): void {
+    this.#raised = []
+  }
+
+  pauseOn(interrupts: Interrupt[]): void {
+    this.#raised.push(...interrupts)
+    for (const interrupt of interrupts) this.interrupts.set(interrupt.id, interrupt)
+  }
+
+  /** An earlier question that was not asked again is dropped. */
+  takeRaised(): Interrupt[] {
+    for (const interrupt of this.open) if (!this.#raised.includes(interrupt)) this.interrupts.delete(interrupt.id)
+    return this.open
+  }
+
+  /** Takes all of the answers or none. */
+  answer(responses: InterruptResponse[]): void {
+    const answers = responses.map(({ interruptId, response }) => {
+      const interrupt = this.interrupts.get(interruptId)
+      if (!interrupt) throw new Error(`interrupt_id=<${interruptId}> | no interrupt found: it may have been answered`)
+      return [interrupt, copyJson(response, 'the response to an interrupt')] as const
+    })
+    for (const [interrupt, response] of answers) interrupt.response = response
+  }
+}
+
+function readCall(call: CallState<unknown>): CallState {
+  if (call.state !== 'done') return call
+  const result = contentBlockFromData(call.result as never)
+  if (result.type !== 'toolResultBlock') throw new TypeError(`A finished call holds a ${result.type}, not its result`)
+  return { state: 'done', result }
+}

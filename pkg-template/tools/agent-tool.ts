@@ -1,0 +1,120 @@
+import type { Agent } from '../agent/agent.js'
+import { internalsOf } from '../agent/internals.js'
+import type { AgentResult } from '../agent/result.js'
+import type { Snapshot } from '../agent/snapshot.js'
+import type { InvokeArgs } from '../agent/types.js'
+import { copyJson, JsonBlock, TextBlock, ToolResultBlock } from '../content/index.js'
+import { toError } from '../errors.js'
+import { Interrupt, InterruptError } from '../interrupts/interrupt.js'
+import * as is from '../options.js'
+import { mapYields } from '../streams.js'
+import {
+  errorResult,
+  Tool,
+  type ToolContext,
+  type ToolSpec,
+  ToolStreamEvent,
+  type ToolStreamGenerator,
+} from './tool.js'
+
+export interface AgentAsToolOptions {
+  /** The default is the agent's name, which must then be a valid tool name. */
+  name?: string
+  /** The default is the agent's description. */
+  description?: string
+  /** Whether the agent remembers earlier calls. By default each call starts from its state when the tool was made. */
+  preserveContext?: boolean
+  /** Makes the agent's answer the caller's own, with no further model call. Its events join the caller's stream. */
+  delegate?: boolean
+}
+
+/** An agent that another agent's model can call. */
+export class AgentTool extends Tool {
+  readonly name: string
+  readonly description: string
+  readonly toolSpec: ToolSpec
+  readonly agent: Agent
+  readonly delegate: boolean
+  readonly #baseline: Snapshot | undefined
+  #isBusy = false
+
+  constructor(agent: Agent, options: AgentAsToolOptions = {}) {
+    super()
+    const rules = { name: is.string, description: is.string, preserveContext: is.boolean, delegate: is.boolean }
+    is.checkOptions('asTool', options, rules)
+    this.agent = agent
+    this.name = options.name ?? agent.name
+    this.delegate = options.delegate ?? false
+    this.description =
+      (options.description ?? agent.description ?? `Gives a task, in plain words, to the ${this.name} agent.`) +
+      (this.delegate ? ' Its reply goes straight to the user, so call no other tool with it.' : '')
+    const input = { type: 'string', description: 'What to ask the agent.' } as const
+    const inputSchema = { type: 'object', properties: { input }, required: ['input'] } as const
+    this.toolSpec = { name: this.name, description: this.description, inputSchema }
+    this.#baseline = options.preserveContext ? undefined : agent.takeSnapshot({ preset: 'session' })
+  }
+
+  async *stream(context: ToolContext): ToolStreamGenerator {
+    const { toolUseId } = context.toolUse
+    const failed = (error: Error) => errorResult(toolUseId, `Error: ${error.message}`, error)
+    const isTaken = this.#isBusy || this.agent.isInvoking
+    if (isTaken) return failed(new Error(`Agent '${this.name}' is already processing a request`))
+    this.#isBusy = true
+    try {
+      return toResult(toolUseId, yield* this.#ask(context))
+    } catch (thrown) {
+      if (thrown instanceof InterruptError) throw thrown
+      return failed(toError(thrown))
+    } finally {
+      this.#isBusy = false
+    }
+  }
+
+  async *#ask(context: ToolContext): AsyncGenerator<ToolStreamEvent, AgentResult, undefined> {
+    const { agent } = this
+    const { toolUse, invocationState, cancelSignal } = context
+    const { progress: callers } = internalsOf(context.agent)
+    const idInCaller = (id: string) => `tool:${toolUse.toolUseId}:${id}`
+    const pauseCaller = () => {
+      const asked = agent.pendingInterrupts.map((each) => new Interrupt({ ...each, id: idInCaller(each.id) }))
+      // The caller keeps the paused state, so that its snapshots hold it and this agent is never left waiting.
+      callers.children.set(toolUse.toolUseId, agent.takeSnapshot({ preset: 'session' }))
+      agent.loadSnapshot(start)
+      return new InterruptError(asked)
+    }
+
+    await agent.initialize()
+    const start = this.#baseline ?? agent.takeSnapshot({ preset: 'session' })
+    const paused = callers.children.get(toolUse.toolUseId)
+    if (paused || this.#baseline) agent.loadSnapshot(paused ?? start)
+    // Once the paused state is in use it is stale: starting from it again would repeat the tools that follow.
+    callers.children.delete(toolUse.toolUseId)
+    const answers = agent.pendingInterrupts.flatMap((interrupt) => {
+      const { response } = callers.interrupts.get(idInCaller(interrupt.id)) ?? {}
+      return response === undefined ? [] : [{ interruptResponse: { interruptId: interrupt.id, response } }]
+    })
+    if (paused && answers.length === 0) throw pauseCaller()
+    // An answer serves once. The agent's model may use the same call id, and so the same interrupt id, again.
+    for (const { interruptResponse } of answers) {
+      callers.interrupts.delete(idInCaller(interruptResponse.interruptId))
+    }
+
+    const args: InvokeArgs = paused ? answers : readInput(toolUse.input)
+    const result = yield* mapYields(agent.stream(args, { invocationState, cancelSignal }), (data) =>
+      this.delegate ? (data as unknown as ToolStreamEvent) : new ToolStreamEvent({ data }),
+    )
+    if (result.stopReason === 'interrupt') throw pauseCaller()
+    return result
+  }
+}
+
+function readInput(input: unknown): string {
+  if (is.isObject(input) && typeof input.input === 'string') return input.input
+  throw new TypeError('The input must be { "input": "what to ask the agent" }')
+}
+
+function toResult(toolUseId: string, result: AgentResult): ToolResultBlock {
+  const { structuredOutput: output, stopReason } = result
+  const block = output === undefined ? new TextBlock(String(result)) : new JsonBlock({ json: copyJson(output) })
+  return new ToolResultBlock({ toolUseId, status: stopReason === 'cancelled' ? 'error' : 'success', content: [block] })
+}

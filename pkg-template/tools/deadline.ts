@@ -1,0 +1,42 @@
+import type { ToolContext } from './tool.js'
+
+/** The longest delay that a timer can hold. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+/** A call's `timeoutMs`. Only time spent in the callback counts, and not time waiting for a slow consumer. */
+export class Deadline {
+  /** As the caller's, but its signal also aborts at the deadline. */
+  readonly context: ToolContext | undefined
+  readonly #timedOut = new AbortController()
+  readonly #timeoutMs: number
+  #leftMs: number
+
+  constructor(timeoutMs: number, context: ToolContext | undefined) {
+    this.#timeoutMs = this.#leftMs = timeoutMs
+    const signals = [this.#timedOut.signal, context?.cancelSignal ?? []].flat()
+    this.context = context && { ...context, cancelSignal: AbortSignal.any(signals) }
+  }
+
+  get hasPassed(): boolean {
+    return this.#timedOut.signal.aborted
+  }
+
+  /** Settles as `work` does, or rejects at the deadline without waiting for it. */
+  race<T>(work: () => T | Promise<T>): Promise<T> {
+    const startedAt = performance.now()
+    let timer: ReturnType<typeof setTimeout>
+    return new Promise<T>((resolve, reject) => {
+      const expire = () => {
+        const message = `The tool timed out after ${this.#timeoutMs} ms, and may have done some of its work`
+        const error = new DOMException(message, 'TimeoutError')
+        reject(error)
+        this.#timedOut.abort(error)
+      }
+      timer = setTimeout(expire, Math.min(this.#leftMs, LONGEST_TIMER_MS))
+      Promise.resolve(work()).then(resolve, reject)
+    }).finally(() => {
+      clearTimeout(timer)
+      this.#leftMs -= performance.now() - startedAt
+    })
+  }
+}
