@@ -1,48 +1,33 @@
 //! Failures on their way to becoming JavaScript errors.
 
-use serde::Serialize;
+use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
-use crate::browser::js::{Fields, Returned};
+use crate::browser::js::{self, Fields, Returned};
 use crate::browser::{Fault, recognise_thrown};
 use crate::failure::{Class, Failure, Repair};
 use crate::retry::Place;
 
 /// Under the names that the error classes use.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct ErrorFields<'a> {
-    class: &'a str,
-    message: &'a str,
-    is_retryable: Option<bool>,
-    status_code: Option<u16>,
-    code: Option<&'a str>,
-    request_id: Option<&'a str>,
-    retry_after_ms: Option<f64>,
-    url: Option<&'a str>,
-    response_body: Option<&'a str>,
-    response_headers: Option<Vec<(&'a str, &'a str)>>,
-    repair: Option<&'a str>,
-    probe_headers: Option<&'a [String]>,
-}
-
 pub fn fields_of(failure: &Failure) -> JsValue {
     let details = &failure.details;
-    let fields = ErrorFields {
-        class: failure.class.name(),
-        message: &failure.message,
-        is_retryable: details.retryable,
-        status_code: details.status,
-        code: details.code.as_deref(),
-        request_id: details.request_id.as_deref(),
-        retry_after_ms: details.retry_after_ms.map(|delay| delay as f64),
-        url: details.url.as_deref(),
-        response_body: details.body.as_deref(),
-        response_headers: details.headers.as_ref().map(|headers| headers.iter().collect()),
-        repair: details.repair.as_ref().map(Repair::name),
-        probe_headers: details.probe_headers.as_deref(),
-    };
-    serde_wasm_bindgen::to_value(&fields).unwrap_or_default()
+    let header = |(name, value): (&str, &str)| js::array(&[name.into(), value.into()]);
+    let headers = details.headers.as_ref().map(|headers| headers.iter().map(header).collect::<Array>());
+    let probe_headers = details.probe_headers.as_ref().map(|names| names.iter().map(JsValue::from).collect::<Array>());
+    js::object(&[
+        ("class", &failure.class.name().into()),
+        ("message", &failure.message.as_str().into()),
+        ("isRetryable", &details.retryable.into()),
+        ("statusCode", &details.status.into()),
+        ("code", &details.code.as_deref().into()),
+        ("requestId", &details.request_id.as_deref().into()),
+        ("retryAfterMs", &details.retry_after_ms.map(|delay| delay as f64).into()),
+        ("url", &details.url.as_deref().into()),
+        ("responseBody", &details.body.as_deref().into()),
+        ("responseHeaders", &headers.into()),
+        ("repair", &details.repair.as_ref().map(Repair::name).into()),
+        ("probeHeaders", &probe_headers.into()),
+    ])
 }
 
 /// Has `maker`, an object of the package with a `newError` method, make the error.
