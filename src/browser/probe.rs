@@ -26,7 +26,9 @@ const LAST_MS: f64 = 700.0;
 /// When in a model call a reading is wanted.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
-    /// An attempt has failed.
+    /// One failure is probably a blip, and is worth no probes.
+    FirstFailure,
+    /// The attempt before this one failed too.
     Failure,
     GivingUp,
 }
@@ -51,7 +53,7 @@ impl Endpoint {
         let has_timed_out = self.read_at_ms.is_some() && self.diagnosis.is_none();
         match occasion {
             Occasion::GivingUp => is_stale(2e3).then_some(LAST_MS),
-            // One failure is probably a blip, and is worth no probes.
+            Occasion::FirstFailure => None,
             Occasion::Failure if self.failures < 2 => None,
             Occasion::Failure if has_timed_out && !self.was_patient => Some(PATIENT_MS),
             Occasion::Failure => is_stale(60e3).then_some(USUAL_MS),
