@@ -1,6 +1,11 @@
-import type { Plugin } from '../agent/types.js'
-
-/** The plugin that saves and restores an agent's conversation. */
-export interface SessionManager extends Plugin {
-  readonly sessionId: string
-}
+export { SessionManager } from './manager.js'
+export type {
+  SaveLatestStrategy,
+  SessionManagerConfig,
+  SessionStorage,
+  SnapshotLocation,
+  SnapshotManifest,
+  SnapshotStorage,
+  SnapshotTriggerCallback,
+  SnapshotTriggerParams,
+} from './types.js'

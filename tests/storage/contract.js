@@ -27,7 +27,7 @@ export async function exercise(storage) {
   await note('delete again', () => storage.delete('copy'))
   await note('deleted', () => storage.read('copy'))
 
-  const view = storage.namespace('a/')
+  const view = storage.namespace('a')
   await view.namespace('deep').write('x', bytes('x'))
   await note('view', () => view.list(''))
   await note('through a view', () => view.read('deep/x'))

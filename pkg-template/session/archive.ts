@@ -1,0 +1,120 @@
+// One face for the two forms of storage that a session can be given.
+import type { Snapshot } from '../agent/snapshot.js'
+import type { Storage } from '../storage/storage.js'
+import { Layout, sessionFolder } from './layout.js'
+import { lock, type Release } from './lock.js'
+import { attempt, Records } from './records.js'
+import { parseSnapshot, readLatest, type StoredSnapshot } from './stored.js'
+import type { SnapshotLocation, SnapshotStorage } from './types.js'
+
+export interface Page {
+  limit?: number
+  startAfter?: string
+}
+
+/** A session's snapshots. Where there is no `snapshotId`, the agent's latest is meant. */
+export interface Archive {
+  /** What an error calls the snapshot. */
+  nameOf(agentId: string, snapshotId?: string): string
+  load(agentId: string, snapshotId?: string): Promise<StoredSnapshot | undefined>
+  save(agentId: string, snapshot: Snapshot, snapshotId?: string): Promise<void>
+  listIds(agentId: string, page: Page): Promise<string[]>
+  /** With `locking`, refuses while any agent of the session is running. */
+  deleteAll(locking: boolean): Promise<void>
+}
+
+export class KeyedArchive implements Archive {
+  readonly storage: Storage
+  readonly #records: Records
+  readonly #folder: string
+
+  constructor(storage: Storage, sessionId: string) {
+    this.storage = storage
+    this.#records = new Records(storage)
+    this.#folder = sessionFolder(storage, sessionId)
+  }
+
+  layoutOf(agentId: string): Layout {
+    return new Layout(this.#folder, agentId)
+  }
+
+  nameOf(agentId: string, snapshotId?: string): string {
+    return `"${this.layoutOf(agentId).snapshot(snapshotId)}"`
+  }
+
+  async load(agentId: string, snapshotId?: string): Promise<StoredSnapshot | undefined> {
+    const layout = this.layoutOf(agentId)
+    if (snapshotId === undefined) return (await readLatest(this.#records, layout))?.snapshot
+    const key = layout.snapshot(snapshotId)
+    const text = await this.#records.read(key)
+    return text === undefined ? undefined : parseSnapshot(key, text)
+  }
+
+  save(agentId: string, snapshot: Snapshot, snapshotId?: string): Promise<void> {
+    return this.#records.write(this.layoutOf(agentId).snapshot(snapshotId), JSON.stringify(snapshot))
+  }
+
+  async listIds(agentId: string, { limit, startAfter = '' }: Page): Promise<string[]> {
+    const layout = this.layoutOf(agentId)
+    const ids = (await this.#records.list(layout.history)).flatMap((key) => layout.snapshotIdIn(key) ?? [])
+    return ids.filter((id) => id > startAfter).slice(0, limit)
+  }
+
+  async deleteAll(locking: boolean): Promise<void> {
+    const releases = new Map<string, Release>()
+    try {
+      for (const key of locking ? await this.#records.list(this.#folder) : []) {
+        const layout = Layout.around(this.#folder, key)
+        if (!releases.has(layout.folder)) releases.set(layout.folder, await lock(this.storage, layout))
+      }
+      // Backwards, a snapshot goes before its journal, so a cut leaves no snapshot with half of one.
+      for (const key of (await this.#records.list(this.#folder)).reverse()) await this.#records.delete(key)
+    } finally {
+      for (const release of releases.values()) await release()
+    }
+  }
+}
+
+export class SnapshotStorageArchive implements Archive {
+  readonly #storage: SnapshotStorage
+  readonly #sessionId: string
+
+  constructor(storage: SnapshotStorage, sessionId: string) {
+    this.#storage = storage
+    this.#sessionId = sessionId
+  }
+
+  nameOf(agentId: string, snapshotId = 'latest'): string {
+    return `the snapshot "${snapshotId}" of agent "${agentId}" in session "${this.#sessionId}"`
+  }
+
+  async load(agentId: string, snapshotId?: string): Promise<StoredSnapshot | undefined> {
+    const params = { location: this.#locate(agentId), ...(snapshotId !== undefined && { snapshotId }) }
+    const load = () => this.#storage.loadSnapshot(params)
+    return (await attempt(`read ${this.nameOf(agentId, snapshotId)}`, load)) ?? undefined
+  }
+
+  save(agentId: string, snapshot: Snapshot, snapshotId?: string): Promise<void> {
+    const params = {
+      location: this.#locate(agentId),
+      snapshotId: snapshotId ?? 'latest',
+      isLatest: !snapshotId,
+      snapshot,
+    }
+    return attempt(`write ${this.nameOf(agentId, snapshotId)}`, () => this.#storage.saveSnapshot(params))
+  }
+
+  listIds(agentId: string, page: Page): Promise<string[]> {
+    const list = () => this.#storage.listSnapshotIds({ location: this.#locate(agentId), ...page })
+    return attempt(`list the snapshots of session "${this.#sessionId}"`, list)
+  }
+
+  deleteAll(): Promise<void> {
+    const sessionId = this.#sessionId
+    return attempt(`delete the session "${sessionId}"`, () => this.#storage.deleteSession({ sessionId }))
+  }
+
+  #locate(agentId: string): SnapshotLocation {
+    return { sessionId: this.#sessionId, scope: 'agent', scopeId: agentId }
+  }
+}
