@@ -5,7 +5,7 @@ import { startBrowser } from '../support/browser.js'
 import { PROTOCOLS } from '../support/protocols.js'
 import { holdAfter, inTurn, reset, resetAfter, send, startServer } from '../support/server.js'
 
-const browser = await startBrowser()
+const browser = await startBrowser({ bundled: ['@ai-sdk/amazon-bedrock'] })
 after(() => browser.close())
 const page = await browser.newPage()
 
@@ -84,7 +84,7 @@ function assertSurvived(seen) {
   assert.match(seen.debug[0], /^retry_delay_ms=<[234]\d\d> attempt_count=<1> max_attempts=<6> \| /)
 }
 
-for (const [name, { wire }] of Object.entries(PROTOCOLS)) {
+for (const [name, { wire, wraps }] of Object.entries(PROTOCOLS)) {
   for (const isGlobal of [false, true]) {
     describe(`${name}, with a flaky ${isGlobal ? 'global fetch' : 'fetch option'}`, () => {
       const run = (variant) => page.evaluate(guardedRun, { name, isGlobal, ...variant })
@@ -129,7 +129,9 @@ for (const [name, { wire }] of Object.entries(PROTOCOLS)) {
 
     for (const [when, fault] of Object.entries(faults)) {
       test(`a reset ${when} is survived`, async (t) => {
-        const server = await startServer(inTurn(send(wire, call), fault, holdAfter(wire, answer)))
+        // An AI SDK provider gives its finish only when the body ends.
+        const last = wraps ? send(wire, answer) : holdAfter(wire, answer)
+        const server = await startServer(inTurn(send(wire, call), fault, last))
         t.after(() => server.close())
         assertSurvived(await page.evaluate(guardedRun, { name, url: server.url }))
         assert.match(server.requests.at(-1).body, /DENIED: no clocks/)

@@ -14,6 +14,7 @@ import {
 } from 'belay-agents'
 import { DUMMY_KEY, ERROR_NAMES, PROTOCOLS, refusalResponse, STUB_URL } from '../support/protocols.js'
 import { holdAfter, inTurn, send, startServer } from '../support/server.js'
+import { AI_SDK } from './ai-sdk.js'
 import { assistant, toolResult, toolUse, user } from './conversations.js'
 import { logs, plain, SDKS, stubFetch, warnings } from './harness.js'
 
@@ -117,7 +118,7 @@ function failures({ wire, refusals, streamErrors }) {
   return rows
 }
 
-for (const protocol of Object.values(PROTOCOLS)) {
+for (const protocol of new Set([...Object.values(PROTOCOLS), ...Object.values(AI_SDK)])) {
   const { wire } = protocol
   const done = wire.textReply('Done', '.')
   const work = wire.reply(WORK)
@@ -244,7 +245,8 @@ for (const protocol of Object.values(PROTOCOLS)) {
         }
         assert.deepEqual(bodies, [bodies[0], bodies[0], bodies[0]])
         const returned = Object.keys(REASONING).filter((part) => bodies[0].includes(REASONING[part]))
-        if (next === protocol) assert.ok(returned.includes(protocol.returnsReasoning), bodies[0])
+        if (next.className === protocol.className && next.wire === wire)
+          assert.ok(returned.includes(protocol.returnsReasoning), bodies[0])
         else assert.deepEqual(returned, [], bodies[0])
       })
     }
@@ -287,8 +289,10 @@ for (const protocol of Object.values(PROTOCOLS)) {
         await agent.invoke('Go')
         return { url: requests[0].url, headers: requests[0].headers }
       }
+      // An AI SDK provider is given its key directly.
+      const key = protocol.wraps ? `${DUMMY_KEY}\r\n` : ` ${DUMMY_KEY}\r\n`
       const clean = await requestWith({ url: `${STUB_URL}/llm` })
-      assert.deepEqual(await requestWith({ url: `${STUB_URL}/llm/`, key: ` ${DUMMY_KEY}\r\n` }), clean)
+      assert.deepEqual(await requestWith({ url: `${STUB_URL}/llm/`, key }), clean)
       assert.ok(clean.url.startsWith(`${STUB_URL}/llm/`), clean.url)
     })
 
@@ -307,7 +311,9 @@ for (const protocol of Object.values(PROTOCOLS)) {
         Response.json({ message, error: { message } }, { status, headers: { 'x-echo': DUMMY_KEY } })
       logs.length = 0
       const replies = [echo(500), [wire.exception('server_error', message)], echo(401)]
-      const { agent } = await stage(protocol, replies, { retryStrategy: quickRetries() })
+      // The AI SDK's Bedrock provider keeps its key out of reach, so there it is known only if given as a header.
+      const settings = protocol.wraps === 'bedrock' ? { headers: { authorization: `Bearer ${DUMMY_KEY}` } } : {}
+      const { agent } = await stage(protocol, replies, { settings, retryStrategy: quickRetries() })
       const error = await failureOf(agent.invoke('Go'))
       assert.match(error.message, /The key .* was used/)
       assert.ok(logs.length > 0)

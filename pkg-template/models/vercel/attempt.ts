@@ -2,6 +2,7 @@
 import type { Message } from '../../content/index.js'
 import { ModelError, ModelNetworkError } from '../../errors.js'
 import { warnOnce } from '../../logging.js'
+import { isObject } from '../../options.js'
 import { Task } from '../../runtime/task.js'
 import { rust } from '../../runtime/wasm.js'
 import { checked, newError, toModelError } from '../failure.js'
@@ -101,7 +102,7 @@ export class Attempt {
     if (thrown instanceof ModelError) return thrown
     const headers = { ...(await this.#wait(headersOf(this.#model)).catch(() => ({}))), ...this.#config.headers }
     return classify(thrown, {
-      settings: this.#settings({ headers }),
+      settings: this.#settings({ connection: { headers, baseUrl: isObject(thrown) ? thrown.url : undefined } }),
       history: this.#history,
       isMidReply,
       remember: (state) => {
@@ -125,14 +126,14 @@ export class Attempt {
     return { provider: `vercel:${this.#model.provider}`, model: this.#model.modelId.trim() }
   }
 
-  #settings({ cacheConfig, headers }: { cacheConfig?: object | undefined; headers?: object }): string {
+  #settings({ cacheConfig, connection }: { cacheConfig?: object | undefined; connection?: object }): string {
     const { systemPrompt, toolSpecs, dynamicTrailingBlocks, modelState } = this.#options
     return JSON.stringify({
       protocol: protocolOf(this.#model),
       label: this.#model.provider,
       origin: this.#origin.provider,
       config: { modelId: this.#origin.model, cacheConfig },
-      connection: { headers },
+      connection,
       options: { systemPrompt, toolSpecs, dynamicTrailingBlocks, modelState: modelState?.getAll() },
     })
   }

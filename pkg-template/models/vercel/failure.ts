@@ -7,7 +7,7 @@ import { cutShort } from './parts.js'
 
 /** The attempt that failed. */
 export interface Scene {
-  /** As JSON text, with the headers that may hold a key. */
+  /** As JSON text, with the URL and headers, which may hold a key. */
   settings: string
   history: string
   isMidReply: boolean
@@ -34,22 +34,26 @@ function read(thrown: unknown, scene: Scene): ModelError {
     const message = fields.message.includes(reason) ? fields.message : `${fields.message}: ${reason}`
     return newError({ ...fields, message }, thrown)
   }
-  const { name, statusCode, isRetryable, url, responseHeaders: headers, responseBody } = thrown
+  const { name, statusCode, isRetryable, responseHeaders: headers, responseBody } = thrown
   const status = typeof statusCode === 'number' && statusCode >= 300 ? statusCode : undefined
 
   // A provider passes on an error in the stream as a plain object.
   if (status || !(thrown instanceof Error)) {
     const report = thrown instanceof Error ? { message: thrown.message } : { ...thrown, __type: thrown.type }
-    const refusal = JSON.stringify({ status, headers, url, body: responseBody ?? JSON.stringify(report) })
+    const refusal = JSON.stringify({ status, headers, body: responseBody ?? JSON.stringify(report) })
     return newError(rust().classifyForeignRefusal(scene, scene.settings, scene.history, refusal), thrown)
   }
-  if (name === 'AI_APICallError' && isRetryable) {
+  if (name === 'AI_APICallError' && isRetryable && !isAbort(thrown.cause)) {
     return new ModelNetworkError(fields.message, { kind: scene.isMidReply ? 'dropped' : 'connect', cause: thrown })
   }
   if (name === 'AI_LoadAPIKeyError') return new ModelAuthError(fields.message, { cause: thrown })
   const isDamaged =
     name === 'AI_JSONParseError' || name === 'AI_EmptyResponseBodyError' || BAD_FRAME.test(fields.message)
   return isDamaged ? cutShort(thrown) : newError(fields, thrown)
+}
+
+function isAbort(cause: unknown): boolean {
+  return isObject(cause) && (cause.name === 'AbortError' || cause.name === 'TimeoutError')
 }
 
 /** The members of the AI SDK's errors that can hold what a server said. */

@@ -4,7 +4,7 @@ import { ModelError, ModelNetworkError, ModelServerError } from '../../errors.js
 import { warnOnce } from '../../logging.js'
 import type { ContentBlockDelta, ModelStreamEvent, ToolUseStart, Usage } from '../stream-events.js'
 import { mergeProviderData } from './caching.js'
-import type { PartRecord } from './replay.js'
+import { checksumOf, type PartRecord } from './replay.js'
 import type { FinishPart, ProviderData, StreamPart } from './specification.js'
 
 interface Block {
@@ -154,7 +154,11 @@ export class PartReader {
     if (!this.#blocks.some(isBound)) return undefined
     const replay = this.#blocks
       .filter(({ type, content }) => type !== 'text' || content.trim())
-      .map(({ type, content, metadata }) => ({ type, length: type === 'tool-call' ? 0 : content.length, metadata }))
+      .map(({ type, content, metadata }) => ({
+        type,
+        checksum: type === 'tool-call' ? 0 : checksumOf(content),
+        metadata,
+      }))
     return { ...this.#origin, replay } as JSONValue
   }
 

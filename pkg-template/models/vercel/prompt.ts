@@ -4,7 +4,7 @@ import { warnOnce } from '../../logging.js'
 import type { ToolChoice, ToolSpec } from '../../tools/tool.js'
 import { cachePoint, mergeProviderData } from './caching.js'
 import { type PartRecord, replayed } from './replay.js'
-import type { Item, SupportedUrls, VercelLanguageModel } from './specification.js'
+import { type Item, protocolOf, type SupportedUrls, type VercelLanguageModel } from './specification.js'
 
 /** What `prepareForeignCall` gives. */
 export interface Prepared {
@@ -35,6 +35,7 @@ type Media = {
 
 /** Stands in for content that was all left out, since providers refuse an empty message or result. */
 const NOTHING_LEFT = '(This content could not be sent.)'
+const FILE_FOLLOWS = '(A file, which is in the next message.)'
 
 export class PromptWriter {
   readonly #model: VercelLanguageModel
@@ -86,7 +87,7 @@ export class PromptWriter {
     const parts = this.#parts(content)
     if (role === 'assistant') return [{ role, content: orPlaceholder(replay ? replayed(parts, replay) : parts) }]
     const results = parts.filter(({ type }) => type === 'tool-result')
-    const rest = parts.slice(results.length)
+    const rest = parts.filter(({ type }) => type !== 'tool-result')
     if (results.length === 0) return [{ role, content: orPlaceholder(rest) }]
     return [{ role: 'tool', content: results }, ...(rest.length > 0 ? [{ role, content: rest }] : [])]
   }
@@ -118,10 +119,8 @@ export class PromptWriter {
       case 'toolUse':
         this.#toolNames.set(block.id, block.name)
         return [{ type: 'tool-call', toolCallId: block.id, toolName: block.name, input: block.input }]
-      case 'toolResult': {
-        const toolName = this.#toolNames.get(block.id)
-        return [{ type: 'tool-result', toolCallId: block.id, toolName, output: this.#output(block) }]
-      }
+      case 'toolResult':
+        return this.#result(block)
       default:
         return block.texts?.filter((text) => text.trim()).map(textPart) ?? this.#file(block)
     }
@@ -143,13 +142,18 @@ export class PromptWriter {
     )
   }
 
-  #output({ isError, content }: ToolResult): Item {
-    const parts = orPlaceholder(this.#parts(content, isError ? "a tool's error" : undefined))
-    // Some providers would show the model a list of parts as its JSON.
-    if (parts.every(({ type }) => type === 'text')) {
-      return { type: isError ? 'error-text' : 'text', value: parts.map(({ text }) => text).join('\n') }
+  /** The result, and any files that have to follow it as the user's own. */
+  #result({ id, isError, content }: ToolResult): Item[] {
+    const parts = orPlaceholder(this.#parts(content))
+    const result = { type: 'tool-result', toolCallId: id, toolName: this.#toolNames.get(id) }
+    const files = parts.filter(({ type }) => type === 'file')
+    // An error is only text. And on Chat Completions, providers show the model a list of parts as its JSON.
+    if (files.length > 0 && !isError && protocolOf(this.#model) !== 'openai-chat') {
+      const value = this.#model.specificationVersion === 'v3' ? parts.map(v3ResultPart) : parts
+      return [{ ...result, output: { type: 'content', value } }]
     }
-    return { type: 'content', value: this.#model.specificationVersion === 'v3' ? parts.map(v3ResultPart) : parts }
+    const value = parts.map(({ text = FILE_FOLLOWS }) => text).join('\n')
+    return [{ ...result, output: { type: isError ? 'error-text' : 'text', value } }, ...files]
   }
 
   #cacheUpTo(item: Item | undefined, { ttl }: CachePoint): void {

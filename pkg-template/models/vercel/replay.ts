@@ -4,20 +4,30 @@ import type { Item, ProviderData } from './specification.js'
 /** What is stored of one part, in the `replay` list of the reply's provenance. */
 export interface PartRecord {
   type: 'text' | 'reasoning' | 'tool-call'
-  /** Of its text. It shows up an edit, which a provider that is sent only the part's id would never see. */
-  length: number
+  /** Of its text; 0 for none. It shows up an edit, which a provider that is sent only the part's id would never see. */
+  checksum: number
   metadata?: ProviderData
+}
+
+export function checksumOf(text: string): number {
+  let sum = text.length
+  for (const character of text) {
+    const code = character.codePointAt(0) ?? 0
+    // A lone surrogate is sent as U+FFFD.
+    sum = (Math.imul(sum, 31) + (code >> 11 === 0x1b ? 0xfffd : code)) | 0
+  }
+  return text ? sum || 1 : 0
 }
 
 /** A reply's parts with their metadata. If the reply has been edited since, none of that holds, and reasoning goes. */
 export function replayed(parts: Item[], records: PartRecord[]): Item[] {
   const restored: Item[] = []
   let next = 0
-  for (const { type, length, metadata } of records) {
+  for (const { type, checksum, metadata } of records) {
     // Reasoning that is all metadata has no block in the message.
-    const part = type === 'reasoning' && length === 0 ? { type, text: '' } : parts[next++]
+    const part = type === 'reasoning' && checksum === 0 ? { type, text: '' } : parts[next++]
     const text = typeof part?.text === 'string' ? part.text : ''
-    if (part?.type !== type || text.length !== length) return parts.filter((part) => part.type !== 'reasoning')
+    if (part?.type !== type || checksumOf(text) !== checksum) return parts.filter((part) => part.type !== 'reasoning')
     restored.push(metadata ? { ...part, providerOptions: { ...metadata, ...part.providerOptions } } : part)
   }
   return [...restored, ...parts.slice(next)]
