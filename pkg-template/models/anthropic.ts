@@ -11,6 +11,7 @@ import {
   headersRule,
   keyCredentials,
   maxRetriesRule,
+  missingKey,
   secretRule,
   withQuery,
 } from './connection.js'
@@ -82,9 +83,7 @@ export class AnthropicModel extends NativeModel<AnthropicModelConfig> {
 
 function connect({ clientConfig = {}, apiKey = clientConfig.apiKey ?? undefined }: AnthropicModelOptions): Connection {
   const { baseURL, authToken, defaultHeaders, defaultQuery, fetch } = clientConfig
-  if (!apiKey && !authToken && !baseURL && !defaultHeaders) {
-    throw new TypeError(`${OWNER}: option "apiKey" is required, unless "clientConfig.baseURL" is your own`)
-  }
+  if (!apiKey && !authToken && !baseURL && !defaultHeaders) throw missingKey(OWNER, 'clientConfig.baseURL')
   const [key, token] = [keyCredentials(apiKey), authToken ? { authToken } : {}]
   const credentials = typeof key === 'function' ? async () => ({ ...(await key()), ...token }) : { ...key, ...token }
   return {

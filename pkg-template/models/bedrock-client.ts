@@ -8,6 +8,7 @@ import {
   endpointRule,
   type Fetch,
   type HeaderList,
+  headerEntries,
   headersRule,
   keyCredentials,
   maxRetriesRule,
@@ -31,7 +32,7 @@ export interface BedrockClientConfig {
   credentials?: AwsCredentials | (() => AwsCredentials | Promise<AwsCredentials>)
   /** Calls the region's FIPS endpoint. */
   useFipsEndpoint?: boolean
-  /** Sent with each request, unsigned. */
+  /** Sent with each request, unsigned. With `credentials`, those that the signature covers cannot be changed. */
   headers?: HeaderList
   fetch?: Fetch
   /** Another name for `stallTimeoutMs`. */
@@ -118,12 +119,26 @@ export function connect({ region: given, apiKey, clientConfig = {} }: BedrockCli
   const region = (given ?? clientConfig.region ?? inEndpoint ?? 'us-west-2').trim().toLowerCase()
   const service = clientConfig.useFipsEndpoint ? 'bedrock-runtime-fips' : 'bedrock-runtime'
   const suffix = region.startsWith('cn-') ? 'com.cn' : region.startsWith('eusc-') ? 'eu' : 'com'
+  if (credentials && !apiKey) refuseSignedHeaders(headers)
   return {
     baseUrl: endpoint ?? `https://${service}.${region}.amazonaws.${suffix}`,
     headers,
     fetch,
     credentials: apiKey || !credentials ? keyCredentials(apiKey) : signingCredentials(credentials),
     extra: { region },
+  }
+}
+
+/** The user's headers go on after signing, so one of these would get a 403 that blames the credentials. */
+function refuseSignedHeaders(headers: HeaderList | undefined): void {
+  for (const [given, value] of headerEntries(headers)) {
+    const name = given.toLowerCase()
+    const isUnchanged = value === undefined || (name === 'content-type' && value?.trim() === 'application/json')
+    if (isUnchanged || !['content-type', 'host', 'x-amz-date', 'x-amz-security-token'].includes(name)) continue
+    throw new TypeError(
+      `BedrockModel: option "clientConfig.headers" cannot change "${name}", which the signature covers. Leave it out` +
+        (name === 'x-amz-security-token' ? ', and pass "clientConfig.credentials.sessionToken"' : ''),
+    )
   }
 }
 

@@ -35,6 +35,13 @@ export function keyCredentials(apiKey: ApiKey | undefined): Connection['credenti
   }
 }
 
+/** No model looks in the environment: a page has none, and a key found there could go to an endpoint it is not for. */
+export function missingKey(owner: string, endpointOption: string): TypeError {
+  return new TypeError(
+    `${owner}: option "apiKey" is required, unless "${endpointOption}" is your own. Belay reads no environment variable`,
+  )
+}
+
 export function withQuery(url: string, query: Record<string, string | undefined> = {}): string {
   const pairs = Object.entries(query).filter((pair): pair is [string, string] => pair[1] !== undefined)
   return pairs.length === 0 ? url : `${url.trim()}${url.includes('?') ? '&' : '?'}${new URLSearchParams(pairs)}`

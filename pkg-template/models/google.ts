@@ -9,6 +9,7 @@ import {
   type HeaderList,
   headersRule,
   keyCredentials,
+  missingKey,
 } from './connection.js'
 import { NativeModel, type NativeModelConfig, nativeRules } from './native.js'
 
@@ -24,10 +25,7 @@ export interface GoogleModelConfig extends NativeModelConfig {
 }
 
 export interface GoogleModelOptions extends GoogleModelConfig {
-  /**
-   * Optional with your own `baseUrl` or `headers`, and with a Vertex AI `project`. In Node, the default is the
-   * environment variable `GEMINI_API_KEY`.
-   */
+  /** Optional with your own `baseUrl` or `headers`, or a Vertex AI `project`. It is never read from the environment. */
   apiKey?: ApiKey
   /** Where requests go, spelled as in Google's SDK. */
   clientConfig?: {
@@ -114,8 +112,7 @@ const optionRules = {
 export class GoogleModel extends NativeModel<GoogleModelConfig> {
   constructor(options: GoogleModelOptions = {}) {
     is.checkOptions(OWNER, options, optionRules)
-    const { env } = (globalThis as { process?: { env?: Record<string, string | undefined> } }).process ?? {}
-    const { apiKey = env?.GEMINI_API_KEY, clientConfig = {}, ...config } = options
+    const { apiKey, clientConfig = {}, ...config } = options
     const { project, httpOptions: { baseUrl, headers, fetch, timeout, retryOptions } = {} } = clientConfig
     const vertex = clientConfig.enterprise ?? clientConfig.vertexai
     const location = clientConfig.location?.trim().toLowerCase()
@@ -124,11 +121,7 @@ export class GoogleModel extends NativeModel<GoogleModelConfig> {
     if (!vertex && (project || location)) {
       throw new TypeError(`${OWNER}: "clientConfig.project" and "location" need "clientConfig.vertexai" to be true`)
     }
-    if (!apiKey && !baseUrl && !headers && !project) {
-      throw new TypeError(
-        `${OWNER}: option "apiKey" is required, unless "clientConfig.httpOptions.baseUrl" is your own`,
-      )
-    }
+    if (!apiKey && !baseUrl && !headers && !project) throw missingKey(OWNER, 'clientConfig.httpOptions.baseUrl')
     if (retryOptions) {
       warnOnce(
         `${OWNER}: "retryOptions" has no effect, because the agent does all the retrying. Set its "retryStrategy".`,

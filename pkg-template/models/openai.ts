@@ -1,5 +1,6 @@
 import { warnOnce } from '../logging.js'
 import * as is from '../options.js'
+import { cacheConfigRule } from './cache.js'
 import {
   type ApiKey,
   apiKeyRule,
@@ -12,6 +13,7 @@ import {
   headersRule,
   keyCredentials,
   maxRetriesRule,
+  missingKey,
   secretRule,
   withQuery,
 } from './connection.js'
@@ -132,7 +134,6 @@ export class OpenAIModel extends NativeModel<OpenAIModelConfig> {
 
 function configRules(api: OpenAIApi): Record<string, is.Rule> {
   const only = (wanted: OpenAIApi, rule: is.Rule) => (api === wanted ? rule : is.refused(`it needs api: '${wanted}'`))
-  const ttl = is.either(is.boolean, is.text)
   return {
     ...nativeRules,
     params: {
@@ -144,14 +145,7 @@ function configRules(api: OpenAIApi): Record<string, is.Rule> {
         }
       },
     },
-    cacheConfig: is.shape({
-      cacheKey: is.either(is.string, is.oneOf(false)),
-      ttl: is.text,
-      strategy: is.oneOf('auto', 'anthropic'),
-      toolsTTL: ttl,
-      systemPromptTTL: ttl,
-      messagesTTL: ttl,
-    }),
+    cacheConfig: cacheConfigRule,
     frequencyPenalty: only('chat', is.number),
     presencePenalty: only('chat', is.number),
     requireFinishReason: only('chat', is.boolean),
@@ -189,9 +183,7 @@ function constructionRules(): Record<string, is.Rule> {
 
 function connect(apiKey: ApiKey | undefined, client: OpenAIClientConfig): Connection {
   const key = apiKey ?? client.apiKey ?? undefined
-  if (!key && !client.baseURL && !client.defaultHeaders) {
-    throw new TypeError(`${OWNER}: option "apiKey" is required, unless "clientConfig.baseURL" is your own endpoint`)
-  }
+  if (!key && !client.baseURL && !client.defaultHeaders) throw missingKey(OWNER, 'clientConfig.baseURL')
   const headers = { 'openai-organization': client.organization, 'openai-project': client.project }
   return {
     baseUrl: withQuery(client.baseURL ?? 'https://api.openai.com/v1', client.defaultQuery),

@@ -108,3 +108,16 @@ test('a signed request has only headers that a page may send, and a key needs fe
     assert.deepEqual(request.headers, { authorization: 'Bearer dummy-key', 'content-type': 'application/json' })
   }
 })
+
+test("the user's headers leave the signature whole, or are refused at construction", async () => {
+  const withHeaders = (headers) => call(bedrock, { options: { clientConfig: { credentials: TEMPORARY, headers } } })
+  const { request } = await withHeaders({ 'X-Team': 'a', 'Content-Type': 'application/json', host: undefined })
+  await assertSigned(request, TEMPORARY)
+  assert.equal(request.headers['x-team'], 'a')
+
+  for (const name of ['Content-Type', 'Host', 'X-Amz-Date', 'x-amz-security-token']) {
+    for (const value of ['other', null]) {
+      await assert.rejects(withHeaders({ [name]: value }), RegExp(`cannot change "${name.toLowerCase()}"`))
+    }
+  }
+})

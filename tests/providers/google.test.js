@@ -73,12 +73,6 @@ describe('options', () => {
     assert.deepEqual(headers, { authorization: 'Bearer dummy-token', 'content-type': 'application/json' })
   })
 
-  test('in Node, the key may come from the environment', async (t) => {
-    process.env.GEMINI_API_KEY = 'dummy-from-env'
-    t.after(() => delete process.env.GEMINI_API_KEY)
-    assert.equal((await requestOf({ apiKey: undefined })).headers['x-goog-api-key'], 'dummy-from-env')
-  })
-
   test('the common sampling options are sent, and params win', async () => {
     const { json } = await requestOf({ maxTokens: 5, temperature: 0.25, topP: 0.5, params: { topP: 1 } })
     assert.deepEqual(json.generationConfig, { maxOutputTokens: 5, temperature: 0.25, topP: 1 })

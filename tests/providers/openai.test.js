@@ -35,6 +35,9 @@ const SERVERS = [
   ['https://api.mistral.ai', '/v1'],
   ['https://generativelanguage.googleapis.com', '/v1beta/openai'],
   ['http://localhost:11434', '/v1'],
+  // llama.cpp and vLLM. Anything may be on their ports, so the path is not guessed.
+  ['http://localhost:8080/v1', ''],
+  ['http://localhost:8000/v1', ''],
   ['http://localhost:1234', '/v1'],
 ]
 
