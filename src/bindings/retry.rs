@@ -1,12 +1,13 @@
 //! The decisions that the built-in backoffs and retry strategies forward.
 
-use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::browser::js::Fields;
+use crate::browser::js::{self, Fields};
 use crate::browser::{has_answered, is_offline, resolve_url};
 use crate::failure::Class;
-use crate::retry::{Backoff, Budget, Growth, Jitter, Policy, Setback, Turn, Verdict};
+use crate::retry::{
+    Backoff, Budget, Growth, Jitter, Policy, Setback, Turn, VercelPolicy, VercelSetback, VercelVerdict, Verdict,
+};
 
 /// `backoff` is `{ baseMs, maxMs, multiplier, jitter }`, linear if it has no multiplier.
 #[wasm_bindgen(js_name = backoffDelay)]
@@ -20,24 +21,14 @@ pub fn backoff_delay(backoff: &JsValue, attempt: u32, last_delay_ms: Option<f64>
     backoff.delay_ms(attempt, last_delay_ms, js_sys::Math::random())
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Decision {
-    wait_ms: Option<f64>,
-    until_online: bool,
-    gave_up: Option<&'static str>,
-    max_attempts: u32,
-    budget: Budget,
-}
-
 /// The default strategy's decision, with the budget to pass next time. Throws what the user's backoff throws.
 #[wasm_bindgen(js_name = decideRetry)]
-pub fn decide_retry(options: &JsValue, failed: &JsValue, budget: &JsValue) -> Result<JsValue, JsValue> {
+pub fn decide_retry(options: &JsValue, failed: &JsValue, budget: &JsValue) -> js::Returned {
     let policy = read_policy(options);
     let mut budget = read_budget(budget);
     let mut thrown = None;
     let mut custom_delay = |turn: Turn| {
-        let delay = options.present("backoff")?.invoke("nextDelay", &[&serde_wasm_bindgen::to_value(&turn).ok()?]);
+        let delay = options.present("backoff")?.invoke("nextDelay", &[&write_turn(turn)]);
         delay.map_err(|error| thrown = Some(error)).ok()?.as_f64()
     };
     let (wait_ms, until_online, gave_up) =
@@ -46,8 +37,34 @@ pub fn decide_retry(options: &JsValue, failed: &JsValue, budget: &JsValue) -> Re
             Verdict::RetryOnline { wait_ms } => (Some(wait_ms), true, None),
             Verdict::GiveUp(reason) => (None, false, Some(reason.name())),
         };
-    let decision = Decision { wait_ms, until_online, gave_up, max_attempts: policy.max_attempts, budget };
-    thrown.map_or_else(|| Ok(serde_wasm_bindgen::to_value(&decision).unwrap_or_default()), Err)
+    let decision = js::object(&[
+        ("waitMs", &wait_ms.into()),
+        ("untilOnline", &until_online.into()),
+        ("gaveUp", &gave_up.into()),
+        ("maxAttempts", &policy.max_attempts.into()),
+        ("budget", &write_budget(&budget)),
+    ]);
+    thrown.map_or(Ok(decision), Err)
+}
+
+/// The AI SDK's decision: `{ waitMs, maxAttempts }` to retry, `{ gaveUp }` to throw a `RetryError`, or neither.
+#[wasm_bindgen(js_name = decideVercelRetry)]
+pub fn decide_vercel_retry(
+    max_retries: Option<f64>,
+    attempt: u32,
+    error: &JsValue,
+    is_retryable: bool,
+) -> js::Returned {
+    let policy = max_retries.map_or_else(VercelPolicy::default, |retries| VercelPolicy { max_retries: retries as u32 });
+    let is_abort = matches!(error.field("cause").string("name").as_deref(), Some("AbortError" | "TimeoutError"));
+    let setback = VercelSetback { attempt, is_retryable, is_abort, retry_after_ms: error.number("retryAfterMs") };
+    Ok(match policy.decide(&setback) {
+        VercelVerdict::RetryAfter { wait_ms } => {
+            js::object(&[("waitMs", &wait_ms.into()), ("maxAttempts", &policy.max_retries.saturating_add(1).into())])
+        }
+        VercelVerdict::Wrap(reason) => js::object(&[("gaveUp", &reason.name().into())]),
+        VercelVerdict::Rethrow => js::object(&[]),
+    })
 }
 
 fn read_policy(options: &JsValue) -> Policy {
@@ -83,4 +100,24 @@ fn read_budget(budget: &JsValue) -> Budget {
         first_contact_ms: budget.number("firstContactMs").unwrap_or(0.0),
         at_deadline: budget.flag("atDeadline"),
     }
+}
+
+fn write_budget(budget: &Budget) -> JsValue {
+    js::object(&[
+        ("excused", &budget.excused.into()),
+        ("lastDelayMs", &budget.last_delay_ms.into()),
+        ("failedAtMs", &budget.failed_at_ms.into()),
+        ("wasOffline", &budget.was_offline.into()),
+        ("offlineMs", &budget.offline_ms.into()),
+        ("firstContactMs", &budget.first_contact_ms.into()),
+        ("atDeadline", &budget.at_deadline.into()),
+    ])
+}
+
+fn write_turn(turn: Turn) -> JsValue {
+    js::object(&[
+        ("attempt", &turn.attempt.into()),
+        ("elapsedMs", &turn.elapsed_ms.into()),
+        ("lastDelayMs", &turn.last_delay_ms.into()),
+    ])
 }

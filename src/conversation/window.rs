@@ -1,4 +1,4 @@
-//! The sliding window: which messages to drop, and how to shorten tool results, so that a history stays one that
+//! Which messages to drop or summarize, and how to shorten tool results, so that a history stays one that
 //! providers accept. It must open with a user's own words, and keep each tool call next to its result.
 
 use crate::json::{Json, utf16_len};
@@ -11,6 +11,10 @@ const LEAST_CUT: usize = 2;
 /// Text up to this long is left alone. It exceeds both ends plus the marker, so shortening twice changes nothing.
 const LONGEST_KEPT: usize = 450;
 const KEPT_AT_EACH_END: usize = 200;
+/// The share of a history that one summary may replace.
+const SUMMARY_RATIOS: (f64, f64) = (0.1, 0.8);
+/// For this many attempts a manager is taken at its word, since it may have shrunk something other than the history.
+const ATTEMPTS_ON_TRUST: u32 = 3;
 
 /// All that the window needs to know of a message.
 pub struct Outline<'a> {
@@ -46,6 +50,24 @@ impl History<'_> {
     pub fn surplus(&self, window_size: usize) -> Vec<usize> {
         let Some((cut, anchor)) = self.cut(window_size) else { return Vec::new() };
         (0..cut).filter(|&index| Some(index) != anchor && !self.is_kept(index)).collect()
+    }
+
+    /// The indices of the messages for a summary to replace, in order, and where the rest of the history begins.
+    pub fn summarized(&self, ratio: f64, spared: usize) -> (Vec<usize>, usize) {
+        let length = self.0.len();
+        let share = (length as f64 * ratio.clamp(SUMMARY_RATIOS.0, SUMMARY_RATIOS.1)) as usize;
+        let wanted = share.max(1).min(length.saturating_sub(spared));
+        let can_follow_summary = |&index: &usize| {
+            let is_whole = |message: &Outline| message.calls.is_empty() || self.opens_tool_pair(index);
+            self.0.get(index).is_some_and(|message| message.results.is_empty() && is_whole(message))
+        };
+        let cut = if wanted == 0 || wanted == length {
+            wanted
+        } else {
+            // The cut moves on to the end of a tool call, or back to its start if nothing follows it.
+            (wanted..length).chain((0..wanted).rev()).find(can_follow_summary).unwrap_or(0)
+        };
+        ((0..cut).filter(|&index| !self.is_kept(index)).collect(), cut)
     }
 
     /// Where the part to keep begins, and an earlier message that has to stay in front of it.
@@ -95,6 +117,12 @@ impl History<'_> {
     fn indexed(&self) -> impl Iterator<Item = (usize, &Outline<'_>)> {
         self.0.iter().enumerate()
     }
+}
+
+/// Whether a call that overflowed is worth repeating, now that its manager says that it has made the history smaller.
+/// Asking for progress ends the recovery even if the manager is wrong, or a hook adds back what it removed.
+pub fn is_recovering(attempt: u32, size: usize, last_size: Option<usize>) -> bool {
+    attempt <= ATTEMPTS_ON_TRUST || last_size.is_none_or(|last_size| size < last_size)
 }
 
 /// A tool result's content with all that is large made small, or `None` if nothing in it is.

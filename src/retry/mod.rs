@@ -4,8 +4,12 @@ mod backoff;
 mod diagnosis;
 mod policy;
 mod recognise;
+mod route;
+mod vercel;
 
 pub use backoff::{Backoff, Growth, Jitter};
 pub use diagnosis::{Diagnosis, Reading, Scene};
 pub use policy::{Budget, GiveUp, Policy, Setback, Turn, Verdict};
 pub use recognise::{Place, Thrown, recognise};
+pub use route::{Failover, Move, PlannedRetry, Route, Visit};
+pub use vercel::{VercelPolicy, VercelSetback, VercelVerdict};

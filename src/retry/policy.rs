@@ -1,7 +1,5 @@
 //! The default retry strategy's decisions.
 
-use serde::Serialize;
-
 use crate::failure::{Class, NetworkKind};
 
 use super::{Backoff, Growth, Jitter};
@@ -15,7 +13,7 @@ const FLAKY: Backoff =
     Backoff { growth: Growth::Exponential { multiplier: 3.0 }, base_ms: 400.0, max_ms: 30e3, jitter: Jitter::Equal };
 
 /// Nobody watches a page for longer. The error says how long the server asked for.
-const LONGEST_SERVER_DELAY_MS: f64 = 60e3;
+pub(super) const LONGEST_SERVER_DELAY_MS: f64 = 60e3;
 const SERVER_DELAY_JITTER_MS: f64 = 250.0;
 
 /// The `online` event is only a hint, and some engines never send it.
@@ -53,8 +51,7 @@ pub struct Setback {
 }
 
 /// What one model call has spent. The strategy holds it between attempts.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Budget {
     /// Attempts that failed while offline, and do not count.
     pub excused: u32,
@@ -69,12 +66,10 @@ pub struct Budget {
 }
 
 /// What a backoff is told.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug)]
 pub struct Turn {
     pub attempt: u32,
     pub elapsed_ms: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_delay_ms: Option<f64>,
 }
 

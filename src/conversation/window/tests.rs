@@ -23,6 +23,12 @@ fn trimmed(letters: &str, window_size: usize) -> String {
     letters.chars().enumerate().map(|(index, letter)| if surplus.contains(&index) { '.' } else { letter }).collect()
 }
 
+/// The history with a dot for each message that a summary replaces.
+fn summarized(letters: &str, ratio: f64, spared: usize) -> String {
+    let (replaced, _) = with_history(letters, |history| history.summarized(ratio, spared));
+    letters.chars().enumerate().map(|(index, letter)| if replaced.contains(&index) { '.' } else { letter }).collect()
+}
+
 fn shortened(block: Json) -> Option<String> {
     shorten_result(&[block]).map(|content| content.first().stringify())
 }
@@ -71,6 +77,29 @@ fn trimming_never_parts_a_call_from_its_result_or_loses_the_opening_prompt() {
         assert!(!after.contains("c.") && !after.contains(".r"), "{letters} became {after}");
         assert!(after.trim_start_matches('.').starts_with('u'), "{letters} became {after}");
     }
+}
+
+#[test]
+fn a_summary_takes_its_share_of_the_oldest_messages_and_spares_the_latest() {
+    assert_eq!(summarized("uauauauaua", 0.3, 0), "...auauaua");
+    assert_eq!(summarized("uauauauaua", 0.0, 0), ".auauauaua");
+    assert_eq!(summarized("uauauauaua", 1.0, 0), "........ua");
+    assert_eq!(summarized("uauauauaua", 0.8, 6), "....uauaua");
+    assert_eq!(summarized("uauauauaua", 0.8, 10), "uauauauaua");
+    assert_eq!(summarized("", 0.3, 0), "");
+}
+
+#[test]
+fn a_summary_parts_no_call_from_its_result_and_takes_nothing_pinned() {
+    assert_eq!(summarized("ucrcra", 0.4, 0), "...cra");
+    assert_eq!(summarized("ucrcr", 0.8, 0), "...cr");
+    assert_eq!(summarized("UCrauaua", 0.5, 0), "UCr.uaua");
+}
+
+#[test]
+fn recovery_from_overflow_soon_needs_a_history_that_keeps_shrinking() {
+    assert!(is_recovering(3, 10, Some(10)) && is_recovering(4, 9, Some(10)) && is_recovering(4, 10, None));
+    assert!(!is_recovering(4, 10, Some(10)));
 }
 
 #[test]
