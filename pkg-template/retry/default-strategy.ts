@@ -1,11 +1,11 @@
-import type { LocalAgent } from '../agent/types.js'
 import { classOf, ModelError } from '../errors.js'
-import { AfterModelCallEvent, BeforeModelCallEvent } from '../hooks/events.js'
-import { HookOrder } from '../hooks/registry.js'
+import type { AfterModelCallEvent } from '../hooks/events.js'
 import { logger } from '../logging.js'
 import * as is from '../options.js'
 import { rust } from '../runtime/wasm.js'
 import { type BackoffStrategy, durationRule } from './backoff.js'
+import { callOf, type ModelCall } from './call.js'
+import { logWait } from './log.js'
 import { modelsThatAnswered, planFor, type RetryPlan } from './plan.js'
 import { ModelRetryStrategy, type RetryDecision } from './strategy.js'
 
@@ -29,19 +29,14 @@ export interface DefaultModelRetryStrategyOptions {
 export class DefaultModelRetryStrategy extends ModelRetryStrategy {
   readonly name: string = 'strands:default-model-retry-strategy'
   readonly #options: DefaultModelRetryStrategyOptions
-  /** What the current model call has spent. Only Rust reads it. */
-  #budget: unknown
-  #attemptStartedAt: number | undefined
-  #callStartedAt: number | undefined
+  /** What each model call has spent. Only Rust reads it. */
+  readonly #budgets = new WeakMap<ModelCall, unknown>()
 
   constructor(opts: DefaultModelRetryStrategyOptions = {}) {
     super()
     is.checkOptions('DefaultModelRetryStrategy', opts, {
       maxAttempts: is.positiveInteger,
-      backoff: {
-        expects: 'a backoff, such as new ExponentialBackoff()',
-        accepts: (backoff) => is.isObject(backoff) && typeof backoff.nextDelay === 'function',
-      },
+      backoff: is.withMethods('a backoff, such as new ExponentialBackoff()', 'nextDelay'),
       firstContactMs: durationRule,
       offlineMs: durationRule,
       maxElapsedMs: durationRule,
@@ -58,43 +53,29 @@ export class DefaultModelRetryStrategy extends ModelRetryStrategy {
     const { error, model, attemptCount: attempt } = event
     if (!error) return { retry: false }
     const { retryAfterMs, url } = error as ModelError
-    this.#callStartedAt ??= Date.now()
+    const call = callOf(event)
     const failed = {
       attempt,
       class: classOf(error),
       isRetryable: this.isRetryable(error),
       retryAfterMs,
       url,
-      elapsedMs: Date.now() - this.#callStartedAt,
+      elapsedMs: Date.now() - call.startedAt,
       modelHasAnswered: modelsThatAnswered.has(model),
     }
-    const decision: Decision = rust().decideRetry(this.#options, failed, this.#budget)
+    const decision: Decision = rust().decideRetry(this.#options, failed, this.#budgets.get(call))
     const { budget, maxAttempts, waitMs, ...plan } = decision
-    this.#budget = budget
+    this.#budgets.set(call, budget)
     Object.assign(planFor(event), plan)
 
-    const counts = `attempt_count=<${attempt}> max_attempts=<${maxAttempts}>`
-    if (waitMs === undefined) {
-      if (failed.isRetryable) logger.debug(`${counts} | giving up after ${error.name}`)
-      return { retry: false }
+    if (waitMs !== undefined) {
+      logWait(error, waitMs, attempt, maxAttempts)
+      return { retry: true, waitMs }
     }
-    logger.debug(`retry_delay_ms=<${waitMs}> ${counts} | waiting to retry after ${error.name}: ${error.message}`)
-    return { retry: true, waitMs }
-  }
-
-  override initAgent(agent: LocalAgent): void {
-    super.initAgent(agent)
-    // Hooks of their own, so that a subclass which overrides `onFirstModelAttempt` need not call `super`.
-    const noteStart = () => {
-      this.#attemptStartedAt = Date.now()
+    if (failed.isRetryable) {
+      logger.debug(`attempt_count=<${attempt}> max_attempts=<${maxAttempts}> | giving up after ${error.name}`)
     }
-    const resetForNewCall = ({ attemptCount }: AfterModelCallEvent) => {
-      if (attemptCount > 1) return
-      this.#budget = undefined
-      this.#callStartedAt = this.#attemptStartedAt
-    }
-    agent.addHook(BeforeModelCallEvent, noteStart, { order: HookOrder.SDK_LAST })
-    agent.addHook(AfterModelCallEvent, resetForNewCall, { order: HookOrder.SDK_FIRST })
+    return { retry: false }
   }
 }
 

@@ -10,8 +10,8 @@ export interface RetryPlan {
   gaveUp?: RetryHistory['reason'] | undefined
   /** With `event.retry`: the next attempt is number 1 again, and has fresh one-off repairs. */
   restart?: boolean
-  /** Thrown in place of the last error, if the call is not repeated. */
-  throws?: Error | undefined
+  /** Makes what is thrown in place of the last error, once that is diagnosed, if the call is not repeated. */
+  throws?: () => Error
 }
 
 const plans = /* @__PURE__ */ new WeakMap<AfterModelCallEvent, RetryPlan>()

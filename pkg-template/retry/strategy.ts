@@ -1,6 +1,7 @@
 import type { LocalAgent, Plugin } from '../agent/types.js'
 import { CancelledError } from '../errors.js'
 import { AfterModelCallEvent } from '../hooks/events.js'
+import { trackCalls } from './call.js'
 import { planFor } from './plan.js'
 
 export type RetryDecision = { retry: false } | { retry: true; waitMs: number }
@@ -35,6 +36,12 @@ export abstract class ModelRetryStrategy implements Plugin {
       )
     }
     this.#agent = new WeakRef(agent)
+    trackCalls(agent)
     agent.addHook(AfterModelCallEvent, (event) => this.retryModel(event))
+  }
+
+  /** @internal */
+  static reset(strategy: ModelRetryStrategy): void {
+    strategy.onFirstModelAttempt()
   }
 }
