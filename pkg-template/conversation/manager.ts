@@ -1,12 +1,22 @@
 import type { LocalAgent, Plugin } from '../agent/types.js'
 import { ContextWindowOverflowError } from '../errors.js'
-import { AfterModelCallEvent } from '../hooks/events.js'
+import { AfterModelCallEvent, BeforeInvocationEvent, BeforeModelCallEvent, ModelRetryEvent } from '../hooks/events.js'
+import { logger } from '../logging.js'
 import type { Model } from '../models/model.js'
 import * as is from '../options.js'
+import { rust } from '../runtime/wasm.js'
+
+export interface ProactiveCompressionConfig {
+  /** The share of the model's context window at which to reduce the history: above 0, and at most 1. */
+  compressionThreshold: number
+}
 
 export interface ConversationManagerOptions {
-  /** Not supported: a history is reduced when the model refuses it, and not before. */
-  proactiveCompression?: false
+  /**
+   * Reduces the history before a call that would fill 70% of the model's context window, or the share that you give.
+   * By default a history is reduced when the model refuses it, and not before.
+   */
+  proactiveCompression?: boolean | ProactiveCompressionConfig
 }
 
 export interface ConversationManagerReduceOptions {
@@ -17,39 +27,85 @@ export interface ConversationManagerReduceOptions {
   error?: ContextWindowOverflowError
 }
 
-/** For this many attempts a manager is taken at its word, since it may have shrunk something other than the history. */
-const ATTEMPTS_ON_TRUST = 3
+const DEFAULT_THRESHOLD = 0.7
 
 /** @internal */
-export function proactiveCompressionRule(value: unknown): is.Rule {
-  return value === false ? is.boolean : is.refused('leave it out, and the history is reduced when the model refuses it')
+export function proactiveCompressionRule(): is.Rule {
+  const compressionThreshold: is.Rule = {
+    expects: 'a number above 0 and at most 1',
+    accepts: (share) => typeof share === 'number' && share > 0 && share <= 1,
+  }
+  return is.either(is.boolean, is.shape({ compressionThreshold }, ['compressionThreshold']))
 }
 
 /** Keeps a history small enough for the model. Subclass it and implement `reduce`. */
 export abstract class ConversationManager implements Plugin {
   abstract readonly name: string
+  /** The share of the context window at which the history is reduced ahead of a call, if it ever is. */
+  protected readonly _compressionThreshold: number | undefined
 
   constructor(options?: ConversationManagerOptions) {
     // Other keys are a subclass's own.
     const proactiveCompression = options?.proactiveCompression
-    const rules = { proactiveCompression: proactiveCompressionRule(proactiveCompression) }
-    is.checkOptions('ConversationManager', { proactiveCompression }, rules)
+    is.checkOptions(
+      'ConversationManager',
+      { proactiveCompression },
+      { proactiveCompression: proactiveCompressionRule() },
+    )
+    if (proactiveCompression === true) this._compressionThreshold = DEFAULT_THRESHOLD
+    else if (proactiveCompression) this._compressionThreshold = proactiveCompression.compressionThreshold
   }
 
-  /** Makes the history smaller, and says whether it did. If so the model is called again; if not the error is thrown. */
+  /**
+   * Makes the history smaller, and says whether it did. After an overflow, the model is called again if so, and the
+   * error is thrown if not. With no `error` the reduction is proactive, and the call goes ahead whatever comes of it.
+   */
   abstract reduce(options: ConversationManagerReduceOptions): boolean | Promise<boolean>
 
-  /** Sets up recovery from overflow. An override must call `super.initAgent(agent)`. */
+  /** Sets up recovery from overflow, and proactive compression. An override must call `super.initAgent(agent)`. */
   initAgent(agent: LocalAgent): void {
-    let lastSize = Number.POSITIVE_INFINITY
+    this.#recoverFromOverflow(agent)
+    if (this._compressionThreshold !== undefined) this.#compressAhead(agent, this._compressionThreshold)
+  }
+
+  #recoverFromOverflow(agent: LocalAgent): void {
+    let lastSize: number | undefined
     agent.addHook(AfterModelCallEvent, async (event) => {
       const { error, model, attemptCount } = event
-      if (attemptCount === 1) lastSize = Number.POSITIVE_INFINITY
-      if (!(error instanceof ContextWindowOverflowError) || !(await this.reduce({ agent, model, error }))) return
-      // Asking for progress ends the recovery even if `reduce` is wrong, or a hook adds back what it removed.
-      const size = JSON.stringify(agent.messages).length
-      if (size < lastSize || attemptCount <= ATTEMPTS_ON_TRUST) event.retry = true
-      lastSize = size
+      if (attemptCount === 1) lastSize = undefined
+      if (!(error instanceof ContextWindowOverflowError)) return
+      if (await this.reduce({ agent, model, error })) {
+        const size = JSON.stringify(agent.messages).length
+        if (rust().isRecovering(attemptCount, size, lastSize)) event.retry = true
+        lastSize = size
+      }
+      // The loop then ends as cancelled, and not with the overflow.
+      if (agent.cancelSignal?.aborted) event.retry = true
+    })
+  }
+
+  #compressAhead(agent: LocalAgent, threshold: number): void {
+    // The token count stays high until a reply reports a new one, so reducing at each retry would let a flaky network
+    // eat the history. A call gets one reduction, and one try at it on each model.
+    let tried: { model: Model; didReduce: boolean } | undefined
+    let isRetry = false
+    agent.addHook(BeforeInvocationEvent, () => {
+      isRetry = false
+    })
+    agent.addHook(ModelRetryEvent, () => {
+      isRetry = true
+    })
+    agent.addHook(BeforeModelCallEvent, async ({ model, projectedInputTokens: tokens }) => {
+      if (!isRetry) tried = undefined
+      isRetry = false
+      if (tried?.didReduce || tried?.model === model) return
+      if (tokens === undefined || model.estimateUtilization(tokens) < threshold) return
+      tried = { model, didReduce: false }
+      try {
+        tried.didReduce = await this.reduce({ agent, model })
+      } catch (error) {
+        logger.warn(`conversation_manager=<${this.name}> error=<${error}> | the history could not be reduced ahead`)
+      }
     })
   }
 }

@@ -4,6 +4,7 @@ import { AfterInvocationEvent } from '../hooks/events.js'
 import { logger } from '../logging.js'
 import * as is from '../options.js'
 import { rust } from '../runtime/wasm.js'
+import { outline, pinner, removeAll } from './history.js'
 import {
   ConversationManager,
   type ConversationManagerOptions,
@@ -30,20 +31,19 @@ export class SlidingWindowConversationManager extends ConversationManager {
   readonly name = 'strands:sliding-window-conversation-manager'
   readonly #windowSize: number
   readonly #shouldTruncateResults: boolean
-  readonly #pinFirst: number
-  readonly #pinnedHistories = new WeakSet<Message[]>()
+  readonly #pinOpening: (messages: Message[]) => void
 
   constructor(config?: SlidingWindowConversationManagerConfig) {
-    super()
     is.checkOptions('SlidingWindowConversationManager', config, {
       windowSize: config?.windowSize === Number.POSITIVE_INFINITY ? is.anything : is.count,
       shouldTruncateResults: is.boolean,
       pinFirst: is.count,
-      proactiveCompression: proactiveCompressionRule(config?.proactiveCompression),
+      proactiveCompression: proactiveCompressionRule(),
     })
+    super(config)
     this.#windowSize = config?.windowSize ?? 40
     this.#shouldTruncateResults = config?.shouldTruncateResults ?? true
-    this.#pinFirst = config?.pinFirst ?? 0
+    this.#pinOpening = pinner(config?.pinFirst ?? 0)
   }
 
   override initAgent(agent: LocalAgent): void {
@@ -58,38 +58,18 @@ export class SlidingWindowConversationManager extends ConversationManager {
   }
 
   #reduce(messages: Message[], mayShorten: boolean): boolean {
-    this.#pinOnce(messages)
+    this.#pinOpening(messages)
     // A window larger than the history is as good as any other, and this one fits a wasm integer.
     const windowSize = Math.min(this.#windowSize, messages.length)
-    const plan: Plan = JSON.parse(rust().planReduction(JSON.stringify(messages.map(outline)), windowSize))
+    const plan: Plan = JSON.parse(rust().planReduction(outline(messages), windowSize))
     if (mayShorten && plan.oldestResults !== undefined && shortenResults(messages, plan.oldestResults)) return true
 
     if (plan.surplus.length === 0) {
       logger.warn(`window_size=<${this.#windowSize}>, messages=<${messages.length}> | no message can safely be dropped`)
       return false
     }
-    removeAll(messages, new Set(plan.surplus))
+    removeAll(messages, plan.surplus)
     return true
-  }
-
-  /** Only once, since after a cut the first messages may no longer be the conversation's opening. */
-  #pinOnce(messages: Message[]): void {
-    if (this.#pinnedHistories.has(messages)) return
-    this.#pinnedHistories.add(messages)
-    for (const message of messages.slice(0, this.#pinFirst)) {
-      message.metadata = { ...message.metadata, custom: { ...message.metadata?.custom, pinned: true } }
-    }
-  }
-}
-
-function outline({ role, content, metadata }: Message) {
-  const ids = (type: 'toolUseBlock' | 'toolResultBlock') =>
-    content.flatMap((block) => (block.type === type ? [block.toolUseId] : []))
-  return {
-    role,
-    pinned: metadata?.custom?.pinned === true,
-    calls: ids('toolUseBlock'),
-    results: ids('toolResultBlock'),
   }
 }
 
@@ -105,11 +85,4 @@ function shortenResults(messages: Message[], index: number): boolean {
 function shorten(block: ContentBlock): ContentBlock {
   const shorter = block.type === 'toolResultBlock' && rust().shortenToolResult(JSON.stringify(block.content))
   return shorter ? new ToolResultBlock({ ...block, content: JSON.parse(shorter) }) : block
-}
-
-/** In place, because users hold on to `agent.messages`. */
-function removeAll(messages: Message[], indices: Set<number>): void {
-  let kept = 0
-  for (const [index, message] of messages.entries()) if (!indices.has(index)) messages[kept++] = message
-  messages.length = kept
 }
