@@ -1,1 +1,2 @@
-export {}
+export { type AgentStore, getAgentStore, type SendOptions } from './store.js'
+export type * from './types.js'

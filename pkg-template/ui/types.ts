@@ -1,0 +1,99 @@
+import type { AgentResult, ContentBlock, JSONValue, Role, ToolResultBlock } from '../index.js'
+
+/** All that a page needs to draw a conversation. It never changes: what is unchanged is shared with the next one. */
+export interface ChatState {
+  /** Everything before `reply`, with the messages that the agent has since dropped from its window. */
+  readonly messages: readonly ChatMessage[]
+  /** The reply whose text is arriving or whose tools are running. It then moves to `messages`, with the same `id`. */
+  readonly reply: ChatMessage | undefined
+  /** The questions that the run has stopped to ask. */
+  readonly approvals: readonly Approval[]
+  readonly status: ChatStatus
+  /** Whether a run is going on: the status is `streaming`, `retrying` or `offline`. */
+  readonly busy: boolean
+}
+
+/** What the agent is doing, or why it is not. Narrow it on `type`. */
+export type ChatStatus =
+  /** The agent is starting up, and reading its session if it has one. */
+  | { readonly type: 'loading' }
+  /** `result` is that of the run that has just ended. Its `stopReason` tells an answer from a limit or a refusal. */
+  | { readonly type: 'idle'; readonly result: AgentResult | undefined }
+  /** The model is being called, or its tools are running. */
+  | { readonly type: 'streaming' }
+  /** A model call failed and will be repeated. When `offline`, that is also as soon as the browser is back online. */
+  | {
+      readonly type: 'retrying' | 'offline'
+      /** The attempt that failed, counting from 1. */
+      readonly attempt: number
+      /** As `Date.now()` counts. */
+      readonly nextTryAt: number
+      /** Absent when a hook asked to repeat a call that succeeded. */
+      readonly error: Error | undefined
+    }
+  /** The run goes on once `approvals` are answered. */
+  | { readonly type: 'paused' }
+  /** A durable run was cut off, as by a reload. `resume()` carries it on. */
+  | { readonly type: 'unfinished' }
+  /** `retry()` carries on from the failure. */
+  | { readonly type: 'failed'; readonly error: Error }
+
+/** One message, as a page shows it. The results of tools are not messages: each is in the part for its call. */
+export interface ChatMessage {
+  /** Unique in its store, and fixed from the first word on. Use it as a key. */
+  readonly id: string
+  readonly role: Role
+  readonly parts: readonly ChatPart[]
+  /**
+   * `pending` is a reply in progress, or input that the agent has not taken yet. `stopped` and `failed` are what was
+   * left of either when its run ended: the model has no record of it, and a page should not show it as whole.
+   */
+  readonly status: 'pending' | 'complete' | 'stopped' | 'failed'
+}
+
+/** Narrow it on `type`. */
+export type ChatPart = TextPart | ReasoningPart | ToolPart | BlockPart
+
+export interface TextPart {
+  readonly type: 'text'
+  readonly text: string
+}
+
+export interface ReasoningPart {
+  readonly type: 'reasoning'
+  readonly text: string
+}
+
+export interface ToolPart {
+  readonly type: 'tool'
+  readonly toolUseId: string
+  readonly name: string
+  /** As the model wrote it. Undefined until it has all arrived. */
+  readonly input: JSONValue | undefined
+  /**
+   * - `pending`: it has not started.
+   * - `paused`: it is waiting for an approval.
+   * - `denied`: a person or an intervention refused it.
+   * - `abandoned`: its run ended before it had a result.
+   */
+  readonly status: 'pending' | 'paused' | 'running' | 'success' | 'error' | 'denied' | 'abandoned'
+  readonly result: ToolResultBlock | undefined
+}
+
+/** Any other content, such as an image, a document or text with citations. */
+export interface BlockPart {
+  readonly type: 'block'
+  readonly block: ContentBlock
+}
+
+/** An open interrupt. */
+export interface Approval {
+  /** Pass it to `approve`, `deny` or `respond`. */
+  readonly id: string
+  /** The interrupt's name, or that of the intervention which asks. */
+  readonly name: string
+  /** What to show the person. From `confirm` and `HumanInTheLoop`, it is the prompt. */
+  readonly reason: JSONValue | undefined
+  /** The call that it is about, unless it is about all the calls of the reply. */
+  readonly toolUseId: string | undefined
+}
