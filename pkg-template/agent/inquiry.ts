@@ -25,6 +25,7 @@ export function inquiryInto(error: unknown, model: Model): Inquiry | undefined {
       leads.bareMessage ??= error.message
       const message = `${leads.bareMessage.replace(/(?<![.!?])$/, '.')} ${advice}`
       const stack = error.stack?.replace(error.message, () => message)
+      Reflect.deleteProperty(error, 'diagnosis')
       Object.assign(error, { message, stack }, diagnosis && { diagnosis }, diagnosis === 'csp' && { kind: 'blocked' })
     },
   }

@@ -41,8 +41,9 @@ export function expectedOf(prompt) {
 /** The next reply in a conversation, given as the turns of support/turns.js. */
 export function replyTo(turns) {
   const prompt = turns.findLast(({ role, texts }) => role === 'user' && texts.length > 0).texts.at(-1)
-  const [result] = turns.at(-1).results
-  return result
+  const { texts, results } = turns.at(-1)
+  const [result] = results
+  return result && texts.length === 0
     ? { prompt, turn: 'answer', reply: answerReply(result.text) }
     : { prompt, turn: 'call', reply: callReply(prompt) }
 }
