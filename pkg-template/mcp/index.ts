@@ -1,1 +1,16 @@
-export {}
+export { McpClient } from './client.js'
+export type {
+  ElicitationCallback,
+  ElicitationContext,
+  McpCallToolOptions,
+  McpClientConfig,
+  McpClientCredentials,
+  McpClientOptions,
+  McpConnectionState,
+  McpListToolsOptions,
+  McpToolFilterCallback,
+  McpToolFilters,
+  McpToolMatcher,
+  TasksConfig,
+} from './config.js'
+export type { McpTransport } from './sdk.js'

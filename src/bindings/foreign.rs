@@ -13,7 +13,7 @@ use crate::conversation::rejected::Rejected;
 use crate::conversation::repair::{Rules, ToolIds, repair};
 use crate::conversation::{Block, Media, Message, Source, media};
 use crate::failure::{Failure, Repair};
-use crate::json::Json;
+use crate::json::{Json, ToJson};
 use crate::object;
 use crate::providers::{Call, Exchange, Framing, Head, Request, cache};
 use crate::wire::Url;
@@ -121,7 +121,8 @@ fn exchange(settings: &str, history: &str) -> Result<Exchange, Failure> {
     let (settings, call) = read_call(settings, history)?;
     let url = call.connection["baseUrl"].filled().and_then(|url| resolve_url(&url.decode()).ok());
     let url = url.unwrap_or_else(|| Url { host: settings["label"].decoded(), ..Url::default() });
-    Exchange::new(settings["protocol"].tag(), call, url)
+    // Redaction is the same for every protocol, so it need not name one.
+    Exchange::new(settings["protocol"].or(&"openai-chat".to_json()).tag(), call, url)
 }
 
 fn disclose(exchange: &Exchange, failure: Failure, head: Option<&Head>) -> Failure {

@@ -1,0 +1,131 @@
+import { endpointRule, headersRule } from '../models/connection.js'
+import * as is from '../options.js'
+import type { McpTransport } from './sdk.js'
+import type { McpTool } from './tool.js'
+
+/** `failed` is only reached with `continueOnError`. */
+export type McpConnectionState = 'disconnected' | 'connected' | 'failed'
+
+/** It gets the tool under the name that the agent would know it by. */
+export type McpToolFilterCallback = (tool: McpTool) => boolean
+
+/** A string is the server's name for a tool, and a `RegExp` has to match from the start of that name. */
+export type McpToolMatcher = string | RegExp | McpToolFilterCallback
+
+export interface McpToolFilters {
+  /** If given, only tools that match one of these are offered. */
+  allowed?: McpToolMatcher[]
+  /** Tools that match one of these are not offered, even if they are allowed. */
+  rejected?: McpToolMatcher[]
+}
+
+export interface McpListToolsOptions {
+  /** The agent knows each tool as `prefix_name`. */
+  prefix?: string
+  toolFilters?: McpToolFilters
+}
+
+export interface McpCallToolOptions {
+  /** Stops the wait, and tells the server to stop. */
+  signal?: AbortSignal
+}
+
+/** For OAuth's client credentials grant. A page cannot keep the secret from its visitors. */
+export interface McpClientCredentials {
+  clientId: string
+  clientSecret: string
+  scopes?: string[]
+}
+
+export interface TasksConfig {
+  /** How long each request about a task may take. The default is 60,000 ms. */
+  ttl?: number
+  /** How long the whole task may take. The default is 300,000 ms. */
+  pollTimeout?: number
+}
+
+export interface ElicitationContext {
+  /** Aborts if the server withdraws its question. */
+  signal: AbortSignal
+  requestId: string | number
+}
+
+/** A server's question to the user: a form to fill in, or a page to visit. */
+export type ElicitationRequest = { message: string } & (
+  | { mode?: 'form'; requestedSchema: { type: 'object'; properties: Record<string, object>; required?: string[] } }
+  | { mode: 'url'; url: string; elicitationId: string }
+)
+
+export type ElicitationCallback = (
+  context: ElicitationContext,
+  params: ElicitationRequest,
+) => Promise<{ action: 'accept' | 'decline' | 'cancel'; content?: Record<string, unknown> | undefined }>
+
+export interface ServerLog {
+  level: 'debug' | 'info' | 'notice' | 'warning' | 'error' | 'critical' | 'alert' | 'emergency'
+  logger?: string | undefined
+  data: unknown
+}
+
+export interface McpClientOptions extends McpListToolsOptions {
+  /** The name that the server is told. The default is `belay-agents`. */
+  applicationName?: string
+  /** The version that the server is told. The default is `0.0.1`. */
+  applicationVersion?: string
+  /** If the server cannot be reached, logs a warning and offers no tools, in place of failing. */
+  continueOnError?: boolean
+  /** Answers a server's questions to the user. Without it, the server is told that it cannot ask. */
+  elicitationCallback?: ElicitationCallback
+  /** Takes the server's log messages. By default they go to Belay's logger. */
+  logHandler?: (params: ServerLog) => void
+  /** Runs tools as MCP tasks where the server offers that. Tasks are experimental in the protocol. */
+  tasksConfig?: TasksConfig
+  /** Accepted, and not needed: Belay sends no trace context to a server. */
+  disableMcpInstrumentation?: boolean
+}
+
+export interface McpClientConfig extends McpClientOptions {
+  /** A Streamable HTTP endpoint, absolute or relative to the page. Give this or `transport`. */
+  url?: string | URL
+  /** A transport of the MCP SDK, in place of `url`. */
+  transport?: McpTransport
+  /** Sent with each request to `url`. */
+  headers?: Record<string, string>
+  /** Gets tokens for `url` with a client's id and secret. */
+  auth?: McpClientCredentials
+  /** The MCP SDK's `OAuthClientProvider`, in place of `auth`. */
+  authProvider?: object
+}
+
+export const OWNER = 'McpClient'
+
+export function listRules(): Record<string, is.Rule> {
+  const matchers = is.listOf(is.either(is.text, is.instanceOf(RegExp, 'a RegExp'), is.function))
+  return { prefix: is.string, toolFilters: is.shape({ allowed: matchers, rejected: matchers }) }
+}
+
+export function checkConfig(config: McpClientConfig): void {
+  const credentials = { clientId: is.text, clientSecret: is.text, scopes: is.listOf(is.text) }
+  is.checkOptions(OWNER, config, {
+    ...listRules(),
+    url: is.either(endpointRule, is.instanceOf(URL, 'a URL')),
+    transport: { expects: 'an MCP transport', accepts: (value) => is.isObject(value) && 'start' in value },
+    headers: headersRule,
+    auth: is.secret(is.shape(credentials, ['clientId', 'clientSecret'])),
+    authProvider: is.object,
+    applicationName: is.text,
+    applicationVersion: is.text,
+    continueOnError: is.boolean,
+    elicitationCallback: is.function,
+    logHandler: is.function,
+    tasksConfig: is.shape({ ttl: is.positiveInteger, pollTimeout: is.positiveInteger }),
+    disableMcpInstrumentation: is.boolean,
+    command: is.refused('pass a "url", or in Node the MCP SDK\'s StdioClientTransport as "transport"'),
+  })
+  const { url, transport, headers, auth, authProvider } = config ?? {}
+  if (!url === !transport) throw new TypeError(`${OWNER}: give exactly one of the options "url" and "transport"`)
+  if (auth && authProvider) throw new TypeError(`${OWNER}: give only one of the options "auth" and "authProvider"`)
+  if (transport && (headers || auth || authProvider)) {
+    throw new TypeError(`${OWNER}: "headers", "auth" and "authProvider" need "url". Give them to the transport instead`)
+  }
+}

@@ -1,0 +1,95 @@
+import { decodeBase64, type ImageFormat, type JSONValue, ToolResultBlock } from '../content/index.js'
+import { toError } from '../errors.js'
+import { warnOnce } from '../logging.js'
+import { errorResult, Tool, type ToolContext, type ToolSpec, type ToolStreamGenerator } from '../tools/tool.js'
+import type { McpClient } from './client.js'
+import type { McpToolFilters, McpToolMatcher } from './config.js'
+import type { ToolListing } from './sdk.js'
+
+/** An item of a result's `content`, or the `resource` in one. */
+interface Content {
+  type?: string
+  text?: string
+  mimeType?: string
+  data?: string
+  blob?: string
+  resource?: Content
+}
+
+interface CallResult {
+  content?: Content[]
+  structuredContent?: JSONValue
+  isError?: boolean
+}
+
+/** The protocol's code for "the user has to visit a page first". */
+const URL_ELICITATION_REQUIRED = -32042
+
+/** A tool on an MCP server. */
+export class McpTool extends Tool {
+  readonly name: string
+  readonly description: string
+  readonly toolSpec: ToolSpec
+  /** @internal The name that the server knows it by. */
+  readonly serverName: string
+  /** @internal */
+  readonly client: McpClient
+
+  /** @internal */
+  constructor(client: McpClient, listing: ToolListing, prefix: string | undefined) {
+    super()
+    const { name, description, inputSchema, outputSchema, annotations = {} } = listing
+    this.client = client
+    this.serverName = name
+    // MCP allows dots and 128 characters, and models do not.
+    this.name = (prefix ? `${prefix}_${name}` : name).replace(/[^\w-]/g, '_').slice(0, 64)
+    this.description = description || `Tool which performs ${name}`
+    this.toolSpec = {
+      name: this.name,
+      description: this.description,
+      inputSchema,
+      ...(outputSchema && { outputSchema }),
+      ...(Object.keys(annotations).length > 0 && { annotations }),
+    }
+  }
+
+  // biome-ignore lint/correctness/useYield: a call has only its result.
+  async *stream({ toolUse: { toolUseId, input }, cancelSignal }: ToolContext): ToolStreamGenerator {
+    try {
+      const result = (await this.client.callTool(this, input, { signal: cancelSignal })) as CallResult
+      const status = result.isError ? 'error' : 'success'
+      return ToolResultBlock.fromJSON({ toolResult: { toolUseId, status, content: contentOf(result) } })
+    } catch (thrown) {
+      const error: Error & { code?: unknown; data?: unknown } = toError(thrown)
+      const pages = error.code === URL_ELICITATION_REQUIRED ? ` ${JSON.stringify(error.data)}` : ''
+      return errorResult(toolUseId, `Error: ${error.message}${pages}`, error)
+    }
+  }
+}
+
+export function passes(tool: McpTool, { allowed, rejected }: McpToolFilters = {}): boolean {
+  const matches = (matcher: McpToolMatcher) => {
+    if (typeof matcher === 'function') return matcher(tool)
+    return typeof matcher === 'string' ? matcher === tool.serverName : tool.serverName.search(matcher) === 0
+  }
+  return (allowed?.some(matches) ?? true) && !rejected?.some(matches)
+}
+
+function contentOf({ content = [], structuredContent, isError }: CallResult) {
+  if (content.length > 0) return content.map(blockOf)
+  if (structuredContent !== undefined) return [{ json: structuredContent }]
+  return [
+    { text: isError ? 'The tool failed with no output.' : 'Tool execution completed successfully with no output.' },
+  ]
+}
+
+function blockOf(item: Content) {
+  const { text, mimeType = '', data, blob = data } = item.resource ?? item
+  if (text !== undefined) return { text }
+  if (blob === undefined) return { json: item as JSONValue }
+  const format = /^image\/(png|jpe?g|gif|webp)\b/.exec(mimeType.toLowerCase())?.[1] as ImageFormat | undefined
+  if (format) return { image: { format, source: { bytes: decodeBase64(blob) } } }
+  // As base64 it would tell the model nothing, and could fill its context.
+  warnOnce(`An MCP tool gave ${mimeType || 'binary'} content, which a tool result cannot hold, so it was left out.`)
+  return { text: `(${mimeType || 'Binary'} content, which cannot be shown.)` }
+}

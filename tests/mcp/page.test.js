@@ -1,0 +1,104 @@
+// An agent in Chromium, with the tools of a real MCP server on another origin.
+import assert from 'node:assert/strict'
+import { after, test } from 'node:test'
+import { EmptyResultSchema } from '@modelcontextprotocol/sdk/types.js'
+import { startBrowser } from '../support/browser.js'
+import { says, startMcpServer } from './server.js'
+
+const SDK = ['client/index', 'client/streamableHttp', 'client/auth-extensions', 'types']
+const browser = await startBrowser({ bundled: SDK.map((name) => `@modelcontextprotocol/sdk/${name}.js`) })
+after(() => browser.close())
+
+/** Runs in the page. `order()` has the model call that tool once, and gives what the model then saw. */
+async function setUp(url) {
+  const { Agent, McpClient } = await import('belay-agents')
+  const { wire, belay } = (await import('/tests/support/protocols.js')).PROTOCOLS.chat
+  const fetch = async (_, { body }) => {
+    const last = JSON.parse(body).messages.at(-1)
+    return wire.response(
+      last.role === 'tool' ? wire.textReply(last.content) : wire.toolCallReply({ name: 'order', input: { size: 2 } }),
+    )
+  }
+  globalThis.client = new McpClient({ url })
+  globalThis.agent = new Agent({ model: await belay({ fetch }), tools: [client] })
+  globalThis.order = async () => String(await agent.invoke('Order one'))
+}
+
+async function stage(t, tools, options) {
+  const server = await startMcpServer(tools, options)
+  const page = await browser.newPage()
+  t.after(() => page.close().then(server.stop))
+  await page.evaluate(setUp, server.url)
+  return { server, page, order: () => page.evaluate(() => order()) }
+}
+
+const ordering = () => ({ order: { run: ({ size }) => says(`Ordered size ${size}`) } })
+
+test('a restart between calls costs nothing, and brings the new tools', async (t) => {
+  const tools = ordering()
+  const { server, page, order } = await stage(t, tools)
+  assert.equal(await order(), 'Ordered size 2')
+  await server.stop()
+  tools.refund = {}
+  await server.start()
+  assert.equal(await order(), 'Ordered size 2')
+  assert.deepEqual(server.calls, ['order', 'order'])
+  await page.waitForFunction(() => agent.toolRegistry.get('refund'))
+})
+
+test('a crash during a call is an unknown outcome, and the call is not sent again', { timeout: 50_000 }, async (t) => {
+  let restarted
+  const tools = ordering()
+  const { run } = tools.order
+  tools.order.run = async (_, { sendRequest }) => {
+    tools.order.run = run
+    // The page's answer shows that the call is under way at both ends.
+    await sendRequest({ method: 'ping' }, EmptyResultSchema)
+    restarted = server.stop().then(server.start)
+    return new Promise(() => {})
+  }
+  const { server, order } = await stage(t, tools)
+  assert.match(await order(), /whether the tool ran is unknown/)
+  await restarted
+  assert.deepEqual(server.calls, ['order'])
+  assert.equal(await order(), 'Ordered size 2')
+  assert.deepEqual(server.calls, ['order', 'order'])
+})
+
+test('while the server is down, the model is told that the call was not sent', async (t) => {
+  const { server, order } = await stage(t, ordering())
+  await order()
+  await server.stop()
+  assert.match(await order(), /The call was not sent.*could not be reached/)
+  await server.start()
+  assert.equal(await order(), 'Ordered size 2')
+  assert.deepEqual(server.calls, ['order', 'order'])
+})
+
+test('a session id that CORS hides is named', async (t) => {
+  const { order } = await stage(t, ordering(), { hidesSession: true })
+  await assert.rejects(order(), /expose the Mcp-Session-Id header/)
+})
+
+test('a tool with an output schema works where `new Function` is forbidden', async (t) => {
+  const tools = ordering()
+  const { run } = tools.order
+  tools.order = { outputSchema: { type: 'object' }, run: (input) => ({ ...run(input), structuredContent: input }) }
+  const { page } = await stage(t, tools)
+  const answer = await page.evaluate(async () => {
+    const content = "script-src 'self' 'wasm-unsafe-eval'"
+    document.head.append(
+      Object.assign(document.createElement('meta'), { httpEquiv: 'Content-Security-Policy', content }),
+    )
+    // The debugger's own turn is exempt from the policy.
+    await new Promise((resolve) => setTimeout(resolve))
+    let isForbidden = false
+    try {
+      Function('')
+    } catch {
+      isForbidden = true
+    }
+    return [isForbidden, await order()]
+  })
+  assert.deepEqual(answer, [true, 'Ordered size 2'])
+})
