@@ -4,7 +4,7 @@
 
 mod fake_host;
 
-use belay::agent::{CallState, Event, Limits, ModelReply, Pulled, Settings, ToolTurn};
+use belay::agent::{CallState, Event, Input, Limits, ModelReply, Pulled, Settings, ToolTurn, run};
 use belay::json::Json;
 use belay::object;
 use fake_host::{FakeHost, message, tool_result};
@@ -28,7 +28,7 @@ fn calls(calls: &[(&str, u64)]) -> Script {
 
 fn reply_to(calls: &[(String, u64)]) -> Json {
     let block = |(id, turns): &(String, u64)| {
-        object! { "toolUse": object! { "toolUseId": id, "name": "work", "input": object! { "turns": turns } } }
+        object! { "toolUse": object! { "toolUseId": id, "name": id.trim_end_matches(char::is_numeric), "input": object! { "turns": turns } } }
     };
     message("assistant", calls.iter().map(block).collect())
 }
@@ -73,7 +73,7 @@ fn a_failure_after_a_tool_repeats_the_model_call_and_not_the_tool() {
         toolResult a, afterTools, messageAdded assistant, messageAdded user, \
         beforeModelCall, updates, afterModelCall dropped, modelRetry 1 discard=true, waited 300, \
         beforeModelCall, updates, modelMessage, afterModelCall, \
-        messageAdded assistant, record Reply, afterInvocation, agentResult";
+        messageAdded assistant, record End, afterInvocation, agentResult";
     assert_eq!(host.logged("").join(", "), expected);
 }
 
@@ -142,22 +142,86 @@ fn limits_end_the_invocation_between_turns() {
     }
 }
 
-#[test]
-fn the_loop_starts_from_a_held_turn_and_reruns_nothing_that_may_have_run() {
+/// A host whose last run was cut off with a call in each state.
+fn cut_off() -> FakeHost {
     let host = scripted(vec![Says("done")]);
-    let Calls(four) = calls(&[("done", 0), ("started", 0), ("paused", 0), ("waiting", 0)]) else { return };
-    let done = CallState::Done(tool_result("done", "success", "earlier"));
-    let states = vec![done, CallState::Started, CallState::Paused, CallState::Waiting];
-    host.turn.replace(Some(ToolTurn { message: reply_to(&four), calls: states }));
+    let (ids, calls): (Vec<_>, _) = [
+        ("done", CallState::Done(tool_result("done", "success", "earlier"))),
+        ("started", CallState::Started { is_idempotent: false }),
+        ("idempotent1", CallState::Started { is_idempotent: true }),
+        // A hook ran another tool in its place.
+        ("idempotent2", CallState::Started { is_idempotent: false }),
+        ("paused", CallState::Paused),
+        ("waiting", CallState::Waiting),
+    ]
+    .into_iter()
+    .map(|(id, state)| ((id.to_owned(), 0), state))
+    .unzip();
+    host.turn.replace(Some(ToolTurn { message: reply_to(&ids), calls }));
+    host
+}
 
-    assert_eq!(ask(&host), "endTurn");
-    assert_eq!(host.logged("ran"), ["ran paused", "ran waiting"]);
-    let results = &host.transcript()[1];
-    assert!(
-        results.starts_with("u done=earlier, started=The run was cut off")
-            && results.ends_with("paused=ok, waiting=ok")
+fn results_in_brief(host: &FakeHost) -> String {
+    host.transcript()[1]
+        .replace("The run was cut off while this tool was running, so its outcome is unknown.", "?")
+        .replace("The run was cut off before this tool ran.", "-")
+}
+
+#[test]
+fn carrying_on_a_held_turn_reruns_nothing_that_may_have_done_harm() {
+    let host = cut_off();
+    block_on(run(&host, &Settings::default(), Input::CarryOn)).unwrap();
+    assert_eq!(host.logged("ran"), ["ran idempotent1", "ran paused", "ran waiting"]);
+    assert_eq!(
+        results_in_brief(&host),
+        "u done=earlier, started=?, idempotent1=ok, idempotent2=?, paused=ok, waiting=ok"
     );
     assert!(host.turn.borrow().is_none());
+}
+
+#[test]
+fn new_input_closes_a_held_turn_and_runs_none_of_it() {
+    let host = cut_off();
+    assert_eq!((ask(&host).as_str(), host.logged("ran").len()), ("endTurn", 0));
+    assert_eq!(results_in_brief(&host), "u done=earlier, started=?, idempotent1=?, idempotent2=?, paused=-, waiting=-");
+    assert_eq!(host.transcript()[2..], ["u hi", "a done"]);
+}
+
+#[test]
+fn a_pause_lets_siblings_finish_and_is_stored_before_it_is_announced() {
+    let host = scripted(vec![calls(&[("a", 0), ("b", 3)]), Says("done")]).hooked(|host, event, answer| {
+        let is_first_pass = host.logged("interrupt").is_empty();
+        answer.pause = is_first_pass && matches!(event, Event::BeforeToolCall { call, .. } if call.id == "a");
+        Ok(())
+    });
+    assert_eq!(ask(&host), "interrupt");
+    assert!(host.logged("").join(", ").ends_with("afterTools, record End, interrupt, afterInvocation, agentResult"));
+    assert_eq!(ask(&host), r#"{"class":"AwaitsAnswers"}"#);
+
+    block_on(run(&host, &Settings::default(), Input::CarryOn)).unwrap();
+    assert_eq!(host.logged("ran"), ["ran b", "ran a"]);
+    assert_eq!(host.transcript(), ["u hi", "a call:a, call:b", "u a=ok, b=ok", "a done"]);
+}
+
+#[test]
+fn structured_output_is_offered_then_forced_then_only_asked_for() {
+    let settings = Settings { wants_output: true, ..Settings::default() };
+    let host = scripted(vec![Says("prose"), Fails("other"), calls(&[("output", 0)])]);
+    assert_eq!(outcome(&host, settings), "toolUse");
+    assert_eq!(host.logged("output"), ["output Forced", "output Asked", "output from output"]);
+    assert_eq!(outcome(&scripted(vec![Says("prose")]), settings), r#"{"class":"NoOutput"}"#);
+}
+
+#[test]
+fn a_restart_counts_attempts_afresh_and_keeps_every_error() {
+    let host = scripted(vec![Fails("auth")]).hooked(|host, event, answer| {
+        if matches!(event, Event::AfterModelCall { .. }) && host.attempts.get() < 3 {
+            (answer.retry, answer.plan.restart) = (true, true);
+        }
+        Ok(())
+    });
+    assert!(ask(&host).contains("errorNotRetryable 3"));
+    assert_eq!(host.logged("modelRetry"), ["modelRetry 1 discard=false"; 2]);
 }
 
 #[test]

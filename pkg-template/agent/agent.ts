@@ -41,7 +41,7 @@ import {
   toExecutor,
 } from './config.js'
 import { RunHost } from './host.js'
-import { CARRY_ON, takeInput } from './input.js'
+import { CARRY_ON } from './input.js'
 import { type AgentInternals, allInternals, type Journal } from './internals.js'
 import { type AgentMetrics, Meter } from './metrics.js'
 import { Printer } from './printer.js'
@@ -126,6 +126,7 @@ export class Agent<Output = unknown> implements LocalAgent {
       middleware: new MiddlewareRegistry(),
       retryStrategies,
       router,
+      traceAttributes: config.traceAttributes,
       controller: new AbortController(),
       progress: new Progress(),
     }
@@ -271,7 +272,7 @@ export class Agent<Output = unknown> implements LocalAgent {
       await this.initialize()
       if (internals.journal) await internals.journal.open()
       opened = internals.journal
-      const input = takeInput(args, internals.progress)
+      const input = host.takeInput(args)
       if (outputTool) this.toolRegistry.addOrReplace([outputTool])
       const retriesRepairs = internals.retryStrategies.length > 0
       const settings = { limits: options.limits, retriesRepairs, wantsOutput: !!outputTool, isDurable: !!opened }

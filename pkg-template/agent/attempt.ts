@@ -4,7 +4,7 @@ import { ModelError } from '../errors.js'
 import { type AgentStreamEvent, ContentBlockEvent, ModelStreamUpdateEvent, StreamEvent } from '../hooks/events.js'
 import { type InvokeModelContext, type InvokeModelResult, InvokeModelStage } from '../middleware/stages.js'
 import { toModelError } from '../models/failure.js'
-import type { StreamAggregatedResult, StreamOptions } from '../models/model.js'
+import type { Model, StreamAggregatedResult, StreamOptions } from '../models/model.js'
 import { type NativeCall, NativeModel } from '../models/native.js'
 import { ReplyBuilder, type ReplyItem } from '../models/reply.js'
 import { isModelStreamEvent } from '../models/stream-events.js'
@@ -18,7 +18,7 @@ export function startAttempt(request: InvokeModelContext): DirectAttempt | Model
   const { agent, model, messages } = request
   const { middleware } = internalsOf(agent)
   const direct = !middleware.has(InvokeModelStage) && NativeModel.directCall(model, [...messages], optionsFor(request))
-  if (direct) return new DirectAttempt(direct)
+  if (direct) return new DirectAttempt(direct, model)
   return new ModelAttempt(middleware.around(InvokeModelStage, callModel)(copyOf(request)))
 }
 
@@ -36,10 +36,18 @@ export function toUpdate(
 /** Rust makes the call itself, and has only the reply's objects built here. */
 class DirectAttempt extends ReplyBuilder {
   readonly nativeCall: NativeCall
+  readonly #model: Model
 
-  constructor(nativeCall: NativeCall) {
+  constructor(nativeCall: NativeCall, model: Model) {
     super()
     this.nativeCall = nativeCall
+    this.#model = model
+  }
+
+  override decode(batch: string): ReplyItem[] {
+    // Its origin is noted too, but a key function that fails later gives no URL to go by.
+    modelsThatAnswered.add(this.#model)
+    return super.decode(batch)
   }
 
   close(): void {}

@@ -6,6 +6,7 @@ import * as is from '../options.js'
 import { ModelRetryStrategy, type RetryStrategy } from '../retry/strategy.js'
 import type { SessionManager } from '../session/index.js'
 import type { Storage } from '../storage/index.js'
+import type { AttributeValue } from '../telemetry/otel.js'
 import { ConcurrentToolExecutor, SequentialToolExecutor, type Tool } from '../tools/index.js'
 import { isStandardSchema, type StandardSchema } from '../tools/schema.js'
 import type { Agent } from './agent.js'
@@ -50,6 +51,8 @@ export interface AgentConfig<Output = unknown> {
   sessionManager?: SessionManager
   /** Where a `SessionManager` with no storage of its own saves. */
   storage?: Storage
+  /** Added to each invocation's OpenTelemetry span. */
+  traceAttributes?: Record<string, AttributeValue>
   /** The default is "Strands Agent". */
   name?: string
   description?: string
@@ -60,14 +63,7 @@ export interface AgentConfig<Output = unknown> {
 }
 
 /** Options of Strands that Belay does not have. Ignoring one would change what a program does in silence. */
-const UNSUPPORTED = [
-  'backgroundTasks',
-  'checkpointing',
-  'contextManager',
-  'memoryManager',
-  'sandbox',
-  'traceAttributes',
-]
+const UNSUPPORTED = ['backgroundTasks', 'checkpointing', 'contextManager', 'memoryManager', 'sandbox']
 
 const array: is.Rule = { expects: 'an array', accepts: Array.isArray }
 const schema: is.Rule = { expects: 'a Zod 4 schema or another Standard Schema', accepts: isStandardSchema }
@@ -94,6 +90,7 @@ export function checkAgentConfig(config: AgentConfig): void {
     structuredOutputSchema: schema,
     sessionManager: is.withMethods('a SessionManager', 'initAgent', 'saveSnapshot'),
     storage: is.withMethods('a Storage, with write, read, delete and list', 'write', 'read', 'delete', 'list'),
+    traceAttributes: is.recordOf(is.either(is.string, is.number, is.boolean, array)),
     name: is.string,
     description: is.string,
     id: is.text,

@@ -19,7 +19,6 @@ import {
 import { raisedOn } from '../interrupts/raise.js'
 import { planFor } from '../retry/plan.js'
 import type { RunHost } from './host.js'
-import { takeInput } from './input.js'
 
 const EVENT_CLASSES = {
   beforeInvocation: BeforeInvocationEvent,
@@ -43,18 +42,18 @@ export interface DescribedEvent {
   data: { retry?: boolean }
 }
 
-export function buildEvent(
-  { type, data }: DescribedEvent,
-  { agent, invocationState, model }: RunHost,
-): AgentStreamEvent {
+export function buildEvent({ type, data }: DescribedEvent, host: RunHost): AgentStreamEvent {
+  const { agent, invocationState, model, trace } = host
   const event = new EVENT_CLASSES[type]({ ...data, agent, invocationState, model } as never)
+  if (event.type === 'afterModelCallEvent') trace.endAttempt(event)
+  if (event.type === 'modelRetryEvent') trace.announceRetry(event)
   return data.retry ? Object.assign(event, { retry: true }) : event
 }
 
 export function writableFields(event: AgentStreamEvent, host: RunHost): object | undefined {
   const raised = raisedOn(event)
   if (raised.length > 0) {
-    host.progress.pauseOn(raised)
+    host.progress.pauseOn(raised, (event as BeforeToolCallEvent).askedId)
     return { pause: true }
   }
   switch (event.type) {
@@ -73,7 +72,7 @@ export function writableFields(event: AgentStreamEvent, host: RunHost): object |
     case 'afterToolsEvent':
       return { endTurn: event.endTurn }
     case 'afterInvocationEvent':
-      return event.resume === undefined ? undefined : { resume: takeInput(event.resume, host.progress) }
+      return event.resume === undefined ? undefined : { resume: host.takeInput(event.resume) }
     default:
       return undefined
   }

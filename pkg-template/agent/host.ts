@@ -12,18 +12,19 @@ import { CancelledError, type RetryHistory, StructuredOutputError } from '../err
 import { leadsOf, newError } from '../models/failure.js'
 import type { Model } from '../models/model.js'
 import type { Usage } from '../models/stream-events.js'
+import { RunTrace } from '../telemetry/run-trace.js'
 import { errorResult, type Tool, type ToolUse } from '../tools/index.js'
 import type { OutputTool } from '../tools/output-tool.js'
 import type { Agent } from './agent.js'
 import { startAttempt } from './attempt.js'
+import { CARRY_ON, type Input, takeInput } from './input.js'
 import { type Inquiry, inquiryInto } from './inquiry.js'
 import { type AgentInternals, internalsOf, type Step } from './internals.js'
-import type { Meter } from './metrics.js'
 import type { Progress, ToolTurn } from './progress.js'
 import { AgentResult } from './result.js'
 import { Streamed } from './streamed.js'
 import { runTool, type ToolRun, toResult } from './tool-run.js'
-import type { InvocationState, InvokeOptions } from './types.js'
+import type { InvocationState, InvokeArgs, InvokeOptions } from './types.js'
 
 const DEAD_ENDS = {
   cancelled: () => new CancelledError(),
@@ -43,6 +44,7 @@ export class RunHost {
   readonly agent: Agent
   readonly invocationState: InvocationState
   readonly outputTool: OutputTool | undefined
+  readonly trace: RunTrace
   readonly newError = newError
   readonly errorResult = errorResult
   projectedInputTokens: number | undefined
@@ -52,13 +54,22 @@ export class RunHost {
   readonly #internals: AgentInternals
   readonly #callersSignal: AbortSignal | undefined
   readonly #runningTools = new Set<ToolRun>()
-  readonly #follow = () => this.#internals.controller.abort(this.#callersSignal?.reason)
+  readonly #follow = RunHost.#follower(new WeakRef<RunHost>(this))
+
+  /** Holds the run weakly, so that a signal which outlives an abandoned stream does not keep its agent. */
+  static #follower(run: WeakRef<RunHost>): () => void {
+    return () => {
+      const host = run.deref()
+      if (host) host.#internals.controller.abort(host.#callersSignal?.reason)
+    }
+  }
 
   constructor(agent: Agent, options: InvokeOptions, outputTool: OutputTool | undefined) {
     this.agent = agent
     this.invocationState = options.invocationState ?? {}
     this.outputTool = outputTool
     this.#internals = internalsOf(agent)
+    this.trace = new RunTrace(agent, this.#internals.meter, this.#internals.traceAttributes)
     this.#callersSignal = options.cancelSignal
     this.#callersSignal?.addEventListener('abort', this.#follow)
     this.renewSignal()
@@ -72,6 +83,7 @@ export class RunHost {
   }
 
   close(): void {
+    this.trace.endInvocation()
     if (this.#runningTools.size > 0) this.stopWork()
     this.#callersSignal?.removeEventListener('abort', this.#follow)
     this.#internals.controller = new AbortController()
@@ -93,15 +105,17 @@ export class RunHost {
     return this.#internals.controller.signal
   }
 
-  get meter(): Meter {
-    return this.#internals.meter
-  }
-
   renewSignal(): void {
     if (this.#runningTools.size > 0) this.stopWork()
     this.progress.beginPass()
     this.#internals.controller = new AbortController()
     if (this.#callersSignal?.aborted) this.#follow()
+  }
+
+  takeInput(args: InvokeArgs | typeof CARRY_ON): Input {
+    const input = takeInput(args, this.progress)
+    this.trace.input = input === CARRY_ON ? [] : input
+    return input
   }
 
   append(message: Message): void {
@@ -127,15 +141,18 @@ export class RunHost {
   }
 
   newResult(stopReason: StopReason, lastMessage: Message): AgentResult {
-    return new AgentResult({
+    const result = new AgentResult({
       stopReason,
       lastMessage,
       invocationState: this.invocationState,
-      metrics: this.meter.metrics,
+      metrics: this.agent.metrics,
+      traces: this.trace.traces,
       interrupts: stopReason === 'interrupt' ? this.progress.open : undefined,
       partialMessage: stopReason === 'cancelled' ? this.#partialMessage : undefined,
       ...(stopReason === 'toolUse' && this.outputTool?.kept),
     })
+    this.trace.endInvocation(result)
+    return result
   }
 
   newDeadEnd(name: keyof typeof DEAD_ENDS): Error {
@@ -160,7 +177,7 @@ export class RunHost {
     const { agent, model, invocationState, outputTool, projectedInputTokens } = this
     this.streamed = new Streamed()
     this.#partialMessage = undefined
-    return startAttempt({
+    const request = {
       agent,
       model,
       messages: agent.messages,
@@ -169,13 +186,15 @@ export class RunHost {
       ...(projectedInputTokens !== undefined && { projectedInputTokens }),
       ...(outputTool && asksForOutput && { messages: outputTool.remind(agent.messages), dynamicTrailingBlocks: 1 }),
       ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
-    })
+    }
+    this.trace.startAttempt(request)
+    return startAttempt(request)
   }
 
   /** `usage` is JSON text, from a provider that has reported more than it has streamed. */
   abandonAttempt(usage?: string): void {
     this.#partialMessage = this.streamed?.toMessage()
-    this.meter.addModelCall(usage ? JSON.parse(usage) : this.streamed?.usage)
+    this.trace.addModelCall(usage ? JSON.parse(usage) : this.streamed?.usage)
   }
 
   repairOf(error: Error): string | undefined {
@@ -206,7 +225,7 @@ export class RunHost {
 
   startTool(tool: Tool | undefined, toolUse: ToolUse): Pick<ToolRun, 'next'> {
     const { agent, invocationState, signal: cancelSignal } = this
-    const running = runTool({ agent, tool, toolUse, invocationState, cancelSignal })
+    const running = runTool({ agent, tool, toolUse, invocationState, cancelSignal }, this.trace)
     this.streamed = undefined
     this.#runningTools.add(running)
     return {

@@ -2,6 +2,7 @@ import { copyJson, type JSONValue } from '../content/index.js'
 import type { MiddlewareRegistry } from '../middleware/registry.js'
 import type { Model } from '../models/model.js'
 import type { RetryStrategy } from '../retry/strategy.js'
+import type { Attributes } from '../telemetry/otel.js'
 import type { Meter } from './metrics.js'
 import { Progress, type ProgressData } from './progress.js'
 import type { InvocationState, LocalAgent, Plugin } from './types.js'
@@ -32,6 +33,7 @@ export interface AgentInternals {
   readonly meter: Meter
   readonly middleware: MiddlewareRegistry
   readonly retryStrategies: RetryStrategy[]
+  readonly traceAttributes: Attributes | undefined
   readonly router: Router | undefined
   /** Aborts the current invocation. */
   controller: AbortController

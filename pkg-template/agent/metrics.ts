@@ -125,11 +125,13 @@ export class Meter {
     this.#totals.agentInvocations.push({ cycles: [], usage: noUsage() })
   }
 
-  startCycle(): void {
+  /** Gives its id. */
+  startCycle(): string {
     this.endCycle()
     const cycle = { cycleId: `cycle-${++this.#totals.cycleCount}`, duration: 0, usage: noUsage() }
     this.#totals.agentInvocations.at(-1)?.cycles.push(cycle)
     this.#open = { cycle, startedAt: performance.now() }
+    return cycle.cycleId
   }
 
   endCycle(): void {

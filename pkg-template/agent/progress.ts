@@ -28,7 +28,8 @@ export class Progress {
   readonly interrupts = new Map<string, Interrupt>()
   /** The state of each agent that paused while it served as a tool, by the id of its call. */
   readonly children = new Map<string, Snapshot>()
-  #raised: Interrupt[] = []
+  /** What this pass has raised, by the id of the call that paused. */
+  readonly #raised = new Map<string | undefined, Interrupt[]>()
 
   /** Throws if the data is malformed. */
   static fromJSON(data: ProgressData): Progress {
@@ -77,17 +78,22 @@ export class Progress {
   }
 
   beginPass(): void {
-    this.#raised = []
+    this.#raised.clear()
   }
 
-  pauseOn(interrupts: Interrupt[]): void {
-    this.#raised.push(...interrupts)
+  pauseOn(interrupts: Interrupt[], toolUseId?: string): void {
+    // Of calls that share an id only the first will run, so it is the one that a person is asked about.
+    if (this.#raised.has(toolUseId)) return
+    this.#raised.set(toolUseId, interrupts)
     for (const interrupt of interrupts) this.interrupts.set(interrupt.id, interrupt)
   }
 
-  /** An earlier question that was not asked again is dropped. */
+  /** In the order of their calls. An earlier question that was not asked again is dropped. */
   takeRaised(): Interrupt[] {
-    for (const interrupt of this.open) if (!this.#raised.includes(interrupt)) this.interrupts.delete(interrupt.id)
+    for (const { id } of this.open) this.interrupts.delete(id)
+    for (const toolUseId of [undefined, ...(this.turn ? callIds(this.turn.message) : [])]) {
+      for (const interrupt of this.#raised.get(toolUseId) ?? []) this.interrupts.set(interrupt.id, interrupt)
+    }
     return this.open
   }
 
@@ -100,6 +106,10 @@ export class Progress {
     })
     for (const [interrupt, response] of answers) interrupt.response = response
   }
+}
+
+export function callIds(message: Message): string[] {
+  return message.content.flatMap((block) => (block.type === 'toolUseBlock' ? [block.toolUseId] : []))
 }
 
 function readCall(call: CallState<unknown>): CallState {

@@ -1,6 +1,7 @@
 import type { ContentBlock, Message, StopReason } from '../content/index.js'
 import { definedFields } from '../content/json.js'
 import type { Interrupt } from '../interrupts/interrupt.js'
+import type { AgentTrace } from '../telemetry/agent-trace.js'
 import type { AgentMetrics } from './metrics.js'
 import type { InvocationState } from './types.js'
 
@@ -12,6 +13,8 @@ export class AgentResult<Output = unknown> {
   readonly invocationState: InvocationState
   /** Covers the agent's whole life. For this invocation alone, read `metrics.latestAgentInvocation`. */
   declare readonly metrics?: AgentMetrics
+  /** The timings of this invocation: a trace for each cycle, with its model calls and tool calls as children. */
+  declare readonly traces?: AgentTrace[]
   /** What `structuredOutputSchema` made of the model's answer. Absent if the run was cancelled, paused or hit a limit. */
   declare readonly structuredOutput?: Output
   /** With the stop reason `interrupt`: the questions that the run waits on. */
@@ -24,6 +27,7 @@ export class AgentResult<Output = unknown> {
     lastMessage: Message
     invocationState: InvocationState
     metrics?: AgentMetrics
+    traces?: AgentTrace[]
     structuredOutput?: Output
     interrupts?: Interrupt[] | undefined
     partialMessage?: Message | undefined
@@ -31,7 +35,7 @@ export class AgentResult<Output = unknown> {
     this.stopReason = data.stopReason
     this.lastMessage = data.lastMessage
     this.invocationState = data.invocationState
-    Object.assign(this, definedFields(data, 'metrics', 'structuredOutput', 'interrupts', 'partialMessage'))
+    Object.assign(this, definedFields(data, 'metrics', 'traces', 'structuredOutput', 'interrupts', 'partialMessage'))
   }
 
   /** The tokens in the last request, if the provider counted them. */

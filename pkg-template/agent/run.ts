@@ -1,3 +1,4 @@
+import { toError } from '../errors.js'
 import type { AgentStreamEvent } from '../hooks/events.js'
 import type { HookRegistry } from '../hooks/registry.js'
 import { raisedOn } from '../interrupts/raise.js'
@@ -72,6 +73,7 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
   } catch (error) {
     hasFailed = true
     host.stopWork()
+    host.trace.endInvocation(undefined, toError(error))
     throw error
   } finally {
     try {

@@ -11,7 +11,7 @@ import { toError } from '../errors.js'
 import type { InterruptData } from '../interrupts/interrupt.js'
 import * as is from '../options.js'
 import { internalsOf } from './internals.js'
-import { type CallState, Progress } from './progress.js'
+import { type CallState, callIds, Progress } from './progress.js'
 import { StateStore } from './state-store.js'
 import type { LocalAgent } from './types.js'
 
@@ -127,10 +127,6 @@ export function readSnapshot(snapshot: Snapshot): (agent: LocalAgent) => void {
 function checkVersion(what: string, found: unknown, known: unknown): void {
   if (found === known) return
   throw new Error(`Unsupported ${what} version: ${is.describe(found)}. This release reads version ${known}`)
-}
-
-function callIds(message: Message): string[] {
-  return message.content.flatMap((block) => (block.type === 'toolUseBlock' ? [block.toolUseId] : []))
 }
 
 function writeInterrupts({ turn, interrupts, children }: Progress): InterruptsField {

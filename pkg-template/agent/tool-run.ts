@@ -7,13 +7,15 @@ import { raise } from '../interrupts/raise.js'
 import { type ExecuteToolContext, type ExecuteToolResult, ExecuteToolStage } from '../middleware/stages.js'
 import { describe } from '../options.js'
 import { mapYields } from '../streams.js'
-import { errorResult, type ToolStreamEvent } from '../tools/index.js'
+import type { Span } from '../telemetry/otel.js'
+import type { RunTrace } from '../telemetry/run-trace.js'
+import { errorResult, type ToolStreamEvent, type ToolStreamGenerator } from '../tools/index.js'
 import { internalsOf } from './internals.js'
 
 /** Yields batches of one event, and ends with the result, or with nothing if the call paused. */
 export type ToolRun = AsyncGenerator<AgentStreamEvent[], ToolResultBlock | undefined, undefined>
 
-export async function* runTool(call: Omit<ExecuteToolContext, 'interrupt'>): ToolRun {
+export async function* runTool(call: Omit<ExecuteToolContext, 'interrupt'>, trace: RunTrace): ToolRun {
   const { agent, toolUse } = call
   const internals = internalsOf(agent)
   const scope = `${ExecuteToolStage.name}:${toolUse.toolUseId}`
@@ -22,16 +24,19 @@ export async function* runTool(call: Omit<ExecuteToolContext, 'interrupt'>): Too
     interrupt: (params) => ({ response: raise(agent, 'middleware', scope, params) }),
   }
   try {
-    const events = internals.middleware.around(ExecuteToolStage, callTool)(context)
+    const events = internals.middleware.around(ExecuteToolStage, (inner) => callTool(inner, trace))(context)
     return toResult((yield* mapYields(events, (event) => [event])).result)
   } catch (thrown) {
     if (!(thrown instanceof InterruptError)) return failure(toolUse.toolUseId, thrown)
-    internals.progress.pauseOn(thrown.interrupts)
+    internals.progress.pauseOn(thrown.interrupts, toolUse.toolUseId)
     return undefined
   }
 }
 
-async function* callTool(call: ExecuteToolContext): AsyncGenerator<AgentStreamEvent, ExecuteToolResult, undefined> {
+async function* callTool(
+  call: ExecuteToolContext,
+  trace: RunTrace,
+): AsyncGenerator<AgentStreamEvent, ExecuteToolResult, undefined> {
   const { tool, toolUse, agent, invocationState, cancelSignal } = call
   const { name, toolUseId } = toolUse
   const interrupt = <T>(params: InterruptParams) => raise<T>(agent, 'tool', toolUseId, params)
@@ -41,22 +46,25 @@ async function* callTool(call: ExecuteToolContext): AsyncGenerator<AgentStreamEv
       ? (event as AgentStreamEvent)
       : new ToolStreamUpdateEvent({ agent, invocationState, event: event as ToolStreamEvent })
 
-  const startedAt = performance.now()
-  const measure = (succeeded: boolean) =>
-    internalsOf(agent).meter.addToolCall(name, performance.now() - startedAt, succeeded)
+  const { span, end } = trace.startTool(toolUse)
   let result = errorResult(toolUseId, `Tool '${name}' ${tool ? 'did not return a result' : 'not found in registry'}`)
   try {
     const progress = tool?.stream({ toolUse, agent, invocationState, cancelSignal, interrupt })
-    result = toResult((progress && (yield* mapYields(progress, toEvent))) || result)
+    result = toResult((progress && (yield* mapYields(within(span, progress), toEvent))) || result)
   } catch (thrown) {
     if (thrown instanceof InterruptError) {
-      measure(false)
+      end()
       throw thrown
     }
     result = failure(toolUseId, thrown)
   }
-  measure(result.status === 'success')
+  end(result)
   return { result }
+}
+
+/** Makes the tool's span the parent of those that the tool starts. */
+function within(span: Span | undefined, steps: ToolStreamGenerator): AsyncIterator<ToolStreamEvent, ToolResultBlock> {
+  return span ? { next: () => span.around(() => steps.next()), return: (value) => steps.return(value as never) } : steps
 }
 
 function failure(toolUseId: string, thrown: unknown): ToolResultBlock {

@@ -283,6 +283,11 @@ export class BeforeToolCallEvent extends InvocationEvent {
     this.#toolUseId = data.toolUse.toolUseId
   }
 
+  /** @internal */
+  get askedId(): string {
+    return this.#toolUseId
+  }
+
   /** Pauses the run by throwing. When it is resumed the hook runs again, and this returns the answer. */
   interrupt<T = JSONValue>(params: InterruptParams): T {
     return raiseOn(this, `beforeToolCall:${this.#toolUseId}`, params)

@@ -84,7 +84,7 @@ export class HumanInTheLoop extends InterventionHandler {
 }
 
 /** The prompt that this call paused on, if it did. */
-function promptFor({ agent, toolUse }: BeforeToolCallEvent, handler: string): string | undefined {
-  const asked = internalsOf(agent).progress.interrupts.get(`hook:beforeToolCall:${toolUse.toolUseId}:${handler}`)
+function promptFor({ agent, askedId }: BeforeToolCallEvent, handler: string): string | undefined {
+  const asked = internalsOf(agent).progress.interrupts.get(`hook:beforeToolCall:${askedId}:${handler}`)
   return asked && String(asked.reason)
 }

@@ -109,7 +109,7 @@ async function ask(handler: InterventionHandler, stage: Stage, event: LifecycleE
   if (!ruling.ask) return ruling
   // Outside the `try`: once approval is wanted, no `onError` may turn a failure to get it into a yes.
   const isApproved = await confirm(action as Confirm, handler.name, event as BeforeToolCallEvent)
-  return rule(isApproved ? 'approved' : 'refused', String((action as Confirm).prompt))
+  return rule(isApproved ? 'approved' : 'refused', (action as Confirm).prompt)
 }
 
 async function confirm(
@@ -127,8 +127,9 @@ async function confirm(
 function flatten(action: InterventionAction | undefined): [kind: string, text: string] {
   switch (action?.type) {
     case 'proceed':
-    case 'confirm':
       return [action.type, '']
+    case 'confirm':
+      return typeof action.prompt === 'string' ? [action.type, ''] : ['invalid', 'a confirm with no prompt']
     case 'transform':
       return typeof action.apply === 'function' ? [action.type, ''] : ['invalid', 'a transform with no function']
     case 'deny':

@@ -95,7 +95,12 @@ pub trait Host: Sized {
 
 /// Runs `work` until it ends or the invocation is cancelled.
 pub async fn unless_cancelled<H: Host, T>(host: &H, work: impl Future<Output = T>) -> Option<T> {
-    match select(pin!(host.cancelled()), pin!(work)).await {
+    unless(host.cancelled(), work).await
+}
+
+/// Runs `work` until it ends or `stop` does. If both have, `stop` wins.
+pub async fn unless<T>(stop: impl Future<Output = ()>, work: impl Future<Output = T>) -> Option<T> {
+    match select(pin!(stop), pin!(work)).await {
         Either::Left(_) => None,
         Either::Right((value, _)) => Some(value),
     }

@@ -107,14 +107,13 @@ async fn converse<H: Host>(host: &H, settings: &Settings, input: &Input<H::Value
             Some(turn) => run_tools(host, settings, turn).await?,
             None => AfterTools::GoOn,
         };
-        let stop_reason = match after_tools {
+        match after_tools {
             AfterTools::End(ending) => return Ok(ending),
-            AfterTools::Output => Some("toolUse"),
             AfterTools::Paused => return pause(host).await,
             AfterTools::GoOn if host.is_cancelled() => break,
-            AfterTools::GoOn => settings.limits.reached(&spent),
-        };
-        if let Some(stop_reason) = stop_reason {
+            AfterTools::GoOn => {}
+        }
+        if let Some(stop_reason) = settings.limits.reached(&spent) {
             return end_here(host, stop_reason).await;
         }
     }

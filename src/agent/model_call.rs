@@ -1,10 +1,12 @@
 //! One model call, with the only retry loop there is. Whoever asks for a repeat, it happens here.
 
+use std::pin::pin;
+
 use crate::conversation::{Role, Usage, tokens};
 use crate::retry::GiveUp;
 
 use super::event::text_or;
-use super::host::unless_cancelled;
+use super::host::{unless, unless_cancelled};
 use super::limits::Spent;
 use super::{
     Content, DeadEnd, ErrorFacts, Event, Host, Insistence, Measurement, ModelReply, Outcome, Pulled, RetryHistory,
@@ -93,8 +95,10 @@ async fn make_attempt<H: Host>(
     }
 
     let mut attempt = host.start_attempt(insistence)?;
+    // One wait for the whole attempt, since a real stream is a chunk for each word.
+    let mut cancelled = pin!(host.cancelled());
     let reply = loop {
-        match unless_cancelled(host, host.pull(&mut attempt)).await {
+        match unless(cancelled.as_mut(), host.pull(&mut attempt)).await {
             None => return host.abandon(attempt).map(|()| Attempted::Cancelled),
             Some(Err(error)) => return Ok(Attempted::Failed(error)),
             Some(Ok(Pulled::End(reply))) => break reply,

@@ -50,8 +50,6 @@ impl<V> ToolTurn<V> {
 pub(super) enum AfterTools<V> {
     GoOn,
     Paused,
-    /// One of the calls gave the structured output.
-    Output,
     End(Ending<V>),
 }
 
@@ -100,7 +98,9 @@ pub(super) async fn run_tools<H: Host>(
         _ if !answer.end_turn_blocks.is_empty() => Content::Blocks(&answer.end_turn_blocks),
         _ => {
             let Some((call, _)) = turn.success(|tool| tool.is_output)? else { return Ok(AfterTools::GoOn) };
-            return host.keep_output(call).await.map(|()| AfterTools::Output);
+            host.keep_output(call).await?;
+            host.record(Step::End).await?;
+            return Ok(AfterTools::End(Ending::new("toolUse", turn.message)));
         }
     };
     end_with(host, "endTurn", content).await.map(AfterTools::End)

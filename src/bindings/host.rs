@@ -1,5 +1,7 @@
 //! The loop's host in a page: the package's `RunHost` object, with the browser's timers and native models beside it.
 
+use std::cell::Cell;
+
 use futures::future::FutureExt;
 use wasm_bindgen::prelude::*;
 
@@ -36,13 +38,15 @@ pub fn start_run(host: JsValue, settings: &JsValue, input: &JsValue, wake: JsVal
         is_durable: settings.flag("isDurable"),
     };
     let (input, outbox) = (read_input(input), Outbox::default());
-    let host = PageHost { js: host, outbox: outbox.clone() };
+    let host = PageHost { js: host, outbox: outbox.clone(), is_failing: Cell::default() };
     Task::new(wake, outbox, async move { agent::run(&host, &settings, input).await }.boxed_local())
 }
 
 struct PageHost {
     js: JsValue,
     outbox: Outbox,
+    /// The latest attempt ended in a network error.
+    is_failing: Cell<bool>,
 }
 
 /// The package's `ModelAttempt`, and the attempt itself if it can be made here without going through the model's methods.
@@ -189,8 +193,11 @@ impl Host for PageHost {
 
     async fn pull(&self, attempt: &mut PageAttempt) -> Thrown<Pulled<JsValue, ModelReply<JsValue>>> {
         let step = attempt.next().await;
-        if let Some(inquiry) = step.as_ref().err().and_then(|error| self.inquiry_into(error)) {
-            diagnose(&inquiry, Occasion::Failure, Some(&attempt.csp)).await;
+        let inquiry = step.as_ref().err().and_then(|error| self.inquiry_into(error));
+        let was_failing = self.is_failing.replace(inquiry.is_some());
+        if let Some(inquiry) = inquiry {
+            let occasion = if was_failing { Occasion::Failure } else { Occasion::FirstFailure };
+            diagnose(&inquiry, occasion, Some(&attempt.csp)).await;
         }
         Ok(match step? {
             Pulled::Update(batch) => Pulled::Update(batch),
@@ -337,16 +344,16 @@ impl Host for PageHost {
     }
 
     fn measure(&self, measurement: Measurement<JsValue>) -> Thrown<()> {
-        let meter = self.js.field("meter");
+        let trace = self.js.field("trace");
         let measured = match measurement {
-            Measurement::InvocationStarted => meter.invoke("startInvocation", &[]),
-            Measurement::CycleStarted => meter.invoke("startCycle", &[]),
-            Measurement::CycleEnded => meter.invoke("endCycle", &[]),
+            Measurement::InvocationStarted => trace.invoke("startInvocation", &[]),
+            Measurement::CycleStarted => trace.invoke("startCycle", &[]),
+            Measurement::CycleEnded => trace.invoke("endCycle", &[]),
             Measurement::Reply(message) => {
                 let metadata = message.field("metadata");
-                meter.invoke("addModelCall", &[&metadata.field("usage"), &metadata.field("metrics")])
+                trace.invoke("addModelCall", &[&metadata.field("usage"), &metadata.field("metrics")])
             }
-            Measurement::Waited { ms } => meter.invoke("addRetry", &[&ms.into()]),
+            Measurement::Waited { ms } => trace.invoke("addRetry", &[&ms.into()]),
         };
         measured.map(drop)
     }

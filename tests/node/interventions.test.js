@@ -1,19 +1,11 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { boom, calls } from '../strands/script.js'
+import { handlerOf } from '../strands/stage.js'
 import { agentOf, agree, belay, seeded, toolOf, transcript, warnings } from './both.js'
 
 const { proceed, deny, transform } = belay.InterventionActions
 const STAGES = ['beforeInvocation', 'beforeModelCall', 'afterModelCall', 'beforeToolCall', 'afterToolCall']
-
-function handlerOf(sdk, name, methods, onError = 'throw') {
-  class Handler extends sdk.InterventionHandler {
-    name = name
-    onError = onError
-  }
-  Object.assign(Handler.prototype, methods)
-  return new Handler()
-}
 
 /** An agent whose model asks for one tool. `runs` collects the input of each time that it ran. */
 function guarded(sdk, interventions) {
@@ -42,6 +34,13 @@ test('random teams of handlers are asked, and obeyed, as in Strands', async () =
       answer: pick(Object.keys(ANSWERS)),
       onError: pick(['throw', 'deny', 'proceed']),
     }))
+    // A guard that fails after its step stops the run in Belay, as the next test but one shows.
+    if (
+      team.some(
+        ({ stage, answer, onError }) => stage.startsWith('after') && /throws|bad/.test(answer) && onError === 'deny',
+      )
+    )
+      continue
     const { ending } = await agree(async (sdk) => {
       const log = []
       const handlers = team.map(({ name, stage, answer, onError }) => {
@@ -68,6 +67,16 @@ test('a handler that throws before a tool stops the run there', async () => {
   const { agent, runs } = guarded(belay, [handlerOf(belay, 'guard', { beforeToolCall: ANSWERS.throws })])
   await assert.rejects(agent.invoke('hi'), { message: 'boom' })
   assert.deepEqual([runs, agent.model.requests.length, transcript(agent.messages)], [[], 1, ['user: hi']])
+})
+
+test("a guard with onError 'deny' that fails after its step lets nothing of that step through", async () => {
+  for (const stage of ['afterModelCall', 'afterToolCall']) {
+    for (const answer of [ANSWERS.throws, () => ANSWERS.badTransform(belay.InterventionActions)]) {
+      const { agent } = guarded(belay, [handlerOf(belay, 'redactor', { [stage]: answer }, 'deny')])
+      await assert.rejects(agent.invoke('hi'), { message: 'boom' })
+      assert.deepEqual(transcript(agent.messages), ['user: hi'])
+    }
+  }
 })
 
 test('a denied tool never runs, and the model is told why', async () => {

@@ -30,8 +30,11 @@ function groupedByCall(lines) {
   return groups.flat()
 }
 
-/** Leaves out the two intended differences that would show in scenario after scenario. See differences.test.js. */
-function comparable(record, { exactOrder }) {
+/** Leaves out the two intended differences that would show in scenario after scenario. See differences.test.js.
+ * `without` lists patterns for more, which a scenario has to justify. */
+function comparable(played, { exactOrder, without = [] }) {
+  const masked = without.reduce((text, pattern) => text.replace(pattern, ''), JSON.stringify(played))
+  const record = without.length > 0 ? JSON.parse(masked) : played
   const isDenial = (line, i, lines) => line.startsWith('messageAdded assistant') && lines[i - 1] === 'beforeInvocation'
   const streamed = record.streamed.filter((line) => !line.startsWith('modelRetry '))
   const hooked = record.hooked.filter((...entry) => !isDenial(...entry))
@@ -62,3 +65,18 @@ export function same(title, endings, scenario, options) {
     assert.equal(outcomes.map((outcome) => /\w+/.exec(outcome)[0]).join(' '), endings)
   })
 }
+
+/** Declares an intended difference: `check` has to hold for Belay and to fail for Strands. */
+export function differs(title, scenario, check) {
+  test(title, { timeout: 60_000 }, async () => {
+    check(await play(belay, scenario))
+    const record = await play(strands, scenario)
+    assert.throws(() => check(record), assert.AssertionError, 'Strands now does the same')
+  })
+}
+
+export const kinds = (lines) => lines.map((line) => line.split(' ')[0])
+export const only = (kind, lines) => lines.filter((line) => line.startsWith(`${kind} `))
+
+/** For `without`: of calls that pause together, Strands announces only the last. See interrupts.test.js. */
+export const INTERRUPT_EVENTS = /"interrupt \{(?:[^"\\]|\\.)*",/g

@@ -24,7 +24,8 @@ function describeBlock(block) {
 
 export const describeCall = ({ toolUseId, name, input }) => line(toolUseId, name, json(input))
 export const describeMessage = ({ role, content }) => line(`${role}:`, ...content.map(describeBlock))
-export const describeResult = (result) => line(result.stopReason, describeMessage(result.lastMessage))
+export const describeResult = (result) =>
+  line(result.stopReason, describeMessage(result.lastMessage), json(result.interrupts), json(result.structuredOutput))
 
 const sortedKeys = (_, value) =>
   value && typeof value === 'object' && !Array.isArray(value) ? Object.fromEntries(Object.entries(value).sort()) : value
@@ -44,7 +45,7 @@ const details = {
   modelRetry: (e) => [`#${e.attempt}`, `${e.delayMs}ms`, describeError(e.error), flag(e, 'discard')],
   beforeTools: (e) => [describeMessage(e.message)],
   beforeToolCall: (e) => [describeCall(e.toolUse), `tool=${e.tool?.name}`],
-  toolStreamUpdate: (e) => [json(e.event.data)],
+  toolStreamUpdate: ({ event: { data } }) => [data?.agent ? describeEvent(data) : json(data)],
   afterToolCall: (e) => [
     describeCall(e.toolUse),
     `tool=${e.tool?.name}`,
@@ -53,6 +54,7 @@ const details = {
   ],
   toolResult: (e) => [describeBlock(e.result)],
   afterTools: (e) => [describeMessage(e.message)],
+  interrupt: (e) => [json(e.interrupt)],
   agentResult: (e) => [describeResult(e.result)],
 }
 

@@ -5,21 +5,10 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { z } from 'zod'
-import { belay, strands } from './compare.js'
+import { belay, differs, kinds, only, strands } from './compare.js'
 import { mix, randomness } from './mixes.js'
 import { blockStop, boom, calls, messageStart, reply, says, text, textDelta, toolUse } from './script.js'
 import { cancels, EVENTS, first, leaves, nth, play, progress, quickRetry, sets, settle, throws } from './stage.js'
-
-function differs(title, scenario, check) {
-  test(title, { timeout: 60_000 }, async () => {
-    check(await play(belay, scenario))
-    const record = await play(strands, scenario)
-    assert.throws(() => check(record), assert.AssertionError, 'Strands now does the same')
-  })
-}
-
-const kinds = (lines) => lines.map((line) => line.split(' ')[0])
-const only = (kind, lines) => lines.filter((line) => line.startsWith(`${kind} `))
 
 /** Providers refuse a history unless each tool use is answered in the very next message. */
 function assertPaired(history) {

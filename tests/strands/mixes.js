@@ -1,7 +1,7 @@
 // Seeded random scenarios.
 
 import { boom, messageStart, reply, says, text, toolUse } from './script.js'
-import { cancels, nth, progress, quickRetry, sets, settle, throws } from './stage.js'
+import { answers, cancels, handlerOf, nth, progress, quickRetry, sets, settle, throws } from './stage.js'
 
 export function randomness(seed) {
   let state = Math.imul(seed, 0x9e3779b1) >>> 0
@@ -30,57 +30,84 @@ const WRITES = [
 const OUTSIDE_TOOLS = ['modelStreamUpdate', 'contentBlock', 'modelMessage', 'afterModelCall', 'beforeTools']
 const INSIDE_TOOLS = ['beforeToolCall', 'toolStreamUpdate', 'afterToolCall', 'toolResult']
 
-/** Two invocations over random replies, with random hook writes, hook errors, cancels and limits. */
-export const mix = (seed) => (sdk) => {
-  const { below, pick, some } = randomness(seed)
-  const toolExecutor = pick(['concurrent', 'sequential'])
-  let ids = 0
-  const call = () => toolUse(pick(['a', 'slow', 'streams', 'fails', 'missing']), `id${++ids}`)
-  const usesTools = () => reply('toolUse', ...some(1, () => text('first')), call(), ...some(2, call))
-  const replies = some(7, () =>
-    pick([
-      usesTools,
-      usesTools,
-      usesTools,
-      usesTools,
-      () => says('one', 'two'),
-      () => [messageStart, ...text('half'), boom(sdk.ModelThrottledError)],
-      () => pick([[boom()], reply('maxTokens', text('long'))]),
-    ])(),
-  )
+/** Two invocations over random replies, with random hook writes, hook errors, cancels and limits. With `pauses`, tools and a guard ask too. */
+export const mix =
+  (seed, { pauses = false } = {}) =>
+  (sdk) => {
+    const { below, pick, some } = randomness(seed)
+    const toolExecutor = pick(['concurrent', 'sequential'])
+    let ids = 0
+    const call = () =>
+      toolUse(pick(['a', 'slow', 'streams', 'fails', 'missing', ...(pauses ? ['asks', 'guarded'] : [])]), `id${++ids}`)
+    const usesTools = () => reply('toolUse', ...some(1, () => text('first')), call(), ...some(2, call))
+    const replies = some(7, () =>
+      pick([
+        usesTools,
+        usesTools,
+        usesTools,
+        usesTools,
+        () => says('one', 'two'),
+        () => [messageStart, ...text('half'), boom(sdk.ModelThrottledError)],
+        () => pick([[boom()], reply('maxTokens', text('long'))]),
+      ])(),
+    )
 
-  // Which of several concurrent calls a cancel catches is a race.
-  const cancelPoints = [
-    ...OUTSIDE_TOOLS,
-    'messageAdded',
-    'afterTools',
-    ...(toolExecutor === 'sequential' ? INSIDE_TOOLS : []),
-  ]
-  // Never both: after a hook's error, Strands carries on with a cancel.
-  const stop = pick([
-    () => [pick(cancelPoints), cancels],
-    () => [pick(['beforeModelCall', ...OUTSIDE_TOOLS]), throws(boom(RangeError))],
-  ])
-  const acts = some(4, () => (below(3) === 0 ? stop() : pick(WRITES)))
-  const hooks = {}
-  for (const [kind, act] of acts) {
-    const n = 1 + below(3)
-    // By id, since the nth event of concurrent calls is a race too.
-    hooks[kind] = kind.endsWith('ToolCall') ? onceFor(`id${n}`, act) : nth(n, act)
-  }
+    // Which of several concurrent calls a cancel catches is a race.
+    const cancelPoints = [
+      ...OUTSIDE_TOOLS,
+      'messageAdded',
+      'afterTools',
+      ...(toolExecutor === 'sequential' ? INSIDE_TOOLS : []),
+    ]
+    // Never both: after a hook's error, Strands carries on with a cancel.
+    // And not in a turn that pauses, where Belay differs on purpose: see interrupts.test.js.
+    let mayPause = false
+    const unlessPausing = (act) => (event, stage) => (mayPause ? undefined : act(event, stage))
+    const stop = pick([
+      () => [pick(cancelPoints), unlessPausing(cancels)],
+      () => [pick(['beforeModelCall', ...OUTSIDE_TOOLS]), unlessPausing(throws(boom(RangeError)))],
+    ])
+    const acts = some(4, () => (below(3) === 0 ? stop() : pick(WRITES)))
+    const hooks = {}
+    for (const [kind, act] of acts) {
+      const n = 1 + below(3)
+      // By id, since the nth event of concurrent calls is a race too.
+      hooks[kind] = kind.endsWith('ToolCall') ? onceFor(`id${n}`, act) : nth(n, act)
+    }
 
-  const limits = pick([{}, {}, { turns: 2 }, { totalTokens: 40 }])
-  return {
-    replies,
-    hooks,
-    tools: { slow: settle, streams: progress, fails: throws(boom()) },
-    config: { toolExecutor, retryStrategy: quickRetry(sdk, { maxAttempts: 2 }) },
-    async drive(stage) {
-      await stage.run('hi', { limits })
-      await stage.run('again')
-    },
+    const guard = ({ toolUse }) => sdk.InterventionActions[toolUse.name === 'guarded' ? 'confirm' : 'proceed']('Sure?')
+    const interventions = pauses ? [handlerOf(sdk, 'guard', { beforeToolCall: guard })] : []
+    const asks = (_stage, _input, { interrupt }) => interrupt({ name: 'q' })
+
+    const limits = pick([{}, {}, { turns: 2 }, { totalTokens: 40 }])
+    return {
+      replies,
+      hooks,
+      tools: { slow: settle, streams: progress, fails: throws(boom()), ...(pauses && { asks, guarded: settle }) },
+      config: { toolExecutor, interventions, retryStrategy: quickRetry(sdk, { maxAttempts: 2 }) },
+      async drive(stage) {
+        const asking = ({ name }) => name === 'asks' || name === 'guarded'
+        stage.hook(
+          'beforeModelCall',
+          () => {
+            mayPause = false
+          },
+          -1,
+        )
+        stage.hook(
+          'beforeTools',
+          ({ message }) => {
+            mayPause = message.content.some(asking)
+          },
+          -1,
+        )
+        for (const [input, options] of [['hi', { limits }], ['again']]) {
+          let result = await stage.run(input, options)
+          while (result?.interrupts) result = await stage.run(answers(result, pick(['yes', 'no'])))
+        }
+      },
+    }
   }
-}
 
 function onceFor(toolUseId, act) {
   let done = false

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { assertSame } from './compare.js'
+import { assertSame, INTERRUPT_EVENTS } from './compare.js'
 import { mix } from './mixes.js'
 
 test('random mixes of tools, hooks, failures and cancels run as in Strands', async () => {
@@ -19,4 +19,17 @@ test('random mixes of tools, hooks, failures and cancels run as in Strands', asy
     'limitTotalTokens',
     'limitTurns',
   ])
+})
+
+test('so do random mixes with interrupts', async () => {
+  // Across a pause Strands keeps a finished result only as JSON, which has no `error`.
+  const without = [INTERRUPT_EVENTS, / Error\(boom\)(?=\))/g]
+  let pauses = 0
+  for (let seed = 1; seed <= 300; seed++) {
+    const { outcomes } = await assertSame(mix(seed, { pauses: true }), { without }).catch((error) =>
+      assert.fail(`seed ${seed}: ${error.message}`),
+    )
+    pauses += outcomes.filter((outcome) => outcome.startsWith('interrupt')).length
+  }
+  assert.ok(pauses > 200, `only ${pauses} pauses`)
 })

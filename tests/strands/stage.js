@@ -27,6 +27,7 @@ export const EVENTS = [
   'afterToolCall',
   'toolResult',
   'afterTools',
+  'interrupt',
   'afterInvocation',
   'agentResult',
 ]
@@ -90,6 +91,7 @@ class Stage {
       messages: messages.map(describeMessage),
       systemPrompt: JSON.stringify(options.systemPrompt),
       tools: options.toolSpecs.map((spec) => spec.name).join(),
+      toolChoice: JSON.stringify(options.toolChoice),
     })
   }
 
@@ -145,6 +147,31 @@ export async function play(sdk, scenario) {
 }
 
 // Pieces that many scenarios share.
+
+/** The input that gives one response to each of a result's interrupts. */
+export const answers = ({ interrupts }, response = 'yes') =>
+  interrupts.map(({ id }) => ({ interruptResponse: { interruptId: id, response } }))
+
+/** Drives a run to its end, giving these responses pause by pause. The last is repeated. */
+export const answering =
+  (...responses) =>
+  async (stage) => {
+    let result = await stage.run('hi')
+    for (let pause = 0; result?.stopReason === 'interrupt'; pause++) {
+      assert.ok(pause < 30, 'the run stops asking')
+      result = await stage.run(answers(result, responses[pause] ?? responses.at(-1)))
+    }
+  }
+
+/** An intervention handler with these methods. */
+export function handlerOf(sdk, name, methods, onError = 'throw') {
+  class Handler extends sdk.InterventionHandler {
+    name = name
+    onError = onError
+  }
+  Object.assign(Handler.prototype, methods)
+  return new Handler()
+}
 
 /** A hook or consumer that acts only at its nth event. */
 export const nth = (n, act) => (event, stage, count) => (count === n ? act(event, stage) : undefined)

@@ -50,3 +50,24 @@ fn an_answer_that_is_no_action_always_fails_the_run() {
         }
     }
 }
+
+#[test]
+fn a_guard_that_would_deny_but_fails_too_late_stops_the_run() {
+    for stage in AFTER {
+        assert_eq!(rule(stage, "guard", OnError::Deny, &Answer::Threw("boom")), Ruling::Rethrow);
+    }
+}
+
+#[test]
+fn only_a_clear_yes_approves() {
+    let approved = |response: &str| approves(&Json::parse(response).unwrap_or_default());
+    assert!(["true", r#""y""#, r#"" YES\r\n""#].into_iter().all(approved));
+    assert!(!["1", "null", r#""""#, r#""ye""#, r#""true""#, r#"["yes"]"#, "{"].into_iter().any(approved));
+}
+
+#[test]
+fn a_negated_tool_is_asked_about_whatever_else_lists_it() {
+    let names = |list: &str| Json::parse(list).unwrap_or_default().items().to_vec();
+    let of = |tool| standing(tool, &names(r#"["a", "b", "!b"]"#), &names(r#"["b", "c"]"#));
+    assert_eq!(["a", "b", "c", "d"].map(of), [Standing::Free, Standing::AlwaysAsk, Standing::Free, Standing::Unlisted]);
+}
