@@ -14,3 +14,8 @@ pub mod json;
 pub mod providers;
 pub mod retry;
 pub mod wire;
+
+/// 3 kB less download than the standard allocator.
+#[cfg(target_arch = "wasm32")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();

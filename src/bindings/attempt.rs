@@ -8,8 +8,8 @@ use wasm_bindgen::JsValue;
 use crate::agent::Pulled;
 use crate::browser::js::{Fields, settle};
 use crate::browser::{Body, Client, Fault, Patience, epoch_ms, resolve_url, sleep, within};
-use crate::conversation::{Assembler, Message};
-use crate::failure::{Failure, Repair};
+use crate::conversation::{Assembler, Message, Usage};
+use crate::failure::{Class, Failure, Repair};
 use crate::json::Json;
 use crate::providers::{Call, Exchange, Head, MAX_ERROR_BODY_BYTES, Progress, ReplyStream, Request, StreamError};
 use crate::retry::Place;
@@ -17,8 +17,6 @@ use crate::retry::Place;
 use super::errors::to_error;
 use super::reply::{encode_batch, encode_reply};
 
-/// Healthy models go silent for minutes, and a false stall is paid for twice.
-const DEFAULT_STALL_MS: u64 = 600_000;
 /// How long usage may trail the proof of a whole reply.
 const TRAILER_GRACE_MS: f64 = 1000.0;
 const ERROR_BODY_MS: f64 = 2000.0;
@@ -33,15 +31,14 @@ pub struct Line {
 
 impl Line {
     pub async fn open(call: &JsValue) -> Result<Line, Fault> {
-        let users_code = Place { is_platform: false, is_mid_reply: false };
-        let settings = settle(call.invoke("settings", &[])).await.map_err(|cause| Fault::thrown(cause, users_code))?;
+        let settings = settle(call.invoke("settings", &[])).await.map_err(credentials_failed)?;
         let settings = Json::parse_envelope(&settings.as_string().unwrap_or_default())
             .map_err(|error| Failure::unreadable("A tool's schema or a model option", error))?;
         let messages = Message::parse_list(&call.string("history").unwrap_or_default())?;
 
         let base_url = resolve_url(&settings["connection"]["baseUrl"].decoded())
             .map_err(|problem| Failure::other(&format!("The model's endpoint {problem}.")))?;
-        let patience = Patience { ms: settings["config"]["stallTimeoutMs"].count().unwrap_or(DEFAULT_STALL_MS) as f64 };
+        let patience = Patience::of(settings["config"]["stallTimeoutMs"].count().map(|ms| ms as f64));
         Ok(Line {
             call: call.clone(),
             exchange: Exchange::new(settings["protocol"].tag(), Call::new(&settings, messages)?, base_url)?,
@@ -92,6 +89,15 @@ impl Line {
     }
 }
 
+/// A network failure in the user's function must not be blamed on the model's endpoint.
+fn credentials_failed(thrown: JsValue) -> Fault {
+    let mut fault = Fault::thrown(thrown, Place { is_platform: false, is_mid_reply: false });
+    if matches!(fault.failure.class, Class::Network(_)) {
+        fault.failure = fault.failure.advising("That came from the function that gives the key or credentials.");
+    }
+    fault
+}
+
 /// Reads what arrives soon of a body that is not a reply. It may never end, and a failure now changes nothing.
 pub async fn read_briefly(body: &mut Body, mut bytes: Vec<u8>) -> String {
     let read = async {
@@ -116,6 +122,12 @@ impl Attempt {
     /// Nothing is sent until the first pull.
     pub fn new(call: JsValue) -> Attempt {
         Attempt { call, reading: None }
+    }
+
+    /// The tokens that the provider has reported, for an attempt that is cut short.
+    pub fn usage_so_far(&self) -> Option<Usage> {
+        let reading = self.reading.as_ref()?;
+        reading.stream.held_usage().or(reading.assembler.usage())
     }
 
     /// Gives the JSON text of the next chunk's events, or at the end that of the reply.

@@ -92,6 +92,10 @@ impl Assembler {
         Ok(None)
     }
 
+    pub fn usage(&self) -> Option<Usage> {
+        self.reply.usage
+    }
+
     pub fn finish(self) -> Result<Reply, Failure> {
         let cut = || Failure::truncated("The model's stream ended before the reply was complete.");
         let stop_reason = self.stop_reason.ok_or_else(cut)?;

@@ -45,7 +45,7 @@ impl Rejected {
             return None;
         }
         replies.extend(history.iter().filter(|message| self.contains(message)).map(fingerprint));
-        Some(Repair::Request(Json::object(&[(KEY, &object! { "version": VERSION, "replies": replies })])))
+        Some(Repair::Request(object! {}.with(KEY, &object! { "version": VERSION, "replies": replies })))
     }
 }
 

@@ -5,6 +5,7 @@
 //! That also spares the download a float parser, a float printer and a deserializer for each type.
 
 mod parse;
+mod scan;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -13,7 +14,8 @@ use std::ops::Index;
 use std::rc::Rc;
 
 pub use parse::{JsonError, MAX_DEPTH};
-pub use text::{Text, TextBuffer, utf16_len};
+pub use scan::{line_length, utf16_len};
+pub use text::{Text, TextBuffer};
 
 /// An immutable JSON value. Clones are cheap.
 #[derive(Clone, Default, PartialEq)]
@@ -34,14 +36,24 @@ pub enum Json {
 #[macro_export]
 macro_rules! object {
     ($($key:literal: $value:expr),* $(,)?) => {
-        $crate::json::Json::object(&[$(($key, &$value)),*])
+        $crate::json::Json::object(concat!($($key, " "),*), &[$(&$value),*])
     };
 }
 
 impl Json {
-    pub fn object(members: &[(&'static str, &dyn ToJson)]) -> Json {
-        let members = members.iter().map(|(key, value)| (Text::literal(key), value.to_json()));
-        Json::Object(members.filter(|(_, value)| !matches!(value, Json::Absent)).collect())
+    /// For [`object!`](crate::object). `keys` has a space between names: one string is less code than a list of them.
+    #[inline(never)]
+    pub fn object(mut keys: &'static str, values: &[&dyn ToJson]) -> Json {
+        let mut members = Vec::with_capacity(values.len());
+        for value in values {
+            let length = keys.bytes().take_while(|byte| *byte != b' ').count();
+            match value.to_json() {
+                Json::Absent => {}
+                value => members.push((Text::literal(keys.get(..length).unwrap_or_default()), value)),
+            }
+            keys = keys.get(length + 1..).unwrap_or_default();
+        }
+        Json::Object(members.into())
     }
 
     /// Absent or null, which providers use interchangeably.
@@ -156,7 +168,9 @@ impl Json {
     }
 
     pub fn without(&self, keys: &[&str]) -> Json {
-        Json::Object(self.members().iter().filter(|(key, _)| !keys.contains(&key.escaped())).cloned().collect())
+        let mut members = self.members().to_vec();
+        members.retain(|(key, _)| !keys.contains(&key.escaped()));
+        Json::Object(members.into())
     }
 
     /// The value as JSON text, with lone surrogates replaced: some providers refuse them.
@@ -216,20 +230,40 @@ impl Index<&str> for Json {
     /// A member, or [`Json::Absent`], so that paths need no checks along the way.
     fn index(&self, key: &str) -> &Json {
         // The last of two members with one name wins, as in `JSON.parse`.
-        self.members().iter().rev().find(|(name, _)| name.is(key)).map_or(&Json::Absent, |(_, value)| value)
+        let Json::Object(members) = self else { return &Json::Absent };
+        let mut members = &**members;
+        while let [earlier @ .., (name, value)] = members {
+            if name.escaped_len() == key.len() && name.is(key) {
+                return value;
+            }
+            members = earlier;
+        }
+        &Json::Absent
     }
 }
 
 impl FromIterator<Json> for Json {
     fn from_iter<I: IntoIterator<Item = Json>>(items: I) -> Json {
-        Json::array(&mut items.into_iter())
+        let mut present = Vec::new();
+        for item in items {
+            item.add_to(&mut present);
+        }
+        Json::array(present)
     }
 }
 
+/// The parts of `from_iter` that need not be generic, so that each `collect` in the crate shares one copy.
 impl Json {
-    /// Not generic, so that each `collect` in the crate shares one copy.
-    fn array(items: &mut dyn Iterator<Item = Json>) -> Json {
-        Json::Array(items.filter(|item| !matches!(item, Json::Absent)).collect())
+    #[inline(never)]
+    fn add_to(self, items: &mut Vec<Json>) {
+        if !matches!(self, Json::Absent) {
+            items.push(self);
+        }
+    }
+
+    #[inline(never)]
+    fn array(items: Vec<Json>) -> Json {
+        Json::Array(items.into())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::scan::plain_run;
 use super::{Json, Text};
 
 /// The parser recurses, and a stack overflow in wasm cannot be caught.
@@ -29,7 +30,7 @@ impl Json {
 }
 
 fn parse(source: &str, max_depth: usize) -> Result<Json, JsonError> {
-    let buffer = Rc::from(source);
+    let buffer = Rc::new(source.to_owned());
     let members = Vec::with_capacity(16);
     let mut parser = Parser { buffer, bytes: source.as_bytes(), at: 0, items: Vec::new(), members, too_deep: false };
     match parser.value(max_depth) {
@@ -40,7 +41,7 @@ fn parse(source: &str, max_depth: usize) -> Result<Json, JsonError> {
 }
 
 struct Parser<'a> {
-    buffer: Rc<str>,
+    buffer: Rc<String>,
     bytes: &'a [u8],
     at: usize,
     // The children of all open containers, so that each container is allocated once, at its final size.
@@ -97,19 +98,22 @@ impl Parser<'_> {
     }
 
     fn string(&mut self) -> Option<Text> {
-        self.at += 1;
-        let start = self.at;
+        let start = self.at + 1;
+        let mut rest = self.bytes.get(start..)?;
         loop {
-            self.at += plain_run(self.bytes.get(self.at..)?);
-            self.at += match self.bytes.get(self.at..)? {
-                [b'"', ..] => break,
-                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
-                [b'\\', b'u', hex @ ..] if hex.get(..4)?.iter().all(u8::is_ascii_hexdigit) => 6,
-                _ => return None,
+            rest = match rest.get(plain_run(rest)..)? {
+                [b'"', rest @ ..] => {
+                    self.at = self.bytes.len() - rest.len();
+                    return Some(Text::slice(&self.buffer, start, self.at - 1));
+                }
+                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
+                [b'\\', b'u', a, b, c, d, rest @ ..] if [a, b, c, d].into_iter().all(u8::is_ascii_hexdigit) => rest,
+                rest => {
+                    self.at = self.bytes.len() - rest.len();
+                    return None;
+                }
             };
         }
-        self.at += 1;
-        Some(Text::slice(&self.buffer, start, self.at - 1))
     }
 
     fn number(&mut self) -> Option<Json> {
@@ -129,9 +133,11 @@ impl Parser<'_> {
     }
 
     fn digits(&mut self) -> Option<()> {
-        let count = self.bytes.get(self.at..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        self.at += count;
-        (count > 0).then_some(())
+        let start = self.at;
+        while let Some(b'0'..=b'9') = self.bytes.get(self.at) {
+            self.at += 1;
+        }
+        (self.at > start).then_some(())
     }
 
     fn word(&mut self, word: &[u8], value: Json) -> Option<Json> {
@@ -160,21 +166,4 @@ impl Parser<'_> {
         self.at += usize::from(found);
         found
     }
-}
-
-/// Counts the bytes before the first quote, backslash or control character, eight at a time.
-#[inline(always)]
-pub(super) fn plain_run(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    // Sets the top bit of the first byte that is below `limit`.
-    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let found = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
-        if found != 0 {
-            return index * 8 + found.trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8 + tail.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)).count()
 }

@@ -77,3 +77,17 @@ fn decimals_scale_without_floats() {
         assert_eq!(scaled_decimal(unreadable, 1000), None, "{unreadable}");
     }
 }
+
+#[test]
+fn scanning_by_words_agrees_with_scanning_by_characters() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let alphabet: Vec<char> = "aaaaaaaaaaaa !#[]\u{b}\u{7f}\"\\\n\r\u{1}é€😀".chars().collect();
+    for _ in 0..5_000 {
+        let plain: String = (0..random.usize(..30)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
+        let before = |ends: fn(char) -> bool| plain.find(ends).unwrap_or(plain.len());
+        assert_eq!(line_length(plain.as_bytes()), before(|c| c == '\n' || c == '\r'), "{plain:?}");
+        assert_eq!(scan::plain_run(plain.as_bytes()), before(|c| matches!(c, '"' | '\\' | ..' ')), "{plain:?}");
+        assert_eq!(utf16_len(&plain), plain.encode_utf16().count(), "{plain:?}");
+        assert_eq!(Text::from(plain.as_str()).utf16_len(), plain.encode_utf16().count(), "{plain:?}");
+    }
+}

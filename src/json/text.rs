@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
+use super::scan::{plain_run, unescaped_run, utf16_len};
+
 /// A string as it stands between the quotes in JSON, sharing the buffer that it was parsed from. Clones are cheap.
 #[derive(Clone)]
 pub struct Text(Source);
@@ -10,7 +12,8 @@ pub struct Text(Source);
 #[derive(Clone)]
 enum Source {
     Literal(&'static str),
-    Slice { buffer: Rc<str>, start: usize, end: usize },
+    // Not `Rc<str>`, which is a word wider: every move of a `Json` would take more code.
+    Slice { buffer: Rc<String>, start: usize, end: usize },
 }
 
 impl Text {
@@ -20,12 +23,12 @@ impl Text {
     }
 
     #[inline]
-    pub(super) fn slice(buffer: &Rc<str>, start: usize, end: usize) -> Text {
+    pub(super) fn slice(buffer: &Rc<String>, start: usize, end: usize) -> Text {
         Text(Source::Slice { buffer: Rc::clone(buffer), start, end })
     }
 
-    fn from_escaped(escaped: &str) -> Text {
-        Text(Source::Slice { buffer: escaped.into(), start: 0, end: escaped.len() })
+    fn from_escaped(escaped: String) -> Text {
+        Text(Source::Slice { start: 0, end: escaped.len(), buffer: Rc::new(escaped) })
     }
 
     /// The string with its escapes, which is the string itself for names, ids and base64.
@@ -37,13 +40,12 @@ impl Text {
     }
 
     /// Whether this is the given name, which has nothing to escape.
-    #[inline]
     pub fn is(&self, name: &str) -> bool {
-        self.escaped_len() == name.len() && self.escaped() == name
+        self.escaped() == name
     }
 
-    #[inline]
-    fn escaped_len(&self) -> usize {
+    #[inline(always)]
+    pub(super) fn escaped_len(&self) -> usize {
         match &self.0 {
             Source::Literal(plain) => plain.len(),
             Source::Slice { start, end, .. } => end - start,
@@ -64,17 +66,25 @@ impl Text {
 
     /// The length that JavaScript reports.
     pub fn utf16_len(&self) -> usize {
-        utf16_len(&self.decode())
+        let mut rest = self.escaped();
+        let mut length = utf16_len(rest);
+        while let Some((_, escape)) = split_at_escape(rest) {
+            // Each escape is one unit, be it a character or half of one.
+            let taken = if escape.as_bytes().first() == Some(&b'u') { 5 } else { 1 };
+            length -= taken;
+            rest = escape.get(taken..).unwrap_or_default();
+        }
+        length
     }
 
     /// The string itself, with U+FFFD for each lone surrogate.
     pub fn decode(&self) -> Cow<'_, str> {
         let mut rest = self.escaped();
-        if !rest.contains('\\') {
+        if split_at_escape(rest).is_none() {
             return Cow::Borrowed(rest);
         }
         let mut out = String::with_capacity(rest.len());
-        while let Some((plain, escape)) = rest.split_once('\\') {
+        while let Some((plain, escape)) = split_at_escape(rest) {
             let (character, length) = unescape(escape);
             out.push_str(plain);
             out.push(character);
@@ -92,16 +102,22 @@ impl Text {
     }
 
     pub(super) fn write_well_formed(&self, out: &mut String) {
-        let bytes = self.escaped().as_bytes();
-        let may_hold_surrogate =
-            memchr::memchr_iter(b'\\', bytes).any(|at| matches!(bytes.get(at + 1..at + 3), Some(b"ud" | b"uD")));
-        if may_hold_surrogate { Text::from(&*self.decode()).write(out) } else { self.write(out) }
+        let mut rest = self.escaped().as_bytes();
+        while let Some([_backslash, escape @ ..]) = rest.get(unescaped_run(rest)..) {
+            rest = match escape {
+                [b'u', b'd' | b'D', ..] => return Text::from(&*self.decode()).write(out),
+                [_, rest @ ..] => rest,
+                [] => break,
+            };
+        }
+        self.write(out);
     }
 }
 
-/// The length of `text` in JavaScript.
-pub fn utf16_len(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
+/// What is before the first backslash, and what is after it.
+fn split_at_escape(escaped: &str) -> Option<(&str, &str)> {
+    let at = unescaped_run(escaped.as_bytes());
+    Some((escaped.get(..at)?, escaped.get(at + 1..)?))
 }
 
 /// Reads what follows a backslash, giving the character and the bytes that it took.
@@ -128,7 +144,7 @@ impl From<&str> for Text {
     fn from(plain: &str) -> Text {
         let mut escaped = String::with_capacity(plain.len());
         let mut rest = plain;
-        while let Some((run, special)) = rest.split_at_checked(super::parse::plain_run(rest.as_bytes())) {
+        while let Some((run, special)) = rest.split_at_checked(plain_run(rest.as_bytes())) {
             escaped.push_str(run);
             match special.bytes().next() {
                 None => break,
@@ -141,7 +157,7 @@ impl From<&str> for Text {
             }
             rest = special.get(1..).unwrap_or_default();
         }
-        Text::from_escaped(&escaped)
+        Text::from_escaped(escaped)
     }
 }
 
@@ -185,6 +201,6 @@ impl TextBuffer {
 
     /// The text so far.
     pub fn text(&self) -> Text {
-        Text::from_escaped(&self.0)
+        Text::from_escaped(self.0.clone())
     }
 }

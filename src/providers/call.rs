@@ -60,6 +60,10 @@ impl Call {
         self.warn(&format!("{provider} cannot take {content} content, so it was left out of the request."));
     }
 
+    pub fn warn_no_sampling(&self) {
+        self.warn(&format!("{} takes no temperature or topP, so they were left out of the request.", self.model_id()));
+    }
+
     pub fn take_warnings(&self) -> Vec<String> {
         self.warnings.take()
     }

@@ -1,5 +1,9 @@
 //! What each Claude model refuses, told from its id.
 
+use crate::json::Json;
+
+use super::Call;
+
 /// A model's family and version. An id that names neither is taken to refuse nothing.
 pub struct Claude {
     is_claude: bool,
@@ -56,4 +60,27 @@ impl Claude {
     pub fn takes_prefill(&self) -> bool {
         self.version < (4, 6)
     }
+}
+
+/// Whether a request's own fields turn thinking on.
+pub fn thinks(fields: &Json) -> bool {
+    !matches!(fields["thinking"]["type"].tag(), "" | "disabled")
+}
+
+/// Those fields, for a request that forces a tool call.
+pub fn without_thinking(call: &Call, fields: &Json) -> Json {
+    if !thinks(fields) {
+        return fields.clone();
+    }
+    call.warn("Claude cannot think and be made to call a tool at once, so thinking was left off for that call.");
+    fields.without(&["thinking"])
+}
+
+/// Whether the call's model can be made to call a tool. Warns if it cannot.
+pub fn may_force_tool(call: &Call) -> bool {
+    let takes_it = Claude::named(&call.model_id()).takes_forced_tool();
+    if !takes_it {
+        call.warn(&format!("{} cannot be made to call a tool, so the choice was left to it.", call.model_id()));
+    }
+    takes_it
 }

@@ -18,6 +18,7 @@ mod stream;
 #[cfg(test)]
 pub mod testing;
 
+use crate::conversation::Usage;
 use crate::failure::Failure;
 use crate::json::Json;
 use crate::wire::{Headers, HttpRequest};
@@ -101,6 +102,11 @@ pub trait Reader {
 
     /// Called once after the last frame of a reply that proved whole, for what was held back until then.
     fn finish(&mut self, _out: &mut Emitter) {}
+
+    /// The tokens reported so far, for a protocol that reports them before the end.
+    fn held_usage(&self) -> Option<Usage> {
+        None
+    }
 }
 
 /// Why a [`Reader`] cannot go on.

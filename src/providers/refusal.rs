@@ -2,11 +2,10 @@
 //!
 //! A classifier goes by the structured code first, then by the status, and only last by the wording.
 
-use std::time::UNIX_EPOCH;
-
 use crate::failure::{Class, Failure};
 use crate::json::{Json, scaled_decimal};
 use crate::wire::Headers;
+use crate::wire::date::parse_http_date;
 
 /// How providers word a prompt that does not fit, in lower case.
 const OVERFLOW_WORDINGS: [&str; 17] = [
@@ -112,18 +111,13 @@ pub fn delay_in_headers(headers: &Headers, now_ms: u64) -> Option<u64> {
     let number = |name: &str, scale: u64| scaled_decimal(headers.get(name)?.trim(), scale);
     let until_date = || {
         // The server's own clock is the one that its date is by.
-        let now_ms = headers.get("date").and_then(http_date_ms).unwrap_or(now_ms);
-        http_date_ms(headers.get("retry-after")?)?.checked_sub(now_ms)
+        let now_ms = headers.get("date").and_then(parse_http_date).unwrap_or(now_ms);
+        parse_http_date(headers.get("retry-after")?)?.checked_sub(now_ms)
     };
     number("retry-after-ms", 1)
         .or_else(|| number("retry-after", 1000))
         .or_else(until_date)
         .or_else(|| number("x-amz-retry-after", 1))
-}
-
-/// Milliseconds since 1970.
-pub fn http_date_ms(date: &str) -> Option<u64> {
-    Some(httpdate::parse_http_date(date).ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs() * 1000)
 }
 
 fn message_in(body: &Json) -> Option<String> {

@@ -2,7 +2,7 @@
 //!
 //! Feed it each chunk and take the events, until its progress is [`Progress::Ended`] or the body ends; then finish it.
 
-use crate::conversation::ModelEvent;
+use crate::conversation::{ModelEvent, Usage};
 use crate::failure::Failure;
 use crate::json::{Json, JsonError};
 use crate::object;
@@ -92,6 +92,11 @@ impl ReplyStream {
         self.frames.out.progress()
     }
 
+    /// What the provider has counted, and the reader holds back until the reply is whole.
+    pub fn held_usage(&self) -> Option<Usage> {
+        self.frames.reader.held_usage()
+    }
+
     /// The events since the last call. After an error, those that came before it.
     pub fn take_events(&mut self) -> Vec<ModelEvent> {
         std::mem::take(&mut self.frames.out.events)
@@ -161,10 +166,15 @@ impl ReplyStream {
     fn recognise(&mut self, chunk: &[u8]) -> Result<(), StreamError> {
         const BYTE_ORDER_MARK: [u8; 3] = [0xef, 0xbb, 0xbf];
         let is_padding = |byte: &u8| byte.is_ascii_whitespace() || BYTE_ORDER_MARK.contains(byte);
-        let Some(first) = chunk.iter().find(|byte| !self.recognised && !is_padding(byte)) else { return Ok(()) };
+        if self.recognised {
+            return Ok(());
+        }
+        // No binary frame starts with padding.
+        let is_binary = self.framing == Framing::AwsEventStream;
+        let Some(first) = chunk.iter().find(|byte| is_binary || !is_padding(byte)) else { return Ok(()) };
         self.recognised = match self.framing {
             Framing::ServerSentEvents => b"deir:".contains(first),
-            Framing::AwsEventStream => !first.is_ascii_graphic(),
+            Framing::AwsEventStream => !first.is_ascii_graphic() && !is_padding(first),
             Framing::Json => *first == b'{',
         };
         if self.recognised { Ok(()) } else { Err(StreamError::Foreign(chunk.to_vec())) }

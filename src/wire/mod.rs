@@ -1,5 +1,6 @@
 //! Formats that providers share: HTTP's parts, server-sent events and AWS's event stream. No browser, no clock.
 
+pub mod date;
 pub mod event_stream;
 mod http;
 pub mod sigv4;

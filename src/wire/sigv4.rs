@@ -6,16 +6,13 @@ mod tests;
 use hmac_sha256::{HMAC, Hash};
 
 use super::HttpRequest;
+use super::date::timestamp;
 use super::http::percent_encode_bytes;
 
 const ALGORITHM: &str = "AWS4-HMAC-SHA256";
 
 /// In the order that the signature wants. A proxy or the browser may change any other header on the way.
 const SIGNED_HEADERS: [&str; 4] = ["content-type", "host", "x-amz-date", "x-amz-security-token"];
-
-/// The calendar below starts its years in March, which puts the leap day last.
-const DAYS_FROM_MARCH_OF_YEAR_0_TO_1970: u32 = 719_468;
-const SECONDS_IN_A_DAY: u64 = 86_400;
 
 pub struct Signer<'a> {
     pub access_key_id: &'a str,
@@ -105,7 +102,10 @@ fn reencode(component: &str) -> String {
 }
 
 fn digest(text: &str) -> String {
-    hex(&Hash::hash(text.as_bytes()))
+    // In pieces, because an engine switches to its faster code only between calls.
+    let mut hash = Hash::new();
+    text.as_bytes().chunks(4096).for_each(|piece| hash.update(piece));
+    hex(&hash.finalize())
 }
 
 fn hex(bytes: &[u8]) -> String {
@@ -114,31 +114,4 @@ fn hex(bytes: &[u8]) -> String {
         digits.push_str(&format!("{byte:02x}"));
     }
     digits
-}
-
-/// The time as AWS writes it, such as `20150830T123600Z`.
-fn timestamp(ms: u64) -> String {
-    let (days, seconds) = ((ms / 1000 / SECONDS_IN_A_DAY) as u32, (ms / 1000 % SECONDS_IN_A_DAY) as u32);
-    // No year has over 366 days, so the search starts at or before the answer.
-    let year = (1970 + days / 366..).find(|year| days_since_1970(year + 1, 1) > days).unwrap_or_default();
-    let month = (1..12).find(|month| days_since_1970(year, month + 1) > days).unwrap_or(12);
-    let day = days - days_since_1970(year, month) + 1;
-    format!("{year}{month:02}{day:02}T{:02}{:02}{:02}Z", seconds / 3600, seconds / 60 % 60, seconds % 60)
-}
-
-/// Reads a leading timestamp, giving milliseconds since 1970.
-pub fn parse_timestamp(text: &str) -> Option<u64> {
-    let number = |start: usize, end: usize| text.get(start..end)?.parse::<u32>().ok();
-    let days = days_since_1970(number(0, 4)?.max(1970), number(4, 6)?) + number(6, 8)?.checked_sub(1)?;
-    let seconds = number(9, 11)? * 3600 + number(11, 13)? * 60 + number(13, 15)?;
-    let ms = (u64::from(days) * SECONDS_IN_A_DAY + u64::from(seconds)) * 1000;
-    // Only a real date is written back the same.
-    text.starts_with(&timestamp(ms)).then_some(ms)
-}
-
-/// To the first day of a month.
-fn days_since_1970(year: u32, month: u32) -> u32 {
-    let (year, month) = if month < 3 { (year - 1, month + 9) } else { (year, month - 3) };
-    let days = year * 365 + year / 4 - year / 100 + year / 400 + (month * 153 + 2) / 5;
-    days.saturating_sub(DAYS_FROM_MARCH_OF_YEAR_0_TO_1970)
 }

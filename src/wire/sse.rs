@@ -3,6 +3,8 @@
 //! A parser that follows the standard drops three things that matter here: a last event with no blank line after it,
 //! the `error:` field of llama.cpp, and the bare JSON in which Gemini reports a failure.
 
+use crate::json::line_length;
+
 use super::WireError;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -40,7 +42,7 @@ impl Decoder {
                 input.split_off_first();
                 continue;
             }
-            let length = memchr::memchr2(b'\n', b'\r', input).unwrap_or(input.len());
+            let length = line_length(input);
             let held = self.partial_line.len() + self.event.data.len() + self.event.stray.len();
             if held + length > self.max_event_bytes {
                 return Err(WireError::TooLarge);

@@ -43,12 +43,18 @@ impl OpenBlock {
         out.push(ModelEvent::BlockStart(tool));
 
         // A block may come whole, with no deltas.
-        if let Some(words) = fields["text"].or(&fields["thinking"]).filled() {
+        let words = match kind {
+            Kind::Text => fields["text"].filled(),
+            Kind::Thinking => fields["thinking"].filled().or(fields["text"].filled()),
+            _ => return block,
+        };
+        if let Some(words) = words {
             block.add(words, out);
         }
-        fields["citations"].items().iter().for_each(|given| block.cite(given, out));
         let (signature, redacted) = (fields["signature"].filled(), fields["data"].filled());
-        if signature.is_some() || redacted.is_some() {
+        if kind == Kind::Text {
+            fields["citations"].items().iter().for_each(|given| block.cite(given, out));
+        } else if signature.is_some() || redacted.is_some() {
             out.push(ModelEvent::Reasoning(Reasoning { text: None, signature, redacted }));
         }
         block

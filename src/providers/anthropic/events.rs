@@ -56,6 +56,10 @@ impl Reader for Events {
         }
         Ok(())
     }
+
+    fn held_usage(&self) -> Option<Usage> {
+        Some(sum(self.usage, self.part.usage)).filter(|usage| *usage != Usage::default())
+    }
 }
 
 impl Events {

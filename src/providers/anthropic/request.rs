@@ -5,7 +5,7 @@ use crate::conversation::repair::{Rules, ToolIds, repair};
 use crate::conversation::{Block, Message, Role};
 use crate::json::Json;
 use crate::object;
-use crate::providers::claude::Claude;
+use crate::providers::claude::{Claude, may_force_tool, thinks, without_thinking};
 use crate::providers::{Call, cache};
 
 use super::content;
@@ -15,10 +15,9 @@ const DEFAULT_MAX_TOKENS: u64 = 64_000;
 pub fn body(call: &Call) -> Json {
     let (config, model) = (&call.config, Claude::named(&call.model_id()));
     let mut params = config["params"].without(&["stream", "tools"]);
-    let tool_choice = tool_choice(call, &model);
-    if is_forced(&tool_choice) && thinks(call) {
-        call.warn("Anthropic cannot think and be made to call a tool at once, so thinking was left off for that call.");
-        params = params.without(&["thinking"]);
+    let tool_choice = tool_choice(call);
+    if is_forced(&tool_choice) {
+        params = without_thinking(call, &params);
     }
 
     let History { mut turns, rejected } = History::of(call);
@@ -33,7 +32,7 @@ pub fn body(call: &Call) -> Json {
 
     let sampling = object! { "temperature": config["temperature"], "top_p": config["topP"] };
     if !model.takes_sampling() && !sampling.members().is_empty() {
-        call.warn(&format!("{} takes no temperature or topP, so they were left out of the request.", call.model_id()));
+        call.warn_no_sampling();
     }
     let body = object! {
         "model": call.model_id(),
@@ -87,7 +86,7 @@ impl History {
             tool_ids: ToolIds::Safe { max_len: 64 },
             keeps_reasoning: &keeps_reasoning,
             signed_reasoning_only: model.signs_reasoning(),
-            ends_with_user: !model.takes_prefill() || thinks(call),
+            ends_with_user: !model.takes_prefill() || thinks(&call.config["params"]),
             ..Rules::default()
         };
         History { turns: repair(&call.messages, &rules), rejected }
@@ -98,22 +97,17 @@ fn is_from_here(message: &Message) -> bool {
     message.provenance()["provider"].tag() == "anthropic"
 }
 
-fn thinks(call: &Call) -> bool {
-    !matches!(call.config["params"]["thinking"]["type"].tag(), "" | "disabled")
-}
-
 fn is_forced(tool_choice: &Json) -> bool {
     matches!(tool_choice["type"].tag(), "any" | "tool")
 }
 
-fn tool_choice(call: &Call, model: &Claude) -> Json {
+fn tool_choice(call: &Call) -> Json {
     let choice = &call.options["toolChoice"];
     let Some((kind, detail)) = choice.members().first().filter(|_| !call.tool_specs.is_empty()) else {
         return Json::Absent;
     };
     let choice = object! { "type": kind, "name": detail["name"] };
-    if is_forced(&choice) && !model.takes_forced_tool() {
-        call.warn(&format!("{} cannot be made to call a tool, so the choice was left to it.", call.model_id()));
+    if is_forced(&choice) && !may_force_tool(call) {
         return object! { "type": "auto" };
     }
     choice

@@ -105,7 +105,7 @@ impl<'a> Writer<'a> {
             "context": media.context,
             "citations": media.citations,
         };
-        Json::object(&[(media.kind.name(), &fields)])
+        object! {}.with(media.kind.name(), &fields)
     }
 }
 

@@ -2,9 +2,8 @@
 
 use crate::conversation::rejected::Rejected;
 use crate::failure::{Class, Failure, Repair};
-use crate::providers::refusal::http_date_ms;
 use crate::providers::{Call, Refusal};
-use crate::wire::sigv4;
+use crate::wire::date::{parse_http_date, parse_timestamp};
 
 use super::request;
 
@@ -73,6 +72,6 @@ fn telling_status(name: &str, refusal: &Refusal) -> Option<u16> {
 
 /// The message ends as in `… (20260101T120000Z - 5 min.)`, which a page can read even where `Date` is hidden.
 fn server_time_ms(refusal: &Refusal) -> Option<u64> {
-    let in_message = refusal.message.rsplit('(').next().and_then(sigv4::parse_timestamp);
-    in_message.or_else(|| http_date_ms(refusal.headers.get("date")?))
+    let in_message = refusal.message.rsplit('(').next().and_then(parse_timestamp);
+    in_message.or_else(|| parse_http_date(refusal.headers.get("date")?))
 }

@@ -5,7 +5,7 @@ use crate::conversation::repair::{Rules, ToolIds, repair};
 use crate::conversation::{Block, MediaKind, Message};
 use crate::json::Json;
 use crate::object;
-use crate::providers::claude::Claude;
+use crate::providers::claude::{Claude, may_force_tool, thinks, without_thinking};
 use crate::providers::{Call, cache};
 
 use super::content::Writer;
@@ -15,9 +15,8 @@ pub fn body(call: &Call, streams: bool) -> Json {
     let config = &call.config;
     let prompt = prompt(call);
     let mut fields = config["additionalRequestFields"].clone();
-    if is_forced(&prompt["toolConfig"]["toolChoice"]) && thinks(call) {
-        call.warn("Claude cannot think and be made to call a tool at once, so thinking was left off for that call.");
-        fields = fields.without(&["thinking"]);
+    if is_forced(&prompt["toolConfig"]["toolChoice"]) {
+        fields = without_thinking(call, &fields);
     }
     let settings = object! {
         "inferenceConfig": inference_config(call).unless_empty(),
@@ -39,7 +38,7 @@ fn inference_config(call: &Call) -> Json {
     if config["temperature"].or(&config["topP"]).is_missing() || Claude::named(&call.model_id()).takes_sampling() {
         return all;
     }
-    call.warn(&format!("{} takes no temperature or topP, so they were left out of the request.", call.model_id()));
+    call.warn_no_sampling();
     all.without(&["temperature", "topP"])
 }
 
@@ -68,7 +67,7 @@ pub fn history(call: &Call) -> Vec<Message> {
         tool_ids: if model_id.contains("mistral.") { ToolIds::NineAlphanumeric } else { ToolIds::Safe { max_len: 64 } },
         keeps_reasoning: &keeps_reasoning,
         signed_reasoning_only: is_claude(call),
-        ends_with_user: !Claude::named(&model_id).takes_prefill() || thinks(call),
+        ends_with_user: !Claude::named(&model_id).takes_prefill() || thinks(&call.config["additionalRequestFields"]),
         plain_document_names: true,
     };
     repair(&guardrail::with_latest_prompt_guarded(call), &rules)
@@ -77,10 +76,6 @@ pub fn history(call: &Call) -> Vec<Message> {
 fn is_claude(call: &Call) -> bool {
     let id = call.model_id();
     id.contains("claude") || id.contains("anthropic")
-}
-
-fn thinks(call: &Call) -> bool {
-    !matches!(call.config["additionalRequestFields"]["thinking"]["type"].tag(), "" | "disabled")
 }
 
 fn cache_config(call: &Call) -> &Json {
@@ -114,8 +109,7 @@ fn tool_config(call: &Call, messages: &[Message], cache_point: Vec<Json>) -> Opt
 
 fn tool_choice(call: &Call) -> Json {
     let choice = &call.options["toolChoice"];
-    if is_forced(choice) && !Claude::named(&call.model_id()).takes_forced_tool() {
-        call.warn(&format!("{} cannot be made to call a tool, so the choice was left to it.", call.model_id()));
+    if is_forced(choice) && !may_force_tool(call) {
         return object! { "auto": object! {} };
     }
     choice.unless_empty()

@@ -100,7 +100,7 @@ impl Writer<'_> {
             }
         }
         object! {
-            "response": Json::object(&[(if result.is_error { "error" } else { "output" }, &values)]),
+            "response": object! {}.with(if result.is_error { "error" } else { "output" }, &values),
             "parts": Json::from_iter(attached).unless_empty(),
         }
     }

@@ -74,21 +74,24 @@ impl Reader for Events {
     }
 
     fn finish(&mut self, out: &mut Emitter) {
-        if self.usage.is_missing() {
-            return;
+        if let Some(usage) = self.held_usage() {
+            out.usage(usage);
         }
+    }
+
+    fn held_usage(&self) -> Option<Usage> {
         let sum = |name: &str| {
             let counts = self.earlier_usage.iter().chain([&self.usage]).filter_map(|usage| usage[name].count());
             counts.reduce(u64::saturating_add)
         };
         let both = |first: &str, second: &str| sum(first).unwrap_or(0).saturating_add(sum(second).unwrap_or(0));
-        out.usage(Usage {
+        Some(Usage {
             input: both("promptTokenCount", "toolUsePromptTokenCount"),
             output: both("candidatesTokenCount", "thoughtsTokenCount"),
-            total: sum("totalTokenCount").unwrap_or(0),
+            total: sum("totalTokenCount")?,
             cache_read: sum("cachedContentTokenCount"),
             cache_write: None,
-        });
+        })
     }
 }
 

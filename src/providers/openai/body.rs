@@ -14,7 +14,7 @@ pub fn assemble(call: &Call, dialect: &Dialect, managed: &Json) -> Json {
     if !dialect.has(Quirk::NoSampling) {
         return body;
     }
-    call.warn(&format!("{} takes no temperature or topP, so they were left out of the request.", call.model_id()));
+    call.warn_no_sampling();
     body.without(&["temperature", "top_p"])
 }
 

@@ -1,5 +1,6 @@
 //! The pieces of a reply that the two APIs share.
 
+use crate::conversation::digest::Digest;
 use crate::conversation::{ModelEvent, Usage};
 use crate::failure::{Failure, Repair};
 use crate::json::{Json, Text};
@@ -56,17 +57,16 @@ pub fn nameless_call() -> Rejection {
 /// Makes up ids for calls that come without one.
 pub struct CallIds {
     /// From the last message's random id, so that no two turns share an id.
-    seed: u64,
+    seed: Digest,
 }
 
 impl CallIds {
     pub fn new(call: &Call) -> CallIds {
         let last = call.messages.last().map_or("", |message| message.tracking_id.escaped());
-        let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        CallIds { seed: last.bytes().fold(call.messages.len() as u64, mix) }
+        CallIds { seed: Digest::of(last).nth(call.messages.len()) }
     }
 
     pub fn nth(&self, position: usize) -> Text {
-        format!("call_{}_{position}", self.seed).into()
+        ["call_", self.seed.nth(position).text().escaped()].concat().into()
     }
 }

@@ -1,5 +1,3 @@
-use std::time::{Duration, UNIX_EPOCH};
-
 use super::*;
 use crate::wire::Url;
 
@@ -60,28 +58,4 @@ fn a_path_is_encoded_a_second_time() {
 fn a_query_is_ordered_by_name_before_value_and_encoded_one_way() {
     assert_eq!(canonical_query("b=2&a-1=x&a=z&a=y&&flag"), "a=y&a=z&a-1=x&b=2&flag=");
     assert_eq!(canonical_query("k=%7e%2f/+%2B%ff=%zz%"), "k=~%2F%2F%20%2B%FF%3D%25zz%25");
-}
-
-#[test]
-fn timestamps_agree_with_an_independent_calendar_and_read_back() {
-    const MONTHS: &str = "JanFebMarAprMayJunJulAugSepOctNovDec";
-    let mut random = fastrand::Rng::with_seed(4);
-    // Each day until after 2100, which is no leap year.
-    for day in 0..48_000 {
-        let seconds = day * SECONDS_IN_A_DAY + random.u64(..SECONDS_IN_A_DAY);
-        let date = httpdate::fmt_http_date(UNIX_EPOCH + Duration::from_secs(seconds));
-        let [_, day, month, year, time, _] = date.split(' ').collect::<Vec<_>>().try_into().unwrap();
-        let expected = format!("{year}{:02}{day}T{}Z", MONTHS.find(month).unwrap() / 3 + 1, time.replace(':', ""));
-        assert_eq!(timestamp(seconds * 1000 + 999), expected);
-        assert_eq!(parse_timestamp(&expected), Some(seconds * 1000));
-    }
-}
-
-#[test]
-fn what_is_not_a_timestamp_reads_as_none() {
-    let texts =
-        ["", "2015", "20150230T000000Z", "20150000T000000Z", "20159901T000000Z", "00000101T000000Z", "é0150830T1"];
-    for text in texts {
-        assert_eq!(parse_timestamp(text), None, "{text}");
-    }
 }
