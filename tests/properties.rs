@@ -117,3 +117,33 @@ fn damaged_frames_are_read_or_refused_whatever_their_checksums() {
     let read: usize = (0..2000).map(|_| frames::check_decoder(&damage(&stream, &mut random))).sum();
     assert!(read > 2000, "{read}");
 }
+
+/// What the fuzz targets have found.
+mod findings {
+    use super::*;
+
+    #[test]
+    fn an_anthropic_block_ignores_the_members_of_other_kinds() {
+        let [(protocol, sample, _), ..] = SAMPLES;
+        let text = [r#""signature":"x""#, r#""data":"x""#];
+        let call = [r#""data":"x""#, r#""text":"x""#, r#""thinking":"x""#];
+        for (kind, members) in [(r#""type":"text""#, &text[..]), (r#""type":"tool_use""#, &call)] {
+            for member in members {
+                let changed = sample.replace(kind, &format!("{kind},{member}"));
+                assert_ne!(changed, sample);
+                assert_is_the_sample(&model(protocol).read(&[vec![changed.as_bytes()]]), member);
+            }
+        }
+    }
+
+    #[test]
+    fn a_web_page_is_never_retried_however_its_leading_blanks_arrive() {
+        let page = format!("\u{feff}{}<html>", " \n".repeat(20));
+        for (protocol, ..) in SAMPLES {
+            for size in [1, 12, page.len()] {
+                let failure = model(protocol).read(&[page.as_bytes().chunks(size).collect()]).outcome.err().unwrap();
+                assert_eq!(failure.class, Class::Other, "{protocol} in pieces of {size}: {}", failure.message);
+            }
+        }
+    }
+}
