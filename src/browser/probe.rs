@@ -37,7 +37,6 @@ pub enum Occasion {
 struct Endpoint {
     /// The URL and the header names.
     key: String,
-    failures: u32,
     diagnosis: Option<Diagnosis>,
     /// When the latest reading ended, with a result or without.
     read_at_ms: Option<f64>,
@@ -54,7 +53,6 @@ impl Endpoint {
         match occasion {
             Occasion::GivingUp => is_stale(2e3).then_some(LAST_MS),
             Occasion::FirstFailure => None,
-            Occasion::Failure if self.failures < 2 => None,
             Occasion::Failure if has_timed_out && !self.was_patient => Some(PATIENT_MS),
             Occasion::Failure => is_stale(60e3).then_some(USUAL_MS),
         }
@@ -79,7 +77,6 @@ fn endpoint_for(key: String) -> Rc<RefCell<Endpoint>> {
 /// The endpoint's latest diagnosis. All the runs of a page share one reading.
 pub async fn probe(url: &Url, header_names: &[String], occasion: Occasion) -> Option<Diagnosis> {
     let endpoint = endpoint_for([url.without_query(), header_names.join(" ")].join(" "));
-    endpoint.borrow_mut().failures += u32::from(occasion == Occasion::Failure);
     let Some(allowance_ms) = endpoint.borrow().allowance_ms(occasion) else { return endpoint.borrow().diagnosis };
 
     let is_being_read = || endpoint.borrow().reader.strong_count() > 0;

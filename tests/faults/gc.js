@@ -5,9 +5,9 @@ import { runInNewContext } from 'node:vm'
 setFlagsFromString('--expose-gc')
 const gc = runInNewContext('gc')
 
-/** Collects garbage, and lets finalizers run, until `isDone()` or for twenty rounds. */
+/** Collects garbage, and lets finalizers run, until `isDone()` or for ten rounds. */
 export async function collect(isDone = () => false) {
-  for (let round = 0; round < 20; round++) {
+  for (let round = 0; round < 10; round++) {
     await sleep(1)
     gc()
     if (isDone()) return

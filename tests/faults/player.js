@@ -44,6 +44,11 @@ export const outcome = (url) => runs.get(url).outcome
 
 export const uncaughtErrors = () => uncaught
 
+/** A machine with only loopback says that it is offline, and `VercelModel`, which has no URL, would wait for it. */
+export function assumeOnline() {
+  if (globalThis.navigator) Object.defineProperty(navigator, 'onLine', { value: true })
+}
+
 /** Gives the page a Content Security Policy, for good. */
 export function restrict(content) {
   document.head.append(Object.assign(document.createElement('meta'), { httpEquiv: 'Content-Security-Policy', content }))

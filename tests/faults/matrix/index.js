@@ -1,6 +1,6 @@
 // The fault matrix: every row on every provider, in one engine.
 import assert from 'node:assert/strict'
-import { after, describe, test } from 'node:test'
+import { after, before, describe, test } from 'node:test'
 import { PROTOCOLS } from '../../support/protocols.js'
 import { CANCELS } from './cancel.js'
 import { OFFLINE } from './offline.js'
@@ -30,6 +30,7 @@ export function runMatrix(engineName, engine) {
   }
 
   describe(`faults in ${engineName}`, { concurrency: SIDE_BY_SIDE }, () => {
+    before(() => engine.call('assumeOnline'))
     // The longest go first.
     addCases([...OUTAGES, ...OFFLINE, ...PERMANENT, ...SURVIVED, ...CANCELS])
   })
