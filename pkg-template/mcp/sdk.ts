@@ -77,15 +77,14 @@ export interface Sdk {
 export const CONNECTION_CLOSED = -32000
 
 export async function loadSdk(): Promise<Sdk> {
-  // Bundlers take an import inside a `try` as optional: they bundle the package if it is there, and go on if it is not.
+  // Bundlers take an `await import` that stands directly in a `try` as optional: they bundle the package if it is there,
+  // and go on if it is not. Inside `Promise.all`, esbuild would not.
   try {
-    const modules = await Promise.all([
-      import('@modelcontextprotocol/sdk/client/index.js'),
-      import('@modelcontextprotocol/sdk/client/streamableHttp.js'),
-      import('@modelcontextprotocol/sdk/client/auth-extensions.js'),
-      import('@modelcontextprotocol/sdk/types.js'),
-    ])
-    return Object.assign({}, ...modules)
+    const { Client } = await import('@modelcontextprotocol/sdk/client/index.js')
+    const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/sdk/client/streamableHttp.js')
+    const { ClientCredentialsProvider } = await import('@modelcontextprotocol/sdk/client/auth-extensions.js')
+    const schemas = await import('@modelcontextprotocol/sdk/types.js')
+    return { ...schemas, Client, StreamableHTTPClientTransport, ClientCredentialsProvider } as unknown as Sdk
   } catch (cause) {
     throw new Error('McpClient could not load "@modelcontextprotocol/sdk". Install it, and build again.', { cause })
   }
