@@ -49,6 +49,16 @@ test('failoverAfterMs: 0 moves on at the first failure', async (t) => {
   assert.deepEqual([a.calls.length, movedAfterMs], [1, 0])
 })
 
+test('a request that hangs has been failing since it began, and a reply that breaks off has not', async (t) => {
+  const slowly = () => new Promise((resolve) => setTimeout(resolve, 5000))
+  const after = (kind) => [[[slowly, new belay.ModelNetworkError('gone', { kind })]]]
+  for (const [kind, answer] of Object.entries({ stalled: 'B', connect: 'B', dropped: 'A', truncated: 'A' })) {
+    await t.test(kind, async (t) =>
+      assert.equal((await route(t, after(kind), { failoverAfterMs: 3000 })).answer, answer),
+    )
+  }
+})
+
 test('blips stay on their candidate, and each call has a new clock', async (t) => {
   const { answer } = await route(t, [[...down(2), calls('none'), ...down(2)]], { failoverAfterMs: 1500 })
   assert.equal(answer, 'A')

@@ -29,8 +29,11 @@ test('a primary on a dead port is left at failoverAfterMs, and tried again by th
   const agent = new Agent({ model })
   const retries = []
   agent.addHook(ModelRetryEvent, ({ attempt, error }) => void retries.push(`${attempt} ${error.kind}`))
-  for (const prompt of ['one', 'two']) assert.equal(String(await agent.invoke(prompt)), 'From the backup.')
-  assert.deepEqual(retries, ['1 connect', '2 connect', '1 connect', '2 connect'])
+  for (const prompt of ['one', 'two']) {
+    assert.equal(String(await agent.invoke(prompt)), 'From the backup.')
+    // On a busy machine the first attempt alone can outlast the deadline.
+    assert.match(retries.splice(0).join(), /^1 connect(,2 connect)?$/)
+  }
 })
 
 test('a primary that dies in mid-answer repeats no tool, and its text is discarded', async (t) => {

@@ -1,5 +1,5 @@
 import type { InvocationState } from '../../agent/types.js'
-import { type ModelError, toError } from '../../errors.js'
+import { classOf, type ModelError, toError } from '../../errors.js'
 import type { AfterModelCallEvent } from '../../hooks/events.js'
 import { logger } from '../../logging.js'
 import { planFor } from '../../retry/plan.js'
@@ -31,7 +31,8 @@ export class Route {
   #choice: Choice
   #attempts: RoutingAttempt[] = []
   #switches = 0
-  /** When the candidate first failed in this model call. */
+  #attemptStartedAt = Date.now()
+  /** When the candidate began to fail in this model call. */
   #failingSince: number | undefined
 
   constructor(chooser: Chooser, options: ModelRouterOptions, request: Request, opening: Choice) {
@@ -46,6 +47,10 @@ export class Route {
     return this.#choice.model
   }
 
+  noteAttempt(): void {
+    this.#attemptStartedAt = Date.now()
+  }
+
   /** Notes how an attempt went, and changes model if it is time to. The retry strategies have had their say. */
   async review(event: AfterModelCallEvent): Promise<void> {
     const { error } = event
@@ -56,7 +61,8 @@ export class Route {
     const plan = planFor(event)
     // A repair, a smaller history or a hook's wish is no reason to doubt the model.
     if (event.retry && plan.waitMs === undefined) return
-    this.#failingSince ??= Date.now()
+    // Time spent on a request that hung was time spent failing, but a reply that broke off was fine until then.
+    this.#failingSince ??= ['dropped', 'truncated'].includes(classOf(error)) ? Date.now() : this.#attemptStartedAt
     const failingMs = Date.now() - this.#failingSince
     const retry = event.retry
       ? { waitMs: plan.waitMs, failingMs, retryAfterMs: (error as ModelError).retryAfterMs }

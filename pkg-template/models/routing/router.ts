@@ -98,7 +98,9 @@ export class ModelRouter implements Plugin {
   }
 
   async #open({ agent, invocationState, cancel }: BeforeModelCallEvent): Promise<void> {
-    if (cancel || this.#routes.has(agent)) return
+    const route = this.#routes.get(agent)
+    route?.noteAttempt()
+    if (cancel || route) return
     const request = { agent, invocationState, cancelSignal: agent.cancelSignal }
     const choice = await unlessCancelled(request.cancelSignal, () => this.#choose(request))
     if (!choice) return
