@@ -1,70 +1,110 @@
-import { Agent } from 'belay-agents'
+import { AfterInvocationEvent, Agent, BeforeModelCallEvent, SessionManager } from 'belay-agents'
+import { IndexedDbStorage } from 'belay-agents/storage'
+import { getAgentStore } from 'belay-agents/ui'
+import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
+import { byId, element } from './dom.js'
+import { Faults } from './faults.js'
 import { standInModel } from './models.js'
 import { offerModels } from './settings.js'
-import { tools } from './tools.js'
+import { Status } from './status.js'
+import { Timeline } from './timeline.js'
+import { harmlessTools, savedNotes, tools } from './tools.js'
 import { Transcript } from './transcript.js'
 
-const byId = (id) => document.getElementById(id)
+const TEST_QUESTION = 'What is belaying?'
+
+/** How near the end, in pixels, a reader must be for the page to follow new text. */
+const FOLLOW_WITHIN = 60
+
 const prompt = byId('prompt')
-const transcript = new Transcript(byId('transcript'))
+const scroller = byId('scroller')
+const faults = new Faults()
 
-let agent
-let currentRun
+let choice
+let chat
+let isFollowing = true
 
-async function startConversation({ model, name, scripted }) {
-  agent?.cancel()
-  await currentRun
-  agent = new Agent({ model, tools })
-  transcript.clear()
-  byId('model-name').textContent = name
-  byId('scripted-notice').hidden = !scripted
-  byId('drop-control').hidden = !scripted
-  prompt.focus()
-}
-
-async function run(text) {
-  showRunning(true)
-  transcript.showPrompt(text)
-  try {
-    for await (const event of agent.stream(text)) transcript.showEvent(event)
-  } catch (error) {
-    transcript.showFailure(error)
-  }
-  showRunning(false)
-}
-
-function send(text) {
-  currentRun = run(text).finally(() => {
-    currentRun = undefined
+function openChat() {
+  const session = new SessionManager({ sessionId: 'playground', storage: new IndexedDbStorage(), durable: true })
+  const agent = new Agent({
+    model: choice.model,
+    tools,
+    interventions: [new HumanInTheLoop({ allowedTools: harmlessTools })],
+    sessionManager: session,
   })
-  prompt.focus()
+  agent.addHook(BeforeModelCallEvent, async () => {
+    agent.model = choice.scripted ? standInModel(await faults.nextEndpoint()) : choice.model
+  })
+  agent.addHook(AfterInvocationEvent, () => faults.heal())
+
+  const store = getAgentStore(agent)
+  const views = { transcript: new Transcript(), status: new Status(store), timeline: new Timeline(agent) }
+  chat = { agent, session, store, ...views, close: store.subscribe(draw) }
+  draw()
 }
 
-function showRunning(running) {
-  byId('send').hidden = running
-  byId('stop').hidden = !running
-  // Screen readers then read a reply once, and not word by word.
-  byId('transcript').setAttribute('aria-busy', running)
+function draw() {
+  const { agent, store, transcript, status, timeline } = chat
+  const state = store.getSnapshot()
+  const isEmpty = state.messages.length === 0
+  byId('welcome').hidden = !isEmpty || state.status.type === 'loading'
+  transcript.show(state)
+  status.show(state, timeline.failures)
+  if (isFollowing && !isEmpty) scroller.scrollTop = scroller.scrollHeight
+
+  byId('send').hidden = state.busy
+  byId('stop').hidden = !state.busy
+  byId('send').disabled = byId('try-fault').ariaDisabled = !canSend()
+  drawNotes(savedNotes(agent))
+}
+
+function drawNotes(notes) {
+  const list = byId('notes').querySelector('ol')
+  byId('notes').hidden = notes.length === 0
+  if (list.children.length !== notes.length) list.replaceChildren(...notes.map((note) => element('li', {}, note)))
+}
+
+function canSend() {
+  const { busy, approvals } = chat.store.getSnapshot()
+  return !busy && approvals.length === 0
+}
+
+/** False if the text could not be sent just now. */
+function send(text) {
+  if (!text || !canSend()) return false
+  chat.timeline.clear()
+  chat.store.send(text)
+  isFollowing = true
+  return true
 }
 
 function stop() {
-  agent.cancel()
+  chat.store.stop()
   prompt.focus()
 }
 
-/** The switch covers one connection, so reading it turns it off. */
-function takeDropRequest() {
-  const { checked } = byId('drop')
-  byId('drop').checked = false
-  return checked
+function useModel(chosen) {
+  choice = chosen
+  faults.available = choice.scripted
+  byId('model-name').textContent = choice.name
+  for (const node of document.querySelectorAll('#scripted-notice, [data-fault]')) node.hidden = !choice.scripted
+}
+
+/** After anything but a reload the person is asked first, since the run may be going on in another tab. */
+async function resumeAfterReload() {
+  const { agent, store, timeline } = chat
+  if (performance.getEntriesByType('navigation')[0]?.type !== 'reload') return
+  const resumed = store.resume()
+  // The store reports a failure to start.
+  await agent.initialize().catch(() => {})
+  if (agent.unfinished) timeline.mark('Page reloaded', 'run resumed')
+  await resumed
 }
 
 byId('composer').addEventListener('submit', (event) => {
   event.preventDefault()
-  const text = prompt.value.trim()
-  if (!text || currentRun) return
-  prompt.value = ''
-  send(text)
+  if (send(prompt.value.trim())) prompt.value = ''
+  prompt.focus()
 })
 
 prompt.addEventListener('keydown', (event) => {
@@ -73,15 +113,46 @@ prompt.addEventListener('keydown', (event) => {
   prompt.form.requestSubmit()
 })
 
-for (const suggestion of byId('suggestions').children) {
-  suggestion.addEventListener('click', () => send(suggestion.textContent))
-}
+scroller.addEventListener('scroll', () => {
+  isFollowing = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < FOLLOW_WITHIN
+})
 
 byId('stop').addEventListener('click', stop)
 
 addEventListener('keydown', (event) => {
-  if (event.key === 'Escape' && currentRun && !byId('settings').open) stop()
+  if (event.key === 'Escape' && chat.store.getSnapshot().busy && !byId('settings').open) stop()
 })
 
-offerModels({ takeDropRequest, onChoice: startConversation })
-startConversation(standInModel({ takeDropRequest }))
+for (const suggestion of byId('suggestions').children) {
+  suggestion.addEventListener('click', () => {
+    if (suggestion.dataset.fault) faults.arm(suggestion.dataset.fault)
+    send(suggestion.value)
+    scroller.focus()
+  })
+}
+
+byId('faults').addEventListener('submit', (event) => {
+  event.preventDefault()
+  send(TEST_QUESTION)
+})
+
+byId('toggle-network').addEventListener('click', ({ currentTarget: toggle }) => {
+  toggle.ariaExpanded = toggle.ariaExpanded !== 'true'
+})
+
+byId('new-chat').addEventListener('click', async () => {
+  const { store, session, status } = chat
+  await store.stop()
+  try {
+    await session.deleteSession()
+  } catch (error) {
+    return status.showProblem('The conversation could not be deleted', error)
+  }
+  chat.close()
+  openChat()
+  prompt.focus()
+})
+
+const hasLastModel = offerModels(useModel)
+openChat()
+if (hasLastModel) resumeAfterReload()

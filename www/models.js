@@ -1,43 +1,80 @@
-// The models that the page can talk to. Each function takes the fields of the settings form.
+// The models that the page can talk to. Each provider has its fields, with their defaults, and a way to make its model.
 import { BedrockModel } from 'belay-agents'
+import { AnthropicModel } from 'belay-agents/models/anthropic'
+import { GoogleModel } from 'belay-agents/models/google'
 import { OpenAIModel } from 'belay-agents/models/openai'
 
-export const providers = {
-  standIn: standInModel,
-
-  bedrockApiKey: ({ region, modelId, apiKey }) => ({
-    name: modelId,
-    model: new BedrockModel({ region, modelId, apiKey }),
-  }),
-
-  bedrockAccessKeys: ({ region, modelId, accessKeyId, secretAccessKey, sessionToken }) => ({
-    name: modelId,
-    model: new BedrockModel({
-      region,
-      modelId,
-      clientConfig: { credentials: { accessKeyId, secretAccessKey, sessionToken } },
-    }),
-  }),
-
-  openai: ({ baseURL, modelId, apiKey }) => ({
-    name: modelId,
-    model: new OpenAIModel({ api: 'chat', modelId, apiKey, clientConfig: { baseURL } }),
-  }),
+export const FIELDS = {
+  baseURL: { label: 'Base URL' },
+  region: { label: 'Region' },
+  modelId: { label: 'Model ID' },
+  apiKey: { label: 'API key', secret: true },
+  serverKey: { label: 'API key (optional)', secret: true, optional: true },
+  accessKeyId: { label: 'Access key ID', secret: true },
+  secretAccessKey: { label: 'Secret access key', secret: true },
+  sessionToken: { label: 'Session token (optional)', secret: true, optional: true },
 }
 
-/** The ordinary Bedrock client, pointed at the script behind `npm start`. A header asks it to reset the socket. */
-export function standInModel({ takeDropRequest }) {
-  const fetchOrDrop = (url, init) => {
-    const request = new Request(url, init)
-    if (takeDropRequest()) request.headers.set('x-drop-connection', 'mid-body')
-    return fetch(request)
-  }
-  const model = new BedrockModel({
-    region: 'us-west-2',
+/** The ordinary Bedrock client, pointed at the script behind `npm start`. */
+export function standInModel(endpoint = '/stand-in/none') {
+  return new BedrockModel({
     modelId: 'scripted-stand-in',
     apiKey: 'no-key-needed',
     includeToolResultStatus: true,
-    clientConfig: { endpoint: '/stand-in', fetch: fetchOrDrop },
+    clientConfig: { endpoint },
   })
-  return { name: 'Scripted stand-in', model, scripted: true }
+}
+
+const BEDROCK = { region: 'us-west-2', modelId: 'global.anthropic.claude-sonnet-4-6' }
+
+const hosted = (label, Model, fields, hint) => ({
+  group: 'Hosted',
+  label,
+  hint,
+  fields: { ...fields, apiKey: '' },
+  create: (options) => new Model(options),
+})
+
+const compatible = (group, label, baseURL, modelId, hint) => ({
+  group,
+  label,
+  hint,
+  fields: { baseURL, modelId, serverKey: '' },
+  create: ({ baseURL, modelId, serverKey }) =>
+    new OpenAIModel({ api: 'chat', modelId, apiKey: serverKey, clientConfig: { baseURL } }),
+})
+
+const local = (label, port, modelId, hint) =>
+  compatible('On this computer', label, `http://localhost:${port}/v1`, modelId, hint)
+
+export const PROVIDERS = {
+  standIn: {
+    group: 'No key needed',
+    label: 'Scripted stand-in',
+    hint: 'A script, not a model. It can tell the time, do arithmetic, save a note and explain belaying.',
+    fields: {},
+    create: () => standInModel(),
+  },
+  bedrock: hosted('Amazon Bedrock, with an API key', BedrockModel, BEDROCK),
+  bedrockAccessKeys: {
+    group: 'Hosted',
+    label: 'Amazon Bedrock, with access keys',
+    fields: { ...BEDROCK, accessKeyId: '', secretAccessKey: '', sessionToken: '' },
+    create: ({ region, modelId, ...credentials }) =>
+      new BedrockModel({ region, modelId, clientConfig: { credentials } }),
+  },
+  anthropic: hosted('Anthropic', AnthropicModel, { modelId: 'claude-sonnet-4-6' }),
+  google: hosted('Google Gemini', GoogleModel, { modelId: 'gemini-2.5-flash' }),
+  openai: hosted('OpenAI', OpenAIModel, { modelId: 'gpt-5.4' }),
+  ollama: local('Ollama', 11434, 'qwen3', 'Pull the model first, with “ollama pull”.'),
+  lmStudio: local('LM Studio', 1234, 'qwen/qwen3-8b', 'Switch on CORS in its server settings.'),
+  llamaCpp: local('llama.cpp', 8080, 'default', 'Start llama-server with --jinja, so that it can call tools.'),
+  vllm: local('vLLM', 8000, 'Qwen/Qwen3-8B', 'Start it with --enable-auto-tool-choice and a tool parser.'),
+  compatible: compatible(
+    'Other',
+    'OpenAI-compatible server',
+    '',
+    '',
+    'Any Chat Completions API, such as OpenRouter or Groq.',
+  ),
 }

@@ -1,111 +1,101 @@
-/** Shows an agent's events as a conversation. Everything is added as text, never as markup. */
-export class Transcript {
-  #log
-  /** The reply that is streaming. It is not an answer until the model has finished it. */
-  #draft
-  #toolEntries = new Map()
+// Draws the store's messages. They are immutable, so whatever is the same object as last time is skipped.
+import { byId, element, setChildren, setText } from './dom.js'
+import { showMarkdown } from './markdown.js'
 
-  constructor(log) {
-    this.#log = log
-  }
+const TOOL_STATUS = {
+  pending: 'Waiting',
+  paused: 'Needs approval',
+  running: 'Running',
+  success: 'Done',
+  error: 'Failed',
+  denied: 'Denied',
+  abandoned: 'No result',
+}
 
-  clear() {
-    this.#log.replaceChildren()
-  }
+const CAPTIONS = {
+  assistant: { stopped: 'Stopped', failed: 'Unfinished' },
+  user: { stopped: 'Not sent', failed: 'Not sent' },
+}
 
-  showPrompt(text) {
-    this.#add('user', { text })
-    this.#scrollToEnd()
-  }
+/** For each kind of part, a function that makes its `node`, and a `show` that fills it. */
+const PART_VIEWS = {
+  text(role) {
+    const node = element('div', { className: role === 'user' ? 'text' : 'text markdown' })
+    return { node, show: ({ text }) => (role === 'user' ? setText(node, text) : showMarkdown(node, text)) }
+  },
 
-  showEvent(event) {
-    this.#following(() => {
-      switch (event.type) {
-        case 'modelStreamUpdateEvent':
-          return this.#extendDraft(event.event.delta)
-        case 'modelMessageEvent':
-          return this.#finishDraft()
-        case 'modelRetryEvent':
-          return this.#showRetry(event)
-        case 'beforeToolCallEvent':
-          return this.#showToolCall(event.toolUse)
-        case 'toolResultEvent':
-          return this.#showToolResult(event.result)
-        case 'agentResultEvent':
-          return this.#showEnding(event.result)
-      }
-    })
-  }
+  reasoning() {
+    const body = element('p')
+    const node = element('details', { className: 'reasoning' }, element('summary', {}, 'Reasoning'), body)
+    return { node, show: ({ text }) => setText(body, text) }
+  },
 
-  showFailure(error) {
-    this.#following(() => this.#cutShort('failure', { title: error.name, text: error.message }))
-  }
-
-  #extendDraft(delta) {
-    if (delta?.type !== 'textDelta') return
-    this.#draft ??= this.#add('assistant', {})
-    this.#draft.append(delta.text)
-  }
-
-  #finishDraft() {
-    this.#draft = undefined
-  }
-
-  #showRetry({ attempt, delayMs, error, discard }) {
-    const lines = error ? [`${error.name}: ${error.message}`] : []
-    if (discard && this.#draft) {
-      this.#draft.remove()
-      lines.push('The half answer was discarded.')
+  tool() {
+    const node = element('div', { className: 'tool' })
+    const show = ({ name, input, status, result }) => {
+      node.dataset.status = status
+      const badge = element('span', { className: 'badge' }, TOOL_STATUS[status])
+      const given = JSON.stringify(input ?? {})
+      const output =
+        status === 'denied' ? '' : result?.content.map((block) => block.text ?? JSON.stringify(block)).join('\n')
+      node.replaceChildren(
+        element('p', { className: 'head' }, element('strong', {}, name), badge),
+        element('p', { className: 'input' }, given !== '{}' && given),
+        element('p', { className: 'output' }, output),
+      )
     }
-    this.#finishDraft()
-    const title = `Attempt ${attempt} failed. Retrying after ${(delayMs / 1000).toFixed(1)} s`
-    this.#add('retry', { title, text: lines.join('\n') })
+    return { node, show }
+  },
+
+  block() {
+    const node = element('p', { className: 'text' })
+    const wording = (block) =>
+      block.type === 'citationsBlock' ? block.content.map(({ text }) => text).join('') : `(${block.type})`
+    return { node, show: ({ block }) => setText(node, wording(block)) }
+  },
+}
+
+class MessageView {
+  #message
+  #parts = []
+  #caption = element('p', { className: 'caption' })
+
+  constructor({ role }) {
+    this.node = element('article', { className: role, ariaLabel: role === 'user' ? 'You' : 'Agent' })
   }
 
-  #showToolCall({ toolUseId, name, input }) {
-    this.#toolEntries.set(toolUseId, this.#add('tool', { title: `${name}(${JSON.stringify(input)})` }))
-  }
-
-  #showToolResult({ toolUseId, status, content }) {
-    const entry = this.#toolEntries.get(toolUseId)
-    this.#toolEntries.delete(toolUseId)
-    entry.dataset.status = status
-    entry.append(element('span', content.map((block) => block.text).join('\n')))
-  }
-
-  #showEnding({ stopReason }) {
-    if (stopReason === 'endTurn') return
-    this.#cutShort('stopped', { title: stopReason === 'cancelled' ? 'Stopped' : `Stopped: ${stopReason}` })
-  }
-
-  #cutShort(kind, content) {
-    this.#draft?.classList.add('unfinished')
-    this.#draft?.append('… (unfinished)')
-    this.#finishDraft()
-    this.#add(kind, content)
-  }
-
-  #add(kind, { title, text = '' }) {
-    const entry = element('div', ...(title ? [element('strong', title)] : []), text)
-    entry.className = `entry ${kind}`
-    this.#log.append(entry)
-    return entry
-  }
-
-  /** Keeps the newest text in view, unless the reader has scrolled up. */
-  #following(change) {
-    const { scrollHeight, scrollTop, clientHeight } = this.#log.parentElement
-    change()
-    if (scrollHeight - scrollTop - clientHeight < 40) this.#scrollToEnd()
-  }
-
-  #scrollToEnd() {
-    this.#log.parentElement.scrollTop = this.#log.parentElement.scrollHeight
+  show(message) {
+    if (message === this.#message) return
+    this.#message = message
+    const { role, status, parts } = message
+    this.#parts = parts.map((part, index) => {
+      const known = this.#parts[index]
+      const view = known?.part.type === part.type ? known : PART_VIEWS[part.type](role)
+      if (view.part !== part) view.show(part)
+      return { ...view, part }
+    })
+    this.node.dataset.status = status
+    setText(this.#caption, CAPTIONS[role][status] ?? '')
+    setChildren(this.node, [...this.#parts.map(({ node }) => node), this.#caption])
   }
 }
 
-function element(tag, ...children) {
-  const node = document.createElement(tag)
-  node.append(...children)
-  return node
+export class Transcript {
+  #views = new Map()
+
+  show({ messages, reply, busy }) {
+    const views = new Map()
+    for (const message of reply ? [...messages, reply] : messages) {
+      const view = this.#views.get(message.id) ?? new MessageView(message)
+      view.show(message)
+      views.set(message.id, view)
+    }
+    this.#views = views
+    setChildren(
+      byId('transcript'),
+      Array.from(views.values(), ({ node }) => node),
+    )
+    // Screen readers then read a reply once, and not word by word.
+    byId('transcript').ariaBusy = busy
+  }
 }

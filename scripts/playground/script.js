@@ -2,31 +2,47 @@
 
 const ARITHMETIC = /[-(\d.][-+*/^×÷−()\d.,\s]*[\d)]/g
 const OPERATION = /[\d)]\s*[-+*/^×÷−]/
+const NOTE = /\b(?:note|remember)\b(?: that| to)?[:,]?\s*(.+)/is
+const LONGEST_PROMPT = 2000
 
-const ABOUT_BELAYING = `To belay is to hold the rope for a climber, so that a slip costs a moment and not the climb.
+const ABOUT_BELAYING = `To **belay** is to hold the rope for a climber, so that a slip costs a moment and not the climb. \
+This library does that for an agent in a web page:
 
-This library does that for an agent in a web page. When a connection fails, it throws away the half answer, \
-waits briefly and asks the model again. Tools that have already run are not run twice, and the conversation \
-stays whole.
+- **A connection fails.** The half answer is taken back, and the model is asked again.
+- **The page reloads.** The run carries on, and no finished tool runs twice.
+- **The set-up is broken.** An error says what is wrong, within seconds.
 
-Turn on “Drop the next connection” and ask again to watch it happen.`
+Retrying takes no extra code:
 
-const FALLBACK = `I am a script, not a model, so I know only three things: the time, arithmetic such as 12 * (3 + 4), \
-and what belaying is. For anything else, choose a real model with the button at the top.`
+\`\`\`js
+const agent = new Agent({ model, tools })
+await agent.invoke('What is belaying?')
+\`\`\``
+
+const FALLBACK = `I am a script, not a model, so I know only these:
+
+- What time is it?
+- What is \`12 * (3 + 4)\`?
+- Save a note: buy a new rope
+- What is belaying?
+
+For anything else, choose a real model with the button at the top.`
 
 /** The reply to the content blocks of the user's last message: `text`, and perhaps tool `calls`. */
 export function scriptedReply(content) {
-  const results = content.flatMap((block) => block.toolResult ?? [])
-  if (results.length > 0) return { text: results.map(wordResult).join('\n') }
+  // Results come first in a message. Text after them is a new question, asked after a run was cut off.
+  const prompt = content.at(-1).text?.slice(0, LONGEST_PROMPT)
+  if (prompt === undefined) return { text: content.map(({ toolResult }) => wordResult(toolResult)).join('\n\n') }
 
-  const prompt = content.findLast((block) => block.text).text
-  const calls = toolCallsFor(prompt)
+  const [, note] = NOTE.exec(prompt) ?? []
+  if (note) return { text: 'I can save that, if you allow it.', calls: [{ name: 'save_note', input: { text: note } }] }
+  const calls = lookUpsFor(prompt)
   if (calls.length > 0) return { text: 'I should not guess at that, so I will ask the tools in your page.', calls }
   return { text: /belay/i.test(prompt) ? ABOUT_BELAYING : FALLBACK }
 }
 
-function toolCallsFor(prompt) {
-  const expressions = (prompt.slice(0, 2000).match(ARITHMETIC) ?? []).filter((text) => OPERATION.test(text))
+function lookUpsFor(prompt) {
+  const expressions = (prompt.match(ARITHMETIC) ?? []).filter((text) => OPERATION.test(text))
   return [
     ...(/\b(time|date|clock)\b/i.test(prompt) ? [{ name: 'get_time', input: {} }] : []),
     ...expressions.map((expression) => ({ name: 'calculate', input: { expression } })),
@@ -34,5 +50,7 @@ function toolCallsFor(prompt) {
 }
 
 function wordResult({ content: [{ text }], status }) {
-  return status === 'error' ? `That did not work. ${text}` : `The tool says: ${text}`
+  if (text.startsWith('CONFIRMATION_FAILED')) return 'You said no, so I have not saved it.'
+  const escaped = text.replace(/[\\`*_[\]<~&]/g, '\\$&')
+  return status === 'error' ? `That did not work. ${escaped}` : `The tool says: **${escaped}**`
 }

@@ -1,14 +1,50 @@
+import { readFile } from 'node:fs/promises'
 import { listen, sendFile } from '../lib/http.js'
 import { answerAsBedrock } from './stand-in.js'
 
 const FOLDERS = { '/pkg/': 'pkg', '/': 'www' }
-const CONVERSE_STREAM = /^\/stand-in\/model\/[^/]+\/converse-stream$/
+const LIBRARIES = new Map([
+  ['/vendor/dompurify.js', 'dompurify'],
+  ['/vendor/markdown-it.js', 'markdown-it/browser'],
+])
+const CONVERSE_STREAM = /^\/stand-in\/(?<fault>\w+)\/model\/[^/]+\/converse-stream$/
 
-/** Serves the page, the built package and the Bedrock stand-in on loopback. */
-export function startPlayground(port = 0) {
-  return listen((request, response) => {
+/** Enough for a few tabs at once. Beyond it, the oldest is closed. */
+const MAX_ORIGINS_WITHOUT_CORS = 8
+
+/**
+ * Serves the page, the built package and the Bedrock stand-in on loopback.
+ *
+ * @param {number} [port]
+ * @param {{ frameIntervalMs?: number }} [pace] How fast the stand-in talks.
+ */
+export async function startPlayground(port = 0, pace = {}) {
+  const origins = []
+
+  function serveStandIn(request, response) {
+    const fault = request.method === 'POST' && CONVERSE_STREAM.exec(request.url)?.groups.fault
+    if (fault) answerAsBedrock(request, response, { fault, ...pace })
+    return Boolean(fault)
+  }
+
+  /** The stand-in again, on a port of its own. It is healthy, but no page on another origin may read it. */
+  async function openOriginWithoutCors() {
+    const origin = await listen((request, response) => serveStandIn(request, response) || response.writeHead(204).end())
+    if (origins.push(origin) > MAX_ORIGINS_WITHOUT_CORS) await origins.shift().close()
+    return origin.url
+  }
+
+  const site = await listen(async (request, response) => {
     const [path] = request.url.split('?')
-    if (request.method === 'POST' && CONVERSE_STREAM.test(path)) answerAsBedrock(request, response)
-    else sendFile(response, path === '/' ? '/index.html' : path, FOLDERS)
+    if (serveStandIn(request, response)) return
+    if (request.method === 'POST' && path === '/origins-without-cors') response.end(await openOriginWithoutCors())
+    else if (LIBRARIES.has(path)) await sendLibrary(response, LIBRARIES.get(path))
+    else await sendFile(response, path === '/' ? '/index.html' : path, FOLDERS)
   }, port)
+  return { url: site.url, close: () => Promise.all([site, ...origins].map((server) => server.close())) }
+}
+
+async function sendLibrary(response, name) {
+  const code = await readFile(new URL(import.meta.resolve(name)))
+  response.writeHead(200, { 'content-type': 'text/javascript; charset=utf-8' }).end(code)
 }

@@ -5,31 +5,52 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import * as bedrock from '../../tests/support/bedrock-wire.js'
 import { scriptedReply } from './script.js'
 
-const FRAME_INTERVAL_MS = 35
+/** In frames. Long enough for a person to see the half answer before it goes. */
+const PAUSE_BEFORE_BREAK = 20
 
-/** Long enough for a person to see the half answer before it goes. */
-const PAUSE_BEFORE_DROP_MS = 700
+/** Faults that take the place of a reply. */
+const REFUSALS = new Map([
+  [
+    'throttle',
+    (response) => refuse(response, 429, 'ThrottlingException', 'Too many requests.', { 'retry-after': '2' }),
+  ],
+  ['unavailable', (response) => refuse(response, 503, 'ServiceUnavailableException', 'The service is unavailable.')],
+  ['outage', (response) => response.socket.resetAndDestroy()],
+])
 
-export async function answerAsBedrock(request, response) {
+/** Faults that come after half a reply. */
+const BREAKS = new Map([
+  ['drop', (response) => response.socket?.resetAndDestroy()],
+  ['cut', (response) => response.end()],
+  // The page is about to reload, and must not get its answer first.
+  ['reload', () => {}],
+])
+
+export async function answerAsBedrock(request, response, { fault, frameIntervalMs = 30 }) {
   let frames
   try {
     frames = framesFor((await json(request)).messages)
   } catch (error) {
-    response.writeHead(400, { 'content-type': 'application/json', 'x-amzn-errortype': 'ValidationException' })
-    return response.end(JSON.stringify({ message: `The stand-in cannot read this request: ${error.message}` }))
+    return refuse(response, 400, 'ValidationException', `The stand-in cannot read this request: ${error.message}`)
   }
+  if (response.destroyed) return
+  if (REFUSALS.has(fault)) return REFUSALS.get(fault)(response)
 
-  // The drop comes in mid-body: a browser silently re-sends a request that fails before the headers.
-  const drop = 'x-drop-connection' in request.headers
+  const breakOff = BREAKS.get(fault)
   response.writeHead(200, { 'content-type': bedrock.contentType })
-  for (const frame of drop ? frames.slice(0, frames.length / 2) : frames) {
+  for (const frame of breakOff ? frames.slice(0, frames.length / 2) : frames) {
     if (response.destroyed) return
     response.write(frame)
-    await sleep(FRAME_INTERVAL_MS)
+    await sleep(frameIntervalMs)
   }
-  if (!drop) return response.end()
-  await sleep(PAUSE_BEFORE_DROP_MS)
-  response.socket?.resetAndDestroy()
+  if (!breakOff) return response.end()
+  await sleep(PAUSE_BEFORE_BREAK * frameIntervalMs)
+  breakOff(response)
+}
+
+function refuse(response, status, type, message, headers) {
+  response.writeHead(status, { 'content-type': 'application/json', 'x-amzn-errortype': type, ...headers })
+  response.end(JSON.stringify({ message }))
 }
 
 function framesFor(messages) {

@@ -1,237 +1,204 @@
-// Clicks through the playground, served as `npm start` serves it.
+// Clicks through the playground. The faults that take seconds, and each provider's form, are in www.ci.js.
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
 import { get } from 'node:http'
-import { after, before, test } from 'node:test'
-import { startPlayground } from '../../scripts/playground/server.js'
+import { test } from 'node:test'
 import { calculate } from '../../www/calculator.js'
-import * as bedrock from '../support/bedrock-wire.js'
-import { startBrowser } from '../support/browser.js'
 import * as chat from '../support/chat-wire.js'
-import { holdAfter, inTurn, resetAfter, send, sendJson, startServer } from '../support/server.js'
+import { holdAfter, resetAfter, send, sendJson } from '../support/server.js'
+import {
+  openPlayground,
+  openWithServer,
+  PREAMBLE,
+  press,
+  running,
+  say,
+  timeline,
+  transcript,
+  untilStatus,
+} from './www-page.js'
 
-const PREAMBLE = 'I should not guess at that, so I will ask the tools in your page.'
-
-let browser
-let playground
-before(async () => {
-  playground = await startPlayground()
-  browser = await startBrowser()
-})
-after(() => Promise.all([browser?.close(), playground?.close()]))
-
-async function openPlayground(t, options) {
-  const page = await browser.newPage({ url: playground.url, ...options })
-  const errors = []
-  page.on('pageerror', (error) => errors.push(error))
-  t.after(async () => {
-    await page.close()
-    assert.deepEqual(errors, [])
-  })
-  return page
-}
-
-async function chooseModel(page, provider, fields) {
-  await page.locator('#change-model').click()
-  await page.getByLabel('Provider').selectOption({ label: provider })
-  for (const [label, value] of Object.entries(fields)) {
-    await page.locator('fieldset:visible').getByLabel(label).fill(value)
-  }
-  await page.getByRole('button', { name: 'Use this model' }).click()
-}
-
-/** Opens the playground and points it at a Chat Completions server that gives these responses. */
-async function openWithServer(t, ...responders) {
-  const server = await startServer(inTurn(...responders))
-  t.after(() => server.close())
-  const page = await openPlayground(t)
-  const fields = { 'Base URL': ` ${server.url}/v1/ `, 'Model ID': 'test-model', 'API key': 'dummy-key' }
-  await chooseModel(page, 'OpenAI-compatible server', fields)
-  return { page, server }
-}
-
-async function say(page, text) {
-  await page.getByLabel('Message').fill(text)
-  await page.keyboard.press('Enter')
-}
-
-/** Waits for the run to end, and returns each entry of the transcript as `[kind, text]`. */
-async function finishedTranscript(page) {
-  await page.locator('#transcript[aria-busy=false]').waitFor()
-  const entries = page.locator('#transcript .entry')
-  const kinds = await entries.evaluateAll((nodes) => nodes.map((node) => node.classList[1]))
-  return (await entries.allInnerTexts()).map((text, n) => [kinds[n], text])
-}
-
-test('works at once with no key, and says that its replies are scripted', async (t) => {
-  const page = await openPlayground(t)
-  assert.ok(await page.getByText('The replies are scripted').isVisible())
-  await page.getByRole('button', { name: 'What is 12 * (3 + 4)?' }).click()
-
-  assert.deepEqual(await finishedTranscript(page), [
-    ['user', 'What is 12 * (3 + 4)?'],
-    ['assistant', PREAMBLE],
-    ['tool', 'calculate({"expression":"12 * (3 + 4)"})\n12 * (3 + 4) = 84'],
-    ['assistant', 'The tool says: 12 * (3 + 4) = 84'],
-  ])
-  assert.ok(await page.getByRole('button', { name: 'Scripted stand-in' }).isVisible())
-})
-
-test('tells the time by the page’s clock, and reports a tool that fails', async (t) => {
+test('works at once with no key, says that its replies are scripted, and runs tools', async (t) => {
   const page = await openPlayground(t, { timezoneId: 'UTC' })
+  assert.ok(await page.getByText('The replies are scripted').isVisible())
   await page.clock.setFixedTime('2030-03-04T05:06:07Z')
-  await say(page, 'The time, and 1 / 0')
+  await press(page, 'Run two tools')
 
-  const [, answer] = (await finishedTranscript(page)).at(-1)
-  assert.match(answer, /^The tool says: .*4 March 2030.*05:06:07 UTC\nThat did not work\..*not a finite number/)
+  const [, calls, answer] = await transcript(page, 3)
+  assert.ok(calls.startsWith(PREAMBLE))
+  assert.match(
+    calls,
+    /get_time \| Done .*calculate \| Done \| {"expression":"12 \* \(3 \+ 4\)"} \| 12 \* \(3 \+ 4\) = 84$/,
+  )
+  assert.match(answer, /^The tool says: .*4 March 2030.*05:06:07 UTC \| The tool says: 12 \* \(3 \+ 4\) = 84$/)
+
+  await say(page, '1 / 0')
+  assert.match((await transcript(page, 6))[4], /calculate \| Failed .*not a finite number/)
+  assert.deepEqual(await timeline(page), ['Model call: answered', 'calculate: failed', 'Model call: answered'])
 })
 
-test('the switch drops one connection, and the run recovers with one answer and one tool call', async (t) => {
+test('each quick fault strikes once, and the run recovers with one answer and one tool call', async (t) => {
   const page = await openPlayground(t)
   const failures = []
   page.on('requestfailed', (request) => failures.push(request.failure().errorText))
-  await page.getByLabel('Drop the next connection').check()
-  await say(page, '6 × 7')
-
-  const entries = await finishedTranscript(page)
-  assert.deepEqual(
-    entries.map(([kind]) => kind),
-    ['user', 'retry', 'assistant', 'tool', 'assistant'],
-  )
-  assert.match(entries[1][1], /^Attempt 1 failed\. Retrying after 0\.\d s\nModelNetworkError: /)
-  assert.equal(entries[2][1], PREAMBLE)
-  assert.equal(entries[4][1], 'The tool says: 6 × 7 = 42')
-  assert.equal(failures[0], 'net::ERR_CONNECTION_RESET')
-  assert.equal(await page.getByLabel('Drop the next connection').isChecked(), false)
-})
-
-test('a half answer that was on screen is taken back by the retry', async (t) => {
-  let cut
-  const seen = new Promise((resolve) => {
-    cut = resolve
-  })
-  const half = resetAfter(chat, [chat.chunk({ content: 'Half an' })], seen)
-  const { page } = await openWithServer(t, half, send(chat, chat.textReply('A whole answer.')))
-  await say(page, 'Hello')
-  await page.getByText('Half an').waitFor()
-  cut()
-
-  const [, retry, ...rest] = await finishedTranscript(page)
-  assert.match(retry[1], /The half answer was discarded\.$/)
-  assert.deepEqual(rest, [['assistant', 'A whole answer.']])
-})
-
-for (const [how, stop] of [
-  ['Stop', (page) => page.getByRole('button', { name: 'Stop' }).click()],
-  ['Escape', (page) => page.keyboard.press('Escape')],
-]) {
-  test(`${how} ends a run and marks its text as unfinished, and the chat goes on`, async (t) => {
-    const endless = holdAfter(chat, [chat.chunk({ content: 'Once upon' })])
-    const { page } = await openWithServer(t, endless, send(chat, chat.textReply('Hi.')))
-    await say(page, 'A story')
-    await page.getByText('Once upon').waitFor()
-    await say(page, 'Hello')
-    await stop(page)
-    await finishedTranscript(page)
-    // What was typed during the run is still in the box.
-    await page.keyboard.press('Enter')
-
-    assert.deepEqual(await finishedTranscript(page), [
-      ['user', 'A story'],
-      ['assistant', 'Once upon… (unfinished)'],
-      ['stopped', 'Stopped'],
-      ['user', 'Hello'],
-      ['assistant', 'Hi.'],
+  let count = 0
+  for (const [fault, cause] of [
+    ['Drop', /connection dropped|no response/],
+    ['Cut', /cut short/],
+    ['503', /HTTP 503/],
+  ]) {
+    await page.getByLabel(fault).check()
+    await say(page, '6 × 7')
+    count += 3
+    assert.deepEqual((await transcript(page, count)).slice(count - 2), [
+      `${PREAMBLE} | calculate | Done | {"expression":"6 × 7"} | 6 × 7 = 42`,
+      'The tool says: 6 × 7 = 42',
     ])
-  })
-}
-
-test('markup from the user, the model, a tool and an error stays text', async (t) => {
-  const markup = '<img src=x><b>bold</b>'
-  const call = chat.reply({ deltas: [markup], calls: [{ name: 'get_time', input: { timeZone: markup } }] })
-  const { page } = await openWithServer(t, send(chat, call), sendJson(400, { error: { message: markup } }))
-  await say(page, markup)
-
-  const entries = await finishedTranscript(page)
-  assert.deepEqual(
-    entries.map(([kind, text]) => [kind, text.includes(markup)]),
-    ['user', 'assistant', 'tool', 'failure'].map((kind) => [kind, true]),
-  )
-  assert.equal(await page.locator('#transcript :is(img, b)').count(), 0)
+    const [first, ...rest] = await timeline(page)
+    assert.match(first, cause)
+    assert.deepEqual(rest, ['Wait: backing off', 'Attempt 2: answered', 'calculate: done', 'Model call: answered'])
+    assert.equal(await page.getByRole('status').innerText(), 'Recovered from 1 failed attempt')
+  }
+  assert.equal(failures[0], 'net::ERR_CONNECTION_RESET')
 })
 
-test('the key goes to the chosen server, and into no storage, URL or message', async (t) => {
-  const { page, server } = await openWithServer(t, sendJson(401, { error: { message: 'Bad key: dummy-key' } }))
-  await say(page, 'Hello')
+test('an approval outlasts a reload, and can be answered by keyboard alone', async (t) => {
+  const page = await openPlayground(t)
+  await press(page, 'Approve a tool')
+  const paused = await transcript(page, 2, 'paused')
+  assert.match(paused[1], /save_note \| Needs approval \| {"text":"buy a new rope"}$/)
+  assert.deepEqual(await timeline(page), ['Model call: answered', 'save_note: asked for approval'])
 
-  const [, [kind, text]] = await finishedTranscript(page)
-  assert.equal(kind, 'failure')
-  assert.match(text, /^ModelAuthError\n.*Bad key/)
-  assert.doesNotMatch(text, /dummy-key/)
+  await page.reload()
+  assert.deepEqual(await transcript(page, 2, 'paused'), paused)
+  // The first Enter is a stray one.
+  for (const key of ['Enter', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key)
+  assert.match((await transcript(page, 3)).join(), /save_note \| Denied .*You said no/)
+
+  await page.keyboard.type('Remember to coil it\n')
+  await untilStatus(page, 'paused')
+  for (const key of ['Tab', 'Enter']) await page.keyboard.press(key)
+  assert.equal((await transcript(page, 6))[5], 'The tool says: Saved as note 1.')
+  assert.deepEqual(await page.locator('#notes li').allInnerTexts(), ['coil it'])
+})
+
+test('a run carries on after a reload in mid-answer, and a new chat forgets it', async (t) => {
+  const page = await openPlayground(t)
+  await Promise.all([page.waitForEvent('load'), press(page, 'Reload the page')])
+  const lines = await transcript(page, 2)
+  assert.equal(lines.length, 2)
+  assert.match(lines[1], /^To belay is .*await agent\.invoke\('What is belaying\?'\)$/)
+  assert.deepEqual(await timeline(page), ['Page reloaded: run resumed', 'Model call: answered'])
+  assert.equal(await page.locator('article li strong').count(), 3)
+
+  await press(page, 'New chat')
+  await page.locator('#welcome').waitFor()
+  await page.reload()
+  await untilStatus(page, 'idle')
+  assert.equal(await page.locator('article').count(), 0)
+})
+
+test('a half answer is taken back by a retry, and kept and marked by Stop or Escape', async (t) => {
+  let cut
+  const seen = new Promise((resolve) => (cut = resolve))
+  const { page } = await openWithServer(
+    t,
+    resetAfter(chat, [chat.chunk({ content: 'Half an' })], seen),
+    holdAfter(chat, [chat.chunk({ content: 'Once upon' })]),
+    holdAfter(chat, [chat.chunk({ content: 'Long ago' })]),
+  )
+  await say(page, 'A story')
+  await page.getByText('Half an', { exact: true }).waitFor()
+  cut()
+  await page.getByText('Once upon').waitFor()
+  await say(page, 'Another')
+  await press(page, 'Stop')
+  await untilStatus(page, 'idle')
+  // What was typed during the run is still in the box.
+  await page.keyboard.press('Enter')
+  await page.getByText('Long ago').waitFor()
+  await page.keyboard.press('Escape')
+
+  assert.deepEqual(await transcript(page, 4), ['A story', 'Once upon | Stopped', 'Another', 'Long ago | Stopped'])
+})
+
+test('markup from the user, the model, a tool and an error stays text, and no image is loaded', async (t) => {
+  const markup = '<img src=x><b>bold</b>'
+  const markdown = `${markup}\n\n![a chart](/chart.png) [click](javascript:alert(1)) [docs](/docs)\n\n| A |\n| - |\n| 1 |`
+  const calls = [{ name: 'get_time', input: { timeZone: markup } }]
+  const reply = chat.reply({ reasoning: { text: markup }, deltas: [...markdown], calls })
+  const { page } = await openWithServer(t, send(chat, reply), sendJson(400, { error: { message: markup } }))
+  await say(page, markup)
+  await transcript(page, 2, 'failed')
+
+  for (const place of ['.user', '.reasoning', '.markdown', '.input', '.output', '#status']) {
+    assert.ok((await page.locator(place).textContent()).includes(markup), place)
+  }
+  assert.equal(await page.locator(':is(main, aside) :is(img, b)').count(), 0)
+  assert.deepEqual(
+    await page.locator('article a').evaluateAll((links) => links.map((a) => [a.text, a.pathname, a.target, a.rel])),
+    [
+      ['Image: a chart', '/chart.png', '_blank', 'noreferrer'],
+      ['docs', '/docs', '_blank', 'noreferrer'],
+    ],
+  )
+  assert.equal(await page.getByRole('cell').last().innerText(), '1')
+})
+
+test('a key goes to the chosen server and into no storage, URL or message, so a reload asks for it', async (t) => {
+  const refusal = sendJson(401, { error: { message: 'Bad key: dummy-key' } })
+  const { page, server } = await openWithServer(t, refusal, send(chat, chat.textReply('Hi.')))
+  await say(page, 'Hello')
+  await untilStatus(page, 'failed')
+  assert.match(await page.getByRole('status').innerText(), /^ModelAuthError\n.*Bad key/)
+  assert.ok(await page.getByLabel('Drop').isDisabled())
+  assert.ok(await page.getByText('The replies are scripted').isHidden())
+
+  const stored = JSON.stringify(await page.context().storageState({ indexedDB: true }))
+  assert.match(stored, /test-model/)
+  const bytes = await page.evaluate(async () => {
+    const storage = new (await import('belay-agents/storage')).IndexedDbStorage()
+    const values = await Promise.all((await storage.list('')).map((key) => storage.read(key)))
+    return new Blob(values).text()
+  })
+  assert.match(bytes, /Hello/)
+  const elsewhere = await page.evaluate(() => [
+    JSON.stringify(sessionStorage),
+    location.href,
+    document.body.textContent,
+  ])
+  assert.doesNotMatch([stored, bytes, ...elsewhere].join(), /dummy-key/)
+
+  await page.reload()
+  await untilStatus(page, 'unfinished')
+  assert.match(await page.getByRole('alert').innerText(), /Keys are never stored/)
+  await page.keyboard.type('other-dummy-key\n')
+  await press(page, 'Resume')
+  assert.deepEqual(await transcript(page, 2), ['Hello', 'Hi.'])
   assert.deepEqual(
     server.requests.map(({ path, headers, json }) => [path, headers.authorization, json.model]),
-    [['/v1/chat/completions', 'Bearer dummy-key', 'test-model']],
+    ['dummy-key', 'other-dummy-key'].map((key) => ['/v1/chat/completions', `Bearer ${key}`, 'test-model']),
   )
-  assert.deepEqual(await page.context().storageState({ indexedDB: true }), { cookies: [], origins: [] })
-  assert.equal(await page.evaluate(() => sessionStorage.length), 0)
-  assert.equal(page.url(), `${playground.url}/`)
-  assert.ok(await page.getByLabel('Drop the next connection').isHidden())
 })
 
-for (const [provider, keys, authorization] of [
-  ['Amazon Bedrock, with an API key', { 'API key': 'dummy-key' }, /^Bearer dummy-key$/],
-  [
-    'Amazon Bedrock, with access keys',
-    { 'Access key ID': 'AKIDDUMMY', 'Secret access key': 'dummy-secret' },
-    /^AWS4-HMAC-SHA256 Credential=AKIDDUMMY\/\d{8}\/eu-west-1\/bedrock\//,
-  ],
-]) {
-  test(`the form sets up ${provider}`, async (t) => {
-    const page = await openPlayground(t)
-    const body = [...Buffer.concat(bedrock.textReply('Hi.'))]
-    await page.evaluate(stubFetch, { body, contentType: bedrock.contentType })
-    await chooseModel(page, provider, { Region: 'eu-west-1', 'Model ID': 'test-model', ...keys })
-    await say(page, 'Hello')
-
-    assert.deepEqual((await finishedTranscript(page)).at(-1), ['assistant', 'Hi.'])
-    const request = await page.evaluate(() => globalThis.lastRequest)
-    assert.equal(request.url, 'https://bedrock-runtime.eu-west-1.amazonaws.com/model/test-model/converse-stream')
-    assert.match(request.authorization, authorization)
-  })
-}
-
-/** Runs in the page. */
-function stubFetch({ body, contentType }) {
-  globalThis.fetch = async (...args) => {
-    const { url, headers } = new Request(...args)
-    globalThis.lastRequest = { url, authorization: headers.get('authorization') }
-    return new Response(new Uint8Array(body), { headers: { 'content-type': contentType } })
-  }
-}
-
-test('a bad setting is named, and the form keeps what was typed', async (t) => {
-  const page = await openPlayground(t)
-  const fields = { 'Base URL': 'localhost:1234/v1', 'Model ID': 'test-model', 'API key': 'dummy-key' }
-  await chooseModel(page, 'OpenAI-compatible server', fields)
-
-  assert.match(await page.getByRole('alert').innerText(), /localhost:1234\/v1/)
-  assert.equal(await page.getByLabel('Base URL').inputValue(), 'localhost:1234/v1')
-  assert.equal(await page.locator('#model-name').innerText(), 'Scripted stand-in')
-})
-
-test('nothing overflows a phone’s screen', async (t) => {
-  const page = await openPlayground(t, { viewport: { width: 320, height: 600 } })
+test('nothing overflows a phone’s screen, whose faults are in a drawer, in dark mode', async (t) => {
+  const page = await openPlayground(t, { viewport: { width: 320, height: 600 }, colorScheme: 'dark' })
+  assert.ok(await page.getByLabel('Drop').isHidden())
   await say(page, `${'1+'.repeat(60)}1`)
-  await finishedTranscript(page)
+  await transcript(page, 3)
+  await press(page, 'Faults and timeline')
+  await press(page, 'Ask a test question')
+  await transcript(page, 5)
 
-  const widths = await page.locator('html, main').evaluateAll((nodes) => nodes.map((node) => node.scrollWidth))
-  assert.deepEqual(widths, [320, 320])
+  const overflows = (nodes) => nodes.map((node) => node.scrollWidth - node.clientWidth)
+  assert.deepEqual(await page.locator('html, header, aside, #scroller').evaluateAll(overflows), [0, 0, 0, 0])
+  assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), 'rgb(23, 22, 20)')
 })
 
 test('the server gives out the page and the package, and nothing else of the repository', async () => {
   const statusOf = async (path) => {
     // Unlike fetch, this sends the path as it is written.
-    const [response] = await once(get(playground.url, { path }), 'response')
+    const [response] = await once(get(running.playground.url, { path }), 'response')
     return response.resume().statusCode
   }
   for (const path of ['/', '/main.js?v=1', '/pkg/index.js']) assert.equal(await statusOf(path), 200, path)
@@ -241,7 +208,10 @@ test('the server gives out the page and the package, and nothing else of the rep
 })
 
 test('the stand-in refuses a request that it cannot read', async () => {
-  const response = await fetch(`${playground.url}/stand-in/model/any/converse-stream`, { method: 'POST', body: '{' })
+  const response = await fetch(`${running.playground.url}/stand-in/none/model/any/converse-stream`, {
+    method: 'POST',
+    body: '{',
+  })
   assert.equal(response.status, 400)
   assert.match((await response.json()).message, /cannot read this request/)
 })
