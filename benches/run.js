@@ -1,110 +1,83 @@
-// What a 20,000-delta reply costs through `agent.stream()` in Chromium, against a hand-written reader.
+// Belay, Strands, the AI SDK and a hand-written floor, side by side in Chromium. docs/performance.md has the method.
 //
-//   npm run bench [-- --subjects belay,strands --protocols bedrock,chat --deliveries socket-1kB --samples 5]
+//   npm run bench [-- --parts size,time,tenfold --subjects belay,strands,ai-sdk --protocols bedrock,chat
+//                     --workloads start,pieces --samples 5 --clock wall|cpu --profile <folder>]
 //
-// Times depend on the machine and its load. Compare only the ratios within one run.
-import assert from 'node:assert/strict'
+// Tables go to standard output and progress to standard error. Compare only the ratios within one run.
+import { mkdirSync } from 'node:fs'
+import { cpus } from 'node:os'
+import { join } from 'node:path'
 import { parseArgs } from 'node:util'
-import { fail } from '../scripts/lib/shell.js'
-import { startBrowser } from '../tests/support/browser.js'
-import { send, startServer } from '../tests/support/server.js'
-import { PROTOCOLS } from './protocols.js'
+import { fail, root } from '../scripts/lib/shell.js'
+import { ensureNpmPackages } from '../scripts/lib/toolchain.js'
+import { PROTOCOLS } from './apps.js'
+import { launchChromium } from './chromium.js'
+import { printByProtocol, printCosts, printGrowth, printSizes, printTimes } from './report.js'
+import { WORKLOADS } from './workloads.js'
 
-const SDKS = { belay: 'belay-agents', strands: '@strands-agents/sdk' }
+const { parts, subjects, protocols, workloads, ...sampling } = readOptions()
 
-// The browser merges and splits what comes over a socket, and the transfer adds the same time to every subject.
-// From memory, the pieces are exact and only the reader's own work is timed, which is the harsher test.
-const DELIVERIES = {
-  'socket-1kB': { pieceBytes: 1000 },
-  'socket-whole': {},
-  'memory-1kB': { pieceBytes: 1000, fromMemory: true },
-  'memory-whole': { fromMemory: true },
+ensureNpmPackages(join(root, 'benches'))
+// Imported late, because it needs a package that may only just have been installed.
+const { measure, measureSize } = await import('./measure.js')
+
+if (parts.includes('size')) {
+  const sizes = {}
+  for (const subject of subjects) sizes[subject] = await measureSize(subject)
+  printSizes(sizes)
 }
 
-const WORDS = ['The ', 'rope ', 'runs ', 'through ', 'a ', '"device", ', 'déjà ', 'vu.\n']
-const DELTAS = Array.from({ length: 20_000 }, (_, n) => WORDS[n % WORDS.length])
-
-const { subjects, protocols, deliveries, samples } = readOptions()
-const strandsModules = protocols.map((protocol) => `${SDKS.strands}/${PROTOCOLS[protocol].subpath}`)
-const browser = await startBrowser({ bundled: subjects.includes('strands') ? [SDKS.strands, ...strandsModules] : [] })
-
-try {
-  console.log(`Median of ${samples}, and its ratio to the floor\n`)
-  printRow(['protocol', 'delivery', 'floor', ...subjects])
-  for (const protocol of protocols) {
-    for (const delivery of deliveries) {
-      const [floor, ...others] = await measure(protocol, DELIVERIES[delivery])
-      const cells = others.map((ms) => `${ms.toFixed(0)} ms (${(ms / floor).toFixed(1)}x)`)
-      printRow([protocol, delivery, `${floor.toFixed(0)} ms`, ...cells])
-    }
-  }
-} finally {
-  await browser.close()
-}
-
-/** The median times of the floor and of each subject. They take turns, so that a change in load falls on all. */
-async function measure(protocol, delivery) {
-  const { wire } = PROTOCOLS[protocol]
-  const body = Buffer.concat(wire.reply({ deltas: DELTAS }).map((event) => Buffer.from(event)))
-  const { pieceBytes = body.length, fromMemory } = delivery
-  const server = await startServer(send(wire, fromMemory ? [body] : cut(body, pieceBytes)))
-  const readers = ['floor', ...subjects].map((name) => ({ name, times: [] }))
+if (parts.includes('time') || parts.includes('tenfold')) {
+  const browser = launchChromium()
   try {
-    for (let round = 0; round < samples; round++) {
-      for (const { name, times } of readers) {
-        times.push(await timeInFreshPage(name, { protocol, url: server.url, replayBytes: fromMemory && pieceBytes }))
-      }
+    const results = await measureEach(browser, workloads, { ...sampling, subjects: ['floor', ...subjects] })
+    const { product } = await browser.send('Browser.getVersion')
+    const clock = sampling.clock === 'cpu' ? "the main thread's CPU time" : 'elapsed time'
+    console.log(
+      `${product} on ${cpus().length} cores of ${cpus()[0].model}; ${clock}, median of ${sampling.samples}.\n`,
+    )
+    printTimes(results, subjects)
+    if (subjects.includes('belay')) printByProtocol(results, protocols)
+    printCosts(results, subjects)
+
+    if (parts.includes('tenfold') && subjects.includes('belay')) {
+      const sized = workloads.filter((name) => name !== 'start')
+      const once = { clock: sampling.clock, subjects: ['belay'], samples: 1, scale: 10 }
+      printGrowth(results, await measureEach(browser, sized, once))
     }
   } finally {
-    await server.close()
+    await browser.close()
   }
-  return readers.map(({ times }) => median(times))
 }
 
-async function timeInFreshPage(name, options) {
-  const page = await browser.newPage()
-  const inPage = async (options) => (await import('/benches/sample.js')).takeSample(options)
-  const { ms, text, deltas } = await page.evaluate(inPage, { ...options, sdk: SDKS[name] })
-  await page.close()
-  assert.equal(deltas, DELTAS.length, `${name} gave ${deltas} deltas on ${options.protocol}`)
-  assert.ok(text === DELTAS.join(''), `${name} gave the wrong text on ${options.protocol}`)
-  return ms
+async function measureEach(browser, names, options) {
+  const results = {}
+  for (const name of names) {
+    console.error(`Measuring ${name}${options.scale ? ` at ${options.scale} times the size` : ''}`)
+    results[name] = {}
+    for (const protocol of protocols) results[name][protocol] = await measure(browser, name, protocol, options)
+  }
+  return results
 }
 
 function readOptions() {
-  const text = { type: 'string' }
-  const { values } = parseArgs({ options: { subjects: text, protocols: text, deliveries: text, samples: text } })
-  const pick = (option, table) => {
-    const known = Object.keys(table)
-    const names = values[option]?.split(',').map((name) => name.trim()) ?? known
-    const unknown = names.find((name) => !known.includes(name))
-    return unknown === undefined ? names : fail(`--${option} takes ${known.join(', ')}, not "${unknown}".`)
+  const names = ['parts', 'subjects', 'protocols', 'workloads', 'samples', 'clock', 'profile']
+  const { values } = parseArgs({ options: Object.fromEntries(names.map((name) => [name, { type: 'string' }])) })
+  const pick = (option, known) => {
+    const picked = values[option]?.split(',').map((name) => name.trim()) ?? known
+    const unknown = picked.find((name) => !known.includes(name))
+    return unknown === undefined ? picked : fail(`--${option} takes ${known.join(', ')}, not "${unknown}".`)
   }
   const samples = Number(values.samples ?? 5)
   if (!Number.isInteger(samples) || samples < 1) fail(`--samples takes a count, not "${values.samples}".`)
+  if (values.profile) mkdirSync(values.profile, { recursive: true })
   return {
-    subjects: pick('subjects', SDKS),
+    parts: pick('parts', ['size', 'time', 'tenfold']),
+    subjects: pick('subjects', ['belay', 'strands', 'ai-sdk']),
     protocols: pick('protocols', PROTOCOLS),
-    deliveries: pick('deliveries', DELIVERIES),
+    workloads: pick('workloads', Object.keys(WORKLOADS)),
+    clock: pick('clock', ['wall', 'cpu'])[0],
+    profile: values.profile,
     samples,
   }
-}
-
-function cut(bytes, size) {
-  return Array.from({ length: Math.ceil(bytes.length / size) }, (_, n) => bytes.subarray(n * size, (n + 1) * size))
-}
-
-function median(numbers) {
-  const sorted = numbers.toSorted((a, b) => a - b)
-  const middle = (sorted.length - 1) / 2
-  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2
-}
-
-function printRow(cells) {
-  console.log(
-    cells
-      .map((cell) => cell.padEnd(18))
-      .join('')
-      .trimEnd(),
-  )
 }

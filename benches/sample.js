@@ -1,52 +1,110 @@
-// Runs in a fresh page: one subject reads one reply.
-import { PROTOCOLS } from './protocols.js'
+// Takes one sample: a fresh renderer, a site for the app, and a model's server on another origin.
+import { once } from 'node:events'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { listen, sendFile } from '../scripts/lib/http.js'
+import { MESSAGE_MARK, textReply } from './workloads.js'
 
-/** The clock runs from the request to the end of the reply. Imports and constructors come before it. */
-export async function takeSample({ sdk, protocol, url, replayBytes }) {
-  if (replayBytes) await replayFromMemory(url, replayBytes)
-  const read = sdk ? await sdkReader(sdk, PROTOCOLS[protocol], url) : floorReader(PROTOCOLS[protocol], url)
+/** Lets the new page's own start-up work finish. */
+const SETTLE_MS = 40
 
-  let text = ''
-  let deltas = 0
-  const start = performance.now()
-  await read((delta) => {
-    if (!delta) return
-    text += delta
-    deltas++
+/**
+ * Gives `{ ms, longestTaskMs, memoryMB }`, or `{ ms, isCutOff }` if it takes longer than `limitMs`. Throws if the
+ * app's output is wrong.
+ */
+export async function takeSample(browser, { files, protocol, workload, modelOptions, limitMs, clock, profileTo }) {
+  const [site, model] = await Promise.all([serveApp(files, workload), serveModel(protocol, workload)])
+  const page = await browser.newPage(site.url)
+  try {
+    const urls = { appUrl: '/app.js', historyUrl: '/history', url: model.url, warmUpUrl: `${model.url}/warm-up` }
+    const options = JSON.stringify({ ...urls, protocol, modelOptions, isColdStart: workload.isColdStart })
+    await page.evaluate(`import('/page/sample.js').then(async ({ ready }) => { self.run = await ready(${options}) })`)
+    await sleep(SETTLE_MS)
+
+    const memoryGrowth = await watchMemory(browser)
+    const cpuTime = clock === 'cpu' && (await watchCpu(page))
+    const saveProfile = profileTo && (await profile(page, profileTo))
+    const running = page.evaluate('run().then((result) => { self.result = result })').then(() => true)
+    if (!(await Promise.race([running, sleep(limitMs, false, { ref: false })]))) return { ms: limitMs, isCutOff: true }
+    const measured = { ...(cpuTime && { ms: await cpuTime() }), memoryMB: memoryGrowth() }
+    if (saveProfile) await saveProfile()
+
+    const { text, deltas, ...timed } = await page.evaluate('result')
+    check(workload, { text, deltas, request: model.lastRequest() })
+    return { ...timed, ...measured }
+  } finally {
+    await page.close()
+    await Promise.all([site.close(), model.close()])
+  }
+}
+
+function check({ expected, history = [] }, { text, deltas, request }) {
+  if (text !== expected.text) throw new Error('its output is wrong')
+  if (deltas !== expected.deltas) throw new Error(`it gave ${deltas} deltas of ${expected.deltas}`)
+  const sent = request.split(MESSAGE_MARK).length - 1
+  if (sent !== history.length) throw new Error(`it sent ${sent} messages of ${history.length}`)
+}
+
+function serveApp(files, { history = [] }) {
+  return listen(({ url }, response) => {
+    const send = (type, body) => response.writeHead(200, { 'content-type': `${type}; charset=utf-8` }).end(body)
+    if (url === '/') send('text/html', '<!doctype html><link rel="icon" href="data:,">')
+    else if (url === '/history') send('application/json', JSON.stringify(history))
+    else if (files.has(url.slice(1))) send('text/javascript', files.get(url.slice(1)).code)
+    else sendFile(response, url, { '/page/': 'benches/page' })
   })
-  return { ms: performance.now() - start, text, deltas }
 }
 
-function floorReader({ floor }, url) {
-  return async (onText) => {
-    const feed = floor(onText)
-    // With these headers the request is preflighted, as an SDK's is.
-    const headers = { authorization: 'Bearer dummy-key', 'content-type': 'application/json' }
-    const reader = (await fetch(url, { method: 'POST', headers, body: '{}' })).body.getReader()
-    for (let read = await reader.read(); !read.done; read = await reader.read()) feed(read.value)
-  }
-}
-
-async function sdkReader(sdk, { subpath, createModel }, url) {
-  const { Agent } = await import(sdk)
-  const agent = new Agent({ model: createModel(await import(`${sdk}/${subpath}`), url), printer: false })
-  return async (onText) => {
-    for await (const event of agent.stream('Go')) {
-      if (event.type === 'modelStreamUpdateEvent') onText(event.event.delta?.text)
+async function serveModel(protocol, workload) {
+  const warmUp = textReply(protocol, 1)
+  let received = []
+  const server = await listen(async (request, response) => {
+    response.setHeader('access-control-allow-origin', '*')
+    response.setHeader('access-control-allow-headers', request.headers['access-control-request-headers'] ?? '')
+    if (request.method === 'OPTIONS') return response.end()
+    received = []
+    await once(
+      request.on('data', (chunk) => received.push(chunk)),
+      'end',
+    )
+    const { body, contentType, pieceBytes = body.length } = request.url.startsWith('/warm-up') ? warmUp : workload
+    response.writeHead(200, { 'content-type': contentType })
+    for (let at = 0; at < body.length && !response.destroyed; at += pieceBytes) {
+      await new Promise((written) => response.write(body.subarray(at, at + pieceBytes), written))
     }
+    response.end()
+  })
+  return { ...server, lastRequest: () => Buffer.concat(received).toString() }
+}
+
+/** How far the renderer's resident memory rises at its peak. Only Linux tells. */
+async function watchMemory(browser) {
+  if (process.platform !== 'linux') return () => undefined
+  const { processInfo } = await browser.send('SystemInfo.getProcessInfo')
+  const renderers = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => [id, megabytes(id, 'VmRSS')])
+  return () => Math.max(...renderers.map(([id, before]) => megabytes(id, 'VmHWM') - before || 0))
+}
+
+function megabytes(pid, field) {
+  try {
+    return readFileSync(`/proc/${pid}/status`, 'utf8').match(`${field}:\\s*(\\d+)`)[1] / 1000
+  } catch {
+    // The renderer of an earlier sample, on its way out.
+    return Number.NaN
   }
 }
 
-/** Downloads the reply now, and makes `fetch` hand it over in pieces of exactly this size. */
-async function replayFromMemory(url, pieceBytes) {
-  const response = await fetch(url, { method: 'POST' })
-  const body = new Uint8Array(await response.arrayBuffer())
-  const pieces = []
-  for (let start = 0; start < body.length; start += pieceBytes) pieces.push(body.slice(start, start + pieceBytes))
+async function watchCpu(page) {
+  await page.send('Performance.enable')
+  const seconds = async () =>
+    (await page.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'ThreadTime').value
+  const before = await seconds()
+  return async () => ((await seconds()) - before) * 1000
+}
 
-  globalThis.fetch = async () => {
-    let next = 0
-    const pull = (stream) => (next < pieces.length ? stream.enqueue(pieces[next++]) : stream.close())
-    return new Response(new ReadableStream({ pull }), { headers: response.headers })
-  }
+async function profile(page, path) {
+  await page.send('Profiler.enable')
+  await page.send('Profiler.setSamplingInterval', { interval: 200 })
+  await page.send('Profiler.start')
+  return async () => writeFileSync(path, JSON.stringify((await page.send('Profiler.stop')).profile))
 }

@@ -15,13 +15,19 @@ export async function printSize() {
 async function bundle() {
   const { exports } = readJson(join(root, 'package.json'))
   const entries = Object.keys(exports).filter((subpath) => subpath === '.' || subpath.startsWith('./models/'))
-  const contents = entries.map((subpath, n) => `export * as entry${n} from '${exports[subpath].default}'`).join('\n')
+  return bundleWithEsbuild(
+    entries.map((subpath, n) => `export * as entry${n} from '${exports[subpath].default}'`).join('\n'),
+  )
+}
+
+/** A module's source, minified with all that it imports from this package. */
+export async function bundleWithEsbuild(contents) {
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: root },
     bundle: true,
     minify: true,
     format: 'esm',
-    packages: 'external',
+    external: Object.keys(readJson(join(root, 'package.json')).peerDependencies),
     write: false,
   })
   return outputFiles[0].contents

@@ -1,0 +1,99 @@
+// What the server sends, and what each app has to make of it. `scale` multiplies a workload's size.
+import * as anthropic from '../tests/support/anthropic-wire.js'
+import * as bedrock from '../tests/support/bedrock-wire.js'
+import * as chat from '../tests/support/chat-wire.js'
+import * as google from '../tests/support/google-wire.js'
+import * as responses from '../tests/support/responses-wire.js'
+import { TOOL } from './page/tool.js'
+
+const WIRES = { bedrock, chat, responses, anthropic, google }
+
+const WORDS = ['The ', 'rope ', 'runs ', 'through ', 'a ', '"device", ', 'déjà ', 'vu.\n']
+
+export const WORKLOADS = {
+  start: {
+    label: 'From `import()` to the first text delta',
+    target: 4,
+    make: (protocol) => ({ ...textReply(protocol, 1), isColdStart: true }),
+  },
+  pieces: {
+    label: 'A 20,000-delta reply in 1 kB pieces',
+    target: 2,
+    streams: true,
+    make: (protocol, scale) => ({ ...textReply(protocol, 20_000 * scale), pieceBytes: 1000 }),
+  },
+  whole: {
+    label: 'The same reply in one piece',
+    target: 2,
+    streams: true,
+    make: (protocol, scale) => textReply(protocol, 20_000 * scale),
+  },
+  tool: {
+    label: 'A 1 MB tool input in 20-byte deltas',
+    target: 2,
+    streams: true,
+    make: (protocol, scale) => toolReply(protocol, 1_000_000 * scale),
+  },
+  history200: {
+    label: 'One turn on 200 messages of 420 characters',
+    target: 1.5,
+    make: (protocol, scale) => ({ ...textReply(protocol, 1), history: history(200 * scale) }),
+  },
+  history2000: {
+    label: 'One turn on 2,000 such messages',
+    target: 1.5,
+    make: (protocol, scale) => ({ ...textReply(protocol, 1), history: history(2000 * scale) }),
+  },
+}
+
+export function textReply(protocol, count) {
+  const deltas = Array.from({ length: count }, (_, n) => WORDS[n % WORDS.length])
+  return { ...encode(protocol, WIRES[protocol].reply({ deltas })), expected: { text: deltas.join(''), deltas: count } }
+}
+
+const INPUT_DELTAS = {
+  bedrock: (input) => bedrock.event('contentBlockDelta', { contentBlockIndex: 0, delta: { toolUse: { input } } }),
+  chat: (piece) => chat.chunk({ tool_calls: [{ index: 0, function: { arguments: piece } }] }),
+  responses: (delta) =>
+    responses.event({ type: 'response.function_call_arguments.delta', delta, item_id: 'fc_1', output_index: 0 }),
+  anthropic: (partial_json) =>
+    anthropic.event({ type: 'content_block_delta', index: 0, delta: { type: 'input_json_delta', partial_json } }),
+  google: (stringValue) => googleCall({ partialArgs: [{ jsonPath: '$.text', stringValue, willContinue: true }] }),
+}
+
+function toolReply(protocol, bytes) {
+  const text = 'The rope runs through a device. '.repeat(bytes / 32)
+  // There are few distinct deltas, and encoding each afresh would take longer than the benchmark.
+  const known = new Map()
+  const delta = (piece) => known.get(piece) ?? known.set(piece, Buffer.from(INPUT_DELTAS[protocol](piece))).get(piece)
+  const deltasOf = (input) => input.match(/.{1,20}/g).map(delta)
+
+  const input = JSON.stringify({ text })
+  const [opening, start, _wholeInput, ...closing] = WIRES[protocol].reply({ calls: [{ name: TOOL.name, input }] })
+  const events = protocol === 'google' ? vertexCall(deltasOf(text)) : [opening, start].concat(deltasOf(input), closing)
+  return { ...encode(protocol, events), expected: { text, deltas: 0 } }
+}
+
+/** Gemini streams a call only on Vertex AI, and then as pieces of its values. */
+function vertexCall(deltas) {
+  const lastPiece = googleCall({ partialArgs: [{ jsonPath: '$.text', stringValue: '' }] })
+  const end = google.chunk([{ functionCall: {} }], { finishReason: 'STOP' })
+  return [googleCall({ name: TOOL.name })].concat(deltas, lastPiece, end)
+}
+
+function googleCall(fields) {
+  return google.chunk([{ functionCall: { ...fields, willContinue: true } }])
+}
+
+/** Each message starts with a mark that the server counts. */
+export const MESSAGE_MARK = 'Message #'
+
+function history(count) {
+  const text = (n) => `${MESSAGE_MARK}${n}: `.padEnd(420, WORDS.join(''))
+  return Array.from({ length: count }, (_, n) => ({ role: n % 2 ? 'assistant' : 'user', text: text(n) }))
+}
+
+function encode(protocol, events) {
+  const body = Buffer.concat(events.map((event) => (typeof event === 'string' ? Buffer.from(event) : event)))
+  return { body, contentType: WIRES[protocol].contentType }
+}
