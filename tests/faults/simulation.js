@@ -1,5 +1,6 @@
 // A page in Node, with a stub for the global `fetch` and a clock that the test drives. Minutes pass in no time, and
 // deadlines can be checked to the millisecond.
+import { setMaxListeners } from 'node:events'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { PROTOCOLS } from '../support/protocols.js'
 
@@ -27,6 +28,7 @@ export class Simulation {
   #events = new EventTarget()
 
   constructor(t, { isPage = true } = {}) {
+    setMaxListeners(0, this.#events)
     const startMs = Date.now()
     t.mock.method(Date, 'now', () => startMs + this.now)
     t.mock.method(performance, 'now', () => this.now)
