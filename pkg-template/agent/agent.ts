@@ -19,6 +19,7 @@ import {
 import type { Interrupt } from '../interrupts/interrupt.js'
 import { registerInterventions } from '../interventions/index.js'
 import { logger } from '../logging.js'
+import type { McpClient } from '../mcp/index.js'
 import { MiddlewareRegistry } from '../middleware/registry.js'
 import type { AddMiddleware } from '../middleware/types.js'
 import { BedrockModel } from '../models/bedrock.js'
@@ -37,7 +38,6 @@ import {
   checkInvokeOptions,
   type ToolExecutor,
   type ToolExecutorStrategy,
-  type ToolSource,
   toExecutor,
 } from './config.js'
 import { RunHost } from './host.js'
@@ -314,7 +314,8 @@ export class Agent<Output = unknown> implements LocalAgent {
 
 function sortTools(config: AgentConfig): { tools: Tool[]; sources: Plugin[] } {
   const items = ((config.tools ?? []) as unknown[]).flat(Number.POSITIVE_INFINITY)
-  const isSource = (item: unknown): item is ToolSource => typeof (item as ToolSource)?.asPlugin === 'function'
+  // By shape, as with the router, so that an app which has no MCP client bundles none.
+  const isSource = (item: unknown): item is McpClient => typeof (item as McpClient)?.asPlugin === 'function'
   return {
     tools: items
       .filter((item) => !isSource(item))

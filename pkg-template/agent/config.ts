@@ -1,7 +1,9 @@
 import type { JSONValue, Message, MessageData, SystemPrompt, SystemPromptData } from '../content/index.js'
 import { ConversationManager } from '../conversation/index.js'
 import type { InterventionHandler } from '../interventions/index.js'
+import type { McpClient } from '../mcp/index.js'
 import { Model } from '../models/model.js'
+import type { ModelRouter } from '../models/routing/index.js'
 import * as is from '../options.js'
 import { ModelRetryStrategy, type RetryStrategy } from '../retry/strategy.js'
 import type { SessionManager } from '../session/index.js'
@@ -10,16 +12,10 @@ import type { AttributeValue } from '../telemetry/otel.js'
 import { ConcurrentToolExecutor, SequentialToolExecutor, type Tool } from '../tools/index.js'
 import { isStandardSchema, type StandardSchema } from '../tools/schema.js'
 import type { Agent } from './agent.js'
-import type { Router } from './internals.js'
 import type { InvokeOptions, Plugin } from './types.js'
 
-/** Something that finds its tools when the agent starts, such as an `McpClient`. */
-export interface ToolSource {
-  asPlugin(): Plugin
-}
-
 /** Tools, agents and MCP clients, in lists that may nest. */
-export type ToolList = (Tool | Agent | ToolSource | ToolList)[]
+export type ToolList = (Tool | Agent | McpClient | ToolList)[]
 
 export type ToolExecutorStrategy = 'sequential' | 'concurrent'
 
@@ -27,7 +23,7 @@ export type ToolExecutor = ConcurrentToolExecutor | SequentialToolExecutor
 
 export interface AgentConfig<Output = unknown> {
   /** The model, a `ModelRouter`, or the id of a model on Bedrock. The default is Bedrock's default model. */
-  model?: Model | Router | string
+  model?: Model | ModelRouter | string
   /** The history to start from. */
   messages?: Message[] | MessageData[]
   tools?: ToolList

@@ -1,11 +1,11 @@
 import { copyJson, type JSONValue } from '../content/index.js'
 import type { MiddlewareRegistry } from '../middleware/registry.js'
-import type { Model } from '../models/model.js'
+import type { ModelRouter } from '../models/routing/index.js'
 import type { RetryStrategy } from '../retry/strategy.js'
 import type { Attributes } from '../telemetry/otel.js'
 import type { Meter } from './metrics.js'
 import { Progress, type ProgressData } from './progress.js'
-import type { InvocationState, LocalAgent, Plugin } from './types.js'
+import type { LocalAgent } from './types.js'
 
 /** A point that a run can be carried on from, or its end. */
 export type Step =
@@ -21,20 +21,13 @@ export interface Journal {
   close(): Promise<void>
 }
 
-/** What the agent needs of a `ModelRouter`. It goes by shape, so that an app with no router bundles none. */
-export interface Router extends Plugin {
-  readonly defaultModel: Model
-  attachToAgent(agent: LocalAgent): void
-  getRoutedModel(agent: LocalAgent, invocationState: InvocationState): Model | undefined
-}
-
 /** What an agent keeps for its runs and the package's own plugins, and does not show to users. */
 export interface AgentInternals {
   readonly meter: Meter
   readonly middleware: MiddlewareRegistry
   readonly retryStrategies: RetryStrategy[]
   readonly traceAttributes: Attributes | undefined
-  readonly router: Router | undefined
+  readonly router: ModelRouter | undefined
   /** Aborts the current invocation. */
   controller: AbortController
   progress: Progress

@@ -13,7 +13,7 @@ use crate::browser::js::{self, Fields, items, settle};
 use crate::browser::{CspWatch, Occasion, aborted, back_online, epoch_ms, sleep, within};
 use crate::conversation::{Role, Usage};
 use crate::failure::Failure;
-use crate::json::Json;
+use crate::json::{Json, ToJson};
 
 use super::attempt::Attempt;
 use super::diagnose::diagnose;
@@ -209,8 +209,9 @@ impl Host for PageHost {
         })
     }
 
-    fn abandon(&self, _attempt: PageAttempt) -> Thrown<()> {
-        self.tell("abandonAttempt", &[])
+    fn abandon(&self, attempt: PageAttempt) -> Thrown<()> {
+        let usage = attempt.native.as_ref().and_then(Attempt::usage_so_far).map(|usage| usage.to_json().stringify());
+        self.tell("abandonAttempt", &[&usage.into()])
     }
 
     fn inspect(&self, error: &JsValue) -> ErrorFacts {

@@ -6,6 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import { boom, calls, messageStart, metadata, text, textDelta } from '../strands/script.js'
 import { quickRetry } from '../strands/stage.js'
+import { PROTOCOLS } from '../support/protocols.js'
+import { holdAfter, startServer } from '../support/server.js'
 import { agentOf, belay, toolOf, transcript } from './both.js'
 
 const never = () => new Promise(() => {})
@@ -55,6 +57,21 @@ test('a cancelled result has the text so far and the usage reported so far, and 
   assert.deepEqual(metrics.latestAgentInvocation.usage, usage.usage)
   assert.deepEqual(transcript(agent.messages), ['user: hi', 'assistant: Cancelled by user'])
 })
+
+for (const name of ['anthropic', 'google']) {
+  test(`${name} reports usage before its text ends, and a cancel counts it`, async (t) => {
+    const { belay: modelAt, wire } = PROTOCOLS[name]
+    const frames = wire.textReply('Hel', 'lo').slice(0, name === 'google' ? 1 : 3)
+    const early = 'data: {"usageMetadata":{"promptTokenCount":9,"totalTokenCount":9}}\n\n'
+    const server = await startServer(holdAfter(wire, name === 'google' ? [early, ...frames] : frames))
+    t.after(() => server.close())
+    const agent = new belay.Agent({ model: await modelAt({ url: server.url }) })
+    agent.addHook(belay.ModelStreamUpdateEvent, ({ event }) => event.delta && agent.cancel())
+    const { partialMessage, metrics } = await agent.invoke('hi')
+    assert.deepEqual(transcript([partialMessage]), ['assistant: Hel'])
+    assert.ok(metrics.accumulatedUsage.inputTokens > 0)
+  })
+}
 
 test('text that a retry discarded is no partial message', async () => {
   const failing = [messageStart, textDelta('Half'), boom(belay.ModelThrottledError)]

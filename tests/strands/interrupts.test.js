@@ -137,6 +137,28 @@ describe('interrupts', () => {
     },
   )
 
+  differs(
+    'a hook that cancels a resumed turn does not hide that a tool has run',
+    {
+      replies: [calls('a', 'c')],
+      tools: { c: asks },
+      hooks: { beforeTools: nth(2, (event) => Object.assign(event, { cancel: 'no' })) },
+      drive: answering('yes'),
+    },
+    ({ history }) => assert.equal(history[2], 'user: success(a1 "from a") error(c2 "no")'),
+  )
+
+  differs(
+    'a resume that a hook denies does not leave the agent paused with nothing to answer',
+    {
+      replies: [calls('c')],
+      tools: { c: asks },
+      hooks: { beforeInvocation: nth(2, (event) => Object.assign(event, { cancel: true })) },
+      drive: (stage) => answering('yes')(stage).then(() => stage.run('again')),
+    },
+    ({ outcomes }) => assert.deepEqual(kinds(outcomes), ['interrupt', 'endTurn', 'endTurn']),
+  )
+
   test('a cancel wins over a pause', async () => {
     const { outcomes, history, notes } = await play(belay, {
       replies: [calls('c', 'a')],

@@ -72,7 +72,9 @@ export const mix =
     for (const [kind, act] of acts) {
       const n = 1 + below(3)
       // By id, since the nth event of concurrent calls is a race too.
-      hooks[kind] = kind.endsWith('ToolCall') ? onceFor(`id${n}`, act) : nth(n, act)
+      hooks[kind] = kind.endsWith('ToolCall')
+        ? onceFor(`id${n}`, act)
+        : nth(n, /^before(Tools|Invocation)/.test(kind) ? unlessPausing(act) : act)
     }
 
     const guard = ({ toolUse }) => sdk.InterventionActions[toolUse.name === 'guarded' ? 'confirm' : 'proceed']('Sure?')

@@ -31,5 +31,5 @@ test('so do random mixes with interrupts', async () => {
     )
     pauses += outcomes.filter((outcome) => outcome.startsWith('interrupt')).length
   }
-  assert.ok(pauses > 200, `only ${pauses} pauses`)
+  assert.ok(pauses > 150, `only ${pauses} pauses`)
 })

@@ -2,10 +2,10 @@
 
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { test } from 'node:test'
-import { fileURLToPath } from 'node:url'
 import { filesIn } from '../../scripts/lib/files.js'
+import { root } from '../../scripts/lib/shell.js'
 
 const SUBPATHS = [
   '',
@@ -39,10 +39,9 @@ const TELEMETRY = { setupTracer() {}, setupMeter() {}, getTracer() {}, getMeter(
 const load = (name, subpath) => import([name, subpath].filter(Boolean).join('/'))
 
 /** The public members that a package's declarations give each class, inherited ones included. */
-function declaredMembers(name) {
-  const folder = dirname(fileURLToPath(import.meta.resolve(name)))
+function declaredMembers(folder) {
   const classes = new Map()
-  for (const file of filesIn(folder).filter((file) => file.endsWith('.d.ts') && !file.startsWith('wasm'))) {
+  for (const file of filesIn(folder).filter((file) => file.endsWith('.d.ts') && !/^(wasm|vended-plugins)/.test(file))) {
     // A member that is documented as internal is no part of the API.
     const code = readFileSync(join(folder, file), 'utf8')
       .replace(/\/\*\*(?:(?!\*\/).)*@internal.*?\*\/\s*(?!\s|export)/gs, 'private ')
@@ -51,7 +50,7 @@ function declaredMembers(name) {
       /declare (?:abstract )?class (\w+)(.*) \{\n([\s\S]*?)^\}/gm,
     )) {
       const members = body.matchAll(
-        /^ {4}(?!private|constructor)(?:(?:abstract|readonly|protected|static|[gs]et) )*([a-z]\w*)/gim,
+        /^ {4}(?!private|constructor|readonly \[)(?:(?:abstract|readonly|protected|static|[gs]et) )*([a-z]\w*)/gim,
       )
       const parent = /extends (\w+)/.exec(head.replace(/^<.*?>(?= extends| implements|$)/, ''))?.[1]
       classes.set(className, { parent, own: Array.from(members, (match) => match[1]) })
@@ -75,7 +74,9 @@ test('exports', async () => {
 })
 
 test('members of classes', async () => {
-  const [theirs, ours] = ['@strands-agents/sdk', 'belay-agents'].map(declaredMembers)
+  const [theirs, ours] = ['node_modules/@strands-agents/sdk/dist/src', 'pkg'].map((folder) =>
+    declaredMembers(join(root, folder)),
+  )
   const exported = await Promise.all(SUBPATHS.map((subpath) => load('belay-agents', subpath)))
   const members = [...new Set(exported.flatMap(Object.keys))].flatMap((name) =>
     theirs(name).map((member) => [name, member]),

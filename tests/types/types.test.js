@@ -19,19 +19,26 @@ function declarations() {
 
 const filesMatching = (pattern) => declarations().flatMap(([file, code]) => (pattern.test(code) ? [file] : []))
 
-test('the sample programs compile, and their wrong uses do not', () => {
-  const { status, stdout, stderr } = spawnSync('npx', ['--no', '--', 'tsc', '-p', 'tests/types'], {
+function assertCompiles(project) {
+  const { status, stdout, stderr } = spawnSync('npx', ['--no', '--', 'tsc', '-p', project], {
     cwd: root,
     encoding: 'utf8',
   })
   assert.equal(status, 0, stdout + stderr)
-})
+}
+
+test('the sample programs compile, and their wrong uses do not', () => assertCompiles('tests/types'))
+
+for (const sdk of ['strands', 'belay']) {
+  test(`programs written for Strands compile against ${sdk}`, () =>
+    assertCompiles(`tests/types/drop-in/tsconfig.${sdk}.json`))
+}
 
 test('no declaration uses the type any', () => {
   // `any:` is a property's name, as in a tool choice.
   assert.deepEqual(filesMatching(/(?<!['"])\bany\b(?!\??:)/), [])
 })
 
-test('no declaration imports another package', () => {
-  assert.deepEqual(filesMatching(/(?:from |import\()['"][^.]/), [])
+test('no declaration imports another package, but for the subpath that is an adapter to it', () => {
+  assert.deepEqual(filesMatching(/(?:from |import\()['"][^.]/), ['telemetry/index.d.ts'])
 })
