@@ -12,10 +12,12 @@ use crate::wire::{Headers, HttpRequest};
 use super::contact::note_answer;
 use super::held::Held;
 use super::js::{self, Fields, settle};
+use super::pace::Pace;
+use super::time::Watchdog;
 use super::{Listener, Patience, recognise_thrown, within};
 
-/// A chunk is copied in pieces, so that a huge one meets the reply's limits before it can exhaust memory.
-const LARGEST_PIECE: u32 = 1 << 20;
+/// A chunk is copied in pieces, so that a huge one neither holds up the page nor exhausts memory before a limit is met.
+const LARGEST_PIECE: u32 = 32 << 10;
 
 /// A failure, and the thrown value behind it if there is one.
 pub struct Fault {
@@ -49,7 +51,8 @@ pub struct Body {
     /// What is left of a chunk that was too large for one piece.
     rest: Option<Uint8Array>,
     is_platform: bool,
-    patience: Patience,
+    watchdog: Watchdog,
+    pace: Pace,
     request: InFlight,
 }
 
@@ -70,7 +73,9 @@ impl Client {
         let thrown = |cause| Fault::thrown(cause, Place { is_platform, is_mid_reply: false });
 
         let in_flight = InFlight::new(&request.headers, &self.signal).map_err(thrown)?;
-        in_flight.init.set_body(&request.body.as_str().into());
+        // The platform would only encode a string again, but a user's `fetch` expects one.
+        let body = &request.body;
+        in_flight.init.set_body(&if is_platform { Uint8Array::from(body.as_bytes()).into() } else { body.into() });
         let response = within(self.patience.run_out(), in_flight.send(&fetch, &request.url.href())).await;
         let response = response.ok_or_else(|| self.patience.stalled())?.map_err(thrown)?;
 
@@ -79,7 +84,8 @@ impl Client {
         note_answer(&request.url);
         let reader = response.present("body").map(|body| body.invoke("getReader", &[])).transpose();
         let reader = reader.map_err(|cause| Fault::thrown(cause, Place { is_platform: false, is_mid_reply: true }))?;
-        let body = Body { reader, rest: None, is_platform, patience: self.patience, request: in_flight };
+        let (watchdog, pace) = (Watchdog::new(self.patience), Pace::start());
+        let body = Body { reader, rest: None, is_platform, watchdog, pace, request: in_flight };
         Ok((Head { status, headers: read_headers(&response.field("headers")) }, body))
     }
 }
@@ -87,6 +93,7 @@ impl Client {
 impl Body {
     /// The next bytes, or `None` at the end. Only the time spent in here counts towards a stall.
     pub async fn read(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+        self.pace.pause_if_busy().await;
         if self.rest.is_none() {
             self.rest = self.next_chunk().await?;
         }
@@ -95,14 +102,17 @@ impl Body {
             self.rest = Some(piece.subarray(LARGEST_PIECE, piece.length()));
             piece = piece.subarray(0, LARGEST_PIECE);
         }
-        Ok(Some(piece.to_vec()))
+        let piece = piece.to_vec();
+        self.pace.count(piece.len());
+        Ok(Some(piece))
     }
 
     async fn next_chunk(&mut self) -> Result<Option<Uint8Array>, Fault> {
         let Some(reader) = &self.reader else { return Ok(None) };
-        let read = within(self.patience.run_out(), settle(reader.invoke("read", &[]))).await;
+        let read = within(self.watchdog.run_out(), settle(reader.invoke("read", &[]))).await;
         let place = Place { is_platform: self.is_platform, is_mid_reply: true };
-        let read = read.ok_or_else(|| self.patience.stalled())?.map_err(|cause| Fault::thrown(cause, place))?;
+        let read =
+            read.ok_or_else(|| self.watchdog.patience.stalled())?.map_err(|cause| Fault::thrown(cause, place))?;
         if read.flag("done") {
             self.reader = None;
             self.request.abort.with(|abort| abort.0.take());

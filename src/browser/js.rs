@@ -3,14 +3,18 @@
 //! An exception that crosses Rust uncaught skips its destructors, and on a user's object even a getter can throw. So
 //! every access here catches.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 
-use js_sys::{Array, Function, Object, Promise, Reflect};
+use js_sys::{Array, Function, Object, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
-use wasm_bindgen_futures::JsFuture;
+
+pub use super::promise::{settle, shield_with};
+
+const REMEMBERED_NAMES: usize = 128;
 
 thread_local! {
-    static SHIELD: OnceCell<Function> = const { OnceCell::new() };
+    static NAMES: RefCell<Vec<(String, JsValue)>> =
+        RefCell::new(vec![(String::new(), JsValue::from_str("")); REMEMBERED_NAMES]);
 }
 
 /// What an export returns in place of a bare [`JsValue`], even if it cannot fail.
@@ -48,7 +52,7 @@ impl Fields for JsValue {
         if self.is_null_or_undefined() {
             JsValue::UNDEFINED
         } else {
-            Reflect::get(self, &key.into()).unwrap_or_default()
+            Reflect::get(self, &name(key)).unwrap_or_default()
         }
     }
 
@@ -62,7 +66,7 @@ pub fn object(members: &[(&str, &JsValue)]) -> JsValue {
     let object = Object::new();
     for (key, value) in members.iter().filter(|(_, value)| !value.is_undefined()) {
         // Setting a fixed name on a fresh object cannot fail.
-        let _ = Reflect::set(&object, &JsValue::from_str(key), value);
+        let _ = Reflect::set(&object, &name(key), value);
     }
     object.into()
 }
@@ -76,15 +80,14 @@ pub fn items(array: &JsValue) -> Vec<JsValue> {
     array.dyn_ref::<Array>().map(Array::to_vec).unwrap_or_default()
 }
 
-/// Awaits what a call returned, be it a promise or not.
-pub async fn settle(returned: Result<JsValue, JsValue>) -> Result<JsValue, JsValue> {
-    let promise = Promise::resolve(&returned?);
-    let shield = SHIELD.with(|shield| shield.get().cloned());
-    let shielded = shield.and_then(|shield| shield.call1(&JsValue::UNDEFINED, &promise).ok());
-    JsFuture::from(shielded.map_or(promise, JsCast::unchecked_into)).await
-}
-
-/// Has each awaited promise wrapped by `shield`, which keeps its callbacks from running after a panic.
-pub fn shield_with(shield: JsValue) {
-    let _ = SHIELD.with(|slot| slot.set(shield.unchecked_into()));
+/// A member's name as a JavaScript string. Making one costs far more than the access, so the latest are remembered.
+fn name(key: &str) -> JsValue {
+    let hash = key.bytes().fold(0usize, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    NAMES.with_borrow_mut(|names| {
+        let Some(slot) = names.get_mut(hash % REMEMBERED_NAMES) else { return key.into() };
+        if slot.0 != key {
+            *slot = (key.to_owned(), key.into());
+        }
+        slot.1.clone()
+    })
 }

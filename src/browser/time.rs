@@ -4,7 +4,7 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::task::Poll;
 
-use futures::future::{Either, FutureExt, select};
+use futures::future::{Either, FutureExt, LocalBoxFuture, select};
 use gloo_timers::future::TimeoutFuture;
 
 use crate::failure::{Failure, NetworkKind};
@@ -54,13 +54,34 @@ impl Patience {
     }
 
     /// Ends once the page has been awake for that long.
-    ///
+    pub async fn run_out(self) {
+        Watchdog::new(self).run_out().await;
+    }
+}
+
+/// Patience for one wait after another. They share a timer, since setting one costs more than reading a chunk.
+pub(super) struct Watchdog {
+    pub patience: Patience,
+    /// Set by this wait or an earlier one, so it fires no later than this wait's first tick.
+    early_tick: Option<LocalBoxFuture<'static, ()>>,
+}
+
+impl Watchdog {
+    pub fn new(patience: Patience) -> Watchdog {
+        Watchdog { patience, early_tick: None }
+    }
+
     /// It counts timers and not the clock, so a laptop's sleep or a frozen tab costs one tick at most. If the last tick
     /// is the late one, the page has only just woken, and bytes that are waiting get one more tick to arrive.
-    pub async fn run_out(self) {
-        let tick_ms = self.ms / f64::from(Patience::TICKS);
-        let mut due_ms = 0.0;
-        for _ in 0..Patience::TICKS {
+    pub async fn run_out(&mut self) {
+        let tick_ms = self.patience.ms / f64::from(Patience::TICKS);
+        let mut due_ms = epoch_ms() + tick_ms;
+        self.early_tick.get_or_insert_with(|| sleep(tick_ms).boxed_local()).await;
+        self.early_tick = None;
+        if epoch_ms() < due_ms {
+            sleep((due_ms - epoch_ms()).min(tick_ms)).await;
+        }
+        for _ in 1..Patience::TICKS {
             due_ms = epoch_ms() + tick_ms;
             sleep(tick_ms).await;
         }

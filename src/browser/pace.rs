@@ -1,0 +1,62 @@
+//! Keeps a page responsive while a reply arrives faster than it is used.
+//!
+//! Reading bytes that are already there takes only microtasks, and the page can neither paint nor take input between
+//! those.
+
+use js_sys::{Array, Function, Reflect};
+use wasm_bindgen::{JsCast, JsValue};
+
+use super::epoch_ms;
+use super::held::Held;
+use super::js::Fields;
+use super::listener::next_event;
+
+/// Well under the 50 ms that browsers call a long task.
+const BUSY_MS: f64 = 15.0;
+
+/// A reply that has brought less than this since its last pause has been slow, not busy.
+const BUSY_BYTES: usize = 32 << 10;
+
+pub(super) struct Pace {
+    paused_at_ms: f64,
+    bytes_since: usize,
+}
+
+impl Pace {
+    pub fn start() -> Pace {
+        Pace { paused_at_ms: epoch_ms(), bytes_since: 0 }
+    }
+
+    pub fn count(&mut self, bytes: usize) {
+        self.bytes_since += bytes;
+    }
+
+    pub async fn pause_if_busy(&mut self) {
+        if self.bytes_since >= BUSY_BYTES && epoch_ms() - self.paused_at_ms >= BUSY_MS {
+            // A platform with no channels has no page to hold up.
+            let _ = next_task().await;
+            *self = Pace::start();
+        }
+    }
+}
+
+/// Not a timer: browsers slow those to one a second in a hidden tab, and tests fake them.
+async fn next_task() -> Result<(), JsValue> {
+    let class = js_sys::global().field("MessageChannel");
+    let channel = Reflect::construct(class.unchecked_ref::<Function>(), &Array::new())?;
+    let receiver = channel.field("port1");
+    let _open = Held::new(CloseOnDrop(receiver.clone()));
+    receiver.invoke("start", &[])?;
+    channel.field("port2").invoke("postMessage", &[&JsValue::NULL])?;
+    next_event(&receiver, "message").await;
+    Ok(())
+}
+
+/// An open port keeps Node from exiting.
+struct CloseOnDrop(JsValue);
+
+impl Drop for CloseOnDrop {
+    fn drop(&mut self) {
+        let _ = self.0.invoke("close", &[]);
+    }
+}
