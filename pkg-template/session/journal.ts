@@ -1,4 +1,4 @@
-import { loadProgress, saveProgress } from '../agent/internals.js'
+import { internalsOf, loadProgress, saveProgress } from '../agent/internals.js'
 import type { LocalAgent } from '../agent/types.js'
 import type { Message } from '../content/index.js'
 import type { JSONValue } from '../content/json.js'
@@ -98,8 +98,8 @@ export class Journal {
   save(): Promise<void> {
     return this.#inTurn(async () => {
       if (this.#run) {
-        if (this.#agent.messages.at(-1)?.role !== 'assistant') return this.#writeSnapshot()
-        // The loop may be halfway through adding a turn, which no run could go on from. Its next write will do it.
+        if (this.#isSettled()) return this.#writeSnapshot()
+        // The run's next write will do it.
         this.#baseline = undefined
         this.#run.mustWrite = true
         return
@@ -121,6 +121,11 @@ export class Journal {
     const done = this.#queue.then(work)
     this.#queue = done.catch(() => {})
     return done
+  }
+
+  /** False wherever the loop may be halfway through adding an input or a reply, which no run could go on from. */
+  #isSettled(): boolean {
+    return internalsOf(this.#agent).progress.isCut && this.#agent.messages.at(-1)?.role !== 'assistant'
   }
 
   /** Whether someone else has changed the records. */

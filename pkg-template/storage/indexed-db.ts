@@ -24,6 +24,8 @@ const MEANINGS: Record<string, string> = {
 export class IndexedDbStorage implements Storage {
   readonly #name: string
   #connection: Promise<IDBDatabase> | undefined
+  /** The deletes of a transaction that has not begun. */
+  #deleting: { paths: string[]; done: Promise<unknown> } | undefined
 
   constructor(config?: IndexedDbStorageConfig) {
     is.checkOptions('IndexedDbStorage', config, { name: is.text })
@@ -42,9 +44,19 @@ export class IndexedDbStorage implements Storage {
     return (await this.#transact(`read "${path}"`, 'readonly', (store) => store.get(path))) ?? null
   }
 
+  /** Deletes that are asked for together share a transaction, and so one flush to disk. */
   async delete(key: string): Promise<void> {
     const path = cleanKey(key)
-    await this.#transact(`delete "${path}"`, 'readwrite', (store) => store.delete(path))
+    if (!this.#deleting) {
+      const paths: string[] = []
+      const done = this.#transact(`delete "${path}"`, 'readwrite', (store) => {
+        this.#deleting = undefined
+        return paths.map((each) => store.delete(each))[0] as IDBRequest
+      })
+      this.#deleting = { paths, done }
+    }
+    this.#deleting.paths.push(path)
+    await this.#deleting.done
   }
 
   async list(prefix: string): Promise<string[]> {
@@ -58,6 +70,8 @@ export class IndexedDbStorage implements Storage {
   }
 
   async #transact<T>(action: string, mode: IDBTransactionMode, ask: (store: IDBObjectStore) => IDBRequest<T>) {
+    // A later delete must not overtake this call.
+    this.#deleting = undefined
     try {
       this.#connection ??= this.#connect()
       const transaction = (await this.#connection).transaction(STORE, mode, { durability: 'strict' })
@@ -70,6 +84,7 @@ export class IndexedDbStorage implements Storage {
     } catch (cause) {
       // Browsers lose connections without a word, so the next call gets a fresh one.
       this.#disconnect()
+      this.#deleting = undefined
       const { name, message } = toError(cause)
       const why = MEANINGS[name] ?? message
       throw new StorageError(`Could not ${action} in the IndexedDB database "${this.#name}": ${why}`, { cause })

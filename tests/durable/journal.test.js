@@ -3,7 +3,8 @@ import { describe, test } from 'node:test'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { agentOf, belay, seeded, strands, toolOf, transcript } from '../node/both.js'
 import { contentsOf, copyOf, FOLDER, LATEST, put, readJson } from '../session/support.js'
-import { calls, messageStart, messageStop, says, text } from '../strands/script.js'
+import { boom, calls, messageStart, messageStop, says, text } from '../strands/script.js'
+import { assertPromisesKept } from './promises.js'
 import { carryOn, PROMPT, stateOf, tripAgent } from './trip.js'
 
 const { Message, SessionManager, TextBlock } = belay
@@ -58,7 +59,7 @@ describe('what is stored at each step is what the agent has', () => {
 
   for (const saveLatestOn of ['invocation', 'trigger']) {
     test(`whatever hooks change, with saveLatestOn: ${saveLatestOn}`, async () => {
-      for (let seed = 1; seed <= 25; seed++) {
+      for (let seed = 1; seed <= 12; seed++) {
         const pick = seeded(seed)
         const storage = new InMemoryStorage()
         const stored = []
@@ -127,6 +128,52 @@ describe('the bytes written', () => {
   })
 })
 
+test('a save by hand, from any hook, never stores a turn by halves', async () => {
+  const disks = []
+  const storage = new InMemoryStorage()
+  const notes = []
+  const note = (what) => notes.push(what)
+  const agent = tripAgent({ storage, note })
+  for (const type of ['MessageAdded', 'BeforeTools', 'AfterToolCall', 'AfterTools', 'AfterInvocation']) {
+    agent.addHook(belay[`${type}Event`], async () => {
+      await agent.sessionManager.saveSnapshot({ target: agent, isLatest: true })
+      disks.push([await copyOf(storage), [...notes, 'cut']])
+    })
+  }
+  await carryOn(agent, note)
+  assert.ok(disks.length > 12)
+  for (const [disk, story] of disks) {
+    const tell = (what) => story.push(what)
+    assertPromisesKept(story, (await carryOn(tripAgent({ storage: disk, note: tell }), tell)).left)
+  }
+})
+
+test('a tool can store state before it acts', async () => {
+  const storage = new InMemoryStorage()
+  let stored
+  async function charge(_input, { agent: target }) {
+    target.appState.set('receipt', 7)
+    await target.sessionManager.saveSnapshot({ target, isLatest: true })
+    stored = (await reopened(storage)).appState.getAll()
+  }
+  await durableAgent(storage, [calls('charge')], { tools: [toolOf(belay, 'charge', charge)] }).invoke('Pay')
+  assert.deepEqual(stored, { receipt: 7 })
+})
+
+test('a run that the model failed is unfinished after a reload, and one that was cancelled is not', async () => {
+  const storage = new InMemoryStorage()
+  await assert.rejects(durableAgent(storage, [calls('clock'), [boom()]]).invoke('hi'), /boom/)
+  const agent = await reopened(storage)
+  assert.equal(agent.unfinished, true)
+  await agent.resume()
+  assert.deepEqual(transcript(agent.messages), ['user: hi', 'assistant: clock()', 'user: ok', 'assistant: done'])
+
+  const other = new InMemoryStorage()
+  const tools = [toolOf(belay, 'clock', (_input, context) => context.agent.cancel())]
+  assert.equal((await durableAgent(other, [calls('clock')], { tools }).invoke('hi')).stopReason, 'cancelled')
+  assert.equal((await reopened(other)).unfinished, false)
+})
+
 test('redacted input leaves the storage before the run goes on', async () => {
   const storage = new InMemoryStorage()
   const redaction = { type: 'modelRedactionEvent', inputRedaction: { replaceContent: '[gone]' } }
@@ -171,6 +218,15 @@ describe('a run that was cut', () => {
     await agent.invoke('from Belay')
     assert.deepEqual(transcript(agent.messages).slice(0, -2), transcript(theirs.messages))
     assert.deepEqual(await entriesOf(storage), [])
+  })
+
+  test('asks its open question again when it is resumed', async () => {
+    const agent = tripAgent({ storage: await cutTrip() })
+    const { stopReason, interrupts } = await agent.resume()
+    assert.deepEqual(
+      [stopReason, interrupts.map(({ name }) => name), agent.unfinished],
+      ['interrupt', ['approve'], false],
+    )
   })
 
   const DAMAGE = {

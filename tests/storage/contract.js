@@ -27,6 +27,18 @@ export async function exercise(storage) {
   await note('delete again', () => storage.delete('copy'))
   await note('deleted', () => storage.read('copy'))
 
+  const [write, remove] = [(key) => storage.write(key, bytes(key)), (key) => storage.delete(key)]
+  await Promise.all([
+    write('x/1'),
+    write('x/2'),
+    remove('x/1'),
+    remove('x/3'),
+    write('x/3'),
+    write('x/4'),
+    remove('x/4'),
+  ])
+  await note('calls made at once keep their order', () => storage.list('x/'))
+
   const view = storage.namespace('a')
   await view.namespace('deep').write('x', bytes('x'))
   await note('view', () => view.list(''))

@@ -1,0 +1,139 @@
+// Breaks a run at every change that it makes to its storage.
+import assert from 'node:assert/strict'
+import { describe, test } from 'node:test'
+import { setImmediate as tick } from 'node:timers/promises'
+import { StorageError } from 'belay-agents'
+import { InMemoryStorage } from 'belay-agents/storage'
+import { warnings } from '../node/both.js'
+import { copyOf } from '../session/support.js'
+import { assertPromisesKept } from './promises.js'
+import { carryOn, PROMPT, stateOf, tripAgent } from './trip.js'
+
+/** Passes each write and delete to `onChange(apply, number, kind)`. */
+function watch(storage, onChange) {
+  let changes = 0
+  for (const kind of ['write', 'delete']) {
+    const change = storage[kind].bind(storage)
+    storage[kind] = (...args) => onChange(() => change(...args), changes++, kind)
+  }
+  return storage
+}
+
+/** Tools that end at different times, so that each result is a write of its own. */
+async function work(name) {
+  for (let turns = { search: 4, book: 2 }[name] ?? 0; turns > 0; turns--) await tick()
+}
+
+/** Runs on a copy of `disk` until change number `at`, where the page dies. Gives the disk as it was left. */
+async function live(disk, notes, { at, lands, saveLatestOn }) {
+  let isDead = false
+  const note = (text) => isDead || notes.push(text)
+  const storage = await copyOf(disk)
+  const outcome = await new Promise((resolve, reject) => {
+    watch(storage, async (apply, number) => {
+      await tick()
+      if (!isDead && (number !== at || lands)) await apply()
+      if (!isDead && number !== at) return
+      note('cut')
+      isDead = true
+      resolve(undefined)
+      await new Promise(() => {})
+    })
+    carryOn(tripAgent({ storage, note, work, saveLatestOn }), note).then(resolve, reject)
+  })
+  return { disk: storage, outcome }
+}
+
+async function assertRecovers(disk, notes, saveLatestOn) {
+  const hadBegun = notes.includes('asked 0')
+  const { disk: after, outcome } = await live(disk, notes, { saveLatestOn })
+  if (hadBegun) assert.deepEqual(outcome.found.history[0], [PROMPT])
+  assertPromisesKept(notes, outcome.left)
+  assert.deepEqual((await live(after, [], { saveLatestOn })).outcome.found, outcome.left)
+  return outcome
+}
+
+export function testEachChange(saveLatestOn) {
+  describe(`with saveLatestOn: ${saveLatestOn}`, () => {
+    for (const lands of [false, true]) {
+      const when = lands ? 'after it has landed' : 'before it lands'
+
+      test(`a page dies at each change, ${when}`, async () => {
+        const seen = new Set()
+        for (let at = 0; ; at++) {
+          const notes = []
+          const { disk, outcome } = await live(new InMemoryStorage(), notes, { at, lands, saveLatestOn })
+          if (outcome) break
+          const { found, left } = await assertRecovers(disk, notes, saveLatestOn)
+          if (found.unfinished) seen.add('unfinished')
+          if (found.pending.length > 0) seen.add('pending')
+          if (/unknown/.test(left.history[2][1])) seen.add('unknown')
+          if (notes.filter((note) => note === 'ran search').length > 1) seen.add('repeated')
+        }
+        assert.deepEqual([...seen].sort(), ['pending', 'repeated', 'unfinished', 'unknown'])
+      })
+
+      for (const lasts of [false, true]) {
+        test(`each change fails ${when}, ${lasts ? 'and so do all that follow' : 'once'}`, async () => {
+          let at = 0
+          while (await failAndRecover({ at, lands, lasts, saveLatestOn })) at++
+          assert.ok(at > 12)
+        })
+      }
+    }
+  })
+}
+
+export async function assertSurvivesEachPairOfCuts() {
+  for (let first = 0; ; first++) {
+    const earlier = []
+    const { disk, outcome } = await live(new InMemoryStorage(), earlier, { at: first })
+    if (outcome) return assert.ok(first > 12)
+    for (let second = 0; ; second++) {
+      const notes = [...earlier]
+      const again = await live(disk, notes, { at: second, lands: true })
+      if (again.outcome) break
+      await assertRecovers(again.disk, notes)
+    }
+  }
+}
+
+/** Gives false if the run has no change numbered `at`. */
+async function failAndRecover({ at, lands, lasts, saveLatestOn }) {
+  const notes = []
+  const note = (text) => notes.push(text)
+  const failures = []
+  let isMended = false
+  const storage = watch(new InMemoryStorage(), async (apply, number, kind) => {
+    await tick()
+    if (isMended || number < at || (number > at && !lasts)) return apply()
+    if (lands && number === at) await apply()
+    failures.push(kind)
+    if (kind === 'write') note('failed')
+    throw new Error('the disk is full')
+  })
+  const agent = tripAgent({ storage, note, work, saveLatestOn })
+  warnings.length = 0
+  const error = await carryOn(agent, note).then(
+    () => undefined,
+    (thrown) => thrown,
+  )
+  if (failures.length === 0) return false
+
+  if (failures.includes('write')) {
+    assert.ok(error instanceof StorageError, `change ${at}: ${error}`)
+    assert.match(error.message, /^Could not write "session\/.*\.json": the disk is full$/)
+    const later = notes.slice(notes.indexOf('failed')).filter((text) => /^(ran|asked)/.test(text))
+    assert.deepEqual(later, [], `change ${at}: the run went on`)
+  } else {
+    assert.equal(error, undefined)
+    assert.match(warnings[0], /old entries were not deleted/)
+  }
+  assert.deepEqual(stateOf(agent).history[0], [PROMPT])
+
+  // Either a reload or the same agent can finish the run.
+  await assertRecovers(storage, [...notes], saveLatestOn)
+  isMended = true
+  assertPromisesKept(notes, (await carryOn(agent, note)).left)
+  return true
+}

@@ -1,0 +1,26 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { chromium } from 'playwright-core'
+import { ensureChromium, QUIET_FLAGS } from '../../scripts/lib/chromium.js'
+
+/** A name for loopback that the browser does not count as secure. */
+export const PLAIN_HOST = 'plain.test'
+
+/** A Chromium profile on disk. Playwright's usual contexts keep IndexedDB in memory. */
+export function newProfile() {
+  const folder = mkdtempSync(join(tmpdir(), 'belay-profile-'))
+  const args = QUIET_FLAGS.map((flag) => flag.replace('rules=', `rules=MAP ${PLAIN_HOST} 127.0.0.1, `))
+  return {
+    async launch() {
+      const browser = await chromium.launchPersistentContext(folder, {
+        executablePath: ensureChromium(),
+        args,
+        timeout: 0,
+      })
+      browser.setDefaultTimeout(0)
+      return browser
+    },
+    remove: () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }),
+  }
+}
