@@ -1,0 +1,3 @@
+import { Agent } from 'belay-agents'
+
+globalThis.agent = new Agent()
