@@ -170,7 +170,7 @@ fn results_in_brief(host: &FakeHost) -> String {
 #[test]
 fn carrying_on_a_held_turn_reruns_nothing_that_may_have_done_harm() {
     let host = cut_off();
-    block_on(run(&host, &Settings::default(), Input::CarryOn)).unwrap();
+    assert!(block_on(run(&host, &Settings::default(), Input::CarryOn)).is_ok());
     assert_eq!(host.logged("ran"), ["ran idempotent1", "ran paused", "ran waiting"]);
     assert_eq!(
         results_in_brief(&host),
@@ -198,7 +198,7 @@ fn a_pause_lets_siblings_finish_and_is_stored_before_it_is_announced() {
     assert!(host.logged("").join(", ").ends_with("afterTools, record End, interrupt, afterInvocation, agentResult"));
     assert_eq!(ask(&host), r#"{"class":"AwaitsAnswers"}"#);
 
-    block_on(run(&host, &Settings::default(), Input::CarryOn)).unwrap();
+    assert!(block_on(run(&host, &Settings::default(), Input::CarryOn)).is_ok());
     assert_eq!(host.logged("ran"), ["ran b", "ran a"]);
     assert_eq!(host.transcript(), ["u hi", "a call:a, call:b", "u a=ok, b=ok", "a done"]);
 }

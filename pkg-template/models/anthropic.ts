@@ -6,13 +6,12 @@ import {
   type Connection,
   clientRule,
   endpointRule,
-  type Fetch,
-  type HeaderList,
   headersRule,
   keyCredentials,
   maxRetriesRule,
   missingKey,
   secretRule,
+  type VendorClientConfig,
   withQuery,
 } from './connection.js'
 import type { CacheConfig } from './model.js'
@@ -41,23 +40,11 @@ export interface AnthropicModelOptions extends AnthropicModelConfig {
   /** Optional with your own `baseURL`, or with an `authToken`. It is never read from the environment. */
   apiKey?: ApiKey | undefined
   /** Where requests go, spelled as in Anthropic's SDK. */
-  clientConfig?: {
+  clientConfig?: VendorClientConfig & {
     /** Absolute, or relative to the page. `/v1/messages` is added. */
     baseURL?: string | undefined
-    /** Another place for `apiKey`. */
-    apiKey?: ApiKey | null | undefined
     /** Sent as `Authorization: Bearer`. */
     authToken?: string | null | undefined
-    defaultHeaders?: HeaderList | undefined
-    /** Added to the query of every request. */
-    defaultQuery?: Record<string, string | undefined> | undefined
-    fetch?: Fetch | undefined
-    /** Another name for `stallTimeoutMs`. */
-    timeout?: number | undefined
-    /** Has no effect: the agent's `retryStrategy` does all the retrying. */
-    maxRetries?: number | undefined
-    /** Accepted, and not needed. */
-    dangerouslyAllowBrowser?: boolean | undefined
   }
 }
 

@@ -12,6 +12,22 @@ export type Fetch = (url: string, init: RequestInit) => Promise<Response>
 /** Extra request headers. `null` removes one that Belay would send. In a page, each has to pass the server's CORS rules. */
 export type HeaderList = Record<string, string | null | undefined> | Headers | [string, string][]
 
+/** What the `clientConfig` of Anthropic's SDK and of OpenAI's have in common. */
+export interface VendorClientConfig {
+  /** Another place for the model's `apiKey`, which wins. */
+  apiKey?: ApiKey | null | undefined
+  defaultHeaders?: HeaderList | undefined
+  /** Added to each request's URL, such as Azure's `api-version`. */
+  defaultQuery?: Record<string, string | undefined> | undefined
+  fetch?: Fetch | undefined
+  /** Another name for `stallTimeoutMs`. */
+  timeout?: number | undefined
+  /** Has no effect: the agent's `retryStrategy` does all the retrying. */
+  maxRetries?: number | undefined
+  /** Accepted, and not needed. */
+  dangerouslyAllowBrowser?: boolean | undefined
+}
+
 /** `{ apiKey }`, or AWS's `{ accessKeyId, secretAccessKey, sessionToken }`. */
 export type Credentials = Record<string, string | undefined>
 

@@ -7,14 +7,13 @@ import {
   type Connection,
   clientRule,
   endpointRule,
-  type Fetch,
-  type HeaderList,
   headerEntries,
   headersRule,
   keyCredentials,
   maxRetriesRule,
   missingKey,
   secretRule,
+  type VendorClientConfig,
   withQuery,
 } from './connection.js'
 import type { CacheConfig } from './model.js'
@@ -61,25 +60,13 @@ export interface OpenAIResponsesConfig extends OpenAIBaseConfig {
 export interface OpenAIModelConfig extends OpenAIChatConfig, OpenAIResponsesConfig {}
 
 /** The options of OpenAI's own client that apply to Belay, under the same names. */
-interface OpenAIClientConfig {
+interface OpenAIClientConfig extends VendorClientConfig {
   /** The default is `https://api.openai.com/v1`. It may be relative to the page, such as `/api/llm`. */
   baseURL?: string | null | undefined
-  /** The same as the model's `apiKey`, which wins. */
-  apiKey?: ApiKey | null | undefined
   /** Sent as `OpenAI-Organization`. */
   organization?: string | null | undefined
   /** Sent as `OpenAI-Project`. */
   project?: string | null | undefined
-  defaultHeaders?: HeaderList | undefined
-  /** Added to each request's URL, such as Azure's `api-version`. */
-  defaultQuery?: Record<string, string | undefined> | undefined
-  fetch?: Fetch | undefined
-  /** Another name for `stallTimeoutMs`. */
-  timeout?: number | undefined
-  /** Has no effect: the agent's `retryStrategy` does all the retrying. */
-  maxRetries?: number | undefined
-  /** Accepted and not needed. */
-  dangerouslyAllowBrowser?: boolean | undefined
 }
 
 interface OpenAIClientOptions {

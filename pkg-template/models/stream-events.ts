@@ -154,6 +154,8 @@ export class ModelContentBlockStartEvent implements ModelContentBlockStartEventD
 /** The open block grows. */
 export class ModelContentBlockDeltaEvent implements ModelContentBlockDeltaEventData {
   readonly type = 'modelContentBlockDeltaEvent'
+  /** Never set, as in Strands: one block is open at a time. */
+  declare readonly contentBlockIndex?: number
   readonly delta: ContentBlockDelta
 
   constructor(data: ModelContentBlockDeltaEventData) {

@@ -17,7 +17,11 @@ const SDK = '@modelcontextprotocol/sdk'
 let browser, server, project
 before(async () => {
   const templates = ['tests/mcp/app', 'tests/packaging/tools']
-  ;[browser, server, project] = await Promise.all([startBrowser(), startMcpServer({ order: {} }), createProject(templates)])
+  ;[browser, server, project] = await Promise.all([
+    startBrowser(),
+    startMcpServer({ order: {} }),
+    createProject(templates),
+  ])
 })
 after(() => Promise.all([browser?.close(), server?.stop()]))
 
