@@ -283,9 +283,10 @@ test('a wrong call is refused by name, a needless one is ignored, and neither ch
   await store.stop()
 })
 
-test('a burst of deltas is one notification, and one who has unsubscribed gets none', async () => {
+test('a burst of deltas is one notification, and one who has unsubscribed gets none', async (t) => {
   const live = openResponse()
   const store = fed([live.response])
+  t.after(() => store.stop())
   store.send('Hi')
   live.say('.')
   await untilReply(store, '.')
@@ -293,8 +294,8 @@ test('a burst of deltas is one notification, and one who has unsubscribed gets n
   store.subscribe(() => lengths.push(store.getSnapshot().reply?.parts[0].text.length))
   store.subscribe(() => assert.fail('Called after unsubscribing'))()
 
-  live.write(chat.chunk({ content: 'x' }).repeat(20_000))
-  await until(store, ({ reply }) => reply.parts[0].text.length > 20_000)
-  assert.deepEqual(lengths, [20_001])
-  await store.stop()
+  // A far longer burst is spread over frames on purpose.
+  live.write(chat.chunk({ content: 'x' }).repeat(200))
+  await until(store, ({ reply }) => reply.parts[0].text.length > 200)
+  assert.deepEqual(lengths, [201])
 })
