@@ -1,5 +1,6 @@
 // The root and the providers, without the inlined wasm.
-export * from '../index.js'
+export * from '../core.js'
+export { McpClient } from '../mcp/index.js'
 export * from '../models/anthropic.js'
 export * from '../models/google.js'
 export * from '../models/openai.js'

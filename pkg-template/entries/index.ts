@@ -1,3 +1,0 @@
-import './with-wasm.js'
-
-export * from '../index.js'

@@ -1,0 +1,3 @@
+import './with-wasm.js'
+
+export { McpClient } from '../mcp/index.js'
