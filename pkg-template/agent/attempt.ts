@@ -12,14 +12,17 @@ import { modelsThatAnswered } from '../retry/plan.js'
 import { mapYields } from '../streams.js'
 import type { ToolSpec } from '../tools/index.js'
 import { internalsOf } from './internals.js'
+import type { Projection } from './projection.js'
 import type { InvocationState, LocalAgent } from './types.js'
 
-export function startAttempt(request: InvokeModelContext): DirectAttempt | ModelAttempt {
+export function startAttempt(request: InvokeModelContext, projection: Projection): DirectAttempt | ModelAttempt {
   const { agent, model, messages } = request
   const { middleware } = internalsOf(agent)
   const direct = !middleware.has(InvokeModelStage) && NativeModel.directCall(model, [...messages], optionsFor(request))
   if (direct) return new DirectAttempt(direct, model)
-  return new ModelAttempt(middleware.around(InvokeModelStage, callModel)(copyOf(request)))
+  const { tokens } = projection
+  const context = { ...copyOf(request), ...(tokens !== undefined && { projectedInputTokens: tokens }) }
+  return new ModelAttempt(middleware.around(InvokeModelStage, callModel)(context))
 }
 
 /** The event for a piece of a reply. What has passed through middleware is one already. */

@@ -45,6 +45,7 @@ export interface DescribedEvent {
 export function buildEvent({ type, data }: DescribedEvent, host: RunHost): AgentStreamEvent {
   const { agent, invocationState, model, trace } = host
   const event = new EVENT_CLASSES[type]({ ...data, agent, invocationState, model } as never)
+  if (event.type === 'beforeModelCallEvent') host.projection.attachTo(event)
   if (event.type === 'afterModelCallEvent') trace.endAttempt(event)
   if (event.type === 'modelRetryEvent') trace.announceRetry(event)
   return data.retry ? Object.assign(event, { retry: true }) : event
@@ -57,10 +58,8 @@ export function writableFields(event: AgentStreamEvent, host: RunHost): object |
     return { pause: true }
   }
   switch (event.type) {
-    case 'beforeModelCallEvent':
-      host.projectedInputTokens = event.projectedInputTokens
-      return { cancel: event.cancel }
     case 'beforeInvocationEvent':
+    case 'beforeModelCallEvent':
     case 'beforeToolsEvent':
       return { cancel: event.cancel }
     case 'beforeToolCallEvent':

@@ -21,6 +21,7 @@ import { CARRY_ON, type Input, takeInput } from './input.js'
 import { type Inquiry, inquiryInto } from './inquiry.js'
 import { type AgentInternals, internalsOf, type Step } from './internals.js'
 import type { Progress, ToolTurn } from './progress.js'
+import { Projection } from './projection.js'
 import { AgentResult } from './result.js'
 import { Streamed } from './streamed.js'
 import { runTool, type ToolRun, toResult } from './tool-run.js'
@@ -47,7 +48,7 @@ export class RunHost {
   readonly trace: RunTrace
   readonly newError = newError
   readonly errorResult = errorResult
-  projectedInputTokens: number | undefined
+  readonly projection = new Projection()
   /** Set from the start of an attempt until a tool starts. */
   streamed: Streamed | undefined
   #partialMessage: Message | undefined
@@ -168,13 +169,14 @@ export class RunHost {
     return undefined
   }
 
-  countTokens(last: number | undefined): Promise<number> {
-    const { messages } = this.agent
-    return last ? this.model.countTokens(messages.slice(-last)) : this.model.countTokens(messages, this.#prompt())
+  countTokens(last: number | undefined): Promise<number> | undefined {
+    const { agent, model, projection } = this
+    if (last) return model.countTokens(agent.messages.slice(-last))
+    return projection.countWhole(model, agent.messages, this.#prompt())
   }
 
   startAttempt(asksForOutput: boolean, forcesOutput: boolean): unknown {
-    const { agent, model, invocationState, outputTool, projectedInputTokens } = this
+    const { agent, model, invocationState, outputTool } = this
     this.streamed = new Streamed()
     this.#partialMessage = undefined
     const request = {
@@ -183,12 +185,11 @@ export class RunHost {
       messages: agent.messages,
       ...this.#prompt(),
       invocationState,
-      ...(projectedInputTokens !== undefined && { projectedInputTokens }),
       ...(outputTool && asksForOutput && { messages: outputTool.remind(agent.messages), dynamicTrailingBlocks: 1 }),
       ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
     }
     this.trace.startAttempt(request)
-    return startAttempt(request)
+    return startAttempt(request, this.projection)
   }
 
   /** `usage` is JSON text, from a provider that has reported more than it has streamed. */

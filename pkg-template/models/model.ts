@@ -86,8 +86,7 @@ export abstract class Model<T extends BaseModelConfig = BaseModelConfig> {
 
   /** Estimates the input tokens: a quarter of the length of text, and half that of JSON. */
   async countTokens(messages: Message[], options: CountTokensOptions = {}): Promise<number> {
-    const { systemPrompt, toolSpecs } = options
-    return checked(() => rust().estimateTokens(JSON.stringify(messages), JSON.stringify({ systemPrompt, toolSpecs })))
+    return estimateTokens(messages, options)
   }
 
   /** The share of the context window that so many tokens take. It can be above 1. */
@@ -123,6 +122,11 @@ export abstract class Model<T extends BaseModelConfig = BaseModelConfig> {
       if (!owner.failure) assembler.free()
     }
   }
+}
+
+/** @internal */
+export function estimateTokens(messages: Message[], { systemPrompt, toolSpecs }: CountTokensOptions): number {
+  return checked(() => rust().estimateTokens(JSON.stringify(messages), JSON.stringify({ systemPrompt, toolSpecs })))
 }
 
 function encode(event: ModelStreamEvent): string {

@@ -102,8 +102,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
 
   /** The provider's own count if `useNativeTokenCount` is set and it answers; otherwise an estimate. */
   override async countTokens(messages: Message[], options: CountTokensOptions = {}): Promise<number> {
-    const isWanted = 'useNativeTokenCount' in this.#config && this.#config.useNativeTokenCount
-    const counted = isWanted && this.#canCountTokens ? await this.#countNatively(messages, options) : undefined
+    const counted = this.#countsNatively ? await this.#countNatively(messages, options) : undefined
     return counted ?? super.countTokens(messages, options)
   }
 
@@ -111,6 +110,15 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
   static directCall(model: Model, messages: Message[], options: StreamOptions): NativeCall | undefined {
     const isStock = model.stream === stock.stream && model.streamAggregated === stock.streamAggregated
     return isStock && #call in model ? model.#call(messages, options) : undefined
+  }
+
+  /** @internal Whether `countTokens` would do nothing but call `estimateTokens`. */
+  static onlyEstimates(model: Model): boolean {
+    return model.countTokens === stock.countTokens && #call in model && !model.#countsNatively
+  }
+
+  get #countsNatively(): boolean {
+    return this.#canCountTokens && 'useNativeTokenCount' in this.#config && Boolean(this.#config.useNativeTokenCount)
   }
 
   async #countNatively(messages: Message[], options: CountTokensOptions): Promise<number | undefined> {
@@ -163,6 +171,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
 // Taken now, because a patch on a prototype has to count as a patch.
 const stock = /* @__PURE__ */ (() => ({
   stream: NativeModel.prototype.stream,
+  countTokens: NativeModel.prototype.countTokens,
   streamAggregated: Model.prototype.streamAggregated,
 }))()
 

@@ -78,7 +78,7 @@ async fn converse<H: Host>(host: &H, settings: &Settings, input: &Input<H::Value
         return Ok(Ending::new("cancelled", host.new_message(Role::Assistant, Content::Text(CANCELLED_TEXT))?));
     }
     // Input that no request could carry would fail every later invocation too.
-    Message::parse_list(&host.stringify(messages)?).map_err(|failure| host.new_error(failure))?;
+    Message::parse_list(host.stringify(messages)?).map_err(|failure| host.new_error(failure))?;
     let mut unfinished = host.held_turn()?;
     if let Some(abandoned) = unfinished.take_if(|_| !carries_on) {
         close_turn(host, abandoned).await?;

@@ -32,9 +32,9 @@ pub struct Line {
 impl Line {
     pub async fn open(call: &JsValue) -> Result<Line, Fault> {
         let settings = settle(call.invoke("settings", &[])).await.map_err(credentials_failed)?;
-        let settings = Json::parse_envelope(&settings.as_string().unwrap_or_default())
+        let settings = Json::parse_envelope(settings.as_string().unwrap_or_default())
             .map_err(|error| Failure::unreadable("A tool's schema or a model option", error))?;
-        let messages = Message::parse_list(&call.string("history").unwrap_or_default())?;
+        let messages = Message::parse_list(call.string("history").unwrap_or_default())?;
 
         let base_url = resolve_url(&settings["connection"]["baseUrl"].decoded())
             .map_err(|problem| Failure::other(&format!("The model's endpoint {problem}.")))?;

@@ -87,7 +87,7 @@ impl PageHost {
 
     fn json(&self, value: &JsValue) -> Thrown<Json> {
         let text = self.stringify(std::slice::from_ref(value))?;
-        Ok(Json::parse_envelope(&text).unwrap_or_default().first().clone())
+        Ok(Json::parse_envelope(text).unwrap_or_default().first().clone())
     }
 }
 

@@ -61,7 +61,7 @@ async fn count_natively(call: &JsValue) -> Result<Option<u64>, Fault> {
 
 /// Takes the JSON texts of a list of messages and of `{ systemPrompt, toolSpecs }`. Throws error fields.
 #[wasm_bindgen(js_name = estimateTokens)]
-pub fn estimate_tokens(history: &str, options: &str) -> Result<usize, JsValue> {
+pub fn estimate_tokens(history: String, options: &str) -> Result<usize, JsValue> {
     let estimate = || {
         let options = Json::parse_envelope(options).map_err(|error| Failure::unreadable("A tool's schema", error))?;
         let system_prompt = Block::list(&options["systemPrompt"])?;

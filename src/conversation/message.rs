@@ -114,7 +114,7 @@ impl Message {
     }
 
     /// Reads the JSON text of a list of messages.
-    pub fn parse_list(source: &str) -> Result<Vec<Message>, Failure> {
+    pub fn parse_list(source: impl Into<String>) -> Result<Vec<Message>, Failure> {
         let list = Json::parse_envelope(source).map_err(|error| Failure::unreadable("The conversation", error))?;
         list.items().iter().map(Message::from_json).collect()
     }

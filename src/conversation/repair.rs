@@ -57,6 +57,7 @@ pub fn repair(messages: &[Message], rules: &Rules) -> Vec<Message> {
     for turn in &mut turns {
         match turn.role {
             Role::Assistant => calls = turn.tool_uses().map(|call| call.id.clone()).collect(),
+            Role::User if calls.is_empty() && turn.tool_results().next().is_none() => fill_if_blank(&mut turn.content),
             Role::User => answer(&calls, &mut turn.content),
         }
     }
@@ -66,7 +67,7 @@ pub fn repair(messages: &[Message], rules: &Rules) -> Vec<Message> {
 
 /// Cleans each message, and merges or separates neighbours of one role.
 fn alternate(messages: &[Message], rules: &Rules) -> Vec<Message> {
-    let mut turns: Vec<Message> = Vec::new();
+    let mut turns: Vec<Message> = Vec::with_capacity(messages.len());
     // Whether the last turn has to stay as it is; remembered so that a long run of merges stays linear.
     let mut last_is_sealed = false;
     for message in messages {
@@ -118,7 +119,7 @@ fn clean(message: &Message, rules: &Rules) -> Message {
     let keeps_reasoning = is_reply && (rules.keeps_reasoning)(message);
     let is_signed =
         |index: usize| matches!(message.content.get(index), Some(Block::Reasoning(reasoning)) if reasoning.is_signed());
-    let mut content = Vec::new();
+    let mut content = Vec::with_capacity(message.content.len());
     for (index, block) in message.content.iter().enumerate() {
         match block {
             Block::Reasoning(reasoning) => {

@@ -20,19 +20,19 @@ pub enum JsonError {
 
 impl Json {
     pub fn parse(source: &str) -> Result<Json, JsonError> {
-        parse(source, MAX_DEPTH)
+        parse(source.to_owned(), MAX_DEPTH)
     }
 
     /// Parses a structure of our own, in which users' JSON may still be [`MAX_DEPTH`] deep.
-    pub fn parse_envelope(source: &str) -> Result<Json, JsonError> {
-        parse(source, MAX_DEPTH + ENVELOPE_DEPTH)
+    pub fn parse_envelope(source: impl Into<String>) -> Result<Json, JsonError> {
+        parse(source.into(), MAX_DEPTH + ENVELOPE_DEPTH)
     }
 }
 
-fn parse(source: &str, max_depth: usize) -> Result<Json, JsonError> {
-    let buffer = Rc::new(source.to_owned());
+fn parse(source: String, max_depth: usize) -> Result<Json, JsonError> {
+    let buffer = &Rc::new(source);
     let members = Vec::with_capacity(16);
-    let mut parser = Parser { buffer, bytes: source.as_bytes(), at: 0, items: Vec::new(), members, too_deep: false };
+    let mut parser = Parser { buffer, bytes: buffer.as_bytes(), at: 0, items: Vec::new(), members, too_deep: false };
     match parser.value(max_depth) {
         Some(value) if parser.peek().is_none() => Ok(value),
         _ if parser.too_deep => Err(JsonError::TooDeep),
@@ -41,7 +41,7 @@ fn parse(source: &str, max_depth: usize) -> Result<Json, JsonError> {
 }
 
 struct Parser<'a> {
-    buffer: Rc<String>,
+    buffer: &'a Rc<String>,
     bytes: &'a [u8],
     at: usize,
     // The children of all open containers, so that each container is allocated once, at its final size.
@@ -104,7 +104,7 @@ impl Parser<'_> {
             rest = match rest.get(plain_run(rest)..)? {
                 [b'"', rest @ ..] => {
                     self.at = self.bytes.len() - rest.len();
-                    return Some(Text::slice(&self.buffer, start, self.at - 1));
+                    return Some(Text::slice(self.buffer, start, self.at - 1));
                 }
                 [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
                 [b'\\', b'u', a, b, c, d, rest @ ..] if [a, b, c, d].into_iter().all(u8::is_ascii_hexdigit) => rest,
@@ -129,7 +129,7 @@ impl Parser<'_> {
             let _signed = self.byte(b'+') || self.byte(b'-');
             self.digits()?;
         }
-        Some(Json::Number(Text::slice(&self.buffer, start, self.at)))
+        Some(Json::Number(Text::slice(self.buffer, start, self.at)))
     }
 
     fn digits(&mut self) -> Option<()> {
