@@ -42,7 +42,7 @@ import {
 } from './config.js'
 import { RunHost } from './host.js'
 import { CARRY_ON } from './input.js'
-import { type AgentInternals, allInternals, type Journal } from './internals.js'
+import { type AgentInternals, allInternals, internalsOf, type Journal } from './internals.js'
 import { type AgentMetrics, Meter } from './metrics.js'
 import { Printer } from './printer.js'
 import { Progress } from './progress.js'
@@ -334,7 +334,8 @@ function historyKeeper(model: Model, { conversationManager }: AgentConfig): Plug
     name: 'strands:model',
     initAgent(agent) {
       agent.addHook(AfterInvocationEvent, () => {
-        agent.messages.length = 0
+        // The server has not had all of a run that failed, and `resume()` has to send the rest.
+        if (!internalsOf(agent).progress.isCut) agent.messages.length = 0
       })
     },
   }

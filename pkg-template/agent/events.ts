@@ -45,6 +45,8 @@ export interface DescribedEvent {
 export function buildEvent({ type, data }: DescribedEvent, host: RunHost): AgentStreamEvent {
   const { agent, invocationState, model, trace } = host
   const event = new EVENT_CLASSES[type]({ ...data, agent, invocationState, model } as never)
+  if (event.type === 'beforeToolCallEvent') event.toolUse.input = host.progress.draftOf(event.toolUse.input)
+  if (event.type === 'toolResultEvent') host.progress.keepDraft(event.result.toolUseId)
   if (event.type === 'beforeModelCallEvent') host.projection.attachTo(event)
   if (event.type === 'afterModelCallEvent') trace.endAttempt(event)
   if (event.type === 'modelRetryEvent') trace.announceRetry(event)

@@ -20,7 +20,7 @@ import { startAttempt } from './attempt.js'
 import { CARRY_ON, type Input, takeInput } from './input.js'
 import { type Inquiry, inquiryInto } from './inquiry.js'
 import { type AgentInternals, internalsOf, type Step } from './internals.js'
-import type { Progress, ToolTurn } from './progress.js'
+import { type Progress, type ToolTurn, toolCalls } from './progress.js'
 import { Projection } from './projection.js'
 import { AgentResult } from './result.js'
 import { Streamed } from './streamed.js'
@@ -48,6 +48,7 @@ export class RunHost {
   readonly trace: RunTrace
   readonly newError = newError
   readonly errorResult = errorResult
+  readonly toolCalls = toolCalls
   readonly projection = new Projection()
   /** Set from the start of an attempt until a tool starts. */
   streamed: Streamed | undefined
@@ -214,10 +215,6 @@ export class RunHost {
 
   get runsToolsInSequence(): boolean {
     return this.agent.toolExecutor.strategy === 'sequential'
-  }
-
-  toolCalls(message: Message): ContentBlock[] {
-    return message.content.filter((block) => block.type === 'toolUseBlock')
   }
 
   findTool(name: string): Tool | undefined {

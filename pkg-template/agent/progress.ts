@@ -1,4 +1,12 @@
-import { contentBlockFromData, copyJson, Message, type MessageData, type ToolResultBlock } from '../content/index.js'
+import {
+  contentBlockFromData,
+  copyJson,
+  type JSONValue,
+  Message,
+  type MessageData,
+  type ToolResultBlock,
+  type ToolUseBlock,
+} from '../content/index.js'
 import { Interrupt, type InterruptData, type InterruptResponse } from '../interrupts/interrupt.js'
 import * as is from '../options.js'
 import type { Snapshot } from './snapshot.js'
@@ -30,6 +38,7 @@ export class Progress {
   readonly children = new Map<string, Snapshot>()
   /** What this pass has raised, by the id of the call that paused. */
   readonly #raised = new Map<string | undefined, Interrupt[]>()
+  readonly #drafts = new Map<ToolUseBlock, JSONValue>()
 
   /** Throws if the data is malformed. */
   static fromJSON(data: ProgressData): Progress {
@@ -75,15 +84,31 @@ export class Progress {
     if (turn) return
     this.interrupts.clear()
     this.children.clear()
+    this.#drafts.clear()
+  }
+
+  /** Hooks and tools edit a copy of a call's input, so that a call which restarts does not meet its earlier edits. */
+  draftOf(input: JSONValue): JSONValue {
+    const call = this.turn && toolCalls(this.turn.message).find((block) => block.input === input)
+    if (!call) return input
+    const draft = copyJson(input)
+    this.#drafts.set(call, draft)
+    return draft
+  }
+
+  /** Once the call has its result, the edits reach the reply, as they do in Strands. */
+  keepDraft(toolUseId: string): void {
+    for (const [call, input] of this.#drafts) {
+      if (call.toolUseId === toolUseId && !isSameJson(call.input, input)) Object.assign(call, { input })
+    }
   }
 
   beginPass(): void {
     this.#raised.clear()
+    this.#drafts.clear()
   }
 
   pauseOn(interrupts: Interrupt[], toolUseId?: string): void {
-    // Of calls that share an id only the first will run, so it is the one that a person is asked about.
-    if (this.#raised.has(toolUseId)) return
     this.#raised.set(toolUseId, interrupts)
     for (const interrupt of interrupts) this.interrupts.set(interrupt.id, interrupt)
   }
@@ -102,14 +127,27 @@ export class Progress {
     const answers = responses.map(({ interruptId, response }) => {
       const interrupt = this.interrupts.get(interruptId)
       if (!interrupt) throw new Error(`interrupt_id=<${interruptId}> | no interrupt found: it may have been answered`)
-      return [interrupt, copyJson(response, 'the response to an interrupt')] as const
+      const copy = copyJson(response, 'the response to an interrupt')
+      // The same answer again is only a retry of a run that failed.
+      if (interrupt.response !== undefined && !isSameJson(interrupt.response, copy)) {
+        throw new Error(`interrupt_id=<${interruptId}> | it has been answered already, and in another way`)
+      }
+      return [interrupt, copy] as const
     })
     for (const [interrupt, response] of answers) interrupt.response = response
   }
 }
 
+export function toolCalls(message: Message): ToolUseBlock[] {
+  return message.content.filter((block) => block.type === 'toolUseBlock')
+}
+
 export function callIds(message: Message): string[] {
-  return message.content.flatMap((block) => (block.type === 'toolUseBlock' ? [block.toolUseId] : []))
+  return toolCalls(message).map(({ toolUseId }) => toolUseId)
+}
+
+function isSameJson(first: JSONValue, second: JSONValue): boolean {
+  return JSON.stringify(first) === JSON.stringify(second)
 }
 
 function readCall(call: CallState<unknown>): CallState {

@@ -72,3 +72,8 @@ function readableText(block: ContentBlock): string[] {
       return []
   }
 }
+
+/** @internal Whether the model said all that it meant to. Structured output ends on `toolUse`. */
+export function isWhole({ stopReason }: AgentResult): boolean {
+  return ['endTurn', 'stopSequence', 'toolUse'].includes(stopReason)
+}

@@ -1,3 +1,4 @@
+import { unlessAborted } from '../abort.js'
 import { internalsOf } from '../agent/internals.js'
 import type { JSONValue } from '../content/index.js'
 import type { BeforeToolCallEvent } from '../hooks/events.js'
@@ -57,19 +58,36 @@ export class HumanInTheLoop extends InterventionHandler {
     const name = selectedTool?.name ?? toolUse.name
     const trusted = enableTrust ? agent.appState.get(TRUSTED) : undefined
     const mustAsk = rust().mustAsk(name, JSON.stringify({ allowed, trusted }))
+    const { interrupts } = internalsOf(agent).progress
+    const id = `hook:beforeToolCall:${event.askedId}:${this.name}`
+    const asked = interrupts.get(id)
     // A call that was put to a person is theirs to decide, even if the lists or the classifier would now let it by.
-    const earlier = promptFor(event, this.name)
+    const earlier = asked && String(asked.reason)
     const verdict = (mustAsk ?? earlier) === undefined ? await this.#classify?.(event) : undefined
     if (earlier === undefined && (mustAsk === false || verdict?.requiresHumanInTheLoop === false)) {
       return InterventionActions.proceed()
     }
 
     const why = verdict?.reason ? ` — ${verdict.reason}` : ''
-    const prompt = earlier ?? `Approve "${name}"${why}?\n  Input: ${JSON.stringify(toolUse.input)}`
+    const [head, tail] = [`Approve "${name}"`, `?\n  Input: ${JSON.stringify(toolUse.input)}`]
+    // Hooks run again after a pause, and an answer holds only for the call that was shown.
+    const isAsShown = earlier?.startsWith(head) && earlier.endsWith(tail)
+    if (!isAsShown) interrupts.delete(id)
+    const prompt = (isAsShown && earlier) || head + why + tail
     const evaluate = (response: JSONValue) =>
       this.#evaluate(response, event, enableTrust && !mustAsk ? name : undefined)
-    // An `ask` that gives nothing has not approved, and must not pause instead.
-    return InterventionActions.confirm(prompt, { evaluate, ...(ask && { response: (await ask(prompt)) ?? null }) })
+    if (!ask) return InterventionActions.confirm(prompt, { evaluate })
+
+    const { cancelSignal } = agent
+    try {
+      cancelSignal.throwIfAborted()
+      // An `ask` that gives nothing has not approved, and must not pause instead.
+      const response = (await unlessAborted(ask(prompt), cancelSignal)) ?? null
+      return InterventionActions.confirm(prompt, { evaluate, response })
+    } catch (error) {
+      if (cancelSignal.aborted) return InterventionActions.deny('The run was cancelled before anyone answered.')
+      throw error
+    }
   }
 
   #evaluate(response: JSONValue, { agent }: BeforeToolCallEvent, trustable: string | undefined): boolean {
@@ -81,10 +99,4 @@ export class HumanInTheLoop extends InterventionHandler {
     }
     return evaluate ? evaluate(response) : rust().responseApproves(text)
   }
-}
-
-/** The prompt that this call paused on, if it did. */
-function promptFor({ agent, askedId }: BeforeToolCallEvent, handler: string): string | undefined {
-  const asked = internalsOf(agent).progress.interrupts.get(`hook:beforeToolCall:${askedId}:${handler}`)
-  return asked && String(asked.reason)
 }

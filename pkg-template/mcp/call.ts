@@ -1,4 +1,5 @@
 // One call of a server's tool. It is sent at most once, since only the server knows whether it ran.
+import { unlessAborted } from '../abort.js'
 import type { JSONValue } from '../content/index.js'
 import { toError } from '../errors.js'
 import type { TasksConfig } from './config.js'
@@ -62,12 +63,4 @@ function mayHaveRun(error: unknown): boolean {
   return (
     code === CONNECTION_CLOSED || code === REQUEST_TIMEOUT || isNetworkFailure(error) || (statusOf(error) ?? 0) >= 500
   )
-}
-
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    work.then(resolve, reject)
-    if (signal.aborted) reject(signal.reason)
-    signal.addEventListener('abort', () => reject(signal.reason))
-  })
 }

@@ -1,10 +1,11 @@
 import type { Agent } from '../agent/agent.js'
 import { internalsOf } from '../agent/internals.js'
-import type { AgentResult } from '../agent/result.js'
+import { type AgentResult, isWhole } from '../agent/result.js'
 import type { Snapshot } from '../agent/snapshot.js'
 import type { InvokeArgs } from '../agent/types.js'
 import { copyJson, JsonBlock, TextBlock, ToolResultBlock } from '../content/index.js'
 import { toError } from '../errors.js'
+import { AfterToolCallEvent } from '../hooks/events.js'
 import { Interrupt, InterruptError } from '../interrupts/interrupt.js'
 import * as is from '../options.js'
 import { mapYields } from '../streams.js'
@@ -42,6 +43,9 @@ export class AgentTool extends Tool {
     super()
     const rules = { name: is.string, description: is.string, preserveContext: is.boolean, delegate: is.boolean }
     is.checkOptions('asTool', options, rules)
+    if (agent.sessionManager && !options.preserveContext) {
+      throw new TypeError('asTool: an agent with a sessionManager needs "preserveContext", or each call would erase it')
+    }
     this.agent = agent
     this.name = options.name ?? agent.name
     this.delegate = options.delegate ?? false
@@ -56,16 +60,22 @@ export class AgentTool extends Tool {
 
   async *stream(context: ToolContext): ToolStreamGenerator {
     const { toolUseId } = context.toolUse
-    const failed = (error: Error) => errorResult(toolUseId, `Error: ${error.message}`, error)
+    const failed = (error: Error, more = '') => errorResult(toolUseId, `Error: ${error.message}${more}`, error)
     const isTaken = this.#isBusy || this.agent.isInvoking
     if (isTaken) return failed(new Error(`Agent '${this.name}' is already processing a request`))
     this.#isBusy = true
+    // Without this, the caller's model would take a failure to mean that nothing was done, and ask again.
+    const used = new Set<string>()
+    const stopNoting = this.agent.addHook(AfterToolCallEvent, ({ toolUse, result }) => {
+      if (result.status === 'success') used.add(toolUse.name)
+    })
     try {
       return toResult(toolUseId, yield* this.#ask(context))
     } catch (thrown) {
       if (thrown instanceof InterruptError) throw thrown
-      return failed(toError(thrown))
+      return failed(toError(thrown), used.size > 0 ? `\nBefore that, it ran these tools: ${[...used].join(', ')}.` : '')
     } finally {
+      stopNoting()
       this.#isBusy = false
     }
   }
@@ -116,5 +126,7 @@ function readInput(input: unknown): string {
 function toResult(toolUseId: string, result: AgentResult): ToolResultBlock {
   const { structuredOutput: output, stopReason } = result
   const block = output === undefined ? new TextBlock(String(result)) : new JsonBlock({ json: copyJson(output) })
-  return new ToolResultBlock({ toolUseId, status: stopReason === 'cancelled' ? 'error' : 'success', content: [block] })
+  if (isWhole(result)) return new ToolResultBlock({ toolUseId, status: 'success', content: [block] })
+  const warning = stopReason === 'cancelled' ? [] : [new TextBlock(`The agent stopped early: ${stopReason}.`)]
+  return new ToolResultBlock({ toolUseId, status: 'error', content: [...warning, block] })
 }

@@ -1,9 +1,10 @@
+import { callIds } from '../agent/progress.js'
 import { Message, ToolResultBlock } from '../content/index.js'
 import type { Agent, InvokeArgs, JSONValue, MessageData, ToolResultBlockData } from '../index.js'
 import type { Approval } from './types.js'
 
-/** The id of an interrupt that one call raised is this, the call's id, a colon and the interrupt's name. */
-const CALL_PREFIX = /^(hook:beforeToolCall|tool):/
+/** The id of an interrupt that one call raised starts with one of these, the call's id and a colon. */
+const CALL_SCOPES = ['hook:beforeToolCall', 'tool', 'middleware:executeTool']
 
 /** The open interrupts, and the answers that the agent has not been given yet because it is busy. */
 export class Approvals {
@@ -15,11 +16,11 @@ export class Approvals {
     return this.#open
   }
 
-  read({ pendingInterrupts }: Agent): void {
+  read(agent: Agent): void {
     const known = new Map(this.#open.map((approval) => [approval.id, approval]))
-    const open = pendingInterrupts
+    const open = agent.pendingInterrupts
       .filter(({ id }) => !this.#answers.has(id))
-      .map(({ id, name, reason }) => known.get(id) ?? { id, name, reason, toolUseId: callOf(id, name) })
+      .map(({ id, name, reason }) => known.get(id) ?? { id, name, reason, toolUseId: callOf(id, agent) })
     if (open.length !== known.size || open.some((approval, n) => approval !== this.#open[n])) this.#open = open
   }
 
@@ -63,6 +64,9 @@ export function pausedTurn(agent: Agent): PausedTurn {
   return { message: Message.fromJSON(turn.assistantMessageData), results }
 }
 
-function callOf(id: string, name: string): string | undefined {
-  return CALL_PREFIX.test(id) ? id.replace(CALL_PREFIX, '').slice(0, -name.length - 1) : undefined
+/** Ids may hold colons themselves, so the longest that fits is the one. */
+function callOf(interruptId: string, agent: Agent): string | undefined {
+  return callIds(pausedTurn(agent).message)
+    .filter((callId) => CALL_SCOPES.some((scope) => interruptId.startsWith(`${scope}:${callId}:`)))
+    .sort((first, second) => second.length - first.length)[0]
 }

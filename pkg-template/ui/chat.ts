@@ -1,4 +1,5 @@
 import { checkInvokeOptions } from '../agent/config.js'
+import { isWhole } from '../agent/result.js'
 import { Message, TextBlock } from '../content/index.js'
 import { ConcurrentInvocationError, toError } from '../errors.js'
 import type { Agent, AgentResult, AgentStreamEvent, ContentBlock, InvokeOptions, JSONValue } from '../index.js'
@@ -184,6 +185,7 @@ export class Chat implements AgentStore {
     const agent = this.#agent
     const transcript = this.#transcript
     transcript.read(agent.messages)
+    if (result && isCutShort(result)) transcript.markStopped(result.lastMessage)
     this.#approvals.dropAnswers()
     this.#approvals.read(agent)
     const { open } = this.#approvals
@@ -214,4 +216,9 @@ export class Chat implements AgentStore {
     // Each by itself, so that one which throws is reported and the others still hear.
     for (const notify of this.#listeners) queueMicrotask(notify)
   })
+}
+
+/** After a cancel or a pause the last message may be an earlier one, and a guardrail's is whole as it stands. */
+function isCutShort(result: AgentResult): boolean {
+  return !isWhole(result) && !['cancelled', 'interrupt', 'guardrailIntervened'].includes(result.stopReason)
 }

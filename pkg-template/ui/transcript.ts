@@ -90,6 +90,12 @@ export class Transcript {
     this.#markInput(status)
   }
 
+  /** For a reply that is in the history although a filter or a limit cut it short. */
+  markStopped({ role, trackingId }: Message): void {
+    const shown = this.#settled.get(this.#ids.get(trackingId) ?? '')
+    if (shown && role === 'assistant') this.#put({ ...shown, status: 'stopped' })
+  }
+
   /** The reply stays in progress until these are answered, and no input can be taken before then. */
   pause({ message, results }: PausedTurn, approvals: readonly Approval[]): void {
     if (this.#ids.get(message.trackingId) !== this.draft.id) this.completeReply(message)

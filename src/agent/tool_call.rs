@@ -7,6 +7,7 @@ use super::event::text_or;
 use super::tool_turn::Running;
 use super::{Event, Host, Outcome, Pulled, ToolCall};
 
+pub(super) const CANCELLED: &str = "Tool execution cancelled";
 pub(super) const CANCELLED_BY_HOOK: &str = "Tool cancelled by hook";
 
 /// Gives the result as the hooks left it, or `None` if the call paused.
@@ -32,10 +33,14 @@ pub(super) async fn call_tool<H: Host>(
             None => host.find_tool(&call.name)?,
         };
 
+        if before.cancel.is_none() && !host.is_cancelled() {
+            turn.note_start(index, tool.as_ref().map(|tool| host.traits(tool)).unwrap_or_default()).await?;
+        }
         let result = match before.cancel {
             Some(text) => host.error_result(&call.id, text_or(&text, CANCELLED_BY_HOOK))?,
+            // A hook or the write may have taken long enough for someone to press Stop.
+            None if host.is_cancelled() => host.error_result(&call.id, CANCELLED)?,
             None => {
-                turn.note_start(index, tool.as_ref().map(|tool| host.traits(tool)).unwrap_or_default()).await?;
                 let Some(result) = execute(host, tool.as_ref(), &call).await? else { return Ok(None) };
                 result
             }

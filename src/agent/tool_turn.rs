@@ -11,10 +11,9 @@ use crate::failure::Failure;
 
 use super::event::text_or;
 use super::invocation::{Ending, add_messages, end_with};
-use super::tool_call::{CANCELLED_BY_HOOK, call_tool};
+use super::tool_call::{CANCELLED, CANCELLED_BY_HOOK, call_tool};
 use super::{Answer, Content, Event, Host, Outcome, Settings, Step, ToolCall, ToolTraits};
 
-const CANCELLED: &str = "Tool execution cancelled";
 const INTERRUPTED: &str = "Tool execution interrupted";
 const NOT_RUN: &str = "The run was cut off before this tool ran.";
 const OUTCOME_UNKNOWN: &str = "The run was cut off while this tool was running, so its outcome is unknown.";
@@ -81,8 +80,8 @@ pub(super) async fn run_tools<H: Host>(
         Ok(None) if host.is_cancelled() => (turn.results(Some(CANCELLED))?, Answer::default()),
         Ok(None) => return Ok(AfterTools::Paused),
         Err(error) => {
-            // What was stored, or has been put to a person, has to outlive a failure.
-            if !(settings.is_durable || turn.was_held || turn.has_paused()) {
+            // What was stored, has run, or has been put to a person has to outlive a failure.
+            if !(settings.is_durable || turn.was_held || turn.has_begun()) {
                 host.hold_turn(None)?;
                 host.record(Step::End).await?;
             }
@@ -139,7 +138,9 @@ impl<'a, H: Host> Running<'a, H> {
             denial = denial.or(self.traits(call)?.delegates.then_some(DELEGATE_ALONE));
         }
 
-        let in_sequence = self.host.runs_tools_in_sequence();
+        // Side by side, a later call could ask under the id of an earlier one, which would then get its answer.
+        let shares_ids = self.calls.iter().enumerate().any(|(index, call)| self.repeats_id(index, call));
+        let in_sequence = shares_ids || self.host.runs_tools_in_sequence();
         let calls = self.calls.iter().enumerate().map(|(index, call)| self.settle(index, call, denial).boxed_local());
         let settled = drive(calls.collect(), in_sequence || denial.is_some()).await;
 
@@ -159,7 +160,7 @@ impl<'a, H: Host> Running<'a, H> {
             CallState::Started { is_idempotent } if !(is_idempotent && self.traits(call)?.is_idempotent) => {
                 Some(OUTCOME_UNKNOWN)
             }
-            _ if self.may_borrow_answer(index, call) => Some(SHARED_ID),
+            _ if self.was_held && self.repeats_id(index, call) => Some(SHARED_ID),
             _ => denial.or(self.host.is_cancelled().then_some(CANCELLED)).or(invalid_input.as_deref()),
         };
         let result = match refusal {
@@ -213,13 +214,13 @@ impl<'a, H: Host> Running<'a, H> {
         }
     }
 
-    fn has_paused(&self) -> bool {
-        self.states.borrow().iter().any(|state| matches!(state, CallState::Paused))
+    fn has_begun(&self) -> bool {
+        self.states.borrow().iter().any(|state| !matches!(state, CallState::Waiting))
     }
 
     /// Interrupts go by a call's id, so the answer for one call would also pass any other with that id.
-    fn may_borrow_answer(&self, index: usize, call: &ToolCall<H::Value>) -> bool {
-        self.was_held && self.calls.iter().take(index).any(|earlier| earlier.id == call.id)
+    fn repeats_id(&self, index: usize, call: &ToolCall<H::Value>) -> bool {
+        self.calls.iter().take(index).any(|earlier| earlier.id == call.id)
     }
 
     fn traits(&self, call: &ToolCall<H::Value>) -> Outcome<ToolTraits, H> {

@@ -340,6 +340,8 @@ impl Host for PageHost {
             Step::End => ("end", None),
         };
         let stored = self.call("record", &[&js::object(&[("type", &name.into()), ("call", &call.into())])])?;
+        // A run stands still while an event is out. A tool that is stored as started must not wait behind a slow hook.
+        let _hold = matches!(step, Step::ToolStarted(_)).then(|| self.outbox.hold());
         // A host that stores nothing costs no turn of the event loop.
         if stored.is_undefined() { Ok(()) } else { settle(Ok(stored)).await.map(drop) }
     }

@@ -5,7 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 
@@ -30,19 +30,30 @@ pub struct Task {
 
 /// Events on their way out, in order. Concurrent tools share it, which keeps their hooks from overlapping.
 #[derive(Clone, Default)]
-pub struct Outbox(Rc<RefCell<VecDeque<(JsValue, Reply)>>>);
+pub struct Outbox {
+    queue: Rc<RefCell<VecDeque<(JsValue, Reply)>>>,
+    holds: Rc<()>,
+}
 
 impl Outbox {
     /// Hands out an event, and waits for its answer.
     pub async fn send(&self, event: JsValue) -> Result<JsValue, JsValue> {
         let (reply, answer) = oneshot::channel();
-        self.0.borrow_mut().push_back((event, reply));
+        self.queue.borrow_mut().push_back((event, reply));
         answer.await.unwrap_or(Err(JsValue::UNDEFINED))
+    }
+
+    /// No event goes out while the returned value lives.
+    pub fn hold(&self) -> Weak<()> {
+        Rc::downgrade(&self.holds)
     }
 
     /// The next event whose sender is still waiting.
     fn next(&self) -> Option<(JsValue, Reply)> {
-        std::iter::from_fn(|| self.0.borrow_mut().pop_front()).find(|(_, reply)| !reply.is_canceled())
+        if Rc::weak_count(&self.holds) > 0 {
+            return None;
+        }
+        std::iter::from_fn(|| self.queue.borrow_mut().pop_front()).find(|(_, reply)| !reply.is_canceled())
     }
 }
 

@@ -16,7 +16,6 @@ const cancelled = [
   'modelMessage',
   'afterModelCall',
   'beforeTools',
-  'beforeToolCall',
   'toolStreamUpdate',
   'afterToolCall',
   'toolResult',

@@ -347,3 +347,15 @@ describe('defects 1, 3 and 4: leaving the stream, or a hook that throws', () => 
     assert.ok(stopped > 100)
   })
 })
+
+describe('design, the promise: no tool runs twice, and no half answer passes for a whole one', () => {
+  for (const who of ['hooks', 'consumer']) {
+    differs(
+      `a tool does not start after a cancel from the ${who} at beforeToolCall`,
+      { replies: [calls('a')], [who]: { beforeToolCall: first(cancels) } },
+      ({ streamed }) => {
+        assert.deepEqual(only('toolResult', streamed), ['toolResult error(a1 "Tool execution cancelled")'])
+      },
+    )
+  }
+})

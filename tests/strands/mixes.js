@@ -52,12 +52,12 @@ export const mix =
       ])(),
     )
 
-    // Which of several concurrent calls a cancel catches is a race.
+    // Which of several concurrent calls a cancel catches is a race. At beforeToolCall, see differences.test.js.
     const cancelPoints = [
       ...OUTSIDE_TOOLS,
       'messageAdded',
       'afterTools',
-      ...(toolExecutor === 'sequential' ? INSIDE_TOOLS : []),
+      ...(toolExecutor === 'sequential' ? INSIDE_TOOLS.filter((kind) => kind !== 'beforeToolCall') : []),
     ]
     // Never both: after a hook's error, Strands carries on with a cancel.
     // And not in a turn that pauses, where Belay differs on purpose: see interrupts.test.js.

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { BeforeInvocationEvent, SessionManager, tool } from 'belay-agents'
+import { BeforeInvocationEvent, ExecuteToolStage, SessionManager, tool } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
 import { countingTool, screen, scripted, untilReply, untilStatus } from './support.js'
@@ -165,4 +165,19 @@ test('what another tab has added comes before this tab’s input', async () => {
   await there.send('a')
   await here.send('b')
   assert.deepEqual(screen(here), ['user: a', 'assistant: A', 'user: b', 'assistant: B'])
+})
+
+test("a child's question, and middleware's, belong to the call that they hold up", async () => {
+  const replies = [{ toolCalls: [{ name: 'child', toolUseId: 'call:1', input: { input: 'Go' } }] }]
+  const parent = () => scripted(replies, { tools: [guarded([CALLS]).agent.asTool({ name: 'child' })] })
+  const [plain, wrapped] = [parent(), parent()]
+  wrapped.agent.addMiddleware(ExecuteToolStage, async function* (context, next) {
+    context.interrupt({ name: 'sure' })
+    return yield* next(context)
+  })
+  for (const { store } of [plain, wrapped]) {
+    await store.send('Go')
+    assert.deepEqual(new Set(store.getSnapshot().approvals.map(({ toolUseId }) => toolUseId)), new Set(['call:1']))
+    assert.equal(screen(store).at(-1), 'assistant (pending): [child paused]')
+  }
 })

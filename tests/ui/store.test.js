@@ -299,3 +299,11 @@ test('a burst of deltas is one notification, and one who has unsubscribed gets n
   await until(store, ({ reply }) => reply.parts[0].text.length > 200)
   assert.deepEqual(lengths, [201])
 })
+
+test('a reply that a filter or the context window cut short is not shown as whole', async () => {
+  for (const stopReason of ['contentFiltered', 'modelContextWindowExceeded']) {
+    const { store } = scripted([{ text: 'First,', stopReason }])
+    await store.send('Hi')
+    assert.deepEqual(screen(store), ['user: Hi', 'assistant (stopped): First,'])
+  }
+})
