@@ -28,7 +28,8 @@ export function launchChromium() {
     send,
     newPage: (url) => newPage(send, url),
     async close() {
-      browser.kill()
+      // Unlike a signal, this lets its other processes finish writing to the profile first.
+      void send('Browser.close')
       await once(browser, 'exit')
       rmSync(profile, { recursive: true, force: true, maxRetries: 5 })
     },

@@ -25,8 +25,9 @@ export const WASM_OPT_FLAGS = [
 export function embed(wasm) {
   const { text, unpacker } = pack(wasm)
   return {
-    'inline.js': `export const unpacker = '${assemble(unpacker).toString('base64')}'\nexport const text = '${text}'\n`,
-    'inline.d.ts': 'export const unpacker: string\nexport const text: string\n',
+    // An object, since a minifier would move a plain string into the function that uses it, to be parsed a second time.
+    'inline.js': `export const packed = { unpacker: '${assemble(unpacker).toString('base64')}', text: '${text}' }\n`,
+    'inline.d.ts': 'export const packed: { unpacker: string; text: string }\n',
   }
 }
 

@@ -99,41 +99,39 @@ function unpacker(streams, code, length) {
     ...range(0, 128).map((character) => LOW_BITS.indexOf(character) & 0x3f),
     ...range(0, 256).map(streamFor),
   ]
-  const isBefore = (offset) => `(i32.lt_u (global.get $at) (i32.const ${file + offset}))`
-  const copyPlain = (end) => `
-    (loop $next (if ${isBefore(end)} (then (drop (call $move (i32.const ${PLAIN}))) (br $next))))`
+  const isBefore = (offset) => `(i32.lt_u (local.get $at) (i32.const ${file + offset}))`
+  // Moves a byte from `$stream` to the file. A call would cost as much as the work, so each use gets its own copy.
+  const move = `
+    (local.set $cursor (i32.shl (local.get $stream) (i32.const 2)))
+    (local.set $byte (i32.load8_u (local.tee $from (i32.load offset=${cursors} (local.get $cursor)))))
+    (if (i32.lt_u (local.get $byte) (i32.const ${FIRST_ESCAPE}))
+      (then (local.set $byte (i32.load8_u offset=${meanings}
+        (i32.add (i32.shl (local.get $stream) (i32.const 7)) (local.get $byte)))))
+      (else (local.set $byte (i32.add
+        (i32.shl (i32.sub (local.get $byte) (i32.const ${FIRST_ESCAPE})) (i32.const 6))
+        (i32.load8_u offset=${lowBits} (i32.load8_u (local.tee $from (i32.add (local.get $from) (i32.const 1)))))))))
+    (i32.store offset=${cursors} (local.get $cursor) (i32.add (local.get $from) (i32.const 1)))
+    (i32.store8 (local.get $at) (local.get $byte))
+    (local.set $at (i32.add (local.get $at) (i32.const 1)))`
+  const from = (stream) => `(local.set $stream (i32.const ${stream}))`
+  const copyPlain = (end) => `${from(PLAIN)} (loop $next (if ${isBefore(end)} (then ${move} (br $next))))`
 
   return `(module
     (memory (export "memory") ${Math.ceil((file + length) / 0x10000)})
     (data (i32.const ${cursors}) "${Buffer.from(tables).toString('hex').replace(/../g, '\\$&')}")
     (global (export "start") i32 (i32.const ${file}))
     (global (export "length") i32 (i32.const ${length}))
-    (global $at (mut i32) (i32.const ${file}))
 
-    (func $move (param $stream i32) (result i32) (local $cursor i32) (local $from i32) (local $byte i32)
-      (local.set $cursor (i32.shl (local.get $stream) (i32.const 2)))
-      (local.set $from (i32.load offset=${cursors} (local.get $cursor)))
-      (local.set $byte (i32.load8_u (local.get $from)))
-      (if (i32.lt_u (local.get $byte) (i32.const ${FIRST_ESCAPE}))
-        (then (local.set $byte (i32.load8_u offset=${meanings}
-          (i32.add (i32.shl (local.get $stream) (i32.const 7)) (local.get $byte)))))
-        (else
-          (local.set $from (i32.add (local.get $from) (i32.const 1)))
-          (local.set $byte (i32.add
-            (i32.shl (i32.sub (local.get $byte) (i32.const ${FIRST_ESCAPE})) (i32.const 6))
-            (i32.load8_u offset=${lowBits} (i32.load8_u (local.get $from)))))))
-      (i32.store offset=${cursors} (local.get $cursor) (i32.add (local.get $from) (i32.const 1)))
-      (i32.store8 (global.get $at) (local.get $byte))
-      (global.set $at (i32.add (global.get $at) (i32.const 1)))
-      (local.get $byte))
-
-    (func (export "unpack") (local $stream i32)
+    (func (export "unpack") (local $at i32) (local $stream i32) (local $operands i32)
+      (local $cursor i32) (local $from i32) (local $byte i32)
+      (local.set $at (i32.const ${file}))
       ${copyPlain(code.start)}
       (loop $instruction
-        (local.set $stream (i32.load8_u offset=${operandStreams} (call $move (i32.const ${OPCODES}))))
-        (if (i32.eq (local.get $stream) (i32.const ${OFFSETS})) (then (drop (call $move (i32.const ${OPCODES})))))
-        (if (i32.ne (local.get $stream) (i32.const ${PLAIN}))
-          (then (loop $operand (br_if $operand (i32.gt_u (call $move (local.get $stream)) (i32.const 0x7f))))))
+        ${from(OPCODES)} ${move}
+        (if (local.tee $operands (i32.load8_u offset=${operandStreams} (local.get $byte))) (then
+          (if (i32.eq (local.get $operands) (i32.const ${OFFSETS})) (then ${move}))
+          (local.set $stream (local.get $operands))
+          (loop $operand ${move} (br_if $operand (i32.gt_u (local.get $byte) (i32.const 0x7f))))))
         (br_if $instruction ${isBefore(code.end)}))
       ${copyPlain(length)}))`
 }
