@@ -1,6 +1,7 @@
 import { type Diagnosis, ModelNetworkError } from '../errors.js'
 import { leadsOf } from '../models/failure.js'
 import type { Model } from '../models/model.js'
+import { NativeModel } from '../models/native.js'
 import { modelsThatAnswered } from '../retry/plan.js'
 
 /** What Rust needs to diagnose a network error, and where it reports. */
@@ -9,6 +10,8 @@ export interface Inquiry {
   url: string | undefined
   probeHeaders: string[] | undefined
   modelHasAnswered: boolean
+  /** No request was made: the function that gives the key failed. */
+  isUnsent: boolean
   report(diagnosis: Diagnosis | undefined, advice: string): void
 }
 
@@ -20,6 +23,7 @@ export function inquiryInto(error: unknown, model: Model): Inquiry | undefined {
     url: error.url,
     probeHeaders: leads.probeHeaders,
     modelHasAnswered: modelsThatAnswered.has(model),
+    isUnsent: model instanceof NativeModel && error.url === undefined,
     report(diagnosis, advice) {
       // A later report replaces an earlier one.
       leads.bareMessage ??= error.message

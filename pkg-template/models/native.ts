@@ -50,6 +50,7 @@ export interface NativeCall {
   settings(): Promise<string>
   fetch: Connection['fetch']
   signal: AbortSignal | undefined
+  stallTimeoutMs: number | undefined
   clockOffsetMs: number
   setClockOffset(ms: number): void
   remember(state: string): void
@@ -155,6 +156,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
       },
       fetch: connection.fetch,
       signal: cancelSignal,
+      stallTimeoutMs: config.stallTimeoutMs,
       clockOffsetMs: this.#clockOffsetMs,
       setClockOffset: (ms) => {
         this.#clockOffsetMs = ms

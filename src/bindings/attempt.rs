@@ -21,6 +21,8 @@ use super::reply::{encode_batch, encode_reply};
 const TRAILER_GRACE_MS: f64 = 1000.0;
 const ERROR_BODY_MS: f64 = 2000.0;
 
+const FROM_CREDENTIALS: &str = "That came from the function that gives the key or credentials.";
+
 /// A call's way to its provider.
 pub struct Line {
     /// The package's `NativeCall`.
@@ -31,14 +33,16 @@ pub struct Line {
 
 impl Line {
     pub async fn open(call: &JsValue) -> Result<Line, Fault> {
-        let settings = settle(call.invoke("settings", &[])).await.map_err(credentials_failed)?;
+        let patience = Patience::of(call.number("stallTimeoutMs"));
+        let settings = within(patience.run_out(), settle(call.invoke("settings", &[]))).await;
+        let settings = settings.ok_or_else(|| patience.stalled().advising(FROM_CREDENTIALS))?;
+        let settings = settings.map_err(credentials_failed)?;
         let settings = Json::parse_envelope(settings.as_string().unwrap_or_default())
             .map_err(|error| Failure::unreadable("A tool's schema or a model option", error))?;
         let messages = Message::parse_list(call.string("history").unwrap_or_default())?;
 
         let base_url = resolve_url(&settings["connection"]["baseUrl"].decoded())
             .map_err(|problem| Failure::other(&format!("The model's endpoint {problem}.")))?;
-        let patience = Patience::of(settings["config"]["stallTimeoutMs"].count().map(|ms| ms as f64));
         Ok(Line {
             call: call.clone(),
             exchange: Exchange::new(settings["protocol"].tag(), Call::new(&settings, messages)?, base_url)?,
@@ -93,7 +97,7 @@ impl Line {
 fn credentials_failed(thrown: JsValue) -> Fault {
     let mut fault = Fault::thrown(thrown, Place { is_platform: false, is_mid_reply: false });
     if matches!(fault.failure.class, Class::Network(_)) {
-        fault.failure = fault.failure.advising("That came from the function that gives the key or credentials.");
+        fault.failure = fault.failure.advising(FROM_CREDENTIALS);
     }
     fault
 }
@@ -206,6 +210,9 @@ impl Reading {
             Some(chunk) => self.stream.feed(chunk),
             None => self.stream.end_of_body(),
         };
+        if self.stream.take_reopening() {
+            self.grace = None;
+        }
         let (exchange, now_ms) = (&self.line.exchange, epoch_ms() as u64);
         let head = || self.head.clone().unwrap_or_default();
         match fed {

@@ -39,7 +39,7 @@ pub async fn diagnose(inquiry: &JsValue, occasion: Occasion, csp: Option<&CspWat
     };
 
     // A guess at the causes is for the last error only. Most failures are blips.
-    if diagnosis.is_some() || occasion == Occasion::GivingUp {
+    if diagnosis.is_some() || occasion == Occasion::GivingUp && !inquiry.flag("isUnsent") {
         scene.origin = blocked.or(scene.origin);
         let _ = inquiry.invoke("report", &[&diagnosis.map(Diagnosis::name).into(), &scene.advice(diagnosis).into()]);
     }

@@ -30,6 +30,7 @@ pub struct Emitter {
     pub continuation: Option<Json>,
     pub(super) events: Vec<ModelEvent>,
     pub(super) stopped: bool,
+    pub(super) reopened: bool,
     pub(super) ended: bool,
     provider: String,
     model: String,
@@ -112,9 +113,13 @@ impl Emitter {
         self.stopped = true;
     }
 
-    /// Gives or withdraws the proof, for a reader that calls [`Emitter::stop`] only in its `finish`.
-    pub fn set_proven(&mut self, proven: bool) {
-        self.stopped = proven;
+    /// Gives the proof, for a reader that calls [`Emitter::stop`] only in its `finish`.
+    pub fn prove(&mut self) {
+        self.stopped = true;
+    }
+
+    pub fn withdraw_proof(&mut self) {
+        (self.stopped, self.reopened) = (false, true);
     }
 
     /// Declares that the protocol's last frame has come.

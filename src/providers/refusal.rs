@@ -76,6 +76,13 @@ impl<'a> Refusal<'a> {
         }
     }
 
+    /// On either of Gemini's APIs. A daily limit has the message of a limit per minute, and even suggests a delay.
+    pub fn is_out_of_google_quota(&self) -> bool {
+        let mut violations = self.error()["details"].items().iter().flat_map(|detail| detail["violations"].items());
+        violations.any(|violation| violation["quotaId"].tag().contains("PerDay"))
+            || self.says("prepayment credits are depleted")
+    }
+
     pub fn failure(&self, class: Class, code: &str) -> Failure {
         Failure::new(class, &self.message).with_code(code)
     }

@@ -92,6 +92,11 @@ impl ReplyStream {
         self.frames.out.progress()
     }
 
+    /// Whether, since the last call, more has come of a reply that had seemed whole.
+    pub fn take_reopening(&mut self) -> bool {
+        std::mem::take(&mut self.frames.out.reopened)
+    }
+
     /// What the provider has counted, and the reader holds back until the reply is whole.
     pub fn held_usage(&self) -> Option<Usage> {
         self.frames.reader.held_usage()

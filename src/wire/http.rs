@@ -43,9 +43,10 @@ impl Url {
     pub fn join(&self, target: &str) -> Url {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let base = self.path.trim_end_matches('/');
-        let version = path.split('/').nth(1).filter(|segment| segment.starts_with("v1"));
-        let without_version = || base.strip_suffix(version?)?.strip_suffix('/');
-        let base = base.strip_suffix(path).or_else(without_version).unwrap_or(base);
+        let (base, path) = match (split_at_version(base), split_at_version(path)) {
+            (Some((versioned, pasted)), Some((_, rest))) if starts_with_segments(rest, pasted) => (versioned, rest),
+            _ => (base.strip_suffix(path).unwrap_or(base), path),
+        };
         let separator = if self.query.is_empty() || query.is_empty() { "" } else { "&" };
         Url { path: [base, path].concat(), query: [&self.query, separator, query].concat(), ..self.clone() }
     }
@@ -83,8 +84,44 @@ pub struct HttpRequest {
 }
 
 /// Encodes all but RFC 3986's unreserved characters, so the result is one path segment or one query value.
+/// Splits a path after its last segment that is an API's version.
+fn split_at_version(path: &str) -> Option<(&str, &str)> {
+    let mut head = path;
+    loop {
+        let (earlier, segment) = head.rsplit_once('/')?;
+        if matches!(segment, "v1" | "v1alpha" | "v1beta" | "v1beta1") {
+            return path.split_at_checked(head.len());
+        }
+        head = earlier;
+    }
+}
+
+fn starts_with_segments(path: &str, start: &str) -> bool {
+    path.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 pub fn percent_encode(text: &str) -> String {
     percent_encode_bytes(text.as_bytes())
+}
+
+pub fn percent_decode(text: &str) -> String {
+    String::from_utf8_lossy(&percent_decode_bytes(text)).into_owned()
+}
+
+pub(super) fn percent_decode_bytes(component: &str) -> Vec<u8> {
+    let digit = |at: Option<&u8>| char::from(*at?).to_digit(16);
+    let (mut rest, mut decoded) = (component.as_bytes(), Vec::new());
+    while let Some(byte) = rest.split_off_first() {
+        decoded.push(match (byte, digit(rest.first()), digit(rest.get(1))) {
+            (b'%', Some(high), Some(low)) => {
+                rest = rest.get(2..).unwrap_or_default();
+                (high * 16 + low) as u8
+            }
+            (b'+', ..) => b' ',
+            _ => *byte,
+        });
+    }
+    decoded
 }
 
 pub(super) fn percent_encode_bytes(bytes: &[u8]) -> String {
@@ -117,6 +154,14 @@ mod tests {
         for base in ["/", "/v1", "/v1/", "/v1/messages"] {
             assert_eq!(joined(base, "", "/v1/messages"), "https://a.test/v1/messages");
         }
+    }
+
+    #[test]
+    fn a_pasted_version_is_kept_and_not_repeated() {
+        for (base, version) in [("/v1", "v1"), ("/v1beta/models/", "v1beta"), ("/v1/models/m:go", "v1")] {
+            assert_eq!(joined(base, "", "/v1beta/models/m:go"), format!("https://a.test/{version}/models/m:go"));
+        }
+        assert_eq!(joined("/v1/me/gateway", "", "/v1/messages"), "https://a.test/v1/me/gateway/v1/messages");
     }
 
     #[test]

@@ -6,7 +6,7 @@ mod http;
 pub mod sigv4;
 pub mod sse;
 
-pub use http::{Headers, HttpRequest, Url, percent_encode};
+pub use http::{Headers, HttpRequest, Url, percent_decode, percent_encode};
 
 /// Why a decoder cannot go on.
 #[derive(Clone, Copy, Debug, PartialEq)]

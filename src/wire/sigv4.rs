@@ -7,7 +7,7 @@ use hmac_sha256::{HMAC, Hash};
 
 use super::HttpRequest;
 use super::date::timestamp;
-use super::http::percent_encode_bytes;
+use super::http::{percent_decode_bytes, percent_encode_bytes};
 
 const ALGORITHM: &str = "AWS4-HMAC-SHA256";
 
@@ -86,19 +86,7 @@ fn canonical_query(query: &str) -> String {
 }
 
 fn reencode(component: &str) -> String {
-    let digit = |at: Option<&u8>| char::from(*at?).to_digit(16);
-    let (mut rest, mut decoded) = (component.as_bytes(), Vec::new());
-    while let Some(byte) = rest.split_off_first() {
-        decoded.push(match (byte, digit(rest.first()), digit(rest.get(1))) {
-            (b'%', Some(high), Some(low)) => {
-                rest = rest.get(2..).unwrap_or_default();
-                (high * 16 + low) as u8
-            }
-            (b'+', ..) => b' ',
-            _ => *byte,
-        });
-    }
-    percent_encode_bytes(&decoded)
+    percent_encode_bytes(&percent_decode_bytes(component))
 }
 
 fn digest(text: &str) -> String {

@@ -156,3 +156,25 @@ test('Responses counts tokens natively when asked to', async () => {
   assert.equal(fetch.requests[0].url, `${STUB_URL}/responses/input_tokens`)
   assert.deepEqual(Object.keys(fetch.requests[0].json), ['model', 'input', 'instructions'])
 })
+
+test('a bare Azure address is completed with an api-version too', async () => {
+  const client = { baseURL: 'https://mine.openai.azure.com/', defaultQuery: { 'api-version': 'preview' } }
+  const { url } = await requestOf({ api: 'chat', apiKey: DUMMY_KEY }, client)
+  assert.equal(url, 'https://mine.openai.azure.com/openai/v1/chat/completions?api-version=preview')
+})
+
+for (const protocol of [chat, responses]) {
+  test(`${protocol.name}: a Claude model behind a gateway is not sent what it refuses`, async () => {
+    const fetch = stubFetch(protocol, protocol.wire.textReply('Hi'))
+    const model = await protocol.belay({ fetch, modelId: 'anthropic/claude-sonnet-5.5', temperature: 0.2 })
+    await drain(model, { ...HELLO, toolSpecs: [{ name: 'clock', description: 'The time.' }], toolChoice: { any: {} } })
+    const [{ json }] = fetch.requests
+    assert.deepEqual([json.tool_choice, json.temperature], ['auto', undefined])
+  })
+}
+
+test("Gemini's empty account is known on its OpenAI-style endpoint too", async () => {
+  const error = { code: 429, status: 'RESOURCE_EXHAUSTED', message: 'Your prepayment credits are depleted.' }
+  const fetch = stubFetch(chat, Response.json([{ error }], { status: 429 }))
+  assert.equal((await drain(await chat.belay({ fetch }))).error.name, 'ModelQuotaError')
+})

@@ -17,8 +17,15 @@ export interface Scene {
 /** How the Bedrock provider words a frame that is cut or damaged. It gives these errors no name. */
 const BAD_FRAME = /event-stream frame|checksum|reported message length/i
 
+/** How Node and Firefox, WebKit and Chromium refuse a header's value. */
+const BAD_HEADER = /invalid header value|has invalid value|'Headers': Invalid value/
+
 export function classify(thrown: unknown, scene: Scene): ModelError {
   if (thrown instanceof ModelError) return thrown
+  if (thrown instanceof TypeError && BAD_HEADER.test(thrown.message)) {
+    // With no cause, since that quotes the value.
+    return new ModelError('The key, or another header, holds a line break or a character that HTTP does not allow.')
+  }
   const error = read(thrown, scene)
   // The original stays on as the cause, so it must not hold a key either.
   for (const each of [error, thrown]) redactInPlace(each, scene.settings)

@@ -21,9 +21,15 @@ const STOP_REASONS: Record<string, string | undefined> = {
   'tool-calls': 'endTurn',
   length: 'maxTokens',
   'content-filter': 'contentFiltered',
+  eos: 'endTurn',
+  model_length: 'maxTokens',
+  max_tokens: 'maxTokens',
   pause_turn: 'pauseTurn',
   model_context_window_exceeded: 'modelContextWindowExceeded',
 }
+
+/** Servers' words for a failure, which the AI SDK files under `other`. */
+const FAILED = /error|abort|insufficient_system_resource/i
 
 export function cutShort(cause?: unknown): ModelNetworkError {
   const message = "The connection closed before the model's reply was complete, or the reply was damaged on the way."
@@ -129,10 +135,12 @@ export class PartReader {
 
   /** Providers send a `finish` even for a body that was cut, so only its reason is proof. */
   #finish({ finishReason: { unified = '', raw } = {}, usage }: FinishPart): void {
-    if (unified === 'error') {
+    const unknown = unified === 'other' ? raw : undefined
+    if (unified === 'error' || FAILED.test(unknown ?? '')) {
       throw new ModelServerError(`${this.#label} ended its reply with an error (${raw ?? 'no reason given'}).`)
     }
-    const ending = STOP_REASONS[raw ?? ''] ?? STOP_REASONS[unified] ?? (unified === 'other' && raw && 'endTurn')
+    // An unknown reason goes on as it is: it may not mean that the answer is whole, and no tool runs on it.
+    const ending = STOP_REASONS[raw ?? ''] ?? STOP_REASONS[unified] ?? unknown
     if (!ending || unified === 'interrupted') throw cutShort()
     while (this.#open) this.#endCall()
     const hasCalls = this.#blocks.some(({ type }) => type === 'tool-call')

@@ -68,7 +68,8 @@ impl Events {
     }
 
     fn end_part(&mut self, out: &mut Emitter) -> Result<(), Failure> {
-        if self.part.ending.is_missing() {
+        let ending = &self.part.ending;
+        if ending.is_missing() || ending["stop_reason"].is_missing() && self.part.open.is_some() {
             // A gateway does this when its own connection breaks.
             return Err(Failure::truncated("The model's reply was closed with no reason for stopping."));
         }

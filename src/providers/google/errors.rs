@@ -19,9 +19,7 @@ pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
         _ if refusal.status == Some(402) || error["code"].count() == Some(402) => Class::Quota,
         // A bad key comes as a 400.
         _ if detail("reason").starts_with("API_KEY_") => Class::Auth,
-        Class::Throttled if is_out_for_the_day(error) || refusal.says("prepayment credits are depleted") => {
-            Class::Quota
-        }
+        Class::Throttled if refusal.is_out_of_google_quota() => Class::Quota,
         class => class,
     };
     let repair = match class {
@@ -51,10 +49,4 @@ fn status_named(name: &str) -> Option<u16> {
         "INTERNAL" | "UNAVAILABLE" | "DEADLINE_EXCEEDED" => 500,
         _ => return None,
     })
-}
-
-/// The message is the same as for a limit per minute, and suggests a delay of seconds even so.
-fn is_out_for_the_day(error: &Json) -> bool {
-    let mut violations = error["details"].items().iter().flat_map(|detail| detail["violations"].items());
-    violations.any(|violation| violation["quotaId"].tag().contains("PerDay"))
 }

@@ -14,6 +14,7 @@ pub fn assemble(pieces: &[Json], is_closed: bool) -> String {
     let unfinished = pieces.last().filter(|piece| !is_closed && piece["willContinue"].is_true());
     match misfit.or(unfinished) {
         Some(piece) => ["(no whole value came for ", &piece["jsonPath"].decoded(), ")"].concat(),
+        None if pieces.is_empty() && !is_closed => "(no arguments came)".to_owned(),
         None => tree.json(0).stringify(),
     }
 }

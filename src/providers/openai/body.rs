@@ -3,6 +3,7 @@
 use crate::json::{Json, Text, ToJson};
 use crate::object;
 use crate::providers::Call;
+use crate::providers::claude::may_force_tool;
 
 use super::dialect::{Dialect, Quirk};
 
@@ -11,7 +12,8 @@ pub fn assemble(call: &Call, dialect: &Dialect, managed: &Json) -> Json {
     let config = &call.config;
     let sampling = object! { "temperature": config["temperature"], "top_p": config["topP"] };
     let body = cache_fields(call).merged(&config["params"]).merged(&sampling).merged(managed);
-    if !dialect.has(Quirk::NoSampling) {
+    let has_sampling = body["temperature"].is_present() || body["top_p"].is_present();
+    if !has_sampling || !dialect.has(Quirk::NoSampling) {
         return body;
     }
     call.warn_no_sampling();
@@ -31,8 +33,8 @@ pub fn tool_fields(call: &Call, function: fn(Json) -> Json, defaults: &Json) -> 
     });
     let server_side = call.config["params"]["tools"].items().iter().cloned();
     let choice = call.options["toolChoice"].members().first().map(|(kind, choice)| match kind.escaped() {
-        "tool" => function(object! { "name": choice["name"] }),
-        "any" => "required".to_json(),
+        "tool" if may_force_tool(call) => function(object! { "name": choice["name"] }),
+        "any" if may_force_tool(call) => "required".to_json(),
         _ => "auto".to_json(),
     });
     object! { "tools": server_side.chain(ours).collect::<Json>(), "tool_choice": choice }

@@ -9,6 +9,7 @@ use crate::failure::Repair;
 use crate::json::{Json, ToJson};
 use crate::object;
 use crate::providers::Call;
+use crate::providers::claude::Claude;
 
 const STATE_KEY: &str = "belay:openai-quirks";
 const STATE_VERSION: u64 = 1;
@@ -57,6 +58,9 @@ impl Server {
     pub fn path(call: &Call, endpoint: &str) -> String {
         let url = call.connection["baseUrl"].decoded();
         let address = after_scheme(&url).trim().trim_end_matches('/');
+        // Azure's own examples put an `api-version` on the bare address.
+        let bare = address.split_once('?').filter(|_| address.contains(".openai.azure."));
+        let address = bare.map_or(address, |(bare, _)| bare.trim_end_matches('/'));
         let root = match Server::of(call) {
             _ if address.is_empty() || address.contains(['/', '?']) => "",
             Server::Azure | Server::Groq => "/openai/v1",
@@ -155,7 +159,8 @@ impl Dialect {
             Quirk::NoInclude => server == Server::Groq || self.model_is(&["gpt-3", "gpt-4"]),
             Quirk::MistralHistory => server == Server::Mistral || self.model_is(&["stral", "ixtral"]),
             Quirk::SignedCalls => server == Server::Gemini,
-            Quirk::NoSampling | Quirk::NoReasoning => false,
+            Quirk::NoSampling => !Claude::named(&self.model).takes_sampling(),
+            Quirk::NoReasoning => false,
         }
     }
 

@@ -47,7 +47,7 @@ fn class_of(refusal: &Refusal, codes: [&str; 2], status: Option<u16>) -> Class {
         "organization_usage_limit_exceeded",
         "organization_spend_limit_exceeded",
         "project_spend_limit_exceeded",
-    ]) || is_out_for_the_day(refusal)
+    ]) || refusal.is_out_of_google_quota()
     {
         Class::Quota
     } else if any_code(&["context_length_exceeded", "exceed_context_size_error"]) {
@@ -72,12 +72,6 @@ fn class_of(refusal: &Refusal, codes: [&str; 2], status: Option<u16>) -> Class {
         };
         refusal.class_by_status(status.or(codes.iter().any(is_ours).then_some(400)))
     }
-}
-
-/// Gemini's OpenAI-style endpoint keeps Google's error details.
-fn is_out_for_the_day(refusal: &Refusal) -> bool {
-    let mut violations = refusal.error()["details"].items().iter().flat_map(|detail| detail["violations"].items());
-    violations.any(|violation| violation["quotaId"].tag().contains("PerDay"))
 }
 
 fn delay_in_details(refusal: &Refusal) -> Option<u64> {

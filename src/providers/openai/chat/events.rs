@@ -81,7 +81,7 @@ impl ChunkReader {
         if !self.calls.are_named() && self.stop_reason().is("toolUse") {
             return Err(reply::nameless_call());
         }
-        out.set_proven(true);
+        out.prove();
         Ok(())
     }
 
@@ -124,7 +124,8 @@ impl Reader for ChunkReader {
         let delta = &choice["delta"];
         let fragments = delta["tool_calls"].items();
         if out.has_stopped() && (!fragments.is_empty() || delta["content"].filled().is_some()) {
-            out.set_proven(false);
+            self.finish_reason = None;
+            out.withdraw_proof();
         }
         if !self.calls.is_streaming() {
             self.read_content(delta, out);

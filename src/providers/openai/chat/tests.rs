@@ -106,10 +106,10 @@ fn text_around_and_inside_a_call_is_kept_whatever_the_split_and_no_cut_passes() 
 #[test]
 fn a_call_after_a_finish_reason_is_kept_and_needs_its_own_proof() {
     let chunks = [fragment(A0, "f", "{}"), finish("tool_calls"), fragment(B1, "g", "")];
+    let ending_with = |last: String| read(&[&chunks[..], &[last]].concat());
     assert_eq!(read(&chunks).err().unwrap().class, TRUNCATED);
-    for proof in [finish("stop"), "[DONE]".to_owned()] {
-        assert_eq!(read(&[&chunks[..], &[proof]].concat()).unwrap().content.items().len(), 2);
-    }
+    assert_eq!(ending_with("[DONE]".to_owned()).err().unwrap().class, TRUNCATED);
+    assert_eq!(ending_with(finish("stop")).unwrap().content.items().len(), 2);
 }
 
 #[test]

@@ -5,7 +5,7 @@
 
 use crate::conversation::ToolStart;
 use crate::failure::Failure;
-use crate::json::{Json, Text};
+use crate::json::{Json, Text, TextBuffer};
 use crate::object;
 use crate::providers::openai::content::join;
 use crate::providers::openai::dialect::Server;
@@ -19,14 +19,17 @@ pub struct EventReader {
     is_stateful: bool,
     output_limit: Option<u64>,
     spare_ids: CallIds,
-    /// Whether the message or the reasoning that is not done yet has come as deltas.
-    streamed_text: bool,
+    /// What has come as deltas of the message that is not done yet.
+    streamed_text: TextBuffer,
+    /// Whether any has, of such reasoning.
     streamed_reasoning: bool,
     reasoning_is_open: bool,
     refused: bool,
     calls_begun: usize,
     call_ids: Vec<Text>,
+    has_cut_call: bool,
     items_done: usize,
+    messages_done: usize,
     outline: Vec<Json>,
 }
 
@@ -37,20 +40,23 @@ impl EventReader {
             is_stateful: stateful::is_on(call),
             output_limit,
             spare_ids: CallIds::new(call),
-            streamed_text: false,
+            streamed_text: TextBuffer::default(),
             streamed_reasoning: false,
             reasoning_is_open: false,
             refused: false,
             calls_begun: 0,
             call_ids: Vec::new(),
+            has_cut_call: false,
             items_done: 0,
+            messages_done: 0,
             outline: Vec::new(),
         }
     }
 
     fn text(&mut self, text: Option<Text>, out: &mut Emitter) {
         let Some(text) = text else { return };
-        (self.streamed_text, self.reasoning_is_open) = (true, false);
+        self.streamed_text.push(&text);
+        self.reasoning_is_open = false;
         out.text(text);
     }
 
@@ -78,10 +84,13 @@ impl EventReader {
     fn message_done(&mut self, parts: &[Json], out: &mut Emitter) -> bool {
         let text = text_of(parts, "");
         self.refused |= parts.iter().any(|part| part["refusal"].filled().is_some());
-        if !self.streamed_text {
-            self.text(text.clone(), out);
+        let (whole, streamed) = (text.clone().unwrap_or_default(), self.streamed_text.text());
+        if whole.escaped() != streamed.escaped() {
+            let rest = whole.decode().strip_prefix(&*streamed.decode()).map(Text::from);
+            self.text(rest.filter(|rest| !rest.is_empty()), out);
         }
-        self.streamed_text = false;
+        self.streamed_text = TextBuffer::default();
+        self.messages_done += 1;
         out.close_block();
         reply::cite(parts.iter().flat_map(|part| part["annotations"].items()).map(reply::citation).collect(), out);
         text.is_some_and(|text| !text.is_blank())
@@ -104,6 +113,7 @@ impl EventReader {
         let id = item["call_id"].filled().or(item["id"].filled());
         let id = id.unwrap_or_else(|| self.spare_ids.nth(self.call_ids.len()));
         self.call_ids.push(id.clone());
+        self.has_cut_call |= item["status"].tag() == "incomplete";
         out.tool_start(ToolStart { id, name, signature: None });
         if let Some(arguments) = reply::arguments(&item["arguments"]) {
             out.tool_input(arguments);
@@ -117,8 +127,12 @@ impl EventReader {
         if self.items_done == 0 {
             return output.iter().try_for_each(|item| self.item_done(item, out));
         }
-        let calls = output.iter().filter(|item| item["type"].tag() == "function_call");
-        calls.skip(self.call_ids.len()).try_for_each(|item| self.item_done(item, out))
+        for (kind, done) in [("message", self.messages_done), ("function_call", self.call_ids.len())] {
+            for item in output.iter().filter(|item| item["type"].tag() == kind).skip(done) {
+                self.item_done(item, out)?;
+            }
+        }
+        Ok(())
     }
 
     /// llama.cpp calls every response completed and has no `incomplete_details`, so there the count has to tell.
@@ -137,7 +151,7 @@ impl EventReader {
             "content_filter" => "contentFiltered",
             // Whatever the cause, this is the start of an answer and must not pass for a whole one.
             _ if is_incomplete || self.ran_out(response) => "maxTokens",
-            _ if self.call_ids.len() < self.calls_begun => {
+            _ if self.has_cut_call || self.call_ids.len() < self.calls_begun => {
                 return Err(Rejection::Invalid(Failure::truncated("The model's reply ended inside a tool call.")));
             }
             _ if !self.call_ids.is_empty() => "toolUse",
