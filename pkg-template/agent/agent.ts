@@ -1,6 +1,6 @@
 import { Message, type SystemPrompt, systemPromptFromData } from '../content/index.js'
 import { randomUuid } from '../content/uuid.js'
-import { SlidingWindowConversationManager } from '../conversation/index.js'
+import { SlidingWindowConversationManager } from '../conversation/sliding-window.js'
 import { ConcurrentInvocationError } from '../errors.js'
 import {
   AfterInvocationEvent,

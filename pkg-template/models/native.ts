@@ -143,7 +143,8 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
     const { baseUrl, extra, credentials: source } = connection
     const config = this.#config
     return {
-      history: JSON.stringify(messages),
+      // Engines are far quicker on plain data than on objects with a `toJSON`.
+      history: JSON.stringify(messages.map((message) => message?.toJSON?.() ?? message)),
       async settings() {
         const credentials = typeof source === 'function' ? { ...(await source()), renewable: true } : source
         return JSON.stringify({

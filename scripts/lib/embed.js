@@ -6,8 +6,10 @@ import { makeIfStale, replaceFile } from './files.js'
 import { root, run } from './shell.js'
 import { pack } from './wasm-text.js'
 
-/** For rustc: a panic names its file, and that must not show where the package was built. */
 export const RUST_FLAGS = [
+  // Data lies above the stack. With half the usual one, each address in the code is a byte shorter.
+  '-Clink-arg=-zstack-size=524288',
+  // A panic names its file, and that must not show where the package was built.
   `--remap-path-prefix=${process.env.RUSTUP_HOME || join(homedir(), '.rustup')}=`,
   `--remap-path-prefix=${process.env.CARGO_HOME || join(homedir(), '.cargo')}=`,
 ]
@@ -16,6 +18,10 @@ export const WASM_OPT_FLAGS = [
   '-Oz',
   // Inlining more makes the file smaller and the download larger: functions that were alike stop being so.
   '--one-caller-inline-max-function-size=40',
+  '--skip-pass=merge-similar-functions',
+  // The lowest addresses are the far end of the stack, and fresh memory is zero.
+  '--low-memory-unused',
+  '--zero-filled-memory',
   '--reorder-functions-by-name',
   '--strip-producers',
   '--strip-target-features',

@@ -5,9 +5,9 @@
 
 const CODE_SECTION = 10
 
-const STREAM_COUNT = 8
+const STREAM_COUNT = 7
 /** `PLAIN` has all that is outside the code section. */
-const [PLAIN, OPCODES, LABELS, CALLEES, READS, WRITES, OFFSETS, CONSTANTS] = Array(STREAM_COUNT).keys()
+const [PLAIN, OPCODES, LABELS, READS, WRITES, OFFSETS, CONSTANTS] = Array(STREAM_COUNT).keys()
 
 /** This character and the three above it each start a pair, which holds a byte's top two bits and its low six. */
 const FIRST_ESCAPE = 0x7b
@@ -24,7 +24,7 @@ export function pack(wasm) {
 /** The stream that takes an opcode's operand. Any choice gives the same wasm back; a good one compresses well. */
 function streamFor(opcode) {
   if (opcode === 0x0c || opcode === 0x0d) return LABELS // br, br_if
-  if (opcode === 0x10) return CALLEES // call
+  if (opcode === 0x10) return OPCODES // call: what surrounds it follows from its callee
   if (opcode === 0x20) return READS // local.get
   if (opcode === 0x21 || opcode === 0x22) return WRITES // local.set, local.tee
   if (opcode >= 0x28 && opcode <= 0x3e) return OFFSETS // loads and stores
