@@ -265,7 +265,12 @@ fn any_schedule_of_faults_cancels_and_throwing_hooks_leaves_a_valid_history_and_
         for index in 0..history.len() {
             assert_eq!(ids(history.get(index), "toolUse"), ids(history.get(index + 1), "toolResult"), "seed {seed}");
         }
-        assert!(host.turn.borrow().is_none(), "seed {seed}");
+        // Only a throw leaves a turn held, and no call that ran is forgotten.
+        let held = host.turn.borrow().as_ref().map(|turn| turn.message.clone());
+        assert!(held.is_none() || !host.logged("threw").is_empty(), "seed {seed}");
+        let known: Vec<String> =
+            history.iter().chain(&held).flat_map(|message| ids(Some(message), "toolUse")).collect();
+        assert!(ran.iter().all(|entry| known.iter().any(|id| *entry == format!("ran {id}"))), "seed {seed}");
     }
     assert!(endings.len() >= 4, "the schedules reached only {endings:?}");
 }

@@ -1,5 +1,5 @@
 import type { JSONValue, Message, MessageData, SystemPrompt, SystemPromptData } from '../content/index.js'
-import { ConversationManager } from '../conversation/index.js'
+import { ConversationManager } from '../conversation/manager.js'
 import type { InterventionHandler } from '../interventions/index.js'
 import type { McpClient } from '../mcp/index.js'
 import { Model } from '../models/model.js'

@@ -57,7 +57,7 @@ fn nesting_is_limited() {
     let nested = |depth: usize| "[".repeat(depth) + &"]".repeat(depth);
     assert!(Json::parse(&nested(128)).is_ok());
     assert_eq!(Json::parse(&nested(129)), Err(JsonError::TooDeep));
-    assert_eq!(Json::parse_envelope(&"{\"a\":".repeat(1_000_000)), Err(JsonError::TooDeep));
+    assert_eq!(Json::parse_envelope("{\"a\":".repeat(1_000_000)), Err(JsonError::TooDeep));
 }
 
 #[test]

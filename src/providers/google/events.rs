@@ -6,7 +6,7 @@ use crate::object;
 use crate::providers::{Call, Emitter, Reader, Rejection, Request, camel_case};
 
 use super::errors::is_unusable;
-use super::partial_args;
+use super::partial_args::Pieces;
 use super::replay::Recorder;
 use super::request::function_name;
 
@@ -45,7 +45,7 @@ struct Run {
 struct StreamedCall {
     head: Json,
     signature: Option<Text>,
-    pieces: Vec<Json>,
+    pieces: Pieces,
 }
 
 impl Reader for Events {
@@ -179,11 +179,11 @@ impl Events {
         if function["name"].filled().is_some() {
             self.end_call(false, out);
             self.end_run(out);
-            self.call = Some(StreamedCall { head: function.clone(), signature: None, pieces: Vec::new() });
+            self.call = Some(StreamedCall { head: function.clone(), signature: None, pieces: Pieces::default() });
         }
         if let Some(call) = &mut self.call {
             call.signature = part["thoughtSignature"].filled().or(call.signature.take());
-            call.pieces.extend_from_slice(function["partialArgs"].items());
+            function["partialArgs"].items().iter().for_each(|piece| call.pieces.push(piece));
         }
         if !function["willContinue"].is_true() {
             self.end_call(true, out);
@@ -215,7 +215,7 @@ impl Events {
         out.tool_input(match &head["args"] {
             Json::String(written) => written.clone(),
             args if args.is_present() && pieces.is_empty() => args.stringify().into(),
-            _ => partial_args::assemble(&pieces, is_closed).into(),
+            _ => pieces.assemble(is_closed).into(),
         });
         out.close_block();
     }

@@ -6,16 +6,43 @@
 use crate::conversation::digest::{Digest, Tally};
 use crate::json::{Json, MAX_DEPTH, Text, TextBuffer};
 
-/// The arguments as JSON text. Where the pieces do not make a whole, words that are no JSON, so that no tool runs.
-pub fn assemble(pieces: &[Json], is_closed: bool) -> String {
-    let path_bytes: usize = pieces.iter().map(|piece| piece["jsonPath"].tag().len()).sum();
-    let mut tree = Tree { nodes: vec![Node::Object(Vec::new())], places: Tally::new(path_bytes / 4) };
-    let misfit = pieces.iter().find(|piece| tree.add(piece).is_none());
-    let unfinished = pieces.last().filter(|piece| !is_closed && piece["willContinue"].is_true());
-    match misfit.or(unfinished) {
-        Some(piece) => ["(no whole value came for ", &piece["jsonPath"].decoded(), ")"].concat(),
-        None if pieces.is_empty() && !is_closed => "(no arguments came)".to_owned(),
-        None => tree.json(0).stringify(),
+/// A call's pieces. A run that adds to one string is joined as it comes, so that little is left to do at the end.
+#[derive(Default)]
+pub struct Pieces {
+    /// The first piece of each run, and the run's text.
+    runs: Vec<(Json, TextBuffer)>,
+    will_continue: bool,
+}
+
+impl Pieces {
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    pub fn push(&mut self, piece: &Json) {
+        self.will_continue = piece["willContinue"].is_true();
+        let text = piece["stringValue"].text();
+        let is_same_string =
+            |first: &Json| first["stringValue"].text().is_some() && first["jsonPath"].tag() == piece["jsonPath"].tag();
+        if text.is_none() || !self.runs.last().is_some_and(|(first, _)| is_same_string(first)) {
+            self.runs.push((piece.clone(), TextBuffer::default()));
+        }
+        if let Some((text, (_, joined))) = text.zip(self.runs.last_mut()) {
+            joined.push(&text);
+        }
+    }
+
+    /// The arguments as JSON text. Where the pieces do not make a whole, words that are no JSON, so that no tool runs.
+    pub fn assemble(&self, is_closed: bool) -> String {
+        let path_bytes: usize = self.runs.iter().map(|(piece, _)| piece["jsonPath"].tag().len()).sum();
+        let mut tree = Tree { nodes: vec![Node::Object(Vec::new())], places: Tally::new(path_bytes / 4) };
+        let misfit = self.runs.iter().find(|(piece, joined)| tree.add(piece, joined).is_none());
+        let unfinished = self.runs.last().filter(|_| !is_closed && self.will_continue);
+        match misfit.or(unfinished) {
+            Some((piece, _)) => ["(no whole value came for ", &piece["jsonPath"].decoded(), ")"].concat(),
+            None if self.is_empty() && !is_closed => "(no arguments came)".to_owned(),
+            None => tree.json(0).stringify(),
+        }
     }
 }
 
@@ -40,7 +67,7 @@ struct Tree {
 
 impl Tree {
     /// `None` if the piece's path cannot be read, or contradicts an earlier one.
-    fn add(&mut self, piece: &Json) -> Option<()> {
+    fn add(&mut self, piece: &Json, joined: &TextBuffer) -> Option<()> {
         let path = piece["jsonPath"].decoded();
         let mut rest = path.strip_prefix('$')?;
         let (mut at, mut depth) = (0, 0);
@@ -50,7 +77,7 @@ impl Tree {
         }
 
         let node = self.nodes.get_mut(at)?;
-        match (piece["stringValue"].text(), &mut *node) {
+        match (piece["stringValue"].text().map(|_| joined.text()), &mut *node) {
             (Some(more), Node::String(so_far)) => so_far.push(&more),
             (Some(start), Node::Unset) => {
                 let mut so_far = TextBuffer::default();
@@ -136,6 +163,12 @@ fn next_step(path: &mut &str) -> Option<Step> {
 mod tests {
     use super::*;
     use crate::object;
+
+    fn assemble(list: &[Json], is_closed: bool) -> String {
+        let mut pieces = Pieces::default();
+        list.iter().for_each(|piece| pieces.push(piece));
+        pieces.assemble(is_closed)
+    }
 
     fn assembled(pieces: &str) -> String {
         assemble(Json::parse(pieces).unwrap().items(), true)
