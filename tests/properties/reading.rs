@@ -46,7 +46,7 @@ impl Model {
             "options": object! { "toolSpecs": Json::parse(TOOLS).ok().unwrap(), "modelState": model_state },
         };
         let history = [&[object! { "role": "user", "content": [object! { "text": "Hi" }] }], later].concat();
-        let call = Call::new(&settings, Message::parse_list(&Json::from_iter(history).stringify())?)?;
+        let call = Call::new(&settings, Message::parse_list(Json::from_iter(history).stringify())?)?;
         let url = Url { scheme: "http".into(), host: "127.0.0.1:9".into(), path: "/".into(), query: String::new() };
         let exchange = Exchange::new(protocol, call, url)?;
         Ok(Model { request: exchange.protocol.request(&exchange.call)?, exchange })
