@@ -17,7 +17,7 @@ use super::time::Watchdog;
 use super::{Listener, Patience, recognise_thrown, within};
 
 /// A chunk is copied in pieces, so that a huge one neither holds up the page nor exhausts memory before a limit is met.
-const LARGEST_PIECE: u32 = 32 << 10;
+const LARGEST_PIECE: u32 = 16 << 10;
 
 /// A failure, and the thrown value behind it if there is one.
 pub struct Fault {

@@ -12,10 +12,10 @@ use super::js::Fields;
 use super::listener::next_event;
 
 /// Well under the 50 ms that browsers call a long task.
-const BUSY_MS: f64 = 15.0;
+const BUSY_MS: f64 = 8.0;
 
 /// A reply that has brought less than this since its last pause has been slow, not busy.
-const BUSY_BYTES: usize = 32 << 10;
+const BUSY_BYTES: usize = 16 << 10;
 
 pub(super) struct Pace {
     paused_at_ms: f64,

@@ -295,9 +295,9 @@ test('a burst of deltas is one notification, and one who has unsubscribed gets n
   store.subscribe(() => assert.fail('Called after unsubscribing'))()
 
   // A far longer burst is spread over frames on purpose.
-  live.write(chat.chunk({ content: 'x' }).repeat(200))
-  await until(store, ({ reply }) => reply.parts[0].text.length > 200)
-  assert.deepEqual(lengths, [201])
+  live.write(chat.chunk({ content: 'x' }).repeat(50))
+  await until(store, ({ reply }) => reply.parts[0].text.length > 50)
+  assert.deepEqual(lengths, [51])
 })
 
 test('a reply that a filter or the context window cut short is not shown as whole', async () => {
