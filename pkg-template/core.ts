@@ -1,4 +1,4 @@
-// All that the root exports, but for the wasm and the McpClient class: see index.ts.
+// All that the root exports, but for the wasm and the McpClient class: see webpack.ts.
 export { Agent } from './agent/agent.js'
 export type { AgentConfig, ToolExecutorStrategy, ToolList } from './agent/config.js'
 export { AgentMetrics } from './agent/metrics.js'

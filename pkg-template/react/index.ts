@@ -1,7 +1,7 @@
 'use client'
 
 import { useEffect, useMemo, useRef, useSyncExternalStore } from 'react'
-import type { Agent } from '../index.js'
+import type { Agent } from '../core.js'
 import { type AgentStore, type ChatState, getAgentStore } from '../ui/index.js'
 
 /** The state of the agent's store, its actions, and the agent. */

@@ -1,6 +1,6 @@
 import { callIds } from '../agent/progress.js'
 import { Message, ToolResultBlock } from '../content/index.js'
-import type { Agent, InvokeArgs, JSONValue, MessageData, ToolResultBlockData } from '../index.js'
+import type { Agent, InvokeArgs, JSONValue, MessageData, ToolResultBlockData } from '../core.js'
 import type { Approval } from './types.js'
 
 /** The id of an interrupt that one call raised starts with one of these, the call's id and a colon. */

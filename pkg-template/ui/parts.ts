@@ -1,5 +1,5 @@
 // Turns the agent's content into the parts that a page draws.
-import type { ContentBlock, ToolResultBlock } from '../index.js'
+import type { ContentBlock, ToolResultBlock } from '../core.js'
 import type { ChatPart, ToolPart } from './types.js'
 
 /** How an intervention words the result of a call that it refused. */

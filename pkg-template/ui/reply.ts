@@ -1,4 +1,4 @@
-import type { Message, ModelStreamEvent, ToolResultBlock } from '../index.js'
+import type { Message, ModelStreamEvent, ToolResultBlock } from '../core.js'
 import { partsOf, pendingCall, withResult } from './parts.js'
 import type { ChatMessage, ChatPart, ToolPart } from './types.js'
 

@@ -1,4 +1,4 @@
-import type { Agent, ContentBlock, ContentBlockData, InvokeOptions, JSONValue } from '../index.js'
+import type { Agent, ContentBlock, ContentBlockData, InvokeOptions, JSONValue } from '../core.js'
 import { describe } from '../options.js'
 import { Chat } from './chat.js'
 import type { ChatState } from './types.js'

@@ -1,4 +1,4 @@
-import type { Message, ToolResultBlock } from '../index.js'
+import type { Message, ToolResultBlock } from '../core.js'
 import type { PausedTurn } from './approvals.js'
 import { closeCalls, partsOf, withResult } from './parts.js'
 import { Reply } from './reply.js'

@@ -1,4 +1,4 @@
-import type { AgentResult, ContentBlock, JSONValue, Role, ToolResultBlock } from '../index.js'
+import type { AgentResult, ContentBlock, JSONValue, Role, ToolResultBlock } from '../core.js'
 
 /** All that a page needs to draw a conversation. It never changes: what is unchanged is shared with the next one. */
 export interface ChatState {

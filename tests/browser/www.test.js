@@ -201,7 +201,7 @@ test('the server gives out the page and the package, and nothing else of the rep
     const [response] = await once(get(running.playground.url, { path }), 'response')
     return response.resume().statusCode
   }
-  for (const path of ['/', '/main.js?v=1', '/pkg/index.js']) assert.equal(await statusOf(path), 200, path)
+  for (const path of ['/', '/main.js?v=1', '/pkg/entries/index.js']) assert.equal(await statusOf(path), 200, path)
   for (const path of ['/package.json', '/.git/config', '/scripts/start.js', '/pkg/../../scripts/start.js', '/pkg/']) {
     assert.equal(await statusOf(path), 404, path)
   }

@@ -10,7 +10,7 @@ const pkg = join(root, 'pkg')
 const declarations = filesIn(pkg).filter((name) => name.endsWith('.d.ts'))
 
 test('no declaration needs something that was stripped as internal', async () => {
-  assert.ok(declarations.includes('index.d.ts'))
+  assert.ok(declarations.includes('entries/index.d.ts'))
   const options = '--ignoreConfig --noEmit --strict --module nodenext --target es2022'.split(' ')
   await run(pkg, [join(root, 'node_modules/.bin/tsc'), ...options, ...declarations])
 })

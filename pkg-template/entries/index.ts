@@ -1,0 +1,4 @@
+import './with-wasm.js'
+
+export * from '../core.js'
+export { McpClient } from '../mcp/index.js'
