@@ -13,7 +13,7 @@ function declarations() {
   const files = readdirSync(pkg, { recursive: true }).filter(
     (file) => file.endsWith('.d.ts') && !file.startsWith('wasm'),
   )
-  assert.ok(files.includes('index.d.ts'))
+  assert.ok(files.includes('entries/index.d.ts'))
   return files.map((file) => [file, readFileSync(new URL(file, pkg), 'utf8').replace(/\/\*.*?\*\//gs, '')])
 }
 
