@@ -1,7 +1,7 @@
 // The way to one server: opened when it is needed, and again when the server has forgotten it.
 import { toError } from '../errors.js'
 import { logger } from '../logging.js'
-import { rust } from '../runtime/wasm.js'
+import { redact } from '../redact.js'
 import type { McpClientConfig, ServerLog } from './config.js'
 import { httpTransport } from './http.js'
 import { loadSdk, type McpTransport, type Sdk, type SdkClient } from './sdk.js'
@@ -71,13 +71,12 @@ export class Connection {
     const [error, status, { url, headers }] = [toError(thrown), statusOf(thrown), this.#config]
     if (!url || (status === undefined && !isNetworkFailure(error))) return error
     const { href, origin, pathname } = this.#url
-    const settings = JSON.stringify({ connection: { headers, baseUrl: href } })
-    const redact = (text: string) => rust().redactForeign(settings, text) ?? ''
-    Object.assign(error, { message: redact(error.message), stack: redact(error.stack ?? '') })
+    const secrets = { headers, url: href }
+    redact(error, secrets)
     const said = error.message.slice(0, 300)
     const what =
       status === undefined ? 'could not be reached' : status > 0 ? `answered HTTP ${status}` : 'answered oddly'
-    return new Error(`The MCP server at ${redact(origin + pathname)} ${what} (${said}). ${remedy(status)}`, {
+    return new Error(`The MCP server at ${redact(origin + pathname, secrets)} ${what} (${said}). ${remedy(status)}`, {
       cause: error,
     })
   }

@@ -6,6 +6,8 @@ use wasm_bindgen::prelude::*;
 use crate::browser::js::{self, Fields, Returned};
 use crate::browser::{Fault, recognise_thrown};
 use crate::failure::{Class, Failure, Repair};
+use crate::json::Json;
+use crate::providers::Redactor;
 use crate::retry::Place;
 
 /// Under the names that the error classes use.
@@ -46,4 +48,15 @@ pub fn classify_thrown(thrown: &JsValue, is_mid_reply: bool, was_aborted: bool) 
 #[wasm_bindgen(js_name = isRetryableClass)]
 pub fn is_retryable_class(class: &str) -> bool {
     Class::named(class).is_retryable()
+}
+
+/// `text` without the secrets, or nothing if it holds none. `secrets` is the JSON text of the package's `Secrets`.
+#[wasm_bindgen(js_name = redactText)]
+pub fn redact_text(secrets: &str, text: &str) -> Option<String> {
+    Some(redactor_for(secrets).redact(text)).filter(|redacted| redacted != text)
+}
+
+fn redactor_for(secrets: &str) -> Redactor {
+    let secrets = Json::parse_envelope(secrets).unwrap_or_default();
+    Redactor::new(&secrets["credentials"], &secrets["headers"], &secrets["url"].decoded(), &secrets["options"])
 }

@@ -13,7 +13,7 @@ use crate::conversation::rejected::Rejected;
 use crate::conversation::repair::{Rules, ToolIds, repair};
 use crate::conversation::{Block, Media, Message, Source, media};
 use crate::failure::{Failure, Repair};
-use crate::json::{Json, ToJson};
+use crate::json::Json;
 use crate::object;
 use crate::providers::{Call, Exchange, Framing, Head, Request, cache};
 use crate::wire::Url;
@@ -89,12 +89,6 @@ pub fn classify_foreign_refusal(call: &JsValue, settings: &str, history: &str, r
     Ok(fields_of(&failure))
 }
 
-/// `text` without the keys that are among `connection.headers`, or in the query of `connection.baseUrl`.
-#[wasm_bindgen(js_name = redactForeign)]
-pub fn redact_foreign(settings: &str, text: &str) -> Option<String> {
-    Some(disclose(&exchange(settings, "[]").ok()?, Failure::other(text), None).message)
-}
-
 /// Ends as `promise` does, unless `call.signal` aborts first or `call.stallTimeoutMs` runs out.
 #[wasm_bindgen(js_name = startForeignWait)]
 pub fn start_foreign_wait(call: JsValue, promise: JsValue, wake: JsValue) -> Task {
@@ -121,8 +115,7 @@ fn exchange(settings: &str, history: &str) -> Result<Exchange, Failure> {
     let (settings, call) = read_call(settings, history)?;
     let url = call.connection["baseUrl"].filled().and_then(|url| resolve_url(&url.decode()).ok());
     let url = url.unwrap_or_else(|| Url { host: settings["label"].decoded(), ..Url::default() });
-    // Redaction is the same for every protocol, so it need not name one.
-    Exchange::new(settings["protocol"].or(&"openai-chat".to_json()).tag(), call, url)
+    Exchange::new(settings["protocol"].tag(), call, url)
 }
 
 fn disclose(exchange: &Exchange, failure: Failure, head: Option<&Head>) -> Failure {

@@ -42,9 +42,9 @@ impl Call {
         self.config["modelId"].decoded().trim().to_owned()
     }
 
-    /// A credential without the white space that pasting leaves around it; `None` if that is all there is.
+    /// A credential without what pasting leaves around it; `None` if that is all there is.
     pub fn credential(&self, name: &str) -> Option<String> {
-        Some(self.credentials[name].decoded().trim().to_owned()).filter(|value| !value.is_empty())
+        Some(bare_key(&self.credentials[name].decoded()).to_owned()).filter(|value| !value.is_empty())
     }
 
     /// Has the package log a warning, once for each distinct text.
@@ -66,5 +66,17 @@ impl Call {
 
     pub fn take_warnings(&self) -> Vec<String> {
         self.warnings.take()
+    }
+}
+
+/// A key without the white space, quotes and `Bearer ` that get copied with it.
+pub(super) fn bare_key(pasted: &str) -> &str {
+    let mut key = pasted;
+    loop {
+        key = key.trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’".contains(c));
+        match key.split_once(char::is_whitespace) {
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("bearer") => key = rest,
+            _ => return key,
+        }
     }
 }

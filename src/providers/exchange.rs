@@ -29,7 +29,7 @@ pub struct Exchange {
 impl Exchange {
     pub fn new(protocol_name: &str, call: Call, base_url: Url) -> Result<Exchange, Failure> {
         let protocol = protocol_named(protocol_name).ok_or_else(|| Failure::other("The protocol is unknown."))?;
-        let redactor = Redactor::new(&call, &base_url.query);
+        let redactor = Redactor::new(&call.credentials, &call.connection["headers"], &base_url.href(), &call.config);
         Ok(Exchange { call, protocol, protocol_name: protocol_name.to_owned(), base_url, redactor })
     }
 

@@ -26,6 +26,7 @@ use crate::wire::{Headers, HttpRequest};
 pub use call::Call;
 pub use emitter::{Emitter, Progress, camel_case};
 pub use exchange::{Exchange, Head, MAX_ERROR_BODY_BYTES, check_header};
+pub use redact::Redactor;
 pub use refusal::Refusal;
 pub use stream::{Limits, ReplyStream, StreamError};
 

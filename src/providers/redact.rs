@@ -1,8 +1,9 @@
 //! Keeps keys out of errors. Servers quote them back, whole or in part.
 
+use crate::json::Json;
 use crate::wire::{percent_decode, percent_encode};
 
-use super::Call;
+use super::call::bare_key;
 
 const MASK: &str = "[redacted]";
 
@@ -13,7 +14,10 @@ const MIN_SECRET_BYTES: usize = 4;
 const DISTINCTIVE_BYTES: usize = 8;
 
 /// What follows these is a secret, even one that a wrapped provider has kept from us.
-const LABELS: [&str; 2] = ["Bearer ", "x-amz-security-token:"];
+const LABELS: [&str; 3] = ["Bearer ", "bearer ", "x-amz-security-token:"];
+
+/// How the name of an option that holds a credential ends, in lower case.
+const CREDENTIAL_OPTIONS: [&str; 6] = ["authorization", "token", "apikey", "api_key", "secret", "password"];
 
 #[derive(Clone, Default)]
 pub struct Redactor {
@@ -21,27 +25,46 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    /// Knows the call's credentials, and what looks like one among its headers and in `query`.
-    pub fn new(call: &Call, query: &str) -> Redactor {
+    /// Knows each member of `credentials`, and what looks like a credential among `headers`, in the query of `url`, and
+    /// at any depth of `options`.
+    pub fn new(credentials: &Json, headers: &Json, url: &str, options: &Json) -> Redactor {
         let mut redactor = Redactor::default();
-        for (_, value) in call.credentials.members() {
-            redactor.add(&value.decoded());
+        for (_, value) in credentials.members() {
+            redactor.add(bare_key(&value.decoded()));
         }
-        for (name, value) in call.connection["headers"].members() {
-            if names_a_secret(name.escaped()) {
-                // A scheme such as "Bearer" may come first, and a key that was pasted badly has breaks in it.
-                let value = value.decoded();
-                let secret = value.trim().split_once(' ').filter(|(scheme, _)| scheme.len() <= DISTINCTIVE_BYTES);
-                secret.map_or(&*value, |(_, secret)| secret).split_whitespace().for_each(|word| redactor.add(word));
-            }
-        }
-        for (name, value) in query.split('&').filter_map(|pair| pair.split_once('=')) {
+        redactor.add_headers(headers);
+        redactor.add_options(options);
+        for (name, value) in url.split(['?', '&', '#']).skip(1).filter_map(|pair| pair.split_once('=')) {
             if names_a_secret(name) {
                 redactor.add(value);
                 redactor.add(&percent_decode(value));
             }
         }
         redactor
+    }
+
+    fn add_headers(&mut self, headers: &Json) {
+        for (_, value) in headers.members().iter().filter(|(name, _)| names_a_secret(name.escaped())) {
+            // A scheme such as "Basic" may come first, and a key that was pasted badly has breaks in it.
+            let value = value.decoded();
+            let value = bare_key(&value);
+            let secret = value.split_once(' ').filter(|(scheme, _)| scheme.len() <= DISTINCTIVE_BYTES);
+            secret.map_or(value, |(_, secret)| secret).split_whitespace().for_each(|word| self.add(word));
+        }
+    }
+
+    /// A tool that the provider runs, such as a remote MCP server, has its credentials in the request's body.
+    fn add_options(&mut self, options: &Json) {
+        options.items().iter().for_each(|item| self.add_options(item));
+        for (name, value) in options.members() {
+            let name = name.escaped().to_ascii_lowercase();
+            if name == "headers" {
+                self.add_headers(value);
+            } else if CREDENTIAL_OPTIONS.iter().any(|ending| name.ends_with(ending)) {
+                self.add(bare_key(&value.decoded()));
+            }
+            self.add_options(value);
+        }
     }
 
     fn add(&mut self, secret: &str) {
@@ -68,7 +91,9 @@ impl Redactor {
 
     /// Whether a word is a secret, the start of one, or one with stars for its middle, as OpenAI quotes a key.
     fn gives_away(&self, word: &str) -> bool {
-        let is_starred = word.contains("***") && word.contains(|c: char| c.is_ascii_alphanumeric());
+        // Three stars at a word's edge are Markdown.
+        let has_stars = word.contains("****") || word.trim_matches('*').contains("***");
+        let is_starred = has_stars && word.contains(|c: char| c.is_ascii_alphanumeric());
         let is_part = |secret: &String| secret == word || word.len() >= DISTINCTIVE_BYTES && secret.starts_with(word);
         is_starred || self.secrets.iter().any(is_part)
     }
@@ -92,4 +117,36 @@ fn mask_after(label: &str, text: &str) -> String {
 pub fn names_a_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     ["auth", "key", "token", "secret", "cookie", "password", "sig", "code"].iter().any(|part| name.contains(part))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn redactor(secrets: &str) -> Redactor {
+        let secrets = Json::parse(secrets).unwrap();
+        Redactor::new(&secrets["credentials"], &secrets["headers"], secrets["url"].tag(), &secrets["options"])
+    }
+
+    #[test]
+    fn a_secret_is_known_wherever_it_was_given() {
+        for secrets in [
+            r#"{"credentials":{"apiKey":" 'bearer dummy-secret' "}}"#,
+            r#"{"headers":{"Authorization":"Bearer Bearer \"dummy-secret\""}}"#,
+            r#"{"headers":{"authorization":"Basic dummy-secret"}}"#,
+            r#"{"url":"https://a.test/mcp?v=1&token=dummy%2Dsecret#top"}"#,
+            r#"{"options":{"mcp_servers":[{"authorization_token":"dummy-secret"}]}}"#,
+            r#"{"options":{"tools":[{"headers":{"X-Key":"dummy-secret"}}]}}"#,
+        ] {
+            assert_eq!(redactor(secrets).redact("Bearer? No dummy-secret."), "Bearer? No [redacted].", "{secrets}");
+        }
+    }
+
+    #[test]
+    fn what_is_no_secret_stays() {
+        let redactor = redactor(r#"{"headers":{"accept":"text"},"options":{"prompt_cache_key":"plain"}}"#);
+        let text = "Some ***very plain*** text, in ***Markdown***.";
+        assert_eq!(redactor.redact(text), text);
+        assert_eq!(redactor.redact("sk-ab***yz or ****wxyz"), "[redacted] or [redacted]");
+    }
 }

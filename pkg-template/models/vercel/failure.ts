@@ -1,6 +1,7 @@
 // Reads what an AI SDK provider throws or streams as an error, for Rust to classify.
 import { ModelAuthError, ModelError, ModelNetworkError } from '../../errors.js'
 import { isObject } from '../../options.js'
+import { redact } from '../../redact.js'
 import { rust } from '../../runtime/wasm.js'
 import { type FailureFields, newError } from '../failure.js'
 import { cutShort } from './parts.js'
@@ -26,10 +27,8 @@ export function classify(thrown: unknown, scene: Scene): ModelError {
     // With no cause, since that quotes the value.
     return new ModelError('The key, or another header, holds a line break or a character that HTTP does not allow.')
   }
-  const error = read(thrown, scene)
-  // The original stays on as the cause, so it must not hold a key either.
-  for (const each of [error, thrown]) redactInPlace(each, scene.settings)
-  return error
+  const { headers, baseUrl: url } = JSON.parse(scene.settings).connection
+  return redact(read(thrown, scene), { headers, url })
 }
 
 function read(thrown: unknown, scene: Scene): ModelError {
@@ -61,21 +60,4 @@ function read(thrown: unknown, scene: Scene): ModelError {
 
 function isAbort(cause: unknown): boolean {
   return isObject(cause) && (cause.name === 'AbortError' || cause.name === 'TimeoutError')
-}
-
-/** The members of the AI SDK's errors that can hold what a server said. */
-const SERVERS_WORDS = ['message', 'stack', 'url', 'responseBody', 'responseHeaders', 'data', 'error', 'value', 'text']
-
-function redactInPlace(error: unknown, settings: string): void {
-  if (!isObject(error)) return
-  const redact = (value: unknown): unknown => {
-    if (typeof value === 'string') return rust().redactForeign(settings, value)
-    if (Array.isArray(value)) return value.map(redact)
-    return isPlain(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, redact(item)])) : value
-  }
-  for (const key of SERVERS_WORDS) if (Object.hasOwn(error, key)) Reflect.set(error, key, redact(error[key]))
-}
-
-function isPlain(value: unknown): value is Record<string, unknown> {
-  return isObject(value) && Object.getPrototypeOf(value) === Object.prototype
 }
