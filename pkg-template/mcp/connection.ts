@@ -2,6 +2,7 @@
 import { toError } from '../errors.js'
 import { logger } from '../logging.js'
 import { redact } from '../redact.js'
+import { rust } from '../runtime/wasm.js'
 import type { McpClientConfig, ServerLog } from './config.js'
 import { httpTransport } from './http.js'
 import { loadSdk, type McpTransport, type Sdk, type SdkClient } from './sdk.js'
