@@ -48,17 +48,24 @@ type BinarySourceData = { bytes: Uint8Array } | { location: S3LocationData }
 type BinarySource<Kind extends string> =
   { type: `${Kind}SourceBytes`; bytes: Uint8Array } | { type: `${Kind}SourceS3Location`; location: S3Location }
 
+/** A file that the provider fetches from a URL, or that was uploaded to it and has an id there. */
+type RemoteSourceData = { url: string } | { fileId: string }
+type RemoteSource<Kind extends string> =
+  { type: `${Kind}SourceUrl`; url: string } | { type: `${Kind}SourceFileId`; fileId: string }
+
 export type AudioSourceData = BinarySourceData
 export type AudioSource = BinarySource<'audio'>
 export type VideoSourceData = BinarySourceData
 export type VideoSource = BinarySource<'video'>
-export type ImageSourceData = BinarySourceData | { url: string }
-export type ImageSource = BinarySource<'image'> | { type: 'imageSourceUrl'; url: string }
+export type ImageSourceData = BinarySourceData | RemoteSourceData
+export type ImageSource = BinarySource<'image'> | RemoteSource<'image'>
 export type DocumentContentBlockData = TextBlockData
 export type DocumentContentBlock = TextBlock
-export type DocumentSourceData = BinarySourceData | { text: string } | { content: DocumentContentBlockData[] }
+export type DocumentSourceData =
+  BinarySourceData | RemoteSourceData | { text: string } | { content: DocumentContentBlockData[] }
 export type DocumentSource =
   | BinarySource<'document'>
+  | RemoteSource<'document'>
   | { type: 'documentSourceText'; text: string }
   | { type: 'documentSourceContentBlock'; content: DocumentContentBlock[] }
 
@@ -75,6 +82,28 @@ function binarySource<Kind extends string>(
 
 function binarySourceToJson(source: BinarySource<string>): Serialized<BinarySourceData> {
   return 'bytes' in source ? { bytes: encodeBase64(source.bytes) } : { location: source.location.toJSON() }
+}
+
+// Strands opens no source that it does not know, but keeps any `uri` of a location. So a remote source that it lacks is
+// stored as a location, and told from one in S3 by its scheme.
+const FILE_ID = 'file-id:'
+
+function remoteSource<Kind extends string>(kind: Kind, given: object): RemoteSource<Kind> | undefined {
+  const source = 'location' in given ? fromLocation(given.location as Partial<S3LocationData>) : given
+  const text = (name: string, value: unknown) => field(`${kind}.source.${name}`, value as string, is.text).trim()
+  if ('url' in source) return { type: `${kind}SourceUrl`, url: text('url', source.url) }
+  return 'fileId' in source ? { type: `${kind}SourceFileId`, fileId: text('fileId', source.fileId) } : undefined
+}
+
+function fromLocation(location: Partial<LocationData & { uri: string }> | undefined): object {
+  const uri = String(location?.uri)
+  if (uri.startsWith(FILE_ID)) return { fileId: uri.slice(FILE_ID.length) }
+  return location?.type === 'url' || /^(https?|gs|data):/i.test(uri) ? { url: location?.uri } : {}
+}
+
+function remoteSourceToJson(source: RemoteSource<string>): Serialized<BinarySourceData> {
+  const location = 'url' in source ? { type: 'url', uri: source.url } : { type: 'fileId', uri: FILE_ID + source.fileId }
+  return { location: location as S3LocationData }
 }
 
 export interface AudioBlockData {
@@ -142,14 +171,13 @@ export class ImageBlock {
     this.format = field('image.format', data?.format, is.text)
     const source = field('image.source', data.source, is.object)
     this.source =
-      'url' in source
-        ? { type: 'imageSourceUrl', url: field('image.source.url', source.url, is.text) }
-        : binarySource('image', source, '"url", ')
+      remoteSource('image', source) ?? binarySource('image', source as BinarySourceData, '"url", "fileId", ')
   }
 
   toJSON(): { image: Serialized<ImageBlockData> } {
     const { format, source } = this
-    return { image: { format, source: 'url' in source ? { url: source.url } : binarySourceToJson(source) } }
+    if ('url' in source) return { image: { format, source: { url: source.url } } }
+    return { image: { format, source: 'fileId' in source ? remoteSourceToJson(source) : binarySourceToJson(source) } }
   }
 
   static fromJSON(data: { image: MaybeSerialized<ImageBlockData> }): ImageBlock {
@@ -197,7 +225,10 @@ export class DocumentBlock {
 function documentSource(source: MaybeSerialized<DocumentSourceData>): DocumentSource {
   if ('text' in source)
     return { type: 'documentSourceText', text: field('document.source.text', source.text, is.string) }
-  if (!('content' in source)) return binarySource('document', source, '"text", "content", ')
+  if (!('content' in source)) {
+    const others = '"text", "content", "url", "fileId", '
+    return remoteSource('document', source) ?? binarySource('document', source as BinarySourceData, others)
+  }
   const content = list('document.source.content', source.content).map((block) => new TextBlock(block?.text))
   return { type: 'documentSourceContentBlock', content }
 }
@@ -205,5 +236,5 @@ function documentSource(source: MaybeSerialized<DocumentSourceData>): DocumentSo
 function documentSourceToJson(source: DocumentSource): Serialized<DocumentSourceData> {
   if ('text' in source) return { text: source.text }
   if ('content' in source) return { content: source.content.map((block) => block.toJSON()) }
-  return binarySourceToJson(source)
+  return 'url' in source || 'fileId' in source ? remoteSourceToJson(source) : binarySourceToJson(source)
 }

@@ -15,7 +15,7 @@ use crate::conversation::{Block, Media, Message, Source, media};
 use crate::failure::{Failure, Repair};
 use crate::json::Json;
 use crate::object;
-use crate::providers::{Call, Exchange, Framing, Head, Request, cache};
+use crate::providers::{Call, Exchange, Framing, Head, Request, cache, left_out};
 use crate::wire::Url;
 
 use super::errors::{fields_of, to_error};
@@ -141,7 +141,9 @@ fn block(block: &Block) -> Json {
         Block::CachePoint { ttl } => object! { "ttl": ttl },
         Block::Media(media) => source(media).with("mediaType", &media::mime_type(media)),
     };
-    fields.with("kind", &block.name())
+    // Only the library knows what its provider takes.
+    let note = matches!(block, Block::Media(_) | Block::GuardContent(_)).then(|| left_out::note(block));
+    fields.with("kind", &block.name()).with("note", &note)
 }
 
 fn source(media: &Media) -> Json {
@@ -150,6 +152,7 @@ fn source(media: &Media) -> Json {
         Source::Base64(bytes) if media::is_textual(media) => object! { "texts": [media::decode_text(bytes)] },
         Source::Base64(bytes) => object! { "base64": bytes },
         Source::Url(url) | Source::S3 { uri: url, .. } => object! { "url": url },
+        Source::FileId(id) => object! { "fileId": id },
         Source::Text(text) => object! { "texts": [text] },
         Source::Paragraphs(texts) => object! { "texts": texts },
     }

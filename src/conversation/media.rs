@@ -57,6 +57,21 @@ pub fn is_textual(media: &Media) -> bool {
     mime_type.starts_with("text/") || matches!(mime_type, "application/json" | "application/xml")
 }
 
+/// Whether it has no bytes, or only blank text. Providers refuse both.
+pub fn is_empty(media: &Media) -> bool {
+    match &media.source {
+        Source::Base64(bytes) if is_textual(media) => {
+            let is_blank = |bytes: &[u8]| bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).trim_ascii().is_empty();
+            // Its start nearly always settles it.
+            is_blank(&decode(bytes.escaped().get(..16).unwrap_or_default())) && is_blank(&decode(&bytes.decode()))
+        }
+        Source::Base64(bytes) => bytes.is_empty(),
+        Source::Text(text) => text.is_blank(),
+        Source::Paragraphs(paragraphs) => paragraphs.iter().all(Text::is_blank),
+        Source::Url(_) | Source::FileId(_) | Source::S3 { .. } => false,
+    }
+}
+
 /// The text that base64 holds, read as UTF-8.
 pub fn decode_text(base64: &Text) -> Text {
     String::from_utf8_lossy(&decode(&base64.decode())).trim_start_matches('\u{feff}').into()

@@ -103,7 +103,12 @@ pub struct Media {
 pub enum Source {
     Base64(Text),
     Url(Text),
-    S3 { uri: Text, bucket_owner: Option<Text> },
+    /// A file that was uploaded to a provider.
+    FileId(Text),
+    S3 {
+        uri: Text,
+        bucket_owner: Option<Text>,
+    },
     Text(Text),
     Paragraphs(Vec<Text>),
 }
@@ -211,11 +216,24 @@ impl Source {
         let (key, data) = json.members().first()?;
         Some(match key.escaped() {
             "bytes" => Source::Base64(data.text()?),
-            "url" => Source::Url(data.text()?),
-            "location" => Source::S3 { uri: data["uri"].text()?, bucket_owner: data["bucketOwner"].text() },
+            "url" => Source::at(data.text()?),
+            "location" => match (data["type"].tag(), data["uri"].text()?) {
+                ("url", url) => Source::at(url),
+                ("fileId", uri) => Source::FileId(uri.decode().split_once(':')?.1.into()),
+                (_, uri) => Source::S3 { uri, bucket_owner: data["bucketOwner"].text() },
+            },
             "text" => Source::Text(data.text()?),
             "content" => Source::Paragraphs(data.items().iter().filter_map(|item| item["text"].text()).collect()),
             _ => return None,
         })
+    }
+
+    /// Few providers take a data URL as a URL, and all of them take its bytes.
+    fn at(url: Text) -> Source {
+        let plain = url.decode().into_owned();
+        match plain.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
+            Some((_, bytes)) => Source::Base64(bytes.into()),
+            None => Source::Url(url),
+        }
     }
 }

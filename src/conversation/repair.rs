@@ -174,6 +174,9 @@ fn add_plain(block: &Block, content: &mut Vec<Block>) {
             content.push(tell(&[if result.is_error { "Error" } else { "Result" }, " of an earlier tool call:"]));
             result.content.iter().for_each(|block| add_plain(block, content));
         }
+        Block::Media(given) if media::is_empty(given) => {
+            content.push(tell(&["(An empty ", given.kind.name(), " was attached.)"]));
+        }
         Block::Media(given) => content.push(Block::Media(Box::new(media::with_true_format(given)))),
         _ => content.push(block.clone()),
     }

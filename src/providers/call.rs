@@ -55,11 +55,6 @@ impl Call {
         }
     }
 
-    /// Content is never dropped in silence.
-    pub fn warn_unsupported(&self, provider: &str, content: &str) {
-        self.warn(&format!("{provider} cannot take {content} content, so it was left out of the request."));
-    }
-
     pub fn warn_no_sampling(&self) {
         self.warn(&format!("{} takes no temperature or topP, so they were left out of the request.", self.model_id()));
     }

@@ -11,6 +11,7 @@ mod claude;
 mod emitter;
 mod exchange;
 mod google;
+pub mod left_out;
 mod openai;
 mod redact;
 pub mod refusal;
@@ -18,7 +19,7 @@ mod stream;
 #[cfg(test)]
 pub mod testing;
 
-use crate::conversation::Usage;
+use crate::conversation::{Media, Usage};
 use crate::failure::Failure;
 use crate::json::Json;
 use crate::wire::{Headers, HttpRequest};
@@ -46,6 +47,9 @@ pub trait Protocol {
     fn label(&self) -> &'static str;
 
     fn request(&self, call: &Call) -> Result<Request, Failure>;
+
+    /// Whether it has a form for this media in a user's message or a tool's result. The model may still refuse it.
+    fn takes(&self, call: &Call, media: &Media) -> bool;
 
     /// Reads the reply to `request`.
     fn reader(&self, call: &Call, request: &Request) -> Box<dyn Reader>;

@@ -2,7 +2,7 @@ import { PROTOCOLS } from '../support/protocols.js'
 import { needsRecordings } from '../support/shared.js'
 import { block, message, PAUSED, SEARCH_TOOL, text, WEB_CITATION } from './anthropic-fixtures.js'
 import { assistant, CACHE_POINT, CONVERSATIONS, DOCUMENT, toolSpecs, user } from './conversations.js'
-import { recordedFrames, testAgainstStrands } from './harness.js'
+import { recordedFrames, testAgainstStrands, videoNote } from './harness.js'
 
 const { anthropic } = PROTOCOLS
 const { wire } = anthropic
@@ -67,6 +67,7 @@ const requests = {
 const blocksOf = (body) => body.messages.flatMap(({ content }) => content)
 
 const requestDifferences = [
+  videoNote,
   {
     reason: 'The API refuses a longer TTL behind a shorter one, so the shared TTL stops at the first short section.',
     only: ['a long TTL behind a short one'],

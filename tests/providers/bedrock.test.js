@@ -8,6 +8,7 @@ import {
   CONVERSATIONS,
   DOCUMENT,
   IMAGE,
+  leftOut,
   toolResult,
   toolSpecs,
   toolUse,
@@ -184,7 +185,7 @@ testAgainstStrands(bedrock, {
       reason: 'Strands sends an image with no source, which Bedrock refuses; Belay says that it was left out',
       only: ['an image by URL'],
       adjust({ body: { messages } }) {
-        if (messages[0].content[1].image) messages[0].content[1] = { text: '(image URL left out)' }
+        if (messages[0].content[1].image) messages[0].content[1] = { text: leftOut('image URL') }
       },
     },
     {

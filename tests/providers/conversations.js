@@ -10,6 +10,9 @@ export const toolResult = (toolUseId, ...content) => ({
 })
 export const toolError = (toolUseId, text) => ({ toolResult: { toolUseId, status: 'error', content: [{ text }] } })
 
+/** What a model is sent in place of content that it cannot take. */
+export const leftOut = (what) => `[The ${what} was left out here, because it cannot be sent to this model.]`
+
 const PNG = new Uint8Array([0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a, 1, 2, 3])
 const PDF = new TextEncoder().encode('%PDF-1.7')
 

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util'
 import * as strands from '@strands-agents/sdk'
 import * as belay from 'belay-agents'
 import { needsRecordings, readRecording, recordedEvents, recordingNames } from '../support/shared.js'
-import { CONVERSATIONS, HELLO } from './conversations.js'
+import { CONVERSATIONS, HELLO, leftOut } from './conversations.js'
 
 export const SDKS = { belay, strands }
 
@@ -181,6 +181,28 @@ export function testAgainstStrands(protocol, table) {
     // Where reasoning came from is Belay's own record.
     return plain({ events: events.map(({ provenance, ...event }) => event), content, stopReason, error: error?.name })
   })
+}
+
+/** A difference from Strands wherever a video cannot be sent. */
+export const videoNote = {
+  reason: 'The model is told what was left out.',
+  only: ['a video'],
+  adjust({ body }) {
+    const [message] = body.messages ?? body.input
+    if (typeof message.content === 'string') message.content = message.content.replace(`\n${leftOut('video')}`, '')
+    else message.content = message.content.filter(({ text }) => text !== leftOut('video'))
+  },
+}
+
+/** A difference from Strands on Chat Completions. */
+export const userTextAsString = {
+  reason: 'A user message that is only text is a string, which is all that some servers take.',
+  adjust({ body }) {
+    for (const message of body.messages.filter(({ role, content }) => role === 'user' && Array.isArray(content))) {
+      if (message.content.every(({ type }) => type === 'text'))
+        message.content = message.content.map(({ text }) => text).join('\n')
+    }
+  },
 }
 
 function compare(verb, cases, differences, observe) {

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { PROTOCOLS } from '../support/protocols.js'
 import { CONVERSATIONS, toolSpecs, toolUse, user } from './conversations.js'
-import { call, testAgainstStrands, testRecordings } from './harness.js'
+import { call, testAgainstStrands, testRecordings, userTextAsString, videoNote } from './harness.js'
 
 const { chat } = PROTOCOLS
 const { wire } = chat
@@ -49,6 +49,8 @@ testAgainstStrands(chat, {
     'a cache key in params': { options: { cacheConfig: { cacheKey: 'k' }, params: { prompt_cache_key: 'p' } } },
   },
   requestDifferences: [
+    userTextAsString,
+    videoNote,
     {
       reason: 'Content beside tool calls is null where there is no text: some servers refuse an empty string.',
       adjust: eachMessage((message) => {

@@ -4,7 +4,7 @@ import { test } from 'node:test'
 import { PROTOCOLS } from '../support/protocols.js'
 import { needsRecordings, recordedEvents } from '../support/shared.js'
 import { CONVERSATIONS, toolResult, toolSpecs, toolUse, user } from './conversations.js'
-import { call, recordedFrames, testAgainstStrands, testRecordings } from './harness.js'
+import { call, recordedFrames, testAgainstStrands, testRecordings, videoNote } from './harness.js'
 
 const { responses } = PROTOCOLS
 const { wire } = responses
@@ -62,6 +62,7 @@ testAgainstStrands(responses, {
     stateful: { options: { stateful: true } },
   },
   requestDifferences: [
+    videoNote,
     {
       reason: 'Encrypted reasoning is asked for, so that it can be given back. Strands gives none back.',
       adjust: ({ body }) => delete body.include,

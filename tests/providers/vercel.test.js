@@ -7,7 +7,7 @@ import { Agent, Message } from 'belay-agents'
 import { VercelModel } from 'belay-agents/models/vercel'
 import { PROTOCOLS, refusalResponse, STUB_URL } from '../support/protocols.js'
 import { AI_SDK } from './ai-sdk.js'
-import { assistant, CONVERSATIONS, HELLO, user } from './conversations.js'
+import { assistant, CONVERSATIONS, HELLO, leftOut, user } from './conversations.js'
 import { bytesOf, call, drain, logs, plain, stubFetch, warnings } from './harness.js'
 
 const finish = (unified = 'stop', raw = unified) => ({ type: 'finish', finishReason: { unified, raw }, usage: {} })
@@ -275,7 +275,7 @@ describe('a request', () => {
     for (const model of [fetches, cannot]) await drain(model, conversation)
     const [, { data }] = fetches.calls[0].prompt[0].content
     assert.deepEqual(data, { type: 'url', url: new URL('https://images.test/a.png') })
-    assert.equal(cannot.calls[0].prompt[0].content.length, 1)
+    assert.deepEqual(cannot.calls[0].prompt[0].content.slice(1), [{ type: 'text', text: leftOut('image URL') }])
   })
 
   for (const protocol of [AI_SDK.bedrockV3, AI_SDK.bedrockV4]) {

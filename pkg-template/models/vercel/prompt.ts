@@ -16,7 +16,8 @@ export interface Prepared {
 }
 
 type Block =
-  | { kind: 'text' | 'reasoning' | 'guardContent'; text?: string }
+  | { kind: 'text' | 'reasoning'; text?: string }
+  | { kind: 'guardContent'; text?: string; note: string }
   | { kind: 'citations'; passages: { text?: string }[] }
   | { kind: 'toolUse'; id: string; name: string; input: JSONValue }
   | ToolResult
@@ -30,18 +31,21 @@ type Media = {
   mediaType: string
   base64?: string
   url?: string
+  fileId?: string
   texts?: string[]
+  /** What the model is told if the file is left out. */
+  note: string
 }
 
-/** Stands in for content that was all left out, since providers refuse an empty message or result. */
-const NOTHING_LEFT = '(This content could not be sent.)'
 const FILE_FOLLOWS = '(A file, which is in the next message.)'
+/** The word in a provider's complaint that it takes no file by id. */
+const BY_ID = 'reference'
 
 export class PromptWriter {
   readonly #model: VercelLanguageModel
   readonly #supportedUrls: SupportedUrls
   readonly #toolNames = new Map<string, string>()
-  /** The media types that have been written, and whether the provider may take each. */
+  /** The media types that have been written, `BY_ID` among them, and whether the provider may take each. */
   readonly #mediaTypes = new Map<string, boolean>()
 
   constructor(model: VercelLanguageModel, supportedUrls: SupportedUrls = {}) {
@@ -85,10 +89,10 @@ export class PromptWriter {
 
   #turn({ role, content, replay }: Prepared['messages'][number]): Item[] {
     const parts = this.#parts(content)
-    if (role === 'assistant') return [{ role, content: orPlaceholder(replay ? replayed(parts, replay) : parts) }]
+    if (role === 'assistant') return [{ role, content: orBlank(replay ? replayed(parts, replay) : parts) }]
     const results = parts.filter(({ type }) => type === 'tool-result')
     const rest = parts.filter(({ type }) => type !== 'tool-result')
-    if (results.length === 0) return [{ role, content: orPlaceholder(rest) }]
+    if (results.length === 0) return [{ role, content: rest }]
     return [{ role: 'tool', content: results }, ...(rest.length > 0 ? [{ role, content: rest }] : [])]
   }
 
@@ -102,7 +106,10 @@ export class PromptWriter {
       }
       const made = this.#part(block)
       if (made && (!textOnlyIn || made.every(({ type }) => type === 'text'))) parts.push(...made)
-      else this.#leaveOut(block.kind, made && textOnlyIn)
+      else {
+        this.#warn(block.kind, made && textOnlyIn)
+        if ('note' in block) parts.push(textPart(block.note))
+      }
     }
     return parts
   }
@@ -126,13 +133,23 @@ export class PromptWriter {
     }
   }
 
-  #file({ mediaType, base64, url }: Media): Item[] | undefined {
+  #file({ mediaType, base64, url, fileId }: Media): Item[] | undefined {
     if (this.#mediaTypes.get(mediaType) === false || (url !== undefined && !this.#fetches(mediaType, url)))
       return undefined
     this.#mediaTypes.set(mediaType, true)
+    if (fileId !== undefined) return this.#uploaded(mediaType, fileId)
     const data = url === undefined ? base64 : new URL(url)
     if (this.#model.specificationVersion === 'v3') return [{ type: 'file', mediaType, data }]
     return [{ type: 'file', mediaType, data: url === undefined ? { type: 'data', data } : { type: 'url', url: data } }]
+  }
+
+  /** Version 3 has no form for an uploaded file, and Google's provider knows one by its URL. */
+  #uploaded(mediaType: string, id: string): Item[] | undefined {
+    const { specificationVersion, provider } = this.#model
+    const hasForm = specificationVersion !== 'v3' && protocolOf(this.#model) !== 'google'
+    if (!hasForm || this.#mediaTypes.get(BY_ID) === false) return undefined
+    this.#mediaTypes.set(BY_ID, true)
+    return [{ type: 'file', mediaType, data: { type: 'reference', reference: { [provider.replace(/\..*/, '')]: id } } }]
   }
 
   #fetches(mediaType: string, url: string): boolean {
@@ -144,7 +161,7 @@ export class PromptWriter {
 
   /** The result, and any files that have to follow it as the user's own. */
   #result({ id, isError, content }: ToolResult): Item[] {
-    const parts = orPlaceholder(this.#parts(content))
+    const parts = this.#parts(content)
     const result = { type: 'tool-result', toolCallId: id, toolName: this.#toolNames.get(id) }
     const files = parts.filter(({ type }) => type === 'file')
     // An error is only text. And on Chat Completions, providers show the model a list of parts as its JSON.
@@ -158,11 +175,11 @@ export class PromptWriter {
 
   #cacheUpTo(item: Item | undefined, { ttl }: CachePoint): void {
     const point = cachePoint(this.#model, ttl)
-    if (!point) this.#leaveOut('cachePoint')
+    if (!point) this.#warn('cachePoint')
     else if (item) item.providerOptions = mergeProviderData(item.providerOptions, point)
   }
 
-  #leaveOut(kind: string, place?: string): void {
+  #warn(kind: string, place?: string): void {
     const content = `this ${kind} content${place ? ` in ${place}` : ''}`
     warnOnce(`${this.#model.provider} cannot take ${content}, so it was left out of the request.`)
   }
@@ -172,8 +189,9 @@ function textPart(text: string): Item {
   return { type: 'text', text }
 }
 
-function orPlaceholder(parts: Item[]): Item[] {
-  return parts.length > 0 ? parts : [textPart(NOTHING_LEFT)]
+/** A reply may have held only reasoning that does not go back, and providers refuse an empty message. */
+function orBlank(parts: Item[]): Item[] {
+  return parts.length > 0 ? parts : [textPart('(empty)')]
 }
 
 /** Version 3 has types of its own for files in a tool's result. */

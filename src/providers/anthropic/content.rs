@@ -5,11 +5,9 @@ use crate::conversation::{Block, Media, MediaKind, Message, Reasoning, Role, Sou
 use crate::json::{Json, Text};
 use crate::object;
 use crate::providers::Call;
+use crate::providers::left_out::leave_out;
 
 use super::LABEL;
-
-/// Stands for content of which nothing could be sent, since an empty message is refused.
-const LEFT_OUT: &str = "(content that this model cannot read)";
 
 /// `layout` lists a reply's blocks as Anthropic wrote them: its own in full, and `{ slot }` for each of the message's.
 /// So the message stays the one source of its text, and an edit to it is sent.
@@ -30,7 +28,7 @@ pub fn message(call: &Call, message: &Message, layout: &Json) -> Json {
         }
     }
     blocks.for_each(|block| add(call, message.role, block, &mut out));
-    object! { "role": message.role.name(), "content": never_empty(out) }
+    object! { "role": message.role.name(), "content": out }
 }
 
 pub fn system(call: &Call, prompt: &[Block]) -> Json {
@@ -38,7 +36,7 @@ pub fn system(call: &Call, prompt: &[Block]) -> Json {
     for block in prompt {
         match block {
             Block::Text(_) | Block::CachePoint { .. } => add(call, Role::User, block, &mut out),
-            _ => call.warn_unsupported("Anthropic's system prompt", block.name()),
+            _ => out.push(text(&leave_out(call, "Anthropic's system prompt", block))),
         }
     }
     Json::Array(out.into())
@@ -78,7 +76,7 @@ fn add(call: &Call, role: Role, block: &Block, out: &mut Vec<Json>) {
         Block::ToolResult(result) => {
             let mut content = Vec::new();
             result.content.iter().for_each(|block| add(call, role, block, &mut content));
-            let content = never_empty(content);
+            let content = Json::from_iter(content);
             out.push(object! {
                 "type": "tool_result",
                 "tool_use_id": result.id,
@@ -88,14 +86,10 @@ fn add(call: &Call, role: Role, block: &Block, out: &mut Vec<Json>) {
         }
         Block::CachePoint { ttl } => cache_up_to_here(out, ttl),
         Block::Media(_) if role == Role::Assistant => {
-            call.warn_unsupported(LABEL, &["an assistant's ", block.name()].concat());
+            out.push(text(&leave_out(call, "An assistant's message to Anthropic", block)));
         }
-        Block::Media(given) => match media(given) {
-            Some(block) if block["text"].text().is_some_and(|text| text.is_blank()) => {}
-            Some(block) => out.push(block),
-            None => call.warn_unsupported(LABEL, &describe(given)),
-        },
-        Block::GuardContent(_) => call.warn_unsupported(LABEL, block.name()),
+        Block::Media(given) if takes(given) => out.push(media(given)),
+        Block::Media(_) | Block::GuardContent(_) => out.push(text(&leave_out(call, LABEL, block))),
     }
 }
 
@@ -103,36 +97,35 @@ fn text(words: &Text) -> Json {
     object! { "type": "text", "text": words }
 }
 
-fn never_empty(blocks: Vec<Json>) -> Json {
-    Json::Array(if blocks.is_empty() { vec![text(&Text::literal(LEFT_OUT))] } else { blocks }.into())
+pub fn takes(media: &Media) -> bool {
+    let is_read_natively = media.kind == MediaKind::Image || mime_type(media) == "application/pdf";
+    match media.source {
+        Source::Text(_) | Source::Paragraphs(_) => true,
+        Source::Base64(_) | Source::FileId(_) => is_read_natively || is_textual(media),
+        Source::Url(_) => is_read_natively,
+        Source::S3 { .. } => false,
+    }
 }
 
-fn media(media: &Media) -> Option<Json> {
-    let media_type = mime_type(media);
-    let is_read_natively = match media.kind {
-        MediaKind::Image => true,
-        MediaKind::Document => media_type == "application/pdf",
-        MediaKind::Audio | MediaKind::Video => return None,
-    };
+/// Media that Anthropic [`takes`].
+fn media(media: &Media) -> Json {
     let source = match &media.source {
-        Source::Base64(data) if is_read_natively => {
-            object! { "type": "base64", "media_type": media_type, "data": data }
-        }
-        Source::Url(url) if is_read_natively => object! { "type": "url", "url": url },
-        Source::Base64(data) if is_textual(media) => return Some(text_document(media, &decode_text(data))),
-        Source::Text(words) => return Some(text_document(media, words)),
+        Source::Base64(data) if is_textual(media) => return text_document(media, &decode_text(data)),
+        Source::Base64(data) => object! { "type": "base64", "media_type": mime_type(media), "data": data },
+        Source::Url(url) | Source::S3 { uri: url, .. } => object! { "type": "url", "url": url },
+        Source::FileId(id) => object! { "type": "file", "file_id": id },
+        Source::Text(words) => return text_document(media, words),
         Source::Paragraphs(paragraphs) => {
             let content: Json = paragraphs.iter().filter(|words| !words.is_blank()).map(text).collect();
             object! { "type": "content", "content": content }
         }
-        _ => return None,
     };
-    Some(with_source(media, source))
+    with_source(media, source)
 }
 
 /// Plain text, which compatible servers read too, unless it needs what only a document block has.
 fn text_document(media: &Media, words: &Text) -> Json {
-    if words.is_blank() || media.context.is_none() && !media.citations["enabled"].is_true() {
+    if media.context.is_none() && !media.citations["enabled"].is_true() {
         return text(words);
     }
     with_source(media, object! { "type": "text", "media_type": "text/plain", "data": words })
@@ -145,14 +138,5 @@ fn with_source(media: &Media, source: Json) -> Json {
         "title": Some(&media.name).filter(|name| !name.is_empty()),
         "context": media.context,
         "citations": media.citations.unless_empty(),
-    }
-}
-
-/// Names what it is about the media that cannot be sent.
-fn describe(media: &Media) -> String {
-    match (media.kind, &media.source) {
-        (MediaKind::Audio | MediaKind::Video, _) => media.kind.name().to_owned(),
-        (kind, Source::S3 { .. }) => ["S3 ", kind.name()].concat(),
-        (kind, _) => [media.format.escaped(), " ", kind.name()].concat(),
     }
 }

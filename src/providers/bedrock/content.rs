@@ -1,9 +1,10 @@
 //! Content blocks in Bedrock's form.
 
-use crate::conversation::{Block, Media, MediaKind, Message, Reasoning, Source, ToolResult};
+use crate::conversation::{Block, Media, MediaKind, Message, Reasoning, Role, Source, ToolResult};
 use crate::json::{Json, Text};
 use crate::object;
 use crate::providers::Call;
+use crate::providers::left_out::leave_out;
 
 use super::{LABEL, citations};
 
@@ -26,7 +27,10 @@ impl<'a> Writer<'a> {
     }
 
     pub fn message(&mut self, message: &Message) -> Json {
-        let mut content = self.blocks(&message.content);
+        let is_reply = message.role == Role::Assistant;
+        let mut content = self.blocks(&message.content, "An assistant's message to Bedrock", &|block| {
+            !is_reply || !matches!(block, Block::Media(_))
+        });
         let first_document = content.iter().position(|block| block["document"].is_present());
         // Bedrock refuses a document with no text beside it.
         if let Some(place) = first_document.filter(|_| content.iter().all(|block| block["text"].is_missing())) {
@@ -36,26 +40,21 @@ impl<'a> Writer<'a> {
     }
 
     pub fn system_prompt(&mut self, blocks: &[Block]) -> Json {
-        let mut written = Vec::new();
-        for block in blocks {
-            match block {
-                Block::Text(_) | Block::CachePoint { .. } | Block::GuardContent(_) => self.block(block, &mut written),
-                _ => self.call.warn_unsupported("Bedrock's system prompt", block.name()),
-            }
-        }
-        Json::Array(written.into())
+        let fits = |block: &Block| matches!(block, Block::Text(_) | Block::CachePoint { .. } | Block::GuardContent(_));
+        Json::from_iter(self.blocks(blocks, "Bedrock's system prompt", &fits))
     }
 
-    pub fn blocks(&mut self, blocks: &[Block]) -> Vec<Json> {
-        let mut written = Vec::new();
-        for block in blocks {
-            self.block(block, &mut written);
-        }
-        written
+    /// `fits` says which blocks `place` can hold.
+    fn blocks(&mut self, blocks: &[Block], place: &str, fits: &dyn Fn(&Block) -> bool) -> Vec<Json> {
+        let write = |block: &Block| match fits(block) {
+            true => self.block(block),
+            false => object! { "text": leave_out(self.call, place, block) },
+        };
+        blocks.iter().map(write).collect()
     }
 
-    fn block(&mut self, block: &Block, written: &mut Vec<Json>) {
-        let block = match block {
+    pub fn block(&mut self, block: &Block) -> Json {
+        match block {
             Block::Text(text) => object! { "text": text },
             Block::Json(value) if value.is_object() => object! { "json": value },
             Block::Json(value) => object! { "text": value.stringify() },
@@ -67,17 +66,19 @@ impl<'a> Writer<'a> {
             Block::CachePoint { ttl } => object! { "cachePoint": object! { "type": "default", "ttl": ttl } },
             Block::GuardContent(content) => object! { "guardContent": content },
             Block::Citations(cited) => citations::write(cited, self.documents),
-            Block::Media(media) => self.media(media),
-        };
-        written.push(block);
+            Block::Media(media) if takes(media) => self.media(media),
+            Block::Media(_) => object! { "text": leave_out(self.call, LABEL, block) },
+        }
     }
 
     fn tool_result(&mut self, result: &ToolResult) -> Json {
         let status = self.sends_status.then_some(if result.is_error { "error" } else { "success" });
-        let content = self.blocks(&result.content);
+        let fits = |block: &Block| !matches!(block, Block::Media(media) if media.kind == MediaKind::Audio);
+        let content = self.blocks(&result.content, "A tool's result on Bedrock", &fits);
         object! { "toolResult": object! { "toolUseId": result.id, "content": content, "status": status } }
     }
 
+    /// Media that Bedrock [`takes`].
     fn media(&mut self, media: &Media) -> Json {
         let s3 =
             |uri: &Text, owner: &Option<Text>| object! { "s3Location": object! { "uri": uri, "bucketOwner": owner } };
@@ -88,13 +89,7 @@ impl<'a> Writer<'a> {
                 object! { "content": texts.iter().map(|text| object! { "text": text }).collect::<Json>() }
             }
             Source::S3 { uri, bucket_owner } => s3(uri, bucket_owner),
-            Source::Url(url) if url.decode().starts_with("s3://") => s3(url, &None),
-            Source::Url(_) => {
-                let content = [media.kind.name(), " URL"].concat();
-                self.call.warn_unsupported(LABEL, &content);
-                // The model is told too, and the message cannot end up empty.
-                return object! { "text": ["(", &content, " left out)"].concat() };
-            }
+            Source::Url(uri) | Source::FileId(uri) => s3(uri, &None),
         };
         let is_document = media.kind == MediaKind::Document;
         self.documents += u64::from(is_document);
@@ -106,6 +101,15 @@ impl<'a> Writer<'a> {
             "citations": media.citations,
         };
         object! {}.with(media.kind.name(), &fields)
+    }
+}
+
+/// Bedrock fetches from S3 and from nowhere else.
+pub fn takes(media: &Media) -> bool {
+    match &media.source {
+        Source::Url(url) => url.decode().starts_with("s3://"),
+        Source::FileId(_) => false,
+        _ => true,
     }
 }
 

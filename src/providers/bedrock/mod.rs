@@ -9,6 +9,7 @@ mod request;
 #[cfg(test)]
 mod tests;
 
+use crate::conversation::Media;
 use crate::failure::{Class, Failure};
 use crate::object;
 use crate::wire::sigv4::Signer;
@@ -35,6 +36,10 @@ impl Protocol for Bedrock {
         let (operation, framing) =
             if streams { ("converse-stream", Framing::AwsEventStream) } else { ("converse", Framing::Json) };
         Ok(Request::new(&path(call, operation)?, request::body(call, streams), framing))
+    }
+
+    fn takes(&self, _call: &Call, media: &Media) -> bool {
+        content::takes(media)
     }
 
     fn reader(&self, call: &Call, _request: &Request) -> Box<dyn Reader> {

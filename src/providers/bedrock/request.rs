@@ -50,7 +50,7 @@ pub fn prompt(call: &Call) -> Json {
     object! {
         "messages": messages.iter().map(|message| writer.message(message)).collect::<Json>(),
         "system": writer.system_prompt(&preamble.system_prompt).unless_empty(),
-        "toolConfig": tool_config(call, &messages, writer.blocks(preamble.after_tools.as_slice())),
+        "toolConfig": tool_config(call, &messages, preamble.after_tools.map(|point| writer.block(&point))),
     }
 }
 
@@ -95,7 +95,7 @@ fn takes_a_cache_point(block: &Block) -> bool {
     !matches!(block, Block::Media(media) if media.kind == MediaKind::Document && !media.format.is("pdf"))
 }
 
-fn tool_config(call: &Call, messages: &[Message], cache_point: Vec<Json>) -> Option<Json> {
+fn tool_config(call: &Call, messages: &[Message], cache_point: Option<Json>) -> Option<Json> {
     if call.tool_specs.is_empty() {
         // Bedrock refuses a history with tool calls unless a tool is on offer, and has no way to forbid calling it.
         let placeholder = object! { "name": "noop", "description": "A placeholder that does nothing. Never call it." };

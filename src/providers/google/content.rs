@@ -5,12 +5,29 @@ use crate::conversation::{Block, Media, MediaKind, Message, Role, Source, ToolRe
 use crate::json::{Json, Text};
 use crate::object;
 use crate::providers::Call;
+use crate::providers::left_out::leave_out;
 
-use super::request::function_name;
+use super::request::{function_name, is_vertex};
 use super::{LABEL, replay};
 
 /// What Google says to send for a call that the model did not sign.
 const NO_SIGNATURE: Text = Text::literal("skip_thought_signature_validator");
+
+/// An uploaded file is known by this address, even when requests go through a proxy.
+const FILES_ROOT: &str = "https://generativelanguage.googleapis.com/v1beta/";
+
+/// The media that a function's response can hold.
+const RESPONSE_TYPES: [&str; 5] = ["image/png", "image/jpeg", "image/webp", "application/pdf", "text/plain"];
+
+pub fn takes(call: &Call, media: &Media) -> bool {
+    let is_readable = media.kind != MediaKind::Document || matches!(mime_type(media), "text/plain" | "application/pdf");
+    match &media.source {
+        Source::Text(_) | Source::Paragraphs(_) => true,
+        Source::Base64(_) | Source::Url(_) => is_readable,
+        Source::FileId(id) => is_readable && id.decode().starts_with("files/") && !is_vertex(call),
+        Source::S3 { .. } => false,
+    }
+}
 
 pub fn contents(call: &Call) -> Json {
     let turns = repair(&replay::history(call), &Rules { ends_with_user: true, ..Rules::default() });
@@ -30,6 +47,9 @@ pub fn system_instruction(call: &Call) -> Json {
     let writer = Writer::new(call);
     let part = |block: &Block| match block {
         Block::Text(text) if text.is_blank() => Json::Absent,
+        Block::Media(_) if writer.part(block)["text"].is_missing() => {
+            object! { "text": leave_out(call, "Gemini's system prompt", block) }
+        }
         _ => writer.part(block),
     };
     let parts: Json = call.system_prompt.iter().map(part).collect();
@@ -37,8 +57,6 @@ pub fn system_instruction(call: &Call) -> Json {
 }
 
 fn content(role: &str, parts: Json) -> Json {
-    // All that the message held was left out, and Gemini refuses one with no parts.
-    let parts = if parts.items().is_empty() { Json::from_iter([object! { "text": "(empty)" }]) } else { parts };
     object! { "role": role, "parts": parts }
 }
 
@@ -91,11 +109,10 @@ impl Writer<'_> {
         let (mut values, mut attached) = (Vec::new(), Vec::new());
         for block in &result.content {
             let part = self.part(block);
-            let is_recording =
-                matches!(block, Block::Media(media) if matches!(media.kind, MediaKind::Audio | MediaKind::Video));
+            let fits = !self.is_before_gemini_3 && RESPONSE_TYPES.contains(&part["inlineData"]["mimeType"].tag());
             match (part["inlineData"].is_present(), part["fileData"].is_present()) {
                 (false, false) => values.push(part),
-                (true, _) if !self.is_before_gemini_3 && !is_recording => attached.push(part),
+                _ if fits => attached.push(part),
                 _ => following.push(part),
             }
         }
@@ -109,6 +126,8 @@ impl Writer<'_> {
     fn part(&self, block: &Block) -> Json {
         match block {
             Block::Text(text) => object! { "text": text },
+            // In a response, Gemini reads `$ref` as the name of one of its parts, and refuses any other.
+            Block::Json(value) if has_ref(value) => object! { "text": value.stringify() },
             Block::Json(value) => object! { "json": value },
             Block::Reasoning(thought) => object! {
                 "text": thought.text.clone().unwrap_or_default(),
@@ -119,32 +138,36 @@ impl Writer<'_> {
                 let passages = cited["content"].items().iter().map(|passage| passage["text"].decoded());
                 object! { "text": passages.collect::<String>() }
             }
-            Block::Media(media) => self.media(media),
+            Block::Media(given) if takes(self.call, given) => media_part(given),
             // Gemini caches prefixes without being told where.
             Block::CachePoint { .. } => Json::Absent,
-            Block::GuardContent(_) | Block::ToolUse(_) | Block::ToolResult(_) => self.unsupported(block.name()),
+            _ => object! { "text": leave_out(self.call, LABEL, block) },
         }
     }
+}
 
-    fn media(&self, media: &Media) -> Json {
-        let (kind, mime_type) = (media.kind.name(), media::mime_type(media));
-        let is_readable = media.kind != MediaKind::Document || media::is_textual(media) || mime_type.ends_with("/pdf");
-        let text = match &media.source {
-            Source::Text(text) => text.decode().into_owned(),
-            Source::Paragraphs(paragraphs) => paragraphs.iter().map(Text::decode).collect::<Vec<_>>().join("\n\n"),
-            Source::S3 { .. } => return self.unsupported(&["S3 ", kind].concat()),
-            // An Office file would be refused on this turn and on every later one.
-            _ if !is_readable => return self.unsupported(&[media.format.escaped(), " ", kind].concat()),
-            Source::Base64(data) => return object! { "inlineData": object! { "mimeType": mime_type, "data": data } },
-            Source::Url(url) => return object! { "fileData": object! { "mimeType": mime_type, "fileUri": url } },
-        };
-        object! { "text": format!("Document \"{}\":\n{text}", media.name.decode()) }
-    }
+/// Media that Gemini [`takes`].
+fn media_part(media: &Media) -> Json {
+    let file = |uri: &Text| object! { "fileData": object! { "mimeType": mime_type(media), "fileUri": uri } };
+    let text = match &media.source {
+        Source::Text(text) => text.decode().into_owned(),
+        Source::Paragraphs(paragraphs) => paragraphs.iter().map(Text::decode).collect::<Vec<_>>().join("\n\n"),
+        Source::Base64(data) => {
+            return object! { "inlineData": object! { "mimeType": mime_type(media), "data": data } };
+        }
+        Source::Url(uri) | Source::S3 { uri, .. } => return file(uri),
+        Source::FileId(name) => return file(&[FILES_ROOT, &name.decode()].concat().into()),
+    };
+    object! { "text": format!("Document \"{}\":\n{text}", media.name.decode()) }
+}
 
-    fn unsupported(&self, content: &str) -> Json {
-        self.call.warn_unsupported(LABEL, content);
-        Json::Absent
-    }
+/// Of the types of text, only the plain one is taken by every model and in every place.
+fn mime_type(media: &Media) -> &'static str {
+    if media::is_textual(media) { "text/plain" } else { media::mime_type(media) }
+}
+
+fn has_ref(value: &Json) -> bool {
+    value.items().iter().any(has_ref) || value.members().iter().any(|(key, member)| key.is("$ref") || has_ref(member))
 }
 
 /// What a call and its response both carry.

@@ -9,6 +9,7 @@ mod request;
 #[cfg(test)]
 mod tests;
 
+use crate::conversation::Media;
 use crate::failure::Failure;
 use crate::wire::HttpRequest;
 
@@ -25,6 +26,10 @@ impl Protocol for Google {
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {
         Ok(request::generate(call))
+    }
+
+    fn takes(&self, call: &Call, media: &Media) -> bool {
+        content::takes(call, media)
     }
 
     fn reader(&self, call: &Call, request: &Request) -> Box<dyn Reader> {

@@ -44,7 +44,7 @@ fn model_name(call: &Call) -> String {
     [collection, "/", &percent_encode(id)].concat()
 }
 
-fn is_vertex(call: &Call) -> bool {
+pub fn is_vertex(call: &Call) -> bool {
     call.connection["vertex"].is_true()
 }
 

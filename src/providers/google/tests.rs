@@ -272,7 +272,9 @@ fn content_that_gemini_cannot_take_is_named_in_a_warning_and_leaves_no_empty_tur
     ];
     for (block, name) in blocks {
         let exchange = google(GEMINI_3, &[&format!(r#"{{"role":"user","content":[{block}]}}"#)]);
-        assert_eq!(exchange.body()["contents"].first()["parts"], json(r#"[{"text":"(empty)"}]"#));
+        assert!(
+            exchange.body()["contents"].first()["parts"].first()["text"].tag().starts_with(&format!("[The {name} "))
+        );
         assert_eq!(
             exchange.call.take_warnings(),
             [format!("Gemini cannot take {name} content, so it was left out of the request.")]

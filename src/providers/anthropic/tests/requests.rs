@@ -133,7 +133,7 @@ fn content_that_cannot_be_sent_is_named_and_leaves_no_empty_message() {
         ("{'guardContent':{'text':{'text':'a'}}}", "guardContent"),
     ] {
         let (sent, warnings) = sent_for(block);
-        assert!(sent["text"].filled().is_some());
+        assert!(sent["text"].tag().starts_with(&format!("[The {name} ")));
         assert_eq!(warnings, [format!("Anthropic cannot take {name} content, so it was left out of the request.")]);
     }
 }

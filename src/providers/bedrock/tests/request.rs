@@ -236,7 +236,10 @@ fn media_at_a_url_is_sent_only_from_s3_and_otherwise_left_out_aloud() {
     let from_s3 = json!([{ "video": { "format": "three_gp", "source": { "s3Location": { "uri": "s3://b/v" } } } }]);
     assert_eq!(prompt(json!({}), video("s3://b/v")), (from_s3, vec![]));
     let (sent, warnings) = prompt(json!({}), video("https://a.test/v"));
-    assert_eq!(sent, json!([{ "text": "(video URL left out)" }]));
+    assert_eq!(
+        sent,
+        json!([{ "text": "[The video URL was left out here, because it cannot be sent to this model.]" }])
+    );
     assert!(matches!(&warnings[..], [warning] if warning.starts_with("Bedrock cannot take video URL")));
 }
 

@@ -1,13 +1,13 @@
 //! A call as the body of a Chat Completions request.
 
 use crate::conversation::repair::{Rules, ToolIds, repair};
-use crate::conversation::{Message, Role, ToolUse};
-use crate::json::{Json, Text};
+use crate::conversation::{Media, MediaKind, Message, Role, Source, ToolUse};
+use crate::json::{Json, Text, ToJson};
 use crate::object;
 use crate::providers::Call;
 use crate::providers::openai::body;
 use crate::providers::openai::content::{self, Part};
-use crate::providers::openai::dialect::{Dialect, Quirk};
+use crate::providers::openai::dialect::{Dialect, Quirk, Server};
 
 use super::{PROTOCOL, reasoning};
 
@@ -62,14 +62,14 @@ fn messages(call: &Call, dialect: &Dialect) -> Vec<Json> {
 fn add_user(call: &Call, dialect: &Dialect, message: &Message, sent: &mut Vec<Json>) {
     let mut parts = Vec::new();
     for result in message.tool_results() {
-        let (mut text, media) = content::tool_output(call, result);
+        let (mut text, media) = content::tool_output(call, result, media_part);
         if text.is_empty() && !media.is_empty() {
             text = Text::literal("The result is attached to the next user message.");
         }
         sent.push(object! { "role": "tool", "tool_call_id": result.id, "content": text });
-        parts.extend(media);
+        parts.extend(media.into_iter().map(Part::Media));
     }
-    parts.extend(content::parts(call, &message.content));
+    parts.extend(content::parts(call, &message.content, media_part));
 
     let follows_results = message.tool_results().next().is_some();
     if follows_results && parts.is_empty() {
@@ -78,20 +78,38 @@ fn add_user(call: &Call, dialect: &Dialect, message: &Message, sent: &mut Vec<Js
     if follows_results && dialect.has(Quirk::MistralHistory) {
         sent.push(object! { "role": "assistant", "content": "I have the results." });
     }
-    if parts.is_empty() {
-        parts.push(Part::Text(Text::literal(content::LEFT_OUT)));
-    }
-    sent.push(object! { "role": "user", "content": parts.iter().map(part).collect::<Json>() });
+    sent.push(object! { "role": "user", "content": user_content(parts) });
 }
 
-fn part(part: &Part) -> Json {
-    let (kind, value) = match part {
-        Part::Text(text) => ("text", Json::String(text.clone())),
-        Part::Image(url) => ("image_url", object! { "url": url }),
-        Part::File { name, data_url } => ("file", object! { "file_data": data_url, "filename": name }),
-        Part::Audio { format, base64 } => ("input_audio", object! { "data": base64, "format": format }),
+/// Text alone goes as a string, which is all that some servers take.
+fn user_content(parts: Vec<Part>) -> Json {
+    if parts.iter().all(|part| matches!(part, Part::Text(_))) {
+        return content::join(&content::split(parts).0, "\n").to_json();
+    }
+    let written = parts.into_iter().map(|part| match part {
+        Part::Text(text) => object! { "type": "text", "text": text },
+        Part::Media(form) => form,
+    });
+    written.collect()
+}
+
+pub fn takes(call: &Call, media: &Media) -> bool {
+    content::is_text(media) || media_part(call, media).is_some()
+}
+
+fn media_part(call: &Call, media: &Media) -> Option<Json> {
+    let (kind, value) = match (media.kind, &media.source) {
+        (MediaKind::Image, _) => ("image_url", object! { "url": content::url(media)? }),
+        (MediaKind::Audio, Source::Base64(bytes)) => ("input_audio", object! { "data": bytes, "format": media.format }),
+        (MediaKind::Document, Source::FileId(id)) => ("file", object! { "file_id": id }),
+        // Only OpenRouter takes a URL in place of a file's data.
+        (MediaKind::Document, Source::Url(_)) if Server::of(call) != Server::OpenRouter => return None,
+        (MediaKind::Document, _) => {
+            ("file", object! { "file_data": content::url(media)?, "filename": content::file_name(media) })
+        }
+        _ => return None,
     };
-    object! { "type": kind }.with(kind, &value)
+    Some(object! { "type": kind }.with(kind, &value))
 }
 
 fn assistant(call: &Call, dialect: &Dialect, message: &Message, keeps_reasoning: bool) -> Json {
@@ -100,7 +118,7 @@ fn assistant(call: &Call, dialect: &Dialect, message: &Message, keeps_reasoning:
         tool_call(tool, tool.signature.clone().or(placeholder))
     });
     let calls = calls.collect::<Json>().unless_empty();
-    let text = content::join(&content::texts(call, &message.content, "assistant"), "\n");
+    let text = content::join(&content::reply_texts(call, &message.content), "\n");
     // Null is what goes with calls and no text; without calls, it is refused.
     let text = if text.is_empty() && calls.is_present() { Json::Null } else { Json::String(text) };
     let mut sent = object! { "role": "assistant", "content": text, "tool_calls": calls };

@@ -289,6 +289,6 @@ fn ids_and_order_suit_the_server() {
 fn content_that_cannot_be_sent_is_warned_of_and_leaves_no_empty_message() {
     let video = r#"{"role":"user","content":[{"video":{"format":"mp4","source":{"bytes":"AA=="}}}]}"#;
     let exchange = Setup::new(CHAT).with(&[video]);
-    assert!(exchange.body()["messages"].first()["content"].first()["text"].tag().contains("left out"));
+    assert!(exchange.body()["messages"].first()["content"].tag().contains("video was left out"));
     assert!(exchange.call.take_warnings()[0].contains("OpenAI cannot take video"));
 }

@@ -1,7 +1,7 @@
 //! A history as the items of a request's `input`.
 
 use crate::conversation::repair::{Rules, ToolIds, repair};
-use crate::conversation::{Message, Role, ToolResult};
+use crate::conversation::{Media, MediaKind, Message, Role, Source, ToolResult};
 use crate::json::{Json, Text, ToJson};
 use crate::object;
 use crate::providers::Call;
@@ -26,10 +26,11 @@ pub fn items(call: &Call, dialect: &Dialect, messages: &[Message], known: usize)
         }
         let mut callers = callers.iter();
         items.extend(message.tool_results().map(|result| output(call, result, callers.next())));
-        let mut parts = wire_parts(call, &content::parts(call, &message.content));
-        if parts.is_empty() && message.tool_results().next().is_none() {
-            parts.push(text_part(&Text::literal(content::LEFT_OUT)));
-        }
+        let written = content::parts(call, &message.content, media_part).into_iter().map(|part| match part {
+            Part::Text(text) => text_part(&text),
+            Part::Media(form) => form,
+        });
+        let parts: Vec<Json> = written.collect();
         if !parts.is_empty() {
             items.push(object! { "role": "user", "content": parts });
         }
@@ -38,8 +39,7 @@ pub fn items(call: &Call, dialect: &Dialect, messages: &[Message], known: usize)
 }
 
 fn output(call: &Call, result: &ToolResult, caller: Option<&Json>) -> Json {
-    let (text, media) = content::tool_output(call, result);
-    let mut parts = wire_parts(call, &media);
+    let (text, mut parts) = content::tool_output(call, result, media_part);
     if !parts.is_empty() && !text.is_empty() {
         parts.insert(0, text_part(&text));
     }
@@ -47,19 +47,21 @@ fn output(call: &Call, result: &ToolResult, caller: Option<&Json>) -> Json {
     object! { "type": "function_call_output", "call_id": result.id, "output": output, "caller": caller }
 }
 
-fn wire_parts(call: &Call, parts: &[Part]) -> Vec<Json> {
-    let wire = |part: &Part| match part {
-        Part::Text(text) => Some(text_part(text)),
-        Part::Image(url) => Some(object! { "type": "input_image", "image_url": url }),
-        Part::File { name, data_url } => {
-            Some(object! { "type": "input_file", "file_data": data_url, "filename": name })
+pub fn takes(call: &Call, media: &Media) -> bool {
+    content::is_text(media) || media_part(call, media).is_some()
+}
+
+fn media_part(_call: &Call, media: &Media) -> Option<Json> {
+    Some(match (media.kind, &media.source) {
+        (MediaKind::Image, Source::FileId(id)) => object! { "type": "input_image", "file_id": id },
+        (MediaKind::Image, _) => object! { "type": "input_image", "image_url": content::url(media)? },
+        (MediaKind::Document, Source::FileId(id)) => object! { "type": "input_file", "file_id": id },
+        (MediaKind::Document, Source::Url(url)) => object! { "type": "input_file", "file_url": url },
+        (MediaKind::Document, _) => {
+            object! { "type": "input_file", "file_data": content::url(media)?, "filename": content::file_name(media) }
         }
-        Part::Audio { .. } => {
-            call.warn_unsupported("OpenAI's Responses API", "audio");
-            None
-        }
-    };
-    parts.iter().filter_map(wire).collect()
+        _ => return None,
+    })
 }
 
 fn text_part(text: &Text) -> Json {

@@ -4,7 +4,7 @@
 //! reply's outline is stored: reasoning and the items of server-side tools whole, and a slot for each text and call.
 //! Slots are filled from the message, so that an edit to the history is what gets sent.
 
-use crate::conversation::{Message, ToolUse};
+use crate::conversation::{Block, Message, ToolUse};
 use crate::json::{Json, Text};
 use crate::object;
 use crate::providers::Call;
@@ -66,9 +66,13 @@ pub struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     pub fn new(call: &Call, message: &'a Message, takes_reasoning: bool) -> Replay<'a> {
-        let texts = content::texts(call, &message.content, "assistant");
         let origin = message.provenance();
         let outline = origin["replay"]["items"].items();
+        // A picture that the model drew goes back in the item that it came in, if that goes back.
+        let has_picture = takes_reasoning && slots(outline, "image_generation_call").next().is_some();
+        let mut blocks = message.content.clone();
+        blocks.retain(|block| !has_picture || !matches!(block, Block::Media(_)));
+        let texts = content::reply_texts(call, &blocks);
         let fits = origin["provider"].tag() == PROTOCOL
             && slots(outline, TEXT_SLOT).count() == texts.len()
             && slots(outline, CALL_SLOT).count() == message.tool_uses().count();
