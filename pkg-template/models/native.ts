@@ -8,9 +8,10 @@ import { knownContextLimit } from './context-limits.js'
 import { newError } from './failure.js'
 import { type BaseModelConfig, type CountTokensOptions, Model, type StreamOptions } from './model.js'
 import { ReplyBuilder } from './reply.js'
+import { type SchemaConfig, structuredOutputRule } from './schemas.js'
 import { isModelStreamEvent, type ModelStreamEvent } from './stream-events.js'
 
-export interface NativeModelConfig extends BaseModelConfig {
+export interface NativeModelConfig extends BaseModelConfig, SchemaConfig {
   /** How long the server may send nothing before the attempt fails as `stalled`. The default is 600,000 ms. */
   stallTimeoutMs?: number
   /** Whether an endpoint that never answers may be sent keyless probes, to find out why. The default is true. */
@@ -28,6 +29,8 @@ export const nativeRules = {
   maxReplyBytes: is.positiveInteger,
   stallTimeoutMs: is.positiveInteger,
   diagnose: is.boolean,
+  strictTools: is.boolean,
+  structuredOutput: structuredOutputRule,
 }
 
 /** @internal */

@@ -52,7 +52,9 @@ export class OutputTool extends Tool {
   }
 
   #parse({ input }: ToolUse): Promise<unknown> {
-    return parse(this.#schema, this.#isBoxed ? (input as { value?: unknown } | null)?.value : input)
+    // A model may leave the box out.
+    const isInBox = this.#isBoxed && is.isObject(input) && 'value' in input
+    return parse(this.#schema, isInBox ? input.value : input)
   }
 }
 

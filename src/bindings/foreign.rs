@@ -4,6 +4,8 @@
 //! `settings` is the JSON text of `{ protocol, label, origin, config, connection, options }`. `protocol` is the native one
 //! that the library most likely speaks, and `origin` is the provider that its replies are recorded as coming from.
 
+use std::cell::RefCell;
+
 use futures::future::FutureExt;
 use wasm_bindgen::prelude::*;
 
@@ -11,11 +13,11 @@ use crate::browser::js::{Fields, Returned, settle};
 use crate::browser::{Patience, aborted, epoch_ms, resolve_url, within};
 use crate::conversation::rejected::Rejected;
 use crate::conversation::repair::{Rules, ToolIds, repair};
-use crate::conversation::{Block, Media, Message, Source, media};
+use crate::conversation::{Block, Media, Message, ModelEvent, Source, media};
 use crate::failure::{Failure, Repair};
-use crate::json::Json;
+use crate::json::{Json, ToJson};
 use crate::object;
-use crate::providers::{Call, Exchange, Framing, Head, Request, cache, left_out};
+use crate::providers::{Call, Exchange, Framing, Head, Request, cache, left_out, schemas};
 use crate::wire::Url;
 
 use super::errors::{fields_of, to_error};
@@ -24,10 +26,12 @@ use super::task::{Outbox, Task};
 /// The shortest limit on tool ids that any provider but Mistral has.
 const LONGEST_TOOL_ID: usize = 40;
 
-/// The JSON text of `{ messages, system, tools, afterTools, warnings }`, fit for any provider. Throws error fields.
+/// The JSON text of `{ messages, system, tools, afterTools, outputSchema, needsRestoring, warnings }`, fit for any
+/// provider. Throws error fields.
 #[wasm_bindgen(js_name = prepareForeignCall)]
 pub fn prepare_foreign_call(settings: &str, history: &str) -> Result<String, JsValue> {
-    let (settings, call) = read_call(settings, history).map_err(|failure| fields_of(&failure))?;
+    let (settings, mut call) = read_call(settings, history).map_err(|failure| fields_of(&failure))?;
+    let restorer = schemas::adapt(&mut call, settings["protocol"].tag());
     let (origin, model_id) = (&settings["origin"], call.model_id());
     let is_claude = model_id.contains("claude");
     let is_mistral = origin.tag().contains("mistral") || model_id.contains("mistral.");
@@ -55,9 +59,31 @@ pub fn prepare_foreign_call(settings: &str, history: &str) -> Result<String, JsV
         "system": blocks(&preamble.system_prompt),
         "tools": call.tool_specs,
         "afterTools": preamble.after_tools.as_ref().map(block),
+        "outputSchema": call.output_schema,
+        "needsRestoring": !restorer.changes_nothing(),
         "warnings": call.take_warnings(),
     };
     Ok(prepared.stringify())
+}
+
+/// Undoes in a reply what [`prepare_foreign_call`] did to the call's schemas. Its methods throw error fields.
+#[wasm_bindgen]
+pub struct ForeignRestorer(RefCell<schemas::Restorer>);
+
+#[wasm_bindgen]
+impl ForeignRestorer {
+    #[wasm_bindgen(constructor)]
+    pub fn new(settings: &str, history: &str) -> Result<ForeignRestorer, JsValue> {
+        let (settings, mut call) = read_call(settings, history).map_err(|failure| fields_of(&failure))?;
+        Ok(ForeignRestorer(schemas::adapt(&mut call, settings["protocol"].tag()).into()))
+    }
+
+    /// Takes an event's JSON text, and gives that of the list of events which can go on.
+    pub fn restore(&self, event: &str) -> Result<String, JsValue> {
+        let event = Json::parse_envelope(event).map_err(|error| Failure::unreadable("The model's reply", error));
+        let event = event.and_then(|event| ModelEvent::from_json(&event)).map_err(|failure| fields_of(&failure))?;
+        Ok(self.0.borrow_mut().restore(vec![event]).to_json().stringify())
+    }
 }
 
 /// `refusal` is the JSON text of `{ status, headers, body }`, with no status for an error inside a stream.

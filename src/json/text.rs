@@ -187,7 +187,7 @@ impl std::fmt::Debug for Text {
 }
 
 /// Joins pieces of text without decoding them, so a surrogate pair that was split between two deltas becomes whole.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TextBuffer(String);
 
 impl TextBuffer {

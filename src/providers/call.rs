@@ -15,8 +15,10 @@ pub struct Call {
     pub credentials: Json,
     pub messages: Vec<Message>,
     pub system_prompt: Vec<Block>,
-    /// Each is `{ name, description, inputSchema }`.
+    /// Each is `{ name, description, inputSchema }`, with `strict: true` if the provider is to enforce the schema.
     pub tool_specs: Vec<Json>,
+    /// The strict schema that the reply's text has to fit.
+    pub output_schema: Option<Json>,
     /// The rest of the stream options: `{ toolChoice, modelState, dynamicTrailingBlocks, agentMetadata }`.
     pub options: Json,
     warnings: RefCell<Vec<String>>,
@@ -33,6 +35,7 @@ impl Call {
             messages,
             system_prompt: Block::list(&options["systemPrompt"])?,
             tool_specs: options["toolSpecs"].items().to_vec(),
+            output_schema: None,
             options: options.clone(),
             warnings: RefCell::default(),
         })

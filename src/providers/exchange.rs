@@ -5,6 +5,7 @@ use crate::wire::{Headers, HttpRequest, Url};
 
 use super::redact::Redactor;
 use super::refusal::delay_in_headers;
+use super::schemas::{self, Restorer};
 use super::{Call, Emitter, Limits, Protocol, Refusal, ReplyStream, Request, protocol_named};
 
 pub const MAX_ERROR_BODY_BYTES: usize = 64 << 10;
@@ -24,13 +25,15 @@ pub struct Exchange {
     protocol_name: String,
     base_url: Url,
     redactor: Redactor,
+    restorer: Restorer,
 }
 
 impl Exchange {
-    pub fn new(protocol_name: &str, call: Call, base_url: Url) -> Result<Exchange, Failure> {
+    pub fn new(protocol_name: &str, mut call: Call, base_url: Url) -> Result<Exchange, Failure> {
         let protocol = protocol_named(protocol_name).ok_or_else(|| Failure::other("The protocol is unknown."))?;
+        let restorer = schemas::adapt(&mut call, protocol_name);
         let redactor = Redactor::new(&call.credentials, &call.connection["headers"], &base_url.href(), &call.config);
-        Ok(Exchange { call, protocol, protocol_name: protocol_name.to_owned(), base_url, redactor })
+        Ok(Exchange { call, protocol, protocol_name: protocol_name.to_owned(), base_url, redactor, restorer })
     }
 
     /// Encodes and signs a request. Once this succeeds, `fetch` can fail only for the network's sake.
@@ -55,7 +58,7 @@ impl Exchange {
     pub fn stream(&self, request: &Request) -> ReplyStream {
         let out = Emitter::new(&self.protocol_name, &self.call.model_id());
         let reader = self.protocol.reader(&self.call, request);
-        ReplyStream::new(request.framing, reader, out, Limits::of(&self.call.config))
+        ReplyStream::new(request.framing, reader, out, Limits::of(&self.call.config)).restoring(self.restorer.clone())
     }
 
     /// The failure for an HTTP error, or for an error that the provider reported inside a stream.

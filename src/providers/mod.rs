@@ -15,6 +15,7 @@ pub mod left_out;
 mod openai;
 mod redact;
 pub mod refusal;
+pub mod schemas;
 mod stream;
 #[cfg(test)]
 pub mod testing;

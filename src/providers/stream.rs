@@ -8,6 +8,7 @@ use crate::json::{Json, JsonError};
 use crate::object;
 use crate::wire::{WireError, event_stream, sse};
 
+use super::schemas::Restorer;
 use super::{Emitter, Framing, Progress, Reader, Rejection};
 
 #[derive(Clone, Copy)]
@@ -73,6 +74,7 @@ pub struct ReplyStream {
     limits: Limits,
     received: usize,
     recognised: bool,
+    restorer: Restorer,
 }
 
 /// The half of a [`ReplyStream`] that takes what its decoder lends.
@@ -85,7 +87,20 @@ struct Frames {
 impl ReplyStream {
     pub(super) fn new(framing: Framing, reader: Box<dyn Reader>, out: Emitter, limits: Limits) -> ReplyStream {
         let frames = Frames { reader, out, seen_any: false };
-        ReplyStream { framing, decoder: Decoder::new(framing, limits), frames, limits, received: 0, recognised: false }
+        ReplyStream {
+            framing,
+            decoder: Decoder::new(framing, limits),
+            frames,
+            limits,
+            received: 0,
+            recognised: false,
+            restorer: Restorer::default(),
+        }
+    }
+
+    /// For the reply to a request whose schemas were rewritten.
+    pub(super) fn restoring(self, restorer: Restorer) -> ReplyStream {
+        ReplyStream { restorer, ..self }
     }
 
     pub fn progress(&self) -> Progress {
@@ -104,7 +119,7 @@ impl ReplyStream {
 
     /// The events since the last call. After an error, those that came before it.
     pub fn take_events(&mut self) -> Vec<ModelEvent> {
-        std::mem::take(&mut self.frames.out.events)
+        self.restorer.restore(std::mem::take(&mut self.frames.out.events))
     }
 
     pub fn feed(&mut self, mut chunk: &[u8]) -> Result<(), StreamError> {

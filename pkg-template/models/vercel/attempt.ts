@@ -13,6 +13,7 @@ import { callSettings, type VercelModelConfig } from './config.js'
 import { classify } from './failure.js'
 import { cutShort, PartReader } from './parts.js'
 import { type Prepared, PromptWriter } from './prompt.js'
+import { Restorer } from './restorer.js'
 import { protocolOf, type StreamPart, type StreamResult, type VercelLanguageModel } from './specification.js'
 
 export class Attempt {
@@ -21,6 +22,7 @@ export class Attempt {
   readonly #history: string
   readonly #options: StreamOptions
   readonly #abort = new AbortController()
+  #restorer: Restorer | undefined
 
   constructor(model: VercelLanguageModel, config: VercelModelConfig, messages: Message[], options: StreamOptions) {
     this.#model = model
@@ -47,7 +49,7 @@ export class Attempt {
         signal.throwIfAborted()
         if (done) throw cutShort()
         if (part.type === 'error') throw part.error
-        for (const event of reply.read(part)) yield event
+        for (const event of reply.read(part)) yield* this.#restorer?.restore(event) ?? [event]
       }
     } catch (thrown) {
       if (signal.aborted) throw toModelError(thrown, false, signal)
@@ -57,6 +59,7 @@ export class Attempt {
     } finally {
       parts?.cancel().catch(() => {})
       this.#abort.abort()
+      this.#restorer?.dispose()
     }
   }
 
@@ -66,9 +69,11 @@ export class Attempt {
     const settings = this.#settings({ cacheConfig: caching.points })
     const prepared: Prepared = JSON.parse(checked(() => rust().prepareForeignCall(settings, this.#history)))
     for (const warning of prepared.warnings) warnOnce(warning)
+    if (prepared.needsRestoring) this.#restorer = new Restorer(settings, this.#history)
     const providerOptions = mergeProviderData(caching.providerOptions, this.#config.providerOptions)
     const call = {
       ...callSettings(this.#config),
+      ...(prepared.outputSchema && { responseFormat: { type: 'json', name: 'answer', schema: prepared.outputSchema } }),
       ...(Object.keys(providerOptions).length > 0 && { providerOptions }),
       abortSignal: this.#abort.signal,
     }
@@ -127,14 +132,15 @@ export class Attempt {
   }
 
   #settings({ cacheConfig, connection }: { cacheConfig?: object | undefined; connection?: object }): string {
-    const { systemPrompt, toolSpecs, dynamicTrailingBlocks, modelState } = this.#options
+    const { systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks, modelState } = this.#options
+    const { strictTools, structuredOutput } = this.#config
     return JSON.stringify({
       protocol: protocolOf(this.#model),
       label: this.#model.provider,
       origin: this.#origin.provider,
-      config: { modelId: this.#origin.model, cacheConfig },
+      config: { modelId: this.#origin.model, cacheConfig, strictTools, structuredOutput },
       connection,
-      options: { systemPrompt, toolSpecs, dynamicTrailingBlocks, modelState: modelState?.getAll() },
+      options: { systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks, modelState: modelState?.getAll() },
     })
   }
 }

@@ -2,9 +2,10 @@ import * as is from '../../options.js'
 import { cacheConfigRule } from '../cache.js'
 import { headersRule } from '../connection.js'
 import type { BaseModelConfig, CacheConfig } from '../model.js'
+import { type SchemaConfig, structuredOutputRule } from '../schemas.js'
 import type { ProviderData, VercelLanguageModel } from './specification.js'
 
-export interface VercelModelConfig extends BaseModelConfig {
+export interface VercelModelConfig extends BaseModelConfig, SchemaConfig {
   /** The AI SDK's name for `maxTokens`. It wins if both are set. */
   maxOutputTokens?: number
   topK?: number
@@ -62,6 +63,8 @@ export const configRules = {
   abortSignal: is.instanceOf(AbortSignal, 'an AbortSignal'),
   providerOptions: is.recordOf(is.object),
   cacheConfig: cacheConfigRule,
+  strictTools: is.boolean,
+  structuredOutput: structuredOutputRule,
   tools: is.refused('pass the agent "tools"'),
   maxRetries: is.refused('pass the agent a "retryStrategy", such as new VercelRetryStrategy({ maxRetries })'),
 }

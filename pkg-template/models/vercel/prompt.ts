@@ -10,8 +10,10 @@ import { type Item, protocolOf, type SupportedUrls, type VercelLanguageModel } f
 export interface Prepared {
   messages: { role: 'user' | 'assistant'; content: Block[]; replay?: PartRecord[] }[]
   system: Block[]
-  tools: ToolSpec[]
+  tools: (ToolSpec & { strict?: true })[]
   afterTools?: CachePoint
+  outputSchema?: object
+  needsRestoring: boolean
   warnings: string[]
 }
 
@@ -57,11 +59,12 @@ export class PromptWriter {
   write({ system, messages, tools: specs, afterTools }: Prepared, choice: ToolChoice | undefined): Item {
     const prompt = [...this.#system(system), ...messages.flatMap((message) => this.#turn(message))]
     if (specs.length === 0) return { prompt }
-    const tools = specs.map(({ name, description, inputSchema = { type: 'object', properties: {} } }) => ({
+    const tools = specs.map(({ name, description, strict, inputSchema = { type: 'object', properties: {} } }) => ({
       type: 'function',
       name,
       description,
       inputSchema,
+      ...(strict && { strict }),
     }))
     if (afterTools) this.#cacheUpTo(tools.at(-1), afterTools)
     return { prompt, tools, ...(choice && { toolChoice: toolChoice(choice) }) }

@@ -19,6 +19,10 @@ pub fn body(call: &Call) -> Json {
     if is_forced(&tool_choice) {
         params = without_thinking(call, &params);
     }
+    if let Some(schema) = &call.output_schema {
+        let format = object! { "type": "json_schema", "schema": schema };
+        params = params.with("output_config", &params["output_config"].with("format", &format));
+    }
 
     let History { mut turns, rejected } = History::of(call);
     let preamble = cache::place(call, &config["cacheConfig"], &mut turns, &|_| true);
@@ -120,6 +124,7 @@ fn tools(call: &Call, offers_server_tools: bool, cache_point: Option<Block>) -> 
             "name": spec["name"],
             "description": spec["description"],
             "input_schema": spec["inputSchema"].or(&no_input),
+            "strict": spec["strict"],
         }
     });
     let mut tools: Vec<Json> = own.collect();

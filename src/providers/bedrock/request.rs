@@ -24,7 +24,11 @@ pub fn body(call: &Call, streams: bool) -> Json {
         "additionalModelRequestFields": fields.unless_empty(),
         "additionalModelResponseFieldPaths": config["additionalResponseFieldPaths"].unless_empty(),
     };
-    prompt.merged(&settings).merged(&config["additionalArgs"])
+    let body = prompt.merged(&settings).merged(&config["additionalArgs"]);
+    let Some(schema) = &call.output_schema else { return body };
+    let structure = object! { "jsonSchema": object! { "name": "answer", "schema": schema.stringify() } };
+    let format = object! { "type": "json_schema", "structure": structure };
+    body.with("outputConfig", &body["outputConfig"].with("textFormat", &format))
 }
 
 fn inference_config(call: &Call) -> Json {
@@ -126,6 +130,7 @@ fn tool(spec: &Json) -> Json {
             "name": spec["name"],
             "inputSchema": object! { "json": spec["inputSchema"].or(&no_input) },
             "description": spec["description"].unless_empty(),
+            "strict": spec["strict"],
         },
     }
 }

@@ -16,7 +16,7 @@ pub fn generate(call: &Call) -> Request {
     let top_level = params.members().iter().filter(|(key, _)| TOP_LEVEL_PARAMS.contains(&key.escaped()));
     let body = prompt(call).merged(&Json::Object(top_level.cloned().collect())).merged(&object! {
         "toolConfig": params["toolConfig"].merged(&tool_choice(call)).unless_empty(),
-        "generationConfig": generation_config(&call.config),
+        "generationConfig": generation_config(&call.config).merged(&response_format(call)),
     });
     Request::new(&path(call, "streamGenerateContent?alt=sse"), body, Framing::ServerSentEvents)
 }
@@ -85,12 +85,22 @@ fn declaration(spec: &Json) -> Json {
 
 fn tool_choice(call: &Call) -> Json {
     let choice = &call.options["toolChoice"];
+    let is_strict = call.tool_specs.iter().any(|spec| spec["strict"].is_true());
+    if is_strict && choice["any"].or(&choice["tool"]).is_missing() {
+        let own = &call.config["params"]["toolConfig"]["functionCallingConfig"];
+        return object! { "functionCallingConfig": object! { "mode": "VALIDATED" }.merged(own) };
+    }
     if choice.is_missing() || call.tool_specs.is_empty() {
         return Json::Absent;
     }
     let mode = if choice["auto"].is_present() { "AUTO" } else { "ANY" };
     let names = choice["tool"]["name"].text().map(|name| [function_name(&name)]);
     object! { "functionCallingConfig": object! { "mode": mode, "allowedFunctionNames": names } }
+}
+
+fn response_format(call: &Call) -> Json {
+    let Some(schema) = &call.output_schema else { return Json::Absent };
+    object! { "responseMimeType": "application/json", "responseJsonSchema": schema }
 }
 
 fn generation_config(config: &Json) -> Json {

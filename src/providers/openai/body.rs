@@ -29,7 +29,7 @@ pub fn tool_fields(call: &Call, function: fn(Json) -> Json, defaults: &Json) -> 
         let no_input = object! { "type": "object", "properties": object! {} };
         let parameters = spec["inputSchema"].or(&no_input);
         let fields = object! { "name": spec["name"], "description": spec["description"], "parameters": parameters };
-        function(fields.merged(defaults))
+        function(fields.merged(defaults).merged(&object! { "strict": spec["strict"] }))
     });
     let server_side = call.config["params"]["tools"].items().iter().cloned();
     let choice = call.options["toolChoice"].members().first().map(|(kind, choice)| match kind.escaped() {
@@ -38,6 +38,11 @@ pub fn tool_fields(call: &Call, function: fn(Json) -> Json, defaults: &Json) -> 
         _ => "auto".to_json(),
     });
     object! { "tools": server_side.chain(ours).collect::<Json>(), "tool_choice": choice }
+}
+
+/// The schema that the reply's text has to fit, as both APIs describe it.
+pub fn output_schema(call: &Call) -> Option<Json> {
+    call.output_schema.as_ref().map(|schema| object! { "name": "answer", "schema": schema, "strict": true })
 }
 
 /// OpenAI places its own cache points. All that a caller can choose is the key that routes to them, and their life.

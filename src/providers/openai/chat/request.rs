@@ -24,6 +24,7 @@ pub fn body(call: &Call) -> Json {
         "stream": true,
         "frequency_penalty": config["frequencyPenalty"],
         "presence_penalty": config["presencePenalty"],
+        "response_format": body::output_schema(call).map(|schema| object! { "type": "json_schema", "json_schema": schema }),
     };
     let managed = managed.with(limit, &config["maxTokens"]).merged(&body::tool_fields(call, function, &Json::Absent));
     let usage = (!dialect.has(Quirk::NoStreamOptions)).then(|| object! { "include_usage": true });

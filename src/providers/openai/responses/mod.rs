@@ -96,6 +96,7 @@ fn request_body(call: &Call) -> Json {
     let asked = config["params"]["include"].items().iter().filter(|field| field.tag() != ENCRYPTED_REASONING).cloned();
     let include = (!is_stateful && !dialect.has(Quirk::NoInclude))
         .then(|| asked.chain([Json::String(ENCRYPTED_REASONING.into())]).collect::<Json>());
+    let format = body::output_schema(call).map(|schema| object! { "type": "json_schema" }.merged(&schema));
     let managed = object! {
         "model": call.model_id(),
         "input": input,
@@ -105,6 +106,7 @@ fn request_body(call: &Call) -> Json {
         "instructions": content::system_prompt(call),
         "max_output_tokens": config["maxTokens"],
         "include": include,
+        "text": format.map(|format| config["params"]["text"].with("format", &format)),
     };
     // Left to itself, the API makes a schema strict, and with that each optional field required.
     let function = |fields: Json| object! { "type": "function" }.merged(&fields);

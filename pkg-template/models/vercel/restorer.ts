@@ -1,0 +1,22 @@
+import { instance, rust } from '../../runtime/wasm.js'
+import { checked } from '../failure.js'
+import type { ModelStreamEvent } from '../stream-events.js'
+
+/** Holds the Rust object that undoes, in a reply's events, what was done to the call's schemas. */
+export class Restorer {
+  readonly #owner = instance()
+  readonly #handle: InstanceType<ReturnType<typeof rust>['ForeignRestorer']>
+
+  constructor(settings: string, history: string) {
+    this.#handle = checked(() => new (rust().ForeignRestorer)(settings, history))
+  }
+
+  restore(event: ModelStreamEvent): ModelStreamEvent[] {
+    if (this.#owner.failure) throw this.#owner.failure
+    return JSON.parse(checked(() => this.#handle.restore(JSON.stringify(event))))
+  }
+
+  dispose(): void {
+    if (!this.#owner.failure) this.#handle.free()
+  }
+}
