@@ -11,6 +11,8 @@ export interface Secrets {
   url?: string | URL | undefined
   /** And such members of this, at any depth. */
   options?: object | undefined
+  /** Leaves what merely looks like a key, as a tool's data may. */
+  onlyKnown?: boolean
 }
 
 type Member = [key: PropertyKey, value: unknown]

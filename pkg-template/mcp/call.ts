@@ -1,66 +1,105 @@
 // One call of a server's tool. It is sent at most once, since only the server knows whether it ran.
-import { unlessAborted } from '../abort.js'
 import type { JSONValue } from '../content/index.js'
 import { toError } from '../errors.js'
-import type { TasksConfig } from './config.js'
-import { type Connection, isNetworkFailure, statusOf } from './connection.js'
-import { CONNECTION_CLOSED, type SdkClient } from './sdk.js'
+import { warnOnce } from '../logging.js'
+import { Clock, type Limit } from './clock.js'
+import type { McpProgress, TasksConfig } from './config.js'
+import type { Connection, Send } from './connection.js'
+import { type Fault, faultOf } from './fault.js'
+import { isSessionless, type SdkClient, type ToolListing } from './sdk.js'
 
-const REQUEST_TIMEOUT = -32001
-const METHOD_NOT_FOUND = -32601
+export interface Call {
+  listing: ToolListing
+  input: object
+  signal: AbortSignal | undefined
+  limit: Limit
+  onProgress: ((progress: McpProgress) => void) | undefined
+  tasks: Required<TasksConfig> | undefined
+}
 
-/** `signal` must end with the call: the SDK never stops listening to it. */
-export async function callOnce(
-  connection: Connection,
-  call: { name: string; arguments: object },
-  signal: AbortSignal,
-  task?: Required<TasksConfig>,
-): Promise<JSONValue> {
-  const client = await unlessAborted(connection.ask(checkSession), signal).catch((error) => {
-    throw signal.aborted ? error : new Error(`The call was not sent. ${toError(error).message}`, { cause: error })
+const UNANSWERED: Fault[] = ['silent', 'unreachable', 'closed', 'serverFailed']
+
+export async function callOnce(connection: Connection, call: Call): Promise<JSONValue> {
+  const { listing, signal, limit, tasks } = call
+  const { calls, secrets } = connection
+  // A server that is busy with another call may answer nothing until that is done.
+  const checked = connection.ask(checkServer, signal, calls.size > 0 ? limit : undefined)
+  const client = await checked.catch((error) => {
+    throw signal?.aborted ? error : new Error(`The call was not sent. ${toError(error).message}`, { cause: error })
   })
+  connection.listen(client, true)
+
+  const { transport } = client
+  const task = tasks && offersTask(client, listing) ? tasks : undefined
+  const clock = new Clock(task ? { ms: task.pollTimeout, option: 'tasksConfig.pollTimeout' } : limit)
+  function onprogress({ progress, total, message }: McpProgress) {
+    if (!task) clock.restart()
+    const report = { progress, ...(total !== undefined && { total }), ...(message !== undefined && { message }) }
+    call.onProgress?.(secrets.redact(report))
+  }
+  calls.add(clock)
   try {
-    return await unlessAborted(
-      task ? runTask(client, call, signal, task) : client.callTool(call, undefined, { signal }),
-      signal,
-    )
+    const request = (options: object) =>
+      task
+        ? runTask(client, call, { ...options, onprogress, timeout: task.ttl, task: {} })
+        : runPlainly(client, call, { ...options, onprogress })
+    const result = await clock.run(request, signal)
+    return (result as { isError?: boolean } | null)?.isError ? secrets.redact(result) : secrets.redactKnown(result)
   } catch (thrown) {
-    if (signal.aborted || !mayHaveRun(thrown)) throw signal.aborted ? thrown : connection.explain(thrown)
-    const { message } = connection.explain(thrown)
-    throw new Error(`The call got no answer, so whether the tool ran is unknown. ${message}`, { cause: thrown })
+    signal?.throwIfAborted()
+    const fault = faultOf(thrown, transport, client.transport === transport)
+    const cause = connection.explain(thrown, fault, transport)
+    if (thrown instanceof LostTask || UNANSWERED.includes(fault)) {
+      throw new Error(`The call got no answer, so whether the tool ran is unknown. ${cause.message}`, { cause })
+    }
+    throw fault === 'sessionEnded' ? new Error(`The tool did not run. ${cause.message}`, { cause }) : cause
+  } finally {
+    calls.delete(clock)
   }
 }
 
-/** A server that has restarted refuses its old sessions. A ping finds that out while there is nothing to lose. */
-async function checkSession(client: SdkClient): Promise<SdkClient> {
-  if (client.transport?.sessionId === undefined) return client
-  await client.ping().catch((error) => {
-    if (error?.code !== METHOD_NOT_FOUND) throw error
+/** Finds out that a server is down, or has forgotten the session, while there is nothing to lose. */
+async function checkServer(client: SdkClient, send: Send): Promise<SdkClient> {
+  const { transport } = client
+  const isNewer = isSessionless(transport?.protocolVersion)
+  if (!isNewer && transport?.sessionId === undefined) return client
+  await send(async (options) => (isNewer ? client.discover?.(options) : client.ping(options))).catch((error) => {
+    // Even an error shows that it is there.
+    if (faultOf(error, transport, client.transport === transport) !== 'answered') throw error
   })
   return client
 }
 
-async function runTask(
-  client: SdkClient,
-  call: object,
-  signal: AbortSignal,
-  { ttl, pollTimeout }: Required<TasksConfig>,
-) {
-  const deadline = Date.now() + pollTimeout
-  for await (const { type, result, error } of client.experimental.tasks.callToolStream(call, undefined, {
-    signal,
-    timeout: ttl,
-  })) {
-    if (type === 'result') return result ?? null
-    if (type === 'error') throw error
-    if (Date.now() > deadline) break
+function runPlainly(client: SdkClient, { listing, input }: Call, options: object): Promise<JSONValue> {
+  const { name, inputSchema } = listing
+  const params = { name, arguments: input }
+  if (!client.discover) return client.callTool(params, undefined, options)
+  // In the newer protocol a server logs only when asked to.
+  const logs = isSessionless(client.transport?.protocolVersion) && {
+    _meta: { 'io.modelcontextprotocol/logLevel': 'debug' },
   }
-  throw Object.assign(new Error(`The task outlasted its pollTimeout of ${pollTimeout} ms.`), { code: REQUEST_TIMEOUT })
+  // With the definition at hand, version 2 never lists the tools and sends the call again.
+  return client.callTool({ ...params, ...logs }, { ...options, toolDefinition: { name, inputSchema } })
 }
 
-function mayHaveRun(error: unknown): boolean {
-  const { code } = toError(error) as { code?: unknown }
-  return (
-    code === CONNECTION_CLOSED || code === REQUEST_TIMEOUT || isNetworkFailure(error) || (statusOf(error) ?? 0) >= 500
-  )
+function offersTask(client: SdkClient, { execution }: ToolListing): boolean {
+  if (!client.experimental) warnOnce('McpClient: "tasksConfig" has no effect with version 2 of the MCP SDK.')
+  const isOffered = execution?.taskSupport === 'required' || execution?.taskSupport === 'optional'
+  return isOffered && !!client.experimental && !!client.getServerCapabilities()?.tasks
+}
+
+/** A task that may still be running. */
+class LostTask extends Error {}
+
+async function runTask(client: SdkClient, { listing, input }: Call, options: object): Promise<JSONValue> {
+  const params = { name: listing.name, arguments: input }
+  const updates = client.experimental.tasks.callToolStream(params, undefined, options)
+  let hasEnded = false
+  for await (const { type, task, result, error } of updates) {
+    if (type === 'result') return result ?? null
+    // The SDK gives a network failure here as it gives a server's error, so only the task's status is proof.
+    if (error) throw hasEnded ? error : new LostTask(error.message, { cause: error })
+    hasEnded = ['completed', 'failed', 'cancelled'].includes(task?.status ?? '')
+  }
+  return null
 }

@@ -14,12 +14,12 @@ import {
   type McpConnectionState,
   type McpListToolsOptions,
   OWNER,
+  timeoutRule,
 } from './config.js'
-import { Connection } from './connection.js'
-import type { SdkClient, ServerCapabilities, ServerVersion, ToolListing } from './sdk.js'
-import { McpTool, passes } from './tool.js'
-
-const MAX_PAGES = 200
+import { Connection, Disconnected } from './connection.js'
+import { agentNames, listEveryPage } from './listing.js'
+import type { SdkClient, ServerCapabilities, ServerVersion } from './sdk.js'
+import { McpTool, passes, warnOfClash } from './tool.js'
 
 /**
  * The tools of an MCP server. Put it in an agent's `tools`; it connects when the agent first runs.
@@ -69,7 +69,7 @@ export class McpClient {
 
   /** What the server says of how to use it. It does not reach the model unless you put it in the system prompt. */
   get serverInstructions(): string | undefined {
-    return this.#connection.client?.getInstructions()
+    return this.#connection.secrets.redactKnown(this.#connection.client?.getInstructions())
   }
 
   get connectionState(): McpConnectionState {
@@ -91,60 +91,57 @@ export class McpClient {
 
   /** Connects now, and not at first use. With `reconnect`, starts a new session, also after a failure. */
   async connect(reconnect = false): Promise<void> {
-    if (reconnect) await this.#connection.close()
-    else if (this.#hasFailed) return
+    if (this.#hasFailed && !reconnect) return
     try {
-      await this.#connection.open()
+      await this.#connection.open(reconnect ? this.#connection.client?.transport : undefined)
       if (this.#hasFailed) this.#refreshSoon()
       this.#hasFailed = false
     } catch (error) {
-      if (!this.continueOnError) throw error
-      this.#hasFailed = true
-      logger.warn(`client=<${this.clientName}>, error=<${error}> | going on without the MCP server (continueOnError)`)
+      // Whoever disconnects in the meantime has had the last word, as when a component unmounts.
+      if (!(error instanceof Disconnected)) this.#giveUp(error)
     }
     if (reconnect) await this.#refreshed
   }
 
-  /** Closes the connection. The next use opens another. */
+  /** Closes the connection, and ends what is under way. The next use opens another. */
   async disconnect(): Promise<void> {
     // A refresh that is still to start would connect again.
     this.#isRefreshDue = false
-    await this.#connection.close()
     this.#hasFailed = false
+    await this.#connection.close()
   }
 
   /** The server's tools. Each of `options` takes the place of the client's own. */
   async listTools(options: McpListToolsOptions = {}): Promise<McpTool[]> {
     is.checkOptions(OWNER, options, listRules())
-    await this.connect()
     if (this.#hasFailed) return []
-    const { prefix = this.#config.prefix, toolFilters = this.#config.toolFilters } = options
-    const listings = await this.#connection.ask(listEveryPage)
-    const tools = listings
-      .map((listing) => new McpTool(this, listing, prefix))
-      .filter((tool) => passes(tool, toolFilters))
-    if (options.prefix === undefined && !options.toolFilters) this.#toolNames = tools.map(({ name }) => name)
-    return tools
+    try {
+      return await this.#list(options)
+    } catch (error) {
+      if (error instanceof Disconnected && this.continueOnError) return []
+      this.#giveUp(error)
+      return []
+    }
   }
 
-  /** Calls a tool, and gives the server's result as it came. A call is never sent a second time. */
-  async callTool(tool: McpTool, args: JSONValue, { signal }: McpCallToolOptions = {}): Promise<JSONValue> {
+  /** Calls a tool, and gives the server's result as it came, but for secrets. A call is never sent a second time. */
+  async callTool(tool: McpTool, args: JSONValue, options: McpCallToolOptions = {}): Promise<JSONValue> {
+    const { signal, onProgress, timeoutMs = this.#config.timeoutMs } = options
+    is.checkOptions(OWNER, { timeoutMs, onProgress }, { timeoutMs: timeoutRule, onProgress: is.function })
     const input = args ?? {}
     if (!is.isObject(input)) throw new TypeError(`An MCP tool's input must be an object, but got ${is.describe(input)}`)
     if (this.#hasFailed) throw new Error('The MCP server could not be reached. To try again, call connect(true).')
-    signal?.throwIfAborted()
 
     const { tasksConfig } = this.#config
     const { ttl = McpClient.DEFAULT_TTL, pollTimeout = McpClient.DEFAULT_POLL_TIMEOUT } = tasksConfig ?? {}
-    const call = { name: tool.serverName ?? tool.name, arguments: input }
-    const own = new AbortController()
-    const abort = () => own.abort(signal?.reason)
-    signal?.addEventListener('abort', abort)
-    try {
-      return await callOnce(this.#connection, call, own.signal, tasksConfig && { ttl, pollTimeout })
-    } finally {
-      signal?.removeEventListener('abort', abort)
-    }
+    return callOnce(this.#connection, {
+      listing: tool.listing ?? { name: tool.name, inputSchema: {} },
+      input,
+      signal,
+      onProgress,
+      limit: { ms: timeoutMs ?? ttl, option: 'timeoutMs' },
+      tasks: tasksConfig && { ttl, pollTimeout },
+    })
   }
 
   /** Disconnects, for `await using`. */
@@ -157,11 +154,32 @@ export class McpClient {
     return {
       name: `belay:mcp:${randomUuid()}`,
       initAgent: async ({ toolRegistry }) => {
-        toolRegistry.add(await this.listTools())
+        this.#replaceTools(toolRegistry, await this.listTools())
         for (const registry of this.#registries) if (!registry.deref()) this.#registries.delete(registry)
         this.#registries.add(new WeakRef(toolRegistry))
       },
     }
+  }
+
+  #giveUp(error: unknown): void {
+    if (!this.continueOnError) throw error
+    this.#hasFailed = true
+    logger.warn(`client=<${this.clientName}>, error=<${error}> | going on without the MCP server (continueOnError)`)
+  }
+
+  async #list(options: McpListToolsOptions = {}): Promise<McpTool[]> {
+    const { prefix = this.#config.prefix, toolFilters = this.#config.toolFilters } = options
+    const { secrets } = this.#connection
+    const listings = await this.#connection.ask(listEveryPage)
+    const names = agentNames(
+      listings.map(({ name }) => name),
+      prefix,
+    )
+    const tools = listings
+      .map(({ name, ...rest }) => new McpTool(this, { name, ...secrets.redactKnown(rest) }, names.get(name) ?? name))
+      .filter((tool) => passes(tool, toolFilters))
+    if (options.prefix === undefined && !options.toolFilters) this.#toolNames = tools.map(({ name }) => name)
+    return tools
   }
 
   /** Refreshes run one at a time, and a burst of changes costs two at most. */
@@ -170,14 +188,17 @@ export class McpClient {
     this.#isRefreshDue = true
     this.#refreshed = this.#refreshed
       .then(() => this.#refresh())
-      .catch((error) => logger.warn(`client=<${this.clientName}>, error=<${error}> | MCP tools were not refreshed`))
+      .catch((error) => {
+        if (error instanceof Disconnected) return
+        logger.warn(`client=<${this.clientName}>, error=<${error}> | MCP tools were not refreshed`)
+      })
   }
 
   async #refresh(): Promise<void> {
     if (!this.#isRefreshDue) return
     this.#isRefreshDue = false
     const oldNames = this.#toolNames
-    const tools = await this.listTools()
+    const tools = await this.#list()
     for (const registry of this.#registries) this.#replaceTools(registry.deref(), tools)
     this.#onToolsChanged?.(oldNames, tools)
   }
@@ -189,22 +210,9 @@ export class McpClient {
     for (const tool of tools) {
       try {
         registry.add(tool)
-      } catch (error) {
-        logger.warn(`client=<${this.clientName}>, error=<${error}> | an MCP tool was left out`)
+      } catch {
+        warnOfClash(tool)
       }
     }
   }
-}
-
-async function listEveryPage(client: SdkClient): Promise<ToolListing[]> {
-  if (!client.getServerCapabilities()?.tools) return []
-  const listings: ToolListing[] = []
-  let cursor: string | undefined
-  for (let pages = 0; pages < MAX_PAGES; pages++) {
-    const page = await client.listTools(cursor ? { cursor } : undefined)
-    listings.push(...page.tools)
-    cursor = page.nextCursor
-    if (!cursor) return listings
-  }
-  throw new Error(`The MCP server's list of tools did not end within ${MAX_PAGES} pages, which is a fixed limit.`)
 }

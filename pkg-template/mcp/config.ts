@@ -28,6 +28,16 @@ export interface McpListToolsOptions {
 export interface McpCallToolOptions {
   /** Stops the wait, and tells the server to stop. */
   signal?: AbortSignal
+  /** Takes the place of the client's own. */
+  timeoutMs?: number
+  onProgress?: (progress: McpProgress) => void
+}
+
+/** How far a call has come. It is the `data` of each `ToolStreamEvent` of an MCP tool. */
+export interface McpProgress {
+  progress: number
+  total?: number
+  message?: string
 }
 
 /** For OAuth's client credentials grant. A page cannot keep the secret from its visitors. */
@@ -74,11 +84,17 @@ export interface McpClientOptions extends McpListToolsOptions {
   applicationVersion?: string
   /** If the server cannot be reached, logs a warning and offers no tools, in place of failing. */
   continueOnError?: boolean
+  /** How long a tool call may go with no answer and no progress. The default is 60,000 ms, and `Infinity` is allowed. */
+  timeoutMs?: number
+  /** How long the server may take over anything else, such as connecting or listing. The default is 10,000 ms. */
+  connectTimeoutMs?: number
+  /** Which SDK to use if the app has both. The default is 1, and then 2 for a server that refuses the older protocol. */
+  sdkVersion?: 1 | 2
   /** Answers a server's questions to the user. Without it, the server is told that it cannot ask. */
   elicitationCallback?: ElicitationCallback
   /** Takes the server's log messages. By default they go to Belay's logger. */
   logHandler?: (params: ServerLog) => void
-  /** Runs tools as MCP tasks where the server offers that. Tasks are experimental in the protocol. */
+  /** Runs tools as MCP tasks where the server offers that. Only version 1 of the SDK can. */
   tasksConfig?: TasksConfig
   /** Accepted, and not needed: Belay sends no trace context to a server. */
   disableMcpInstrumentation?: boolean
@@ -99,6 +115,11 @@ export interface McpClientConfig extends McpClientOptions {
 
 export const OWNER = 'McpClient'
 
+export const timeoutRule: is.Rule = {
+  expects: 'a positive number',
+  accepts: (value) => typeof value === 'number' && value > 0,
+}
+
 export function listRules(): Record<string, is.Rule> {
   const matchers = is.listOf(is.either(is.text, is.instanceOf(RegExp, 'a RegExp'), is.function))
   return { prefix: is.string, toolFilters: is.shape({ allowed: matchers, rejected: matchers }) }
@@ -116,6 +137,9 @@ export function checkConfig(config: McpClientConfig): void {
     applicationName: is.text,
     applicationVersion: is.text,
     continueOnError: is.boolean,
+    timeoutMs: timeoutRule,
+    connectTimeoutMs: timeoutRule,
+    sdkVersion: is.oneOf(1, 2),
     elicitationCallback: is.function,
     logHandler: is.function,
     tasksConfig: is.shape({ ttl: is.positiveInteger, pollTimeout: is.positiveInteger }),

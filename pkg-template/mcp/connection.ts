@@ -1,14 +1,27 @@
 // The way to one server: opened when it is needed, and again when the server has forgotten it.
+import { unlessAborted } from '../abort.js'
 import { toError } from '../errors.js'
 import { logger } from '../logging.js'
-import { redact } from '../redact.js'
 import { rust } from '../runtime/wasm.js'
-import type { McpClientConfig, ServerLog } from './config.js'
+import { Clock, type Limit, type SendOptions } from './clock.js'
+import type { ElicitationCallback, McpClientConfig, ServerLog } from './config.js'
+import { describeFault, type Fault, faultOf, statusOf } from './fault.js'
 import { httpTransport } from './http.js'
-import { loadSdk, type McpTransport, type Sdk, type SdkClient } from './sdk.js'
+import { isSessionless, loadSdk, type McpTransport, type Sdk, type SdkClient } from './sdk.js'
+import { Secrets } from './secrets.js'
 
-/** The waits before a harmless request is sent again: enough for a blip, and a wrong URL is still named in seconds. */
-const WAITS_MS = [400, 1200]
+/** Sends one request, under a clock of its own. */
+export type Send = <T>(request: (options: SendOptions) => Promise<T>) => Promise<T>
+
+/** Why the requests that were under way at `close()` fail. */
+export class Disconnected extends Error {}
+
+const CONNECT_TIMEOUT_MS = 10_000
+
+/** Enough for a blip, and a wrong URL is still named in seconds. */
+const RETRY_POLICY = { maxAttempts: 3 }
+
+const PASSING: Fault[] = ['unreachable', 'closed', 'serverFailed', 'sessionEnded']
 
 const LOG_LEVELS: Record<string, 'debug' | 'info' | 'warn' | undefined> = {
   debug: 'debug',
@@ -18,20 +31,30 @@ const LOG_LEVELS: Record<string, 'debug' | 'info' | 'warn' | undefined> = {
 }
 
 export class Connection {
-  /** Made once, so that handlers which the user sets on it outlast a reconnection. */
+  /** Kept, so that handlers which the user sets on it outlast a reconnection. */
   client: SdkClient | undefined
+  readonly secrets: Secrets
+  /** The clocks of the tool calls that are under way. */
+  readonly calls = new Set<Clock>()
   readonly #config: McpClientConfig
   readonly #name: string
   readonly #onToolsChanged: () => void
+  readonly #limit: Limit
+  #sdk: Sdk | undefined
   #authProvider: object | undefined
   #opening: Promise<SdkClient> | undefined
+  #closed = new AbortController()
   #hasOpened = false
+  /** The transport by which a server of the newer protocol is announcing its changes. */
+  #listening: McpTransport | undefined
 
   constructor(config: McpClientConfig, name: string, onToolsChanged: () => void) {
     this.#config = config
     this.#name = name
     this.#onToolsChanged = onToolsChanged
     this.#authProvider = config.authProvider
+    this.#limit = { ms: config.connectTimeoutMs ?? CONNECT_TIMEOUT_MS, option: 'connectTimeoutMs' }
+    this.secrets = new Secrets(config)
   }
 
   get isOpen(): boolean {
@@ -41,85 +64,162 @@ export class Connection {
   /** Callers at the same moment share one attempt. `stale` is a transport that will not do. */
   async open(stale?: McpTransport): Promise<SdkClient> {
     if (this.client && this.isOpen && this.client.transport !== stale) return this.client
-    this.#opening ??= this.#connect().finally(() => {
-      this.#opening = undefined
+    if (this.#opening) return this.#opening
+    const opening = this.#connect(this.#closed.signal).finally(() => {
+      if (this.#opening === opening) this.#opening = undefined
     })
-    return this.#opening
+    this.#opening = opening
+    return opening
   }
 
+  /** Ends all that is under way, without waiting for the server. */
   async close(): Promise<void> {
-    await this.#opening?.catch(() => {})
-    await this.client?.close()
+    this.#closed.abort(new Disconnected('The MCP client was disconnected.'))
+    this.#closed = new AbortController()
+    this.#opening = undefined
+    await new Clock(this.#limit).run(async () => this.client?.close())
   }
 
-  /** Makes a request that does no harm if it is repeated, in a new session if the server has lost the old one. */
-  async ask<T>(request: (client: SdkClient) => Promise<T>): Promise<T> {
-    const client = await this.open()
-    const { transport } = client
-    try {
-      return await this.#patiently(() => request(client))
-    } catch (error) {
-      const isLost = transport?.sessionId !== undefined && [400, 404].includes(statusOf(error) ?? 0)
-      // Another request may have found out first, and closed this one's connection.
-      const isReplaced = client.transport !== transport && this.#opening !== undefined
-      if (!isLost && !isReplaced) throw this.explain(error)
+  /** Makes requests that do no harm if they are repeated, in a new session if the server has lost the old one. */
+  async ask<T>(
+    requests: (client: SdkClient, send: Send) => Promise<T>,
+    cancel?: AbortSignal,
+    limit = this.#limit,
+  ): Promise<T> {
+    const signal = AbortSignal.any([this.#closed.signal, cancel ?? []].flat())
+    let stale: McpTransport | undefined
+    for (let attempt = 1; ; attempt++) {
+      signal.throwIfAborted()
+      const client = await unlessAborted(this.open(stale), signal)
+      const { transport } = client
+      try {
+        return await requests(client, (request) => new Clock(limit).run(request, signal))
+      } catch (error) {
+        signal.throwIfAborted()
+        const fault = faultOf(error, transport, client.transport === transport)
+        // However a server words it, a 400 to a request that it took before means that the handshake no longer holds.
+        const isStale = fault === 'sessionEnded' || fault === 'versionRefused' || statusOf(toError(error)) === 400
+        if (isStale) stale = transport
+        // Another request may have found out first, and closed this one's connection.
+        const mayPass = isStale || PASSING.includes(fault) || (fault !== 'silent' && client.transport !== transport)
+        if (!mayPass || !(await this.#waitToRetry(attempt, signal))) throw this.explain(error, fault, transport)
+      }
     }
-    return request(await this.open(transport)).catch((error) => Promise.reject(this.explain(error)))
   }
 
-  /** An HTTP or network failure in words that name its likely cause, without the keys. Any other error stays as it is. */
-  explain(thrown: unknown): Error {
-    const [error, status, { url, headers }] = [toError(thrown), statusOf(thrown), this.#config]
-    if (!url || (status === undefined && !isNetworkFailure(error))) return error
-    const { href, origin, pathname } = this.#url
-    const secrets = { headers, url: href }
-    redact(error, secrets)
-    const said = error.message.slice(0, 300)
-    const what =
-      status === undefined ? 'could not be reached' : status > 0 ? `answered HTTP ${status}` : 'answered oddly'
-    return new Error(`The MCP server at ${redact(origin + pathname, secrets)} ${what} (${said}). ${remedy(status)}`, {
-      cause: error,
-    })
+  /** The failure without its secrets, and in words that name its likely cause where the SDK's do not. */
+  explain(thrown: unknown, fault: Fault, transport: McpTransport | undefined): Error {
+    const cause = this.secrets.redact(toError(thrown))
+    const url = this.#url
+    const description = describeFault(fault, cause, { url, transport, sdkVersion: this.#sdk?.version })
+    if (!description) return cause
+    const place = url ? ` at ${this.secrets.redact(url.origin + url.pathname)}` : ''
+    return new Error(`The MCP server${place} ${description}`, { cause })
   }
 
-  get #url(): URL {
-    return new URL(this.#config.url ?? '', globalThis.location?.href)
+  /** In the newer protocol, changes come only to one who listens. Nothing waits for this, since a proxy may hold it up. */
+  listen(client: SdkClient, mayHaveMissed: boolean): void {
+    const { transport } = client
+    const announces = isSessionless(client.getNegotiatedProtocolVersion?.())
+    if (this.#listening === transport || !announces || !client.getServerCapabilities()?.tools?.listChanged) return
+    this.#listening = transport
+    client
+      .listen?.({ toolsListChanged: true })
+      .then(({ closed }) => {
+        if (mayHaveMissed) this.#onToolsChanged()
+        return closed
+      })
+      .catch(() => {})
+      .then(() => {
+        if (this.#listening === transport) this.#listening = undefined
+      })
   }
 
-  async #connect(): Promise<SdkClient> {
-    const sdk = await loadSdk()
-    this.client ??= this.#createClient(sdk)
-    const { client } = this
-    await client.close()
-    const { transport, auth } = this.#config
+  get #url(): URL | undefined {
+    return this.#config.url ? new URL(this.#config.url, globalThis.location?.href) : undefined
+  }
+
+  async #connect(signal: AbortSignal): Promise<SdkClient> {
+    const { sdkVersion, url } = this.#config
+    for (let attempt = 1; ; attempt++) {
+      this.#sdk ??= await unlessAborted(loadSdk(sdkVersion), signal)
+      signal.throwIfAborted()
+      const sdk = this.#sdk
+      this.client ??= this.#createClient(sdk)
+      const { client } = this
+      const transport = this.#createTransport(sdk)
+      try {
+        await this.#shakeHands(client, transport, signal)
+        // A server that was away may have come back with other tools.
+        if (this.#hasOpened) this.#onToolsChanged()
+        this.#hasOpened = true
+        this.listen(client, false)
+        return client
+      } catch (error) {
+        signal.throwIfAborted()
+        const fault = faultOf(error, transport)
+        const isRefused = fault === 'versionRefused'
+        const mayUpgrade = isRefused && url && !sdkVersion && sdk.version === 1
+        const newer =
+          mayUpgrade &&
+          (await unlessAborted(
+            loadSdk(2).catch(() => undefined),
+            signal,
+          ))
+        if (newer) {
+          this.#sdk = newer
+          this.client = undefined
+          this.#authProvider = this.#config.authProvider
+          attempt = 0
+          continue
+        }
+        // In a page, version 2 takes a blip for a server of the older protocol.
+        const mayPass = PASSING.includes(fault) || (isRefused && sdk.version === 2)
+        if (!mayPass || !(await this.#waitToRetry(attempt, signal))) throw this.explain(error, fault, transport)
+      }
+    }
+  }
+
+  async #shakeHands(client: SdkClient, transport: McpTransport, signal: AbortSignal): Promise<void> {
+    let isPending = true
+    async function connect({ signal, timeout }: SendOptions) {
+      try {
+        await client.close()
+        signal.throwIfAborted()
+        await client.connect(transport, { signal, timeout })
+        if (signal.aborted && client.transport === transport) await client.close()
+      } finally {
+        isPending = false
+      }
+    }
+    try {
+      await new Clock(this.#limit).run(connect, signal)
+    } catch (error) {
+      // Version 2 holds no transport until the server has said which protocol it speaks.
+      if (isPending || client.transport === transport) transport.close().catch(() => {})
+      // A handshake that ends late closes its client, which by then must not be the next one's.
+      if (isPending && !this.#hasOpened && this.client === client) this.client = undefined
+      throw error
+    }
+  }
+
+  /** Rust's policy says whether to try again, and when. The user's own transport cannot start a second time. */
+  async #waitToRetry(attempt: number, signal: AbortSignal): Promise<boolean> {
+    const { waitMs } = rust().decideRetry(RETRY_POLICY, { attempt, class: 'server', isRetryable: true }, undefined)
+    if (waitMs === undefined || !this.#config.url) return false
+    await unlessAborted(new Promise((resolve) => setTimeout(resolve, waitMs)), signal)
+    return true
+  }
+
+  #createTransport(sdk: Sdk): McpTransport {
+    const { transport, headers, auth } = this.#config
+    if (transport) return transport
     if (auth) {
       const { scopes, ...credentials } = auth
       this.#authProvider ??= new sdk.ClientCredentialsProvider({ ...credentials, scope: scopes?.join(' ') })
     }
-    const config = { ...this.#config, ...(this.#authProvider && { authProvider: this.#authProvider }) }
-    try {
-      // The SDK's HTTP transport can start only once.
-      await this.#patiently(() => client.connect(transport ?? httpTransport(sdk, this.#url, config)))
-    } catch (error) {
-      await client.close()
-      throw this.explain(error)
-    }
-    // A server that was away may have come back with other tools.
-    if (this.#hasOpened) this.#onToolsChanged()
-    this.#hasOpened = true
-    return client
-  }
-
-  async #patiently<T>(request: () => Promise<T>): Promise<T> {
-    for (const waitMs of this.#config.url ? WAITS_MS : []) {
-      try {
-        return await request()
-      } catch (error) {
-        if (!isNetworkFailure(error) && (statusOf(error) ?? 0) < 500) throw error
-      }
-      await new Promise((resolve) => setTimeout(resolve, waitMs))
-    }
-    return request()
+    // The SDK's HTTP transport can start only once.
+    return httpTransport(sdk, this.#url as URL, { headers, authProvider: this.#authProvider }, this.secrets)
   }
 
   #createClient(sdk: Sdk): SdkClient {
@@ -130,35 +230,32 @@ export class Connection {
         capabilities: elicit ? { elicitation: { form: {}, url: {} } } : {},
         // The SDK's own validator calls `new Function`, which a page's Content Security Policy commonly forbids.
         jsonSchemaValidator: { getValidator: () => (data: unknown) => ({ valid: true, data }) },
+        // For version 2. A program of the older protocol may ignore the question of which one it speaks.
+        versionNegotiation: { mode: 'auto', probe: 'pid' in (this.#config.transport ?? {}) ? { timeoutMs: 5000 } : {} },
       },
     )
-    client.setNotificationHandler(sdk.ToolListChangedNotificationSchema, this.#onToolsChanged)
-    client.setNotificationHandler(sdk.LoggingMessageNotificationSchema, ({ params }) => logHandler(params))
-    if (elicit) client.setRequestHandler(sdk.ElicitRequestSchema, ({ params }, context) => elicit(context, params))
+    client.setNotificationHandler(sdk.toolsChanged, this.#onToolsChanged)
+    client.setNotificationHandler(sdk.log, ({ params }) => logHandler(this.secrets.redact(params)))
+    if (elicit) client.setRequestHandler(sdk.elicit, ({ params }, context) => this.#askUser(elicit, context, params))
     return client
+  }
+
+  /** The time that a person takes to answer is not the server's silence. */
+  async #askUser(elicit: ElicitationCallback, context: QuestionContext, params: Parameters<ElicitationCallback>[1]) {
+    const clocks = [...this.calls]
+    for (const clock of clocks) clock.pause()
+    try {
+      const { mcpReq } = context
+      return await elicit(mcpReq ? { signal: mcpReq.signal, requestId: mcpReq.id } : context, params)
+    } finally {
+      for (const clock of clocks) clock.resume()
+    }
   }
 }
 
+/** Version 2 of the SDK has these in `mcpReq`. */
+type QuestionContext = Parameters<ElicitationCallback>[0] & { mcpReq?: { signal: AbortSignal; id: string | number } }
+
 function log({ level, logger: source, data }: ServerLog): void {
   logger[LOG_LEVELS[level] ?? 'error'](`logger=<${source ?? 'mcp'}>, data=<${JSON.stringify(data)}> | MCP server log`)
-}
-
-/** The HTTP status of one of the transport's errors; -1 for a success that is not MCP. */
-export function statusOf(error: unknown): number | undefined {
-  const isHttp = error instanceof Error && error.message.startsWith('Streamable HTTP error')
-  return isHttp ? (error as { code?: number }).code : undefined
-}
-
-export function isNetworkFailure(error: unknown): boolean {
-  return rust().classifyThrown(error, false, false).class !== 'other'
-}
-
-function remedy(status: number | undefined): string {
-  if (status === undefined)
-    return "Check the URL, that the server is up, and that its CORS rules and the page's CSP allow it."
-  if (status === 401 || status === 403) return 'Check "headers", "auth" or "authProvider".'
-  if (status === 400) return "In a page, check that the server's CORS rules expose the Mcp-Session-Id header."
-  return status >= 500
-    ? 'Try again later.'
-    : 'Check that the URL is its Streamable HTTP endpoint, which often ends in /mcp.'
 }

@@ -1,20 +1,32 @@
 // The SDK's Streamable HTTP transport, made to notice a reply that will never come.
 //
 // Left alone, it waits out a request's whole timeout when the stream that was to bring the reply breaks.
-import type { McpClientConfig } from './config.js'
-import { CONNECTION_CLOSED, type HttpTransport, type RpcMessage, type Sdk } from './sdk.js'
+import { CLOSED } from './fault.js'
+import type { HttpTransport, RpcMessage, Sdk } from './sdk.js'
+import type { Secrets } from './secrets.js'
 
 type RequestId = RpcMessage['id']
 
 /** A notification of our own that ends each reply's stream, so that we hear of the end after all that came before it. */
 const STREAM_ENDED = 'belay/streamEnded'
 
-export function httpTransport(sdk: Sdk, url: URL, { headers, authProvider }: McpClientConfig): HttpTransport {
+interface Credentials {
+  headers: HeadersInit | undefined
+  authProvider: object | undefined
+}
+
+export function httpTransport(
+  sdk: Sdk,
+  url: URL,
+  { headers, authProvider }: Credentials,
+  secrets: Secrets,
+): HttpTransport {
   const unanswered = new Set<RequestId>()
   /** Requests whose stream broke, and which the SDK is trying to pick up where it left off. */
   const resuming = new Set<RequestId>()
 
   async function watchedFetch(target: string | URL, init?: RequestInit): Promise<Response> {
+    secrets.learn(init?.headers)
     const response = await fetch(target, init)
     const isStream = response.ok && response.headers.get('content-type')?.includes('text/event-stream')
     const { id }: RpcMessage = isStream && typeof init?.body === 'string' ? JSON.parse(init.body) : {}
@@ -31,7 +43,7 @@ export function httpTransport(sdk: Sdk, url: URL, { headers, authProvider }: Mcp
 
   function giveUp(id: RequestId): void {
     if (id === undefined || !unanswered.has(id)) return
-    transport.onmessage?.({ jsonrpc: '2.0', id, error: { code: CONNECTION_CLOSED, message: 'Connection closed' } })
+    transport.onmessage?.({ jsonrpc: '2.0', id, error: CLOSED })
   }
 
   const transport = new sdk.StreamableHTTPClientTransport(url, {

@@ -8,6 +8,7 @@ export type {
   McpClientOptions,
   McpConnectionState,
   McpListToolsOptions,
+  McpProgress,
   McpToolFilterCallback,
   McpToolFilters,
   McpToolMatcher,

@@ -1,9 +1,16 @@
 import { decodeBase64, type ImageFormat, type JSONValue, ToolResultBlock } from '../content/index.js'
 import { toError } from '../errors.js'
 import { warnOnce } from '../logging.js'
-import { errorResult, Tool, type ToolContext, type ToolSpec, type ToolStreamGenerator } from '../tools/tool.js'
+import {
+  errorResult,
+  Tool,
+  type ToolContext,
+  type ToolSpec,
+  ToolStreamEvent,
+  type ToolStreamGenerator,
+} from '../tools/tool.js'
 import type { McpClient } from './client.js'
-import type { McpToolFilters, McpToolMatcher } from './config.js'
+import type { McpProgress, McpToolFilters, McpToolMatcher } from './config.js'
 import type { ToolListing } from './sdk.js'
 
 /** An item of a result's `content`, or the `resource` in one. */
@@ -30,19 +37,18 @@ export class McpTool extends Tool {
   readonly name: string
   readonly description: string
   readonly toolSpec: ToolSpec
-  /** @internal The name that the server knows it by. */
-  readonly serverName: string
+  /** @internal What the server says of it, under the server's name for it. */
+  readonly listing: ToolListing
   /** @internal */
   readonly client: McpClient
 
   /** @internal */
-  constructor(client: McpClient, listing: ToolListing, prefix: string | undefined) {
+  constructor(client: McpClient, listing: ToolListing, agentName: string) {
     super()
     const { name, description, inputSchema, outputSchema, annotations = {} } = listing
     this.client = client
-    this.serverName = name
-    // MCP allows dots and 128 characters, and models do not.
-    this.name = (prefix ? `${prefix}_${name}` : name).replace(/[^\w-]/g, '_').slice(0, 64)
+    this.listing = listing
+    this.name = agentName
     this.description = description || `Tool which performs ${name}`
     this.toolSpec = {
       name: this.name,
@@ -53,16 +59,59 @@ export class McpTool extends Tool {
     }
   }
 
-  // biome-ignore lint/correctness/useYield: a call has only its result.
   async *stream({ toolUse: { toolUseId, input }, cancelSignal }: ToolContext): ToolStreamGenerator {
+    const abandoned = new AbortController()
+    const signal = AbortSignal.any([abandoned.signal, cancelSignal ?? []].flat())
     try {
-      const result = (await this.client.callTool(this, input, { signal: cancelSignal })) as CallResult
+      const call = (onProgress: OnProgress) => this.client.callTool(this, input, { signal, onProgress })
+      const result = (yield* withProgress(call)) as CallResult
       const status = result.isError ? 'error' : 'success'
       return ToolResultBlock.fromJSON({ toolResult: { toolUseId, status, content: contentOf(result) } })
     } catch (thrown) {
       const error: Error & { code?: unknown; data?: unknown } = toError(thrown)
       const pages = error.code === URL_ELICITATION_REQUIRED ? ` ${JSON.stringify(error.data)}` : ''
       return errorResult(toolUseId, `Error: ${error.message}${pages}`, error)
+    } finally {
+      abandoned.abort()
+    }
+  }
+
+  /** @internal A server's tool never keeps out one of the app's own. */
+  override givesWayTo(other: Tool): boolean {
+    if (other instanceof McpTool) return false
+    warnOfClash(this)
+    return true
+  }
+}
+
+export function warnOfClash({ name }: McpTool): void {
+  warnOnce(`The MCP tool "${name}" was left out, since the agent has another of that name. Give the client a "prefix".`)
+}
+
+type OnProgress = (progress: McpProgress) => void
+
+/** Yields the progress that `call` reports, and returns its result. A slow reader does not hold up the call. */
+async function* withProgress<T>(call: (onProgress: OnProgress) => Promise<T>): AsyncGenerator<ToolStreamEvent, T> {
+  const reports: McpProgress[] = []
+  let hasEnded = false
+  let wake = () => {}
+  const result = call((progress) => {
+    reports.push(progress)
+    wake()
+  })
+  const end = () => {
+    hasEnded = true
+    wake()
+  }
+  result.then(end, end)
+  for (;;) {
+    const data = reports.shift()
+    if (data) yield new ToolStreamEvent({ data })
+    else if (hasEnded) return result
+    else {
+      await new Promise<void>((resolve) => {
+        wake = resolve
+      })
     }
   }
 }
@@ -70,7 +119,7 @@ export class McpTool extends Tool {
 export function passes(tool: McpTool, { allowed, rejected }: McpToolFilters = {}): boolean {
   const matches = (matcher: McpToolMatcher) => {
     if (typeof matcher === 'function') return matcher(tool)
-    return typeof matcher === 'string' ? matcher === tool.serverName : tool.serverName.search(matcher) === 0
+    return typeof matcher === 'string' ? matcher === tool.listing.name : tool.listing.name.search(matcher) === 0
   }
   return (allowed?.some(matches) ?? true) && !rejected?.some(matches)
 }

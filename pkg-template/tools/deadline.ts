@@ -1,7 +1,5 @@
+import { LONGEST_TIMER_MS } from '../abort.js'
 import type { ToolContext } from './tool.js'
-
-/** The longest delay that a timer can hold. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** A call's `timeoutMs`. Only time spent in the callback counts, and not time waiting for a slow consumer. */
 export class Deadline {

@@ -54,8 +54,10 @@ export class ToolRegistry {
     for (const tool of newTools) {
       checkTool(tool)
       const taken = spellings.get(dashless(tool.name))
-      if (taken === tool.name && !replace) throw new ToolValidationError(`Tool with name '${taken}' already registered`)
-      if (taken && taken !== tool.name) {
+      const clashes = taken !== undefined && (taken !== tool.name || !replace)
+      if (clashes && tools.get(taken)?.givesWayTo?.(tool)) tools.delete(taken)
+      else if (clashes) {
+        if (taken === tool.name) throw new ToolValidationError(`Tool with name '${taken}' already registered`)
         throw new ToolValidationError(`Tool names '${taken}' and '${tool.name}' differ only in '-' and '_'`)
       }
       spellings.set(dashless(tool.name), tool.name)

@@ -58,6 +58,9 @@ export abstract class Tool {
   /** Says that running a call twice does no harm, so that a durable run may repeat one that a reload cut off. */
   declare readonly idempotent?: boolean
 
+  /** @internal Whether a registry may drop this tool for `other`, which has its name. */
+  givesWayTo?(other: Tool): boolean
+
   /** Runs one call: yields progress, and returns the result. */
   abstract stream(toolContext: ToolContext): ToolStreamGenerator
 }

@@ -58,5 +58,8 @@ pub fn redact_text(secrets: &str, text: &str) -> Option<String> {
 
 fn redactor_for(secrets: &str) -> Redactor {
     let secrets = Json::parse_envelope(secrets).unwrap_or_default();
-    Redactor::new(&secrets["credentials"], &secrets["headers"], &secrets["url"].decoded(), &secrets["options"])
+    let url = secrets["url"].decoded();
+    let mut redactor = Redactor::new(&secrets["credentials"], &secrets["headers"], &url, &secrets["options"]);
+    redactor.only_known = secrets["onlyKnown"].is_true();
+    redactor
 }

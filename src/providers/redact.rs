@@ -22,6 +22,8 @@ const CREDENTIAL_OPTIONS: [&str; 6] = ["authorization", "token", "apikey", "api_
 #[derive(Clone, Default)]
 pub struct Redactor {
     secrets: Vec<String>,
+    /// Leaves what merely looks like a key.
+    pub only_known: bool,
 }
 
 impl Redactor {
@@ -78,7 +80,8 @@ impl Redactor {
     pub fn redact(&self, text: &str) -> String {
         let distinctive = self.secrets.iter().filter(|secret| secret.len() >= DISTINCTIVE_BYTES);
         let text = distinctive.fold(text.to_owned(), |text, secret| text.replace(secret.as_str(), MASK));
-        let text = LABELS.iter().fold(text, |text, label| mask_after(label, &text));
+        let labels = LABELS.iter().filter(|_| !self.only_known);
+        let text = labels.fold(text, |text, label| mask_after(label, &text));
         let ends_word = |c: char| !c.is_ascii_alphanumeric() && !"-_*".contains(c);
         let mut redacted = String::with_capacity(text.len());
         for piece in text.split_inclusive(ends_word) {
@@ -91,6 +94,9 @@ impl Redactor {
 
     /// Whether a word is a secret, the start of one, or one with stars for its middle, as OpenAI quotes a key.
     fn gives_away(&self, word: &str) -> bool {
+        if self.only_known {
+            return self.secrets.iter().any(|secret| secret == word);
+        }
         // Three stars at a word's edge are Markdown.
         let has_stars = word.contains("****") || word.trim_matches('*').contains("***");
         let is_starred = has_stars && word.contains(|c: char| c.is_ascii_alphanumeric());

@@ -1,4 +1,4 @@
-// The MCP SDK is an optional peer. With no bundler settings, an app builds without it and gets it bundled with it.
+// Each version of the MCP SDK is an optional peer. With no bundler settings, an app builds with either, both or neither.
 import assert from 'node:assert/strict'
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -12,27 +12,23 @@ import { vite, webpack } from '../packaging/tools/index.js'
 import { startBrowser } from '../support/browser.js'
 import { startMcpServer } from './server.js'
 
-const SDK = '@modelcontextprotocol/sdk'
+const SCOPE = '@modelcontextprotocol/'
+const pinned = (name) => `${SCOPE}${name}@${manifest.devDependencies[SCOPE + name]}`
 
-let browser, server, project
+let browser, server, newServer, project
 before(async () => {
   const templates = ['tests/mcp/app', 'tests/packaging/tools']
-  ;[browser, server, project] = await Promise.all([
+  ;[browser, server, newServer, project] = await Promise.all([
     startBrowser(),
     startMcpServer({ order: {} }),
+    startMcpServer({ order: {} }, { legacy: 'reject' }),
     createProject(templates),
   ])
 })
-after(() => Promise.all([browser?.close(), server?.stop()]))
+after(() => Promise.all([browser?.close(), server?.stop(), newServer?.stop()]))
 
 function writePage(folder, script) {
   writeFileSync(join(folder, 'index.html'), `<!doctype html><body><script type="module" src="${script}"></script>`)
-}
-
-async function outcomeAt(t, url) {
-  const page = await browser.newPage({ url: `${url}?mcp=${server.url}` })
-  t.after(() => page.close())
-  return page.locator('output').textContent()
 }
 
 /** Each builds an entry into a folder that has an index.html, and gives its warnings about the SDK. */
@@ -48,21 +44,38 @@ const BUNDLERS = {
     writePage(project, `/${entry}`)
     const rollupOptions = { onwarn: (warning) => warnings.push(warning.message) }
     await vite.build({ root: project, logLevel: 'error', build: { outDir, rollupOptions } })
-    return warnings.filter((message) => message.includes(SDK))
+    return warnings.filter((message) => message.includes(SCOPE))
   },
   async webpack(entry, path) {
     const options = { mode: 'production', context: project, entry: `./${entry}`, output: { path } }
     const { errors, warnings } = (await promisify(webpack)(options)).compilation
     assert.deepEqual(errors, [])
     writePage(path, 'main.js')
-    return warnings.map(({ message }) => message).filter((message) => message.includes(SDK))
+    return warnings.map(({ message }) => message).filter((message) => message.includes(SCOPE))
   },
 }
 
-for (const isInstalled of [false, true]) {
-  describe(isInstalled ? 'with the SDK' : 'without the SDK', () => {
-    const outcome = isInstalled ? /^order$/ : /could not load "@modelcontextprotocol\/sdk". Install it/
-    before(() => isInstalled && run(project, ['npm', 'install', `${SDK}@${manifest.devDependencies[SDK]}`]))
+/** Each has the packages of the one before it, but for what it `adds` or `drops`. */
+const APPS = {
+  'without an SDK': { outcome: /could not load "@modelcontextprotocol\/sdk". Install it/ },
+  'with version 1': { adds: 'sdk' },
+  'with both versions': { adds: 'client', isServerNew: true },
+  'with version 2': { drops: 'sdk', isServerNew: true },
+}
+
+for (const [title, { adds, drops, isServerNew, outcome = /^order$/ }] of Object.entries(APPS)) {
+  describe(title, () => {
+    before(async () => {
+      if (adds) await run(project, ['npm', 'install', pinned(adds)])
+      // `npm uninstall` keeps a package that is still an optional peer.
+      if (drops) rmSync(join(project, 'node_modules', SCOPE + drops), { recursive: true })
+    })
+
+    async function outcomeAt(t, url) {
+      const page = await browser.newPage({ url: `${url}?mcp=${(isServerNew ? newServer : server).url}` })
+      t.after(() => page.close())
+      return page.locator('output').textContent()
+    }
 
     for (const [name, bundle] of Object.entries(BUNDLERS)) {
       test(`${name} builds an app that uses McpClient`, async (t) => {

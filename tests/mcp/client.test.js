@@ -7,38 +7,10 @@ import { InMemoryTaskStore } from '@modelcontextprotocol/sdk/experimental/tasks/
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js'
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { ListToolsRequestSchema, UrlElicitationRequiredError } from '@modelcontextprotocol/sdk/types.js'
-import { Agent, configureLogging, McpClient, tool } from 'belay-agents'
-import { PROTOCOLS, STUB_URL } from '../support/protocols.js'
+import { McpClient, tool } from 'belay-agents'
+import { STUB_URL } from '../support/protocols.js'
 import { createMcpServer, says, startMcpServer } from './server.js'
-
-const warnings = []
-configureLogging({ debug() {}, info() {}, warn: (line) => warnings.push(line), error() {} })
-
-const ORDER = { order: { run: () => says('Ordered') } }
-const never = () => new Promise(() => {})
-const namesIn = (agent) => agent.toolRegistry.list().map(({ name }) => name)
-
-async function stage(t, tools = ORDER, { server: serverOptions, ...options } = {}) {
-  const server = await startMcpServer(tools, serverOptions)
-  const client = new McpClient({ url: server.url, ...options })
-  t.after(() => client.disconnect().then(server.stop))
-  return { server, client, call: async (input, options) => client.callTool({ name: 'order' }, input, options) }
-}
-
-/** An agent whose model calls `order` and then answers, on each invocation. */
-async function agentWith(...tools) {
-  const { wire, belay } = PROTOCOLS.chat
-  let requests = 0
-  const fetch = async () =>
-    wire.response(requests++ % 2 ? wire.textReply('Done') : wire.toolCallReply({ name: 'order' }))
-  return new Agent({ model: await belay({ fetch }), tools })
-}
-
-async function inMemory(server, options) {
-  const [transport, serversEnd] = InMemoryTransport.createLinkedPair()
-  await server.connect(serversEnd)
-  return new McpClient({ transport, ...options })
-}
+import { agentWith, inMemory, namesIn, never, ORDER, stage, stageFor, warnings } from './stage.js'
 
 describe('options', () => {
   const transport = new InMemoryTransport()
@@ -52,6 +24,8 @@ describe('options', () => {
     [{ url, auth: { clientId: 'a', clientSecret: 12345 } }, /"auth.clientSecret" must be .* but got a number$/],
     [{ url, headers: { authorization: 'a\nb' } }, /"authorization", that holds a line break/],
     [{ url, toolFilters: { allowed: [5] } }, /"toolFilters.allowed\[0\]"/],
+    [{ url, timeoutMs: 0 }, /"timeoutMs" must be a positive number/],
+    [{ url, sdkVersion: '2' }, /"sdkVersion"/],
     [{ command: 'npx' }, /"command" is not supported.*StdioClientTransport/],
   ]
   for (const [options, message] of refused) {
@@ -122,10 +96,14 @@ describe('tools', () => {
     assert.equal(agents[0].toolRegistry.get('pay'), own)
   })
 
-  test('a list with no end is refused, and a server with no tools has none', async () => {
+  test('a list with no end is cut short, and a server with no tools has none', async () => {
     const server = createMcpServer({})
-    server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [], nextCursor: 'again' }))
-    await assert.rejects((await inMemory(server)).listTools(), /200 pages/)
+    server.setRequestHandler(ListToolsRequestSchema, ({ params: { cursor = 'a' } = {} }) => ({
+      tools: [{ name: cursor }],
+      nextCursor: `${cursor}a`,
+    }))
+    assert.equal((await (await inMemory(server)).listTools()).length, 200)
+    assert.match(warnings.join('\n'), /first 200 pages/)
     assert.deepEqual(await (await inMemory(new McpServer({ name: 'bare', version: '1' }))).listTools(), [])
   })
 
@@ -145,7 +123,7 @@ describe('tools', () => {
       return client.callTool((await client.listTools())[0], {})
     }
     assert.deepEqual((await run(true, {})).content, says('Baked').content)
-    await assert.rejects(run(false, { pollTimeout: 20 }), /unknown.*pollTimeout of 20 ms/)
+    await assert.rejects(run(false, { pollTimeout: 20 }), /unknown.*within 20 ms.*pollTimeout/)
   })
 
   test('a cancel ends the run, and reaches the server', async (t) => {
@@ -162,7 +140,8 @@ describe('tools', () => {
   })
 })
 
-describe('a broken set-up', { concurrency: true }, () => {
+function brokenSetUps(sdkVersion) {
+  const stage = stageFor({ sdkVersion })
   const answering = (status, body = '') => ({
     intercept: (_, response) => response.writeHead(status, { 'content-type': 'text/html' }).end(body),
   })
@@ -182,11 +161,14 @@ describe('a broken set-up', { concurrency: true }, () => {
     const server = await startMcpServer(ORDER, answering(401, 'Neither dummy-in-header nor dummy-in-query will do'))
     t.after(server.stop)
     const headers = { authorization: 'Bearer dummy-in-header' }
-    await assert.rejects(new McpClient({ url: `${server.url}?key=dummy-in-query`, headers }).connect(), (error) => {
-      assert.match(error.message, /HTTP 401.*will do.*Check "headers"/)
-      assert.doesNotMatch(inspect(error), /dummy-in/)
-      return true
-    })
+    await assert.rejects(
+      new McpClient({ url: `${server.url}?key=dummy-in-query`, headers, sdkVersion }).connect(),
+      (error) => {
+        assert.match(error.message, /HTTP 401.*will do.*Check "headers"/)
+        assert.doesNotMatch(inspect(error), /dummy-in/)
+        return true
+      },
+    )
   })
 
   test('a server that is down fails the invocation, and the next one works', async (t) => {
@@ -211,9 +193,10 @@ describe('a broken set-up', { concurrency: true }, () => {
     await client.connect(true)
     assert.deepEqual([client.connectionState, namesIn(agent)], ['connected', ['order']])
   })
-})
+}
 
-describe('a flaky network', { concurrency: true, timeout: 50_000 }, () => {
+function flakyNetworks(sdkVersion) {
+  const stage = stageFor({ sdkVersion })
   const UNKNOWN = /whether the tool ran is unknown/
 
   test('a blip while connecting, listing or checking the session costs nothing', async (t) => {
@@ -283,4 +266,9 @@ describe('a flaky network', { concurrency: true, timeout: 50_000 }, () => {
     await assert.rejects(call(), /unknown.*Connection closed/)
     assert.deepEqual(server.calls, ['order'])
   })
-})
+}
+
+for (const version of [1, 2]) {
+  describe(`a broken set-up, with SDK ${version}`, { concurrency: true }, () => brokenSetUps(version))
+  describe(`a flaky network, with SDK ${version}`, { concurrency: true, timeout: 50_000 }, () => flakyNetworks(version))
+}

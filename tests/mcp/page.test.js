@@ -6,11 +6,12 @@ import { startBrowser } from '../support/browser.js'
 import { says, startMcpServer } from './server.js'
 
 const SDK = ['client/index', 'client/streamableHttp', 'client/auth-extensions', 'types']
-const browser = await startBrowser({ bundled: SDK.map((name) => `@modelcontextprotocol/sdk/${name}.js`) })
+const bundled = [...SDK.map((name) => `@modelcontextprotocol/sdk/${name}.js`), '@modelcontextprotocol/client']
+const browser = await startBrowser({ bundled })
 after(() => browser.close())
 
 /** Runs in the page. `order()` has the model call that tool once, and gives what the model then saw. */
-async function setUp(url) {
+async function setUp(config) {
   const { Agent, McpClient } = await import('belay-agents')
   const { wire, belay } = (await import('/tests/support/protocols.js')).PROTOCOLS.chat
   const fetch = async (_, { body }) => {
@@ -19,16 +20,16 @@ async function setUp(url) {
       last.role === 'tool' ? wire.textReply(last.content) : wire.toolCallReply({ name: 'order', input: { size: 2 } }),
     )
   }
-  globalThis.client = new McpClient({ url })
+  globalThis.client = new McpClient(config)
   globalThis.agent = new Agent({ model: await belay({ fetch }), tools: [client] })
   globalThis.order = async () => String(await agent.invoke('Order one'))
 }
 
-async function stage(t, tools, options) {
+async function stage(t, tools, { sdkVersion, ...options } = {}) {
   const server = await startMcpServer(tools, options)
   const page = await browser.newPage()
   t.after(() => page.close().then(server.stop))
-  await page.evaluate(setUp, server.url)
+  await page.evaluate(setUp, { url: server.url, sdkVersion })
   return { server, page, order: () => page.evaluate(() => order()) }
 }
 
@@ -75,9 +76,27 @@ test('while the server is down, the model is told that the call was not sent', a
   assert.deepEqual(server.calls, ['order', 'order'])
 })
 
-test('a session id that CORS hides is named', async (t) => {
-  const { order } = await stage(t, ordering(), { hidesSession: true })
-  await assert.rejects(order(), /expose the Mcp-Session-Id header/)
+for (const sdkVersion of [1, 2]) {
+  test(`a session id that CORS hides is named, with SDK ${sdkVersion}`, async (t) => {
+    const { order } = await stage(t, ordering(), { hidesSession: true, sdkVersion })
+    await assert.rejects(order(), /expose the Mcp-Session-Id header/)
+  })
+}
+
+test('a server that takes only the newer protocol works, and is not blamed on CORS where it cannot', async (t) => {
+  assert.equal(await (await stage(t, ordering(), { legacy: 'reject' })).order(), 'Ordered size 2')
+  const { order } = await stage(t, ordering(), { legacy: 'reject', sdkVersion: 1 })
+  await assert.rejects(
+    order(),
+    ({ message }) => /install "@modelcontextprotocol\/client"/.test(message) && !/CORS/.test(message),
+  )
+})
+
+test("CORS rules that lack the newer protocol's headers are named, unless the older one will do", async (t) => {
+  const options = { allowedHeaders: 'content-type, mcp-protocol-version, mcp-session-id', sdkVersion: 2 }
+  assert.equal(await (await stage(t, ordering(), options)).order(), 'Ordered size 2')
+  const { order } = await stage(t, ordering(), { ...options, legacy: 'reject' })
+  await assert.rejects(order(), /CORS rules allow the Mcp-Method/)
 })
 
 test('a tool with an output schema works where `new Function` is forbidden', async (t) => {

@@ -50,7 +50,7 @@ const BUNDLERS = {
     const { errors, warnings } = stats.compilation
     const aboutSize = /size limit|performance recommendations/
     // That app keeps every export, so it has an McpClient and no SDK for it.
-    const isFair = (message) => entry === 'src/index.js' && message.includes("resolve '@modelcontextprotocol/sdk/")
+    const isFair = (message) => entry === 'src/index.js' && message.includes("resolve '@modelcontextprotocol/")
     const messages = warnings.map(({ message }) => message).filter((each) => !aboutSize.test(each) && !isFair(each))
     assert.deepEqual([...errors, ...messages], [])
     writePage(path, 'main.js')
