@@ -74,6 +74,20 @@ for (const row of MODELS) {
       assert.ok(!requests[2].body.includes(OUTPUT_TOOL))
     })
 
+    test('an answer goes back as a call once the option is off', async () => {
+      const { agent, requests } = await stage(
+        row,
+        {},
+        [says(TRIP), { calls: [{ name: OUTPUT_TOOL, input: TRIP }] }],
+        native(),
+      )
+      await agent.invoke('Go')
+      agent.model.updateConfig({ structuredOutput: 'tool' })
+      assert.deepEqual((await agent.invoke('Again')).structuredOutput, TRIP)
+      const [, { calls }, { results }] = row.turns(requests[1].json)
+      assert.deepEqual([calls[0].input, results[0].id], [TRIP, calls[0].id])
+    })
+
     test('a list is an answer too', async () => {
       const { agent } = await stage(row, {}, [says({ value: ['a'] })], native({}, z.array(z.string())))
       assert.deepEqual((await agent.invoke('Go')).structuredOutput, ['a'])
