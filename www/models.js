@@ -25,7 +25,10 @@ export function standInModel(endpoint = '/stand-in/none') {
   })
 }
 
-const BEDROCK = { region: 'us-west-2', modelId: 'global.anthropic.claude-sonnet-4-6' }
+/** The model that the package uses unasked. This one is only asked its name. */
+const defaultOf = (Model) => ({ modelId: new Model({ apiKey: 'unused' }).modelId })
+
+const BEDROCK = { region: 'us-west-2', ...defaultOf(BedrockModel) }
 
 const hosted = (label, Model, fields, hint) => ({
   group: 'Hosted',
@@ -63,9 +66,9 @@ export const PROVIDERS = {
     create: ({ region, modelId, ...credentials }) =>
       new BedrockModel({ region, modelId, clientConfig: { credentials } }),
   },
-  anthropic: hosted('Anthropic', AnthropicModel, { modelId: 'claude-sonnet-4-6' }),
-  google: hosted('Google Gemini', GoogleModel, { modelId: 'gemini-2.5-flash' }),
-  openai: hosted('OpenAI', OpenAIModel, { modelId: 'gpt-5.4' }),
+  anthropic: hosted('Anthropic', AnthropicModel, defaultOf(AnthropicModel)),
+  google: hosted('Google Gemini', GoogleModel, defaultOf(GoogleModel)),
+  openai: hosted('OpenAI', OpenAIModel, defaultOf(OpenAIModel)),
   ollama: local('Ollama', 11434, 'qwen3', 'Pull the model first, with “ollama pull”.'),
   lmStudio: local('LM Studio', 1234, 'qwen/qwen3-8b', 'Switch on CORS in its server settings.'),
   llamaCpp: local('llama.cpp', 8080, 'default', 'Start llama-server with --jinja, so that it can call tools.'),

@@ -14,6 +14,7 @@ import {
   type VendorClientConfig,
   withQuery,
 } from './connection.js'
+import { DEFAULT_ANTHROPIC_MODEL } from './known-models.js'
 import type { CacheConfig } from './model.js'
 import { NativeModel, type NativeModelConfig, nativeRules } from './native.js'
 
@@ -61,7 +62,7 @@ export class AnthropicModel extends NativeModel<AnthropicModelConfig> {
   constructor(options: AnthropicModelOptions = {}) {
     const rules = configRules()
     is.checkOptions(OWNER, options, { ...rules, apiKey: apiKeyRule, client: clientRule, clientConfig: clientRules() })
-    const { apiKey, clientConfig, modelId = 'claude-sonnet-4-6', maxTokens = 64_000, ...given } = options
+    const { apiKey, clientConfig, modelId = DEFAULT_ANTHROPIC_MODEL, maxTokens = 64_000, ...given } = options
     const config = { modelId, maxTokens, ...given }
     if (clientConfig?.timeout) config.stallTimeoutMs ??= clientConfig.timeout
     super({ owner: OWNER, protocol: 'anthropic', rules, config, connection: connect(options) })

@@ -1,4 +1,5 @@
 // The AWS SDK's spelling of a client's options, and the connection that it describes.
+import { warnOnce } from '../logging.js'
 import * as is from '../options.js'
 import {
   type ApiKey,
@@ -37,8 +38,14 @@ export interface BedrockClientConfig {
   fetch?: Fetch
   /** Another name for `stallTimeoutMs`. */
   timeout?: number
-  /** Its `requestTimeout` is another name for `stallTimeoutMs`. */
-  requestHandler?: { requestTimeout?: number }
+  requestHandler?: {
+    /** Another name for `stallTimeoutMs`. */
+    requestTimeout?: number
+    /** Has no effect, as with the AWS SDK in a page: `fetch` does not say when it has connected. */
+    connectionTimeout?: number
+  }
+  /** Names your app to AWS, in the header `x-amz-user-agent`. Text, or pairs of a name and a version. */
+  customUserAgent?: string | [name: string, version?: string][]
   /** Has no effect: the agent's `retryStrategy` does all the retrying. */
   maxAttempts?: number
   /** Has no effect: the agent's `retryStrategy` does all the retrying. */
@@ -79,6 +86,7 @@ export function clientRules(): Record<string, is.Rule> {
       fetch: is.function,
       timeout: is.positiveInteger,
       requestHandler: requestHandlerRule(),
+      customUserAgent: userAgentRule(),
       maxAttempts: maxRetriesRule,
       maxRetries: maxRetriesRule,
       dangerouslyAllowBrowser: is.boolean,
@@ -100,9 +108,33 @@ function credentialsRule(): is.Rule {
   return { ...rule, secret: true, descend: (value, place) => rule.descend?.(accessKey(value as AwsCredentials), place) }
 }
 
-function requestHandlerRule(): is.Rule {
+function userAgentRule(): is.Rule {
+  const isPlain = (value: unknown) => typeof value === 'string' && /^[ -~]*$/.test(value.trim())
   return {
-    ...is.shape({ requestTimeout: is.positiveInteger }),
+    expects: 'text in ASCII, or a list of [name, version] pairs of it',
+    accepts: (value) =>
+      isPlain(value) ||
+      (Array.isArray(value) && value.every((pair) => Array.isArray(pair) && pair.every((part = '') => isPlain(part)))),
+  }
+}
+
+/** With single spaces, which is how a header is signed. */
+function userAgent(given: BedrockClientConfig['customUserAgent'] = ''): string {
+  const products = typeof given === 'string' ? given : given.map((pair) => pair.filter(Boolean).join('/')).join(' ')
+  return products.trim().replace(/\s+/g, ' ')
+}
+
+function requestHandlerRule(): is.Rule {
+  const connectionTimeout: is.Rule = {
+    ...is.count,
+    descend(_, { owner, path }) {
+      warnOnce(
+        `${owner}: "${path}" has no effect, because fetch does not say when it has connected. Set "stallTimeoutMs".`,
+      )
+    },
+  }
+  return {
+    ...is.shape({ requestTimeout: is.positiveInteger, connectionTimeout }),
     expects: '{ requestTimeout }, as Belay makes its own requests (to send them yourself, pass "clientConfig.fetch")',
     accepts: (value) => is.isObject(value) && !('handle' in value),
   }
@@ -119,22 +151,23 @@ export function connect({ region: given, apiKey, clientConfig = {} }: BedrockCli
   const region = (given ?? clientConfig.region ?? inEndpoint ?? 'us-west-2').trim().toLowerCase()
   const service = clientConfig.useFipsEndpoint ? 'bedrock-runtime-fips' : 'bedrock-runtime'
   const suffix = region.startsWith('cn-') ? 'com.cn' : region.startsWith('eusc-') ? 'eu' : 'com'
-  if (credentials && !apiKey) refuseSignedHeaders(headers)
+  if (credentials && !apiKey) refuseSignedHeaders(headers, clientConfig.customUserAgent ? ['x-amz-user-agent'] : [])
   return {
     baseUrl: endpoint ?? `https://${service}.${region}.amazonaws.${suffix}`,
     headers,
     fetch,
     credentials: apiKey || !credentials ? keyCredentials(apiKey) : signingCredentials(credentials),
-    extra: { region },
+    extra: { region, userAgent: userAgent(clientConfig.customUserAgent) },
   }
 }
 
 /** The user's headers go on after signing, so one of these would get a 403 that blames the credentials. */
-function refuseSignedHeaders(headers: HeaderList | undefined): void {
+function refuseSignedHeaders(headers: HeaderList | undefined, alsoSigned: string[]): void {
+  const signed = ['content-type', 'host', 'x-amz-date', 'x-amz-security-token', ...alsoSigned]
   for (const [given, value] of headerEntries(headers)) {
     const name = given.toLowerCase()
     const isUnchanged = value === undefined || (name === 'content-type' && value?.trim() === 'application/json')
-    if (isUnchanged || !['content-type', 'host', 'x-amz-date', 'x-amz-security-token'].includes(name)) continue
+    if (isUnchanged || !signed.includes(name)) continue
     throw new TypeError(
       `BedrockModel: option "clientConfig.headers" cannot change "${name}", which the signature covers. Leave it out` +
         (name === 'x-amz-security-token' ? ', and pass "clientConfig.credentials.sessionToken"' : ''),

@@ -2,6 +2,7 @@ import type { JSONValue } from '../content/index.js'
 import * as is from '../options.js'
 import { type BedrockClientOptions, clientRules, connect } from './bedrock-client.js'
 import { cacheConfigRule } from './cache.js'
+import { DEFAULT_BEDROCK_MODEL } from './known-models.js'
 import type { CacheConfig, CacheTTL } from './model.js'
 import { NativeModel, type NativeModelConfig, nativeRules } from './native.js'
 
@@ -39,6 +40,8 @@ export interface BedrockGuardrailConfig {
 export interface BedrockModelConfig extends NativeModelConfig {
   /** A model id, an inference profile or an ARN. The default is `global.anthropic.claude-sonnet-4-6`. */
   modelId?: string
+  /** The most tokens that one reply may have. For Claude, the default is 16,384 more than its thinking budget. */
+  maxTokens?: number
   /** The reply ends where the model would write one of these. */
   stopSequences?: string[]
   /** Places cache points after the tools, the system prompt and the last user message. */
@@ -73,7 +76,7 @@ export class BedrockModel extends NativeModel<BedrockModelConfig> {
     is.checkOptions(owner, options, { ...rules, ...clientRules() })
     const { region, apiKey, requestTimeout, clientConfig, ...given } = options
     const timeout = requestTimeout ?? clientConfig?.timeout ?? clientConfig?.requestHandler?.requestTimeout
-    const config = { ...given, modelId: given.modelId ?? 'global.anthropic.claude-sonnet-4-6' }
+    const config = { ...given, modelId: given.modelId ?? DEFAULT_BEDROCK_MODEL }
     if (timeout) config.stallTimeoutMs ??= timeout
     super({ owner, protocol: 'bedrock', rules, config, connection: connect(options) })
   }

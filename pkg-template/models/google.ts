@@ -11,10 +11,11 @@ import {
   keyCredentials,
   missingKey,
 } from './connection.js'
+import { DEFAULT_GOOGLE_MODEL } from './known-models.js'
 import { NativeModel, type NativeModelConfig, nativeRules } from './native.js'
 
 export interface GoogleModelConfig extends NativeModelConfig {
-  /** The default is `gemini-2.5-flash`. */
+  /** The default is `gemini-3.8-flash`. */
   modelId?: string
   /** Gemini's settings, spelled as in Google's SDK: `thinkingConfig`, `safetySettings`, `cachedContent` and so on. */
   params?: Record<string, unknown>
@@ -131,7 +132,11 @@ export class GoogleModel extends NativeModel<GoogleModelConfig> {
       owner: OWNER,
       protocol: 'google',
       rules: configRules,
-      config: { ...(timeout && { stallTimeoutMs: timeout }), ...config, modelId: config.modelId ?? 'gemini-2.5-flash' },
+      config: {
+        ...(timeout && { stallTimeoutMs: timeout }),
+        ...config,
+        modelId: config.modelId ?? DEFAULT_GOOGLE_MODEL,
+      },
       connection: {
         baseUrl: baseUrl ?? (vertex ? vertexUrl(location) : 'https://generativelanguage.googleapis.com'),
         headers,

@@ -16,6 +16,7 @@ import {
   type VendorClientConfig,
   withQuery,
 } from './connection.js'
+import { DEFAULT_OPENAI_MODEL } from './known-models.js'
 import type { CacheConfig } from './model.js'
 import { NativeModel, type NativeModelConfig, nativeRules } from './native.js'
 
@@ -30,7 +31,10 @@ interface OpenAIBaseConfig extends NativeModelConfig {
    * override them. `tools` here are the server's own, and are offered beside the agent's.
    */
   params?: Record<string, unknown>
-  /** OpenAI caches unasked. `cacheKey` routes requests to one cache, and `ttl` may be `'in_memory'` or `'24h'`. */
+  /**
+   * OpenAI caches unasked. `cacheKey` routes requests to one cache, and `ttl` may be `'24h'`,
+   * `'30m'` from GPT-5.6 on, or `'in_memory'` before GPT-5.5.
+   */
   cacheConfig?: CacheConfig
 }
 
@@ -94,7 +98,7 @@ export class OpenAIModel extends NativeModel<OpenAIModelConfig> {
     const rules = configRules(options?.api === 'chat' ? 'chat' : 'responses')
     is.checkOptions(OWNER, options, { ...rules, ...constructionRules() })
     const { api = 'responses', apiKey, clientConfig = {}, ...given } = options
-    const config: OpenAIModelConfig = { ...given, modelId: given.modelId ?? 'gpt-5.4' }
+    const config: OpenAIModelConfig = { ...given, modelId: given.modelId ?? DEFAULT_OPENAI_MODEL }
     if (clientConfig.timeout) config.stallTimeoutMs ??= clientConfig.timeout
     super({ owner: OWNER, protocol: `openai-${api}`, rules, config, connection: connect(apiKey, clientConfig) })
     this.#api = api

@@ -1,6 +1,6 @@
 import type { Message } from '../content/index.js'
 import * as is from '../options.js'
-import { knownContextLimit } from './context-limits.js'
+import { knownContextLimit } from './known-models.js'
 import { Model, type StreamOptions } from './model.js'
 import type { ModelStreamEvent } from './stream-events.js'
 import { Attempt } from './vercel/attempt.js'

@@ -4,7 +4,13 @@ import type { Usage } from '../models/stream-events.js'
 import { type Attributes, SCOPE, type Span } from './otel.js'
 
 export function operation(name: string, modelId?: string): Attributes {
-  return { 'gen_ai.operation.name': name, 'gen_ai.system': SCOPE, 'gen_ai.request.model': modelId }
+  // `gen_ai.system` is the older name, which dashboards built for Strands still read.
+  return {
+    'gen_ai.operation.name': name,
+    'gen_ai.provider.name': SCOPE,
+    'gen_ai.system': SCOPE,
+    'gen_ai.request.model': modelId,
+  }
 }
 
 export function usageAttributes(usage: Usage | undefined): Attributes {

@@ -1,8 +1,9 @@
 //! What a model that speaks through a JavaScript library shares with the native ones: history repair, classification,
 //! redaction and the stall clock.
 //!
-//! `settings` is the JSON text of `{ protocol, label, origin, config, connection, options }`. `protocol` is the native one
-//! that the library most likely speaks, and `origin` is the provider that its replies are recorded as coming from.
+//! `settings` is the JSON text of `{ protocol, label, origin, config, given, connection, options }`. `protocol` is the
+//! native one that the library most likely speaks, `origin` is the provider that its replies are recorded as coming from,
+//! and `given` has those of the library's settings that some models refuse.
 
 use std::cell::RefCell;
 
@@ -17,7 +18,9 @@ use crate::conversation::{Block, Media, Message, ModelEvent, Source, media};
 use crate::failure::{Failure, Repair};
 use crate::json::{Json, ToJson};
 use crate::object;
-use crate::providers::{Call, Exchange, Framing, Head, Request, cache, left_out, schemas};
+use crate::providers::{
+    Call, Exchange, Framing, Head, Request, cache, left_out, openai_library_options, sampling, schemas,
+};
 use crate::wire::Url;
 
 use super::errors::{fields_of, to_error};
@@ -26,7 +29,7 @@ use super::task::{Outbox, Task};
 /// The shortest limit on tool ids that any provider but Mistral has.
 const LONGEST_TOOL_ID: usize = 40;
 
-/// The JSON text of `{ messages, system, tools, afterTools, outputSchema, needsRestoring, warnings }`, fit for any
+/// The JSON text of `Prepared` in `vercel/prompt.ts`: messages, tools and settings that are fit for any
 /// provider. Throws error fields.
 #[wasm_bindgen(js_name = prepareForeignCall)]
 pub fn prepare_foreign_call(settings: &str, history: &str) -> Result<String, JsValue> {
@@ -54,7 +57,19 @@ pub fn prepare_foreign_call(settings: &str, history: &str) -> Result<String, JsV
         let replay = keeps_reasoning(message).then(|| &message.provenance()["replay"]);
         object! { "role": message.role.name(), "content": blocks(&message.content), "replay": replay }
     };
+    let given = &settings["given"];
+    let options = &given["providerOptions"];
+    let thinks = options
+        .members()
+        .iter()
+        .any(|(_, own)| matches!(own["thinking"].or(&own["reasoningConfig"])["type"].tag(), "enabled" | "adaptive"));
+    let openai = origin
+        .tag()
+        .strip_prefix("vercel:openai.")
+        .map(|api| openai_library_options(&call, api == "chat", given["ttl"].tag(), &options["openai"]));
     let prepared = object! {
+        "sampling": sampling::allowed(&call, &given["sampling"], "topP", thinks),
+        "openai": openai.map(|options| options.unless_empty()),
         "messages": messages.iter().map(message).collect::<Json>(),
         "system": blocks(&preamble.system_prompt),
         "tools": call.tool_specs,
@@ -105,6 +120,7 @@ pub fn classify_foreign_refusal(call: &JsValue, settings: &str, history: &str, r
     failure.details.url.take_if(|_| exchange.call.connection["baseUrl"].is_missing());
     // The library writes and signs the request, so the other repairs are out of reach.
     failure.details.repair.take_if(|repair| match repair {
+        Repair::Request(state) if state[sampling::STATE_KEY].is_present() => false,
         Repair::Request(state) => !exchange.call.messages.iter().any(|reply| Rejected::read(state).contains(reply)),
         Repair::Resample => false,
         Repair::Clock { .. } | Repair::Credentials => true,

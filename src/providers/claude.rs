@@ -39,13 +39,28 @@ impl Claude {
         Claude { is_claude: name.is_some(), family: family.unwrap_or(Family::Unknown), version }
     }
 
-    /// Other models are served through this protocol too, and do not sign their reasoning.
-    pub fn signs_reasoning(&self) -> bool {
+    /// Other models are served through the same protocols.
+    pub fn is_claude(&self) -> bool {
         self.is_claude
     }
 
-    pub fn takes_sampling(&self) -> bool {
-        self.version < if self.family == Family::Opus { (4, 7) } else { (5, 0) }
+    /// How many of `temperature` and `top_p` it takes at once.
+    pub fn most_sampling_settings(&self) -> u64 {
+        match self.version {
+            (5.., _) => 0,
+            (4, 7..) if self.family == Family::Opus => 0,
+            (4, 1..) => 1,
+            _ => 2,
+        }
+    }
+
+    /// The least that it can write in one reply on any platform; `None` for old models, which write 8,192 at most.
+    pub fn output_limit(&self) -> Option<u64> {
+        match (self.family, self.version) {
+            (Family::Opus, (4, ..5)) => Some(32_000),
+            (Family::Fable, _) | (_, (3, 7..) | (4.., _)) => Some(64_000),
+            _ => None,
+        }
     }
 
     pub fn takes_forced_tool(&self) -> bool {

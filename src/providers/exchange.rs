@@ -64,7 +64,11 @@ impl Exchange {
     /// The failure for an HTTP error, or for an error that the provider reported inside a stream.
     pub fn refused(&self, head: &Head, body: &str, now_ms: u64) -> Failure {
         let status = (!(200..300).contains(&head.status)).then_some(head.status);
-        let mut failure = self.protocol.classify(&self.call, &Refusal::new(status, &head.headers, body));
+        let refusal = Refusal::new(status, &head.headers, body);
+        let mut failure = self.protocol.classify(&self.call, &refusal);
+        if failure.class == Class::Other && failure.details.repair.is_none() {
+            failure.details.repair = super::sampling::repair(&self.call, &refusal);
+        }
         let said = if failure.message.is_empty() { "no explanation" } else { &failure.message };
         failure.message = match status {
             Some(status) => format!("{} answered HTTP {status}: {said}", self.base_url.host),

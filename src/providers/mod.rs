@@ -15,6 +15,7 @@ pub mod left_out;
 mod openai;
 mod redact;
 pub mod refusal;
+pub mod sampling;
 pub mod schemas;
 mod stream;
 #[cfg(test)]
@@ -28,6 +29,7 @@ use crate::wire::{Headers, HttpRequest};
 pub use call::Call;
 pub use emitter::{Emitter, Progress, camel_case};
 pub use exchange::{Exchange, Head, MAX_ERROR_BODY_BYTES, check_header};
+pub use openai::library_options as openai_library_options;
 pub use redact::Redactor;
 pub use refusal::Refusal;
 pub use stream::{Limits, ReplyStream, StreamError};

@@ -12,7 +12,7 @@ use super::http::{percent_decode_bytes, percent_encode_bytes};
 const ALGORITHM: &str = "AWS4-HMAC-SHA256";
 
 /// In the order that the signature wants. A proxy or the browser may change any other header on the way.
-const SIGNED_HEADERS: [&str; 4] = ["content-type", "host", "x-amz-date", "x-amz-security-token"];
+const SIGNED_HEADERS: [&str; 5] = ["content-type", "host", "x-amz-date", "x-amz-security-token", "x-amz-user-agent"];
 
 pub struct Signer<'a> {
     pub access_key_id: &'a str,

@@ -90,7 +90,12 @@ for (const [title, replies] of Object.entries({
         .invoke('hi')
         .catch(() => ({}))
       const spans = await takeSpans()
-      for (const { attributes } of spans) delete attributes['error.type']
+      for (const { attributes } of spans) {
+        // Strands writes one of these two names, and Belay both.
+        if (sdk === belay) assert.equal(attributes['gen_ai.provider.name'], attributes['gen_ai.system'])
+        delete attributes['gen_ai.provider.name']
+        delete attributes['error.type']
+      }
       return { spans, metrics: await takeMetrics(), traces: traces?.map(outline) }
     })
     assert.deepEqual([spans[0].name, spans.at(-1).name], ['chat', 'invoke_agent N'])

@@ -69,6 +69,11 @@ const blocksOf = (body) => body.messages.flatMap(({ content }) => content)
 const requestDifferences = [
   videoNote,
   {
+    reason: 'Claude 4.6 refuses temperature and top_p together.',
+    only: ['sampling settings'],
+    adjust: ({ body }) => delete body.top_p,
+  },
+  {
     reason: 'The API refuses a longer TTL behind a shorter one, so the shared TTL stops at the first short section.',
     only: ['a long TTL behind a short one'],
     adjust({ body }) {

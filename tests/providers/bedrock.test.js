@@ -182,6 +182,18 @@ testAgainstStrands(bedrock, {
   requests,
   requestDifferences: [
     {
+      reason: 'Claude gets an output limit, without which Bedrock may stop it at 4,096 tokens',
+      adjust({ body }) {
+        if (body.inferenceConfig?.maxTokens >= 16_384) delete body.inferenceConfig.maxTokens
+        body.inferenceConfig ??= {}
+      },
+    },
+    {
+      reason: 'Claude 4.6 refuses temperature and topP together',
+      only: ['inference settings'],
+      adjust: ({ body }) => delete body.inferenceConfig.topP,
+    },
+    {
       reason: 'Strands sends an image with no source, which Bedrock refuses; Belay says that it was left out',
       only: ['an image by URL'],
       adjust({ body: { messages } }) {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import { readFile } from 'node:fs/promises'
 import { test } from 'node:test'
 import { PROTOCOLS } from '../support/protocols.js'
 import { stubFetch } from './harness.js'
@@ -36,6 +37,31 @@ test("a dated release, or a gateway's name for a model, has that model's window"
   assert.equal(await limit('belay', 'chat', 'gpt-5-pro-2025-10-06'), 128_000)
   assert.equal(await limit('belay', 'chat', 'openai/o3'), 200_000)
   assert.equal(await limit('belay', 'anthropic', 'claude-sonnet-4-5@20250929'), 200_000)
+})
+
+test('models that are newer than Strands have the windows that their makers give', async () => {
+  for (const [ids, tokens] of [
+    ['gpt-6-sol gpt-6-luna gpt-6.1-sol gpt-6.1-terra gpt-6.2-sol gpt-6.2-astra gpt-6.3-astra', 1_050_000],
+    ['gemini-3.8-flash gemini-4-argon gemini-flash-latest', 1_048_576],
+    ['claude-haiku-5-5 anthropic/claude-sonnet-4.6', 1_000_000],
+  ]) {
+    for (const id of ids.split(' ')) assert.equal(await limit('belay', 'chat', id), tokens, id)
+  }
+})
+
+test("each provider's default model has a window, and is the one that its page names", async () => {
+  for (const [name, page] of Object.entries({
+    anthropic: 'anthropic',
+    bedrock: 'bedrock',
+    google: 'google',
+    chat: 'openai',
+  })) {
+    const model = await PROTOCOLS[name].belay({ fetch: stubFetch(PROTOCOLS[name]), modelId: undefined })
+    const { modelId, contextWindowLimit } = model.getConfig()
+    assert.ok(contextWindowLimit > 0, modelId)
+    const docs = await readFile(new URL(`../../docs/providers/${page}.md`, import.meta.url), 'utf8')
+    assert.equal(docs.match(/^\| `modelId` +\| `(.+?)`/m)[1], modelId)
+  }
 })
 
 test('no window is guessed for a model that only resembles a known one', async () => {

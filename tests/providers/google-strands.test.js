@@ -35,6 +35,11 @@ testAgainstStrands(google, {
 
   requestDifferences: [
     {
+      reason: 'Gemini refuses built-in tools beside functions without this setting.',
+      only: ['built-in tools beside functions'],
+      adjust: ({ body }) => Object.assign(body, { toolConfig: { includeServerSideToolInvocations: true } }),
+    },
+    {
       reason: 'Vertex AI refuses ids that Gemini did not give.',
       adjust(seen) {
         for (const part of partsOf(seen)) delete (part.functionCall ?? part.functionResponse)?.id

@@ -34,12 +34,12 @@ async function agentOf(...replies) {
 describe('options', () => {
   test('the default model and its context window are known, and the key is not given out', () => {
     const model = new GoogleModel({ apiKey: DUMMY_KEY, clientConfig: { httpOptions: { baseUrl: STUB_URL } } })
-    assert.deepEqual(model.getConfig(), { modelId: 'gemini-2.5-flash', contextWindowLimit: 1_048_576 })
+    assert.deepEqual(model.getConfig(), { modelId: 'gemini-3.8-flash', contextWindowLimit: 1_048_576 })
     model.updateConfig({ params: { topK: 1 } })
     assert.deepEqual(model.getConfig().params, { topK: 1 })
   })
 
-  const METHOD = 'gemini-2.5-flash:streamGenerateContent?alt=sse'
+  const METHOD = 'gemini-3.8-flash:streamGenerateContent?alt=sse'
   const ownEndpoint = { httpOptions: { baseUrl: undefined } }
   const URLS = [
     [ownEndpoint, `https://generativelanguage.googleapis.com/v1beta/models/${METHOD}`],

@@ -39,6 +39,11 @@ describe('on Bedrock', () => {
     requestDifferences: [
       systemBlocks,
       {
+        reason: 'Claude 4.6 refuses temperature and topP together.',
+        only: ['settings'],
+        adjust: ({ body }) => delete body.inferenceConfig.topP,
+      },
+      {
         reason: 'Cache points that were placed by hand are sent. Strands leaves them out.',
         only: ['cache points'],
         adjust({ body }) {

@@ -70,9 +70,16 @@ export class Attempt {
     const prepared: Prepared = JSON.parse(checked(() => rust().prepareForeignCall(settings, this.#history)))
     for (const warning of prepared.warnings) warnOnce(warning)
     if (prepared.needsRestoring) this.#restorer = new Restorer(settings, this.#history)
-    const providerOptions = mergeProviderData(caching.providerOptions, this.#config.providerOptions)
+    const { sampling, openai } = prepared
+    const { temperature, topP, ...config } = this.#config
+    const providerOptions = mergeProviderData(
+      caching.providerOptions,
+      this.#config.providerOptions,
+      openai && { openai },
+    )
     const call = {
-      ...callSettings(this.#config),
+      ...callSettings(config),
+      ...sampling,
       ...(prepared.outputSchema && { responseFormat: { type: 'json', name: 'answer', schema: prepared.outputSchema } }),
       ...(Object.keys(providerOptions).length > 0 && { providerOptions }),
       abortSignal: this.#abort.signal,
@@ -133,12 +140,13 @@ export class Attempt {
 
   #settings({ cacheConfig, connection }: { cacheConfig?: object | undefined; connection?: object }): string {
     const { systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks, modelState } = this.#options
-    const { strictTools, structuredOutput } = this.#config
+    const { strictTools, structuredOutput, temperature, topP, providerOptions } = this.#config
     return JSON.stringify({
       protocol: protocolOf(this.#model),
       label: this.#model.provider,
       origin: this.#origin.provider,
       config: { modelId: this.#origin.model, cacheConfig, strictTools, structuredOutput },
+      given: { sampling: { temperature, topP }, ttl: this.#config.cacheConfig?.ttl, providerOptions },
       connection,
       options: { systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks, modelState: modelState?.getAll() },
     })

@@ -27,11 +27,8 @@ export function planCaching(
     warnOnce(`VercelModel: cacheConfig has no effect on ${model.provider}'s ${model.modelId}.`)
     return {}
   }
-  const { cacheKey, ttl } = config
-  const isRetention = ttl === 'in_memory' || ttl === '24h'
-  if (ttl && !isRetention) warnOnce('OpenAI takes only "in_memory" or "24h" for cacheConfig.ttl, so it was left out.')
-  const openai = { ...(cacheKey && { promptCacheKey: cacheKey }), ...(isRetention && { promptCacheRetention: ttl }) }
-  return { providerOptions: { openai } }
+  // Rust says how to ask for the `ttl`, which depends on the model.
+  return config.cacheKey ? { providerOptions: { openai: { promptCacheKey: config.cacheKey } } } : {}
 }
 
 /** Where both have a provider's option, the later one wins. */

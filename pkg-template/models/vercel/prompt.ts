@@ -4,7 +4,13 @@ import { warnOnce } from '../../logging.js'
 import type { ToolChoice, ToolSpec } from '../../tools/tool.js'
 import { cachePoint, mergeProviderData } from './caching.js'
 import { type PartRecord, replayed } from './replay.js'
-import { type Item, protocolOf, type SupportedUrls, type VercelLanguageModel } from './specification.js'
+import {
+  type Item,
+  type ProviderData,
+  protocolOf,
+  type SupportedUrls,
+  type VercelLanguageModel,
+} from './specification.js'
 
 /** What `prepareForeignCall` gives. */
 export interface Prepared {
@@ -12,6 +18,10 @@ export interface Prepared {
   system: Block[]
   tools: (ToolSpec & { strict?: true })[]
   afterTools?: CachePoint
+  /** Those of `temperature` and `topP` that the model takes. */
+  sampling: object
+  /** Options for OpenAI's provider, which go over the user's own. */
+  openai?: ProviderData[string]
   outputSchema?: object
   needsRestoring: boolean
   warnings: string[]
@@ -91,7 +101,9 @@ export class PromptWriter {
   }
 
   #turn({ role, content, replay }: Prepared['messages'][number]): Item[] {
-    const parts = this.#parts(content)
+    // Other providers drop a file in a reply without a word.
+    const takesFiles = role === 'user' || protocolOf(this.#model) === 'google'
+    const parts = this.#parts(content, takesFiles ? undefined : "an assistant's message")
     if (role === 'assistant') return [{ role, content: orBlank(replay ? replayed(parts, replay) : parts) }]
     const results = parts.filter(({ type }) => type === 'tool-result')
     const rest = parts.filter(({ type }) => type !== 'tool-result')
@@ -99,8 +111,8 @@ export class PromptWriter {
     return [{ role: 'tool', content: results }, ...(rest.length > 0 ? [{ role, content: rest }] : [])]
   }
 
-  /** `textOnlyIn` names the place, if it is one that takes nothing but text. */
-  #parts(blocks: Block[], textOnlyIn?: string): Item[] {
+  /** `noFilesIn` names the place, if it is one that takes no files. */
+  #parts(blocks: Block[], noFilesIn?: string): Item[] {
     const parts: Item[] = []
     for (const block of blocks) {
       if (block.kind === 'cachePoint') {
@@ -108,9 +120,9 @@ export class PromptWriter {
         continue
       }
       const made = this.#part(block)
-      if (made && (!textOnlyIn || made.every(({ type }) => type === 'text'))) parts.push(...made)
+      if (made && (!noFilesIn || made.every(({ type }) => type !== 'file'))) parts.push(...made)
       else {
-        this.#warn(block.kind, made && textOnlyIn)
+        this.#warn(block.kind, made && noFilesIn)
         if ('note' in block) parts.push(textPart(block.note))
       }
     }

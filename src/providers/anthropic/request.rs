@@ -6,14 +6,14 @@ use crate::conversation::{Block, Message, Role};
 use crate::json::Json;
 use crate::object;
 use crate::providers::claude::{Claude, may_force_tool, thinks, without_thinking};
-use crate::providers::{Call, cache};
+use crate::providers::{Call, cache, sampling};
 
 use super::content;
 
 const DEFAULT_MAX_TOKENS: u64 = 64_000;
 
 pub fn body(call: &Call) -> Json {
-    let (config, model) = (&call.config, Claude::named(&call.model_id()));
+    let config = &call.config;
     let mut params = config["params"].without(&["stream", "tools"]);
     let tool_choice = tool_choice(call);
     if is_forced(&tool_choice) {
@@ -35,9 +35,6 @@ pub fn body(call: &Call) -> Json {
     let messages = turns.iter().map(|turn| content::message(call, turn, &replay_of(turn)["layout"]));
 
     let sampling = object! { "temperature": config["temperature"], "top_p": config["topP"] };
-    if !model.takes_sampling() && !sampling.members().is_empty() {
-        call.warn_no_sampling();
-    }
     let body = object! {
         "model": call.model_id(),
         "max_tokens": config["maxTokens"].count().unwrap_or(DEFAULT_MAX_TOKENS),
@@ -48,7 +45,7 @@ pub fn body(call: &Call) -> Json {
         "tool_choice": tool_choice,
         "stop_sequences": config["stopSequences"],
     };
-    let body = if model.takes_sampling() { body.merged(&sampling) } else { body }.merged(&params);
+    let body = body.merged(&sampling::allowed(call, &sampling, "top_p", thinks(&params))).merged(&params);
 
     // Code that Anthropic runs can call our tools, and waits in its container for their results.
     match turns.iter().rfind(|turn| turn.role == Role::Assistant) {
@@ -82,14 +79,14 @@ impl History {
             let is_own = match origin["provider"].is_present() {
                 true => is_from_here(message) && origin["model"].decoded() == model_id,
                 // Strands records no origin. If the signature is another provider's, the refusal is repaired.
-                false => model.signs_reasoning(),
+                false => model.is_claude(),
             };
             is_own && !rejected.contains(message)
         };
         let rules = Rules {
             tool_ids: ToolIds::Safe { max_len: 64 },
             keeps_reasoning: &keeps_reasoning,
-            signed_reasoning_only: model.signs_reasoning(),
+            signed_reasoning_only: model.is_claude(),
             ends_with_user: !model.takes_prefill() || thinks(&call.config["params"]),
             ..Rules::default()
         };

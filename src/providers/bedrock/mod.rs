@@ -51,6 +51,10 @@ impl Protocol for Bedrock {
     }
 
     fn authorize(&self, call: &Call, request: &mut HttpRequest, now_ms: u64) {
+        // A page cannot set `user-agent`. This is the header that the AWS SDK sends there instead.
+        if let Some(agent) = call.connection["userAgent"].filled() {
+            request.headers.set("x-amz-user-agent", &agent.decode());
+        }
         if let Some(key) = call.credential("apiKey") {
             request.headers.set("authorization", &["Bearer ", &key].concat());
         } else if let (Some(id), Some(secret)) = (call.credential("accessKeyId"), call.credential("secretAccessKey")) {

@@ -6,10 +6,14 @@ use crate::conversation::{Block, MediaKind, Message};
 use crate::json::Json;
 use crate::object;
 use crate::providers::claude::{Claude, may_force_tool, thinks, without_thinking};
-use crate::providers::{Call, cache};
+use crate::providers::{Call, cache, sampling};
 
 use super::content::Writer;
 use super::guardrail;
+
+/// Without a limit, Bedrock may stop Claude at 4,096 tokens. It takes the whole limit from each minute's quota before
+/// it answers, so a large one gets requests throttled.
+const ROOM_FOR_AN_ANSWER: u64 = 16_384;
 
 pub fn body(call: &Call, streams: bool) -> Json {
     let config = &call.config;
@@ -19,7 +23,7 @@ pub fn body(call: &Call, streams: bool) -> Json {
         fields = without_thinking(call, &fields);
     }
     let settings = object! {
-        "inferenceConfig": inference_config(call).unless_empty(),
+        "inferenceConfig": inference_config(call, &fields).unless_empty(),
         "guardrailConfig": guardrail::settings(call, streams),
         "additionalModelRequestFields": fields.unless_empty(),
         "additionalModelResponseFieldPaths": config["additionalResponseFieldPaths"].unless_empty(),
@@ -31,19 +35,26 @@ pub fn body(call: &Call, streams: bool) -> Json {
     body.with("outputConfig", &body["outputConfig"].with("textFormat", &format))
 }
 
-fn inference_config(call: &Call) -> Json {
+/// `fields` are the model's own, as they are sent.
+fn inference_config(call: &Call, fields: &Json) -> Json {
     let config = &call.config;
     let all = object! {
-        "maxTokens": config["maxTokens"],
+        "maxTokens": config["maxTokens"].count().or_else(|| default_max_tokens(call, fields)),
         "temperature": config["temperature"],
         "topP": config["topP"],
         "stopSequences": config["stopSequences"].unless_empty(),
     };
-    if config["temperature"].or(&config["topP"]).is_missing() || Claude::named(&call.model_id()).takes_sampling() {
-        return all;
-    }
-    call.warn_no_sampling();
-    all.without(&["temperature", "topP"])
+    sampling::allowed(call, &all, "topP", thinks(fields))
+}
+
+/// `None` for other models than Claude, which differ too widely in what they take.
+fn default_max_tokens(call: &Call, fields: &Json) -> Option<u64> {
+    let budget = fields["thinking"].or(&fields["reasoning_config"])["budget_tokens"].count();
+    // Only Claude takes a budget, so one gives away a model whose id does not.
+    let limit = Claude::named(&call.model_id()).output_limit().or(budget.map(|_| 32_000))?;
+    let budget = budget.unwrap_or(0);
+    let most = if budget < limit { limit } else { u64::MAX };
+    fields["max_tokens"].is_missing().then(|| budget.saturating_add(ROOM_FOR_AN_ANSWER).min(most))
 }
 
 /// What the model reads: messages, system prompt and tools.

@@ -7,7 +7,7 @@ use crate::object;
 use crate::providers::Call;
 use crate::providers::left_out::leave_out;
 
-use super::request::{function_name, is_vertex};
+use super::request::{function_name, is_before_gemini_3, is_vertex, shows_built_in_calls};
 use super::{LABEL, replay};
 
 /// What Google says to send for a call that the model did not sign.
@@ -62,14 +62,12 @@ fn content(role: &str, parts: Json) -> Json {
 
 struct Writer<'a> {
     call: &'a Call,
-    /// From Gemini 3 on, calls have to be signed and results may hold media.
     is_before_gemini_3: bool,
 }
 
 impl Writer<'_> {
     fn new(call: &Call) -> Writer<'_> {
-        let model = call.model_id();
-        Writer { call, is_before_gemini_3: model.contains("gemini-1.") || model.contains("gemini-2.") }
+        Writer { call, is_before_gemini_3: is_before_gemini_3(call) }
     }
 
     fn reply(&self, reply: &Message) -> Json {
@@ -82,7 +80,11 @@ impl Writer<'_> {
             },
             _ => self.part(block),
         });
-        replay::restore(reply, parts.collect())
+        let parts = replay::restore(reply, parts.collect());
+        if shows_built_in_calls(self.call) {
+            return parts;
+        }
+        parts.items().iter().filter(|part| part["toolCall"].or(&part["toolResponse"]).is_missing()).cloned().collect()
     }
 
     /// Gemini counts a turn's parts against the calls before it, so all but the results go in a turn of their own.

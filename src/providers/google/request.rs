@@ -11,13 +11,14 @@ use super::content;
 const TOP_LEVEL_PARAMS: [&str; 7] =
     ["cachedContent", "labels", "modelArmorConfig", "safetySettings", "serviceTier", "store", "toolConfig"];
 
+const SHOWS_BUILT_IN_CALLS: &str = "includeServerSideToolInvocations";
+
 pub fn generate(call: &Call) -> Request {
     let params = &call.config["params"];
     let top_level = params.members().iter().filter(|(key, _)| TOP_LEVEL_PARAMS.contains(&key.escaped()));
-    let body = prompt(call).merged(&Json::Object(top_level.cloned().collect())).merged(&object! {
-        "toolConfig": params["toolConfig"].merged(&tool_choice(call)).unless_empty(),
-        "generationConfig": generation_config(&call.config).merged(&response_format(call)),
-    });
+    let body = prompt(call).merged(&Json::Object(top_level.cloned().collect())).with("toolConfig", &tool_config(call));
+    let body =
+        body.merged(&object! { "generationConfig": generation_config(&call.config).merged(&response_format(call)) });
     Request::new(&path(call, "streamGenerateContent?alt=sse"), body, Framing::ServerSentEvents)
 }
 
@@ -25,7 +26,9 @@ pub fn count_tokens(call: &Call) -> Request {
     // The Gemini API counts a system prompt and tools only as part of a whole request.
     let body = match is_vertex(call) {
         true => prompt(call),
-        false => object! { "generateContentRequest": prompt(call).with("model", &model_name(call)) },
+        false => {
+            object! { "generateContentRequest": prompt(call).merged(&object! { "model": model_name(call), "toolConfig": tool_config(call) }) }
+        }
     };
     Request::new(&path(call, "countTokens"), body, Framing::Json)
 }
@@ -46,6 +49,20 @@ fn model_name(call: &Call) -> String {
 
 pub fn is_vertex(call: &Call) -> bool {
     call.connection["vertex"].is_true()
+}
+
+/// From Gemini 3 on, calls have to be signed, results may hold media, and built-in tools may stand beside functions.
+pub fn is_before_gemini_3(call: &Call) -> bool {
+    let model = call.model_id();
+    model.contains("gemini-1.") || model.contains("gemini-2.")
+}
+
+/// Whether the calls of built-in tools are parts of the conversation. The Gemini API takes those tools beside functions
+/// only if they are, and Vertex AI does not know the setting.
+pub fn shows_built_in_calls(call: &Call) -> bool {
+    let has_both = !call.tool_specs.is_empty() && !call.config["builtInTools"].items().is_empty();
+    let is_asked_for = call.config["params"]["toolConfig"][SHOWS_BUILT_IN_CALLS].is_true();
+    !is_vertex(call) && (is_asked_for || has_both && !is_before_gemini_3(call))
 }
 
 fn path(call: &Call, method: &str) -> String {
@@ -81,6 +98,17 @@ fn declaration(spec: &Json) -> Json {
         // `parameters` takes only a subset of OpenAPI, and refuses most of what Zod writes.
         "parametersJsonSchema": spec["inputSchema"].unless_empty(),
     }
+}
+
+fn tool_config(call: &Call) -> Json {
+    let config = call.config["params"]["toolConfig"].without(&[SHOWS_BUILT_IN_CALLS]).merged(&tool_choice(call));
+    if !shows_built_in_calls(call) {
+        return config.unless_empty();
+    }
+    // `AUTO` is refused with this setting. The mode that takes its place leaves the choice to the model too.
+    let calling = &config["functionCallingConfig"];
+    let calling = if calling["mode"].tag() == "AUTO" { calling.with("mode", &"VALIDATED") } else { calling.clone() };
+    config.with("functionCallingConfig", &calling).with(SHOWS_BUILT_IN_CALLS, &true)
 }
 
 fn tool_choice(call: &Call) -> Json {

@@ -9,7 +9,6 @@ use crate::failure::Repair;
 use crate::json::{Json, ToJson};
 use crate::object;
 use crate::providers::Call;
-use crate::providers::claude::Claude;
 
 const STATE_KEY: &str = "belay:openai-quirks";
 const STATE_VERSION: u64 = 1;
@@ -109,6 +108,10 @@ pub enum Quirk {
     MistralHistory,
     /// Wants a thought signature on each turn's first call.
     SignedCalls,
+    /// Takes function tools on Chat Completions only with reasoning turned off.
+    NoEffortWithTools,
+    /// Refuses the life that `cacheConfig.ttl` asks for.
+    NoCacheTtl,
 }
 
 impl Quirk {
@@ -123,6 +126,8 @@ impl Quirk {
             Quirk::NoInclude => "noInclude",
             Quirk::MistralHistory => "mistralHistory",
             Quirk::SignedCalls => "signedCalls",
+            Quirk::NoEffortWithTools => "noEffortWithTools",
+            Quirk::NoCacheTtl => "noCacheTtl",
         }
     }
 }
@@ -159,9 +164,18 @@ impl Dialect {
             Quirk::NoInclude => server == Server::Groq || self.model_is(&["gpt-3", "gpt-4"]),
             Quirk::MistralHistory => server == Server::Mistral || self.model_is(&["stral", "ixtral"]),
             Quirk::SignedCalls => server == Server::Gemini,
-            Quirk::NoSampling => !Claude::named(&self.model).takes_sampling(),
-            Quirk::NoReasoning => false,
+            // OpenRouter passes such a request on to the Responses API.
+            Quirk::NoEffortWithTools => self.gpt_version() == Some((5, 6)) && server != Server::OpenRouter,
+            Quirk::NoSampling | Quirk::NoReasoning | Quirk::NoCacheTtl => false,
         }
+    }
+
+    /// The version in an id such as `gpt-5.6-sol` or `openai/gpt-6-luna`.
+    pub fn gpt_version(&self) -> Option<(u8, u8)> {
+        let model = self.model.to_ascii_lowercase();
+        let version = model.split_once("gpt-")?.1.split(|c: char| c != '.' && !c.is_ascii_digit()).next()?;
+        let (major, minor) = version.split_once('.').unwrap_or((version, "0"));
+        Some((major.parse().ok()?, minor.parse().ok()?))
     }
 
     /// Whether the model's id holds one of these lower-case words.

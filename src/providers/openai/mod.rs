@@ -15,6 +15,7 @@ use crate::wire::HttpRequest;
 use super::Call;
 use dialect::Server;
 
+pub use body::library_options;
 pub use chat::Chat;
 pub use responses::Responses;
 

@@ -26,7 +26,7 @@ fn what_a_model_takes_is_told_from_its_id() {
         ("qwen-9-opus", true, true, true),
     ] {
         let model = Claude::named(id);
-        let takes = (model.takes_sampling(), model.takes_forced_tool(), model.takes_prefill());
+        let takes = (model.most_sampling_settings() > 0, model.takes_forced_tool(), model.takes_prefill());
         assert_eq!(takes, (sampling, forced_tool, prefill), "{id}");
     }
 }

@@ -85,7 +85,7 @@ fn options_go_to_their_places_and_additional_args_win() {
     });
     let expected = json!({
         "messages": [{ "role": "user", "content": [{ "text": "Hello" }] }],
-        "inferenceConfig": { "maxTokens": 9, "temperature": 0, "topP": 0.5, "stopSequences": ["x"] },
+        "inferenceConfig": { "maxTokens": 9, "temperature": 0, "stopSequences": ["x"] },
         "guardrailConfig": { "guardrailIdentifier": "g", "guardrailVersion": "1", "trace": "enabled", "streamProcessingMode": "async" },
         "additionalModelRequestFields": { "top_k": 5 },
         "additionalModelResponseFieldPaths": ["/b"],

@@ -26,9 +26,13 @@ const SIGNS: Signs = Signs {
         ("reasoning_content", Quirk::NoReasoning),
         ("reasoning_details", Quirk::NoReasoning),
         ("'reasoning'", Quirk::NoReasoning),
+        ("tools with reasoning_effort", Quirk::NoEffortWithTools),
+        ("prompt_cache_retention", Quirk::NoCacheTtl),
+        ("prompt_cache_options", Quirk::NoCacheTtl),
     ],
     demands: &[
         ("reasoning_content", Quirk::AlwaysReasoning),
+        ("prompt_cache_retention", Quirk::NoCacheTtl),
         ("with a length of 9", Quirk::MistralHistory),
         ("after role 'tool'", Quirk::MistralHistory),
         ("missing a thought_signature", Quirk::SignedCalls),

@@ -27,6 +27,8 @@ pub fn body(call: &Call) -> Json {
         "response_format": body::output_schema(call).map(|schema| object! { "type": "json_schema", "json_schema": schema }),
     };
     let managed = managed.with(limit, &config["maxTokens"]).merged(&body::tool_fields(call, function, &Json::Absent));
+    let managed =
+        managed.with("reasoning_effort", &body::required_effort(call, &dialect, &config["params"]["reasoning_effort"]));
     let usage = (!dialect.has(Quirk::NoStreamOptions)).then(|| object! { "include_usage": true });
     body::assemble(call, &dialect, &managed).with("stream_options", &usage)
 }

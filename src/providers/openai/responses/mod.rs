@@ -29,8 +29,10 @@ const SIGNS: Signs = Signs {
         ("encrypted content is not supported", Quirk::NoInclude),
         ("'include'", Quirk::NoInclude),
         ("\"include\"", Quirk::NoInclude),
+        ("prompt_cache_retention", Quirk::NoCacheTtl),
+        ("prompt_cache_options", Quirk::NoCacheTtl),
     ],
-    demands: &[],
+    demands: &[("prompt_cache_retention", Quirk::NoCacheTtl)],
     stale_reasoning: &[
         "invalid_encrypted_content",
         "could not be verified",
