@@ -1,5 +1,7 @@
 //! Why a model call failed, as data. The package turns each [`Failure`] into an error of the matching class.
 
+pub mod overflow;
+
 use crate::json::{Json, JsonError, MAX_DEPTH};
 use crate::wire::Headers;
 
@@ -149,7 +151,7 @@ impl Failure {
     }
 
     pub fn with_retry_after(mut self, delay_ms: Option<u64>) -> Failure {
-        self.details.retry_after_ms = delay_ms;
+        self.details.retry_after_ms = delay_ms.or(self.details.retry_after_ms);
         self
     }
 

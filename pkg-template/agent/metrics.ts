@@ -174,13 +174,21 @@ export class Meter {
   }
 }
 
+const USAGE_KEYS = [
+  'inputTokens',
+  'outputTokens',
+  'totalTokens',
+  'cacheReadInputTokens',
+  'cacheWriteInputTokens',
+  'reasoningTokens',
+] as const
+
 function noUsage(): Usage {
   return { inputTokens: 0, outputTokens: 0, totalTokens: 0 }
 }
 
 function addUsage(total: Usage, usage: Usage): void {
-  const keys = ['inputTokens', 'outputTokens', 'totalTokens', 'cacheReadInputTokens', 'cacheWriteInputTokens'] as const
-  for (const key of keys) {
+  for (const key of USAGE_KEYS) {
     const tokens = usage[key]
     if (tokens !== undefined) total[key] = (total[key] ?? 0) + tokens
   }

@@ -1,6 +1,7 @@
 import type { ContentBlock, Message, StopReason } from '../content/index.js'
 import { definedFields } from '../content/json.js'
 import type { Interrupt } from '../interrupts/interrupt.js'
+import { rust } from '../runtime/wasm.js'
 import type { AgentTrace } from '../telemetry/agent-trace.js'
 import type { AgentMetrics } from './metrics.js'
 import type { InvocationState } from './types.js'
@@ -75,5 +76,5 @@ function readableText(block: ContentBlock): string[] {
 
 /** @internal Whether the model said all that it meant to. Structured output ends on `toolUse`. */
 export function isWhole({ stopReason }: AgentResult): boolean {
-  return ['endTurn', 'stopSequence', 'toolUse'].includes(stopReason)
+  return rust().isWholeStopReason(stopReason)
 }

@@ -49,7 +49,9 @@ export function newError(fields: FailureFields, cause?: unknown): ModelError {
 
 /** Classifies what a model written in JavaScript threw. */
 export function toModelError(thrown: unknown, isMidReply: boolean, signal?: AbortSignal): ModelError {
-  return newError(rust().classifyThrown(thrown, isMidReply, signal?.aborted === true), thrown)
+  const wasAborted = signal?.aborted === true
+  const fields: FailureFields = rust().classifyThrown(thrown, isMidReply, wasAborted)
+  return newError(!wasAborted && rust().saysOverflow(thrown) ? { ...fields, class: 'overflow' } : fields, thrown)
 }
 
 /** Calls an export that throws failure fields. */

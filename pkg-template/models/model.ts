@@ -1,5 +1,12 @@
 import type { StateStore } from '../agent/state-store.js'
-import { type ContentBlock, encodeBase64, type Message, type StopReason, type SystemPrompt } from '../content/index.js'
+import {
+  type ContentBlock,
+  encodeBase64,
+  ImageBlock,
+  type Message,
+  type StopReason,
+  type SystemPrompt,
+} from '../content/index.js'
 import type { Redaction } from '../hooks/events.js'
 import { warnOnce } from '../logging.js'
 import { instance, rust } from '../runtime/wasm.js'
@@ -133,6 +140,8 @@ function encode(event: ModelStreamEvent): string {
   // A trace can be anything, and the assembler has no use for it.
   if (event.type === 'modelMetadataEvent') return JSON.stringify({ ...event, trace: undefined })
   const delta = event.type === 'modelContentBlockDeltaEvent' ? event.delta : undefined
+  if (delta?.type === 'imageDelta')
+    return JSON.stringify({ ...event, delta: { ...delta, ...new ImageBlock(delta.image).toJSON() } })
   if (delta?.type !== 'reasoningContentDelta' || !delta.redactedContent) return JSON.stringify(event)
   return JSON.stringify({ ...event, delta: { ...delta, redactedContent: encodeBase64(delta.redactedContent) } })
 }

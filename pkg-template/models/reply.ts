@@ -104,5 +104,7 @@ function deltaEvent(delta: ContentBlockDelta): ModelStreamEvent {
 function withBytes(event: ModelStreamEvent): ModelStreamEvent {
   const delta = event.type === 'modelContentBlockDeltaEvent' && event.delta
   if (delta && 'redactedContent' in delta) delta.redactedContent = decodeBase64(String(delta.redactedContent))
+  const source = delta && delta.type === 'imageDelta' && delta.image.source
+  if (source && 'bytes' in source) source.bytes = decodeBase64(String(source.bytes))
   return event
 }

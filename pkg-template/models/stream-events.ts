@@ -1,5 +1,6 @@
 import type { Citation, CitationGeneratedContent } from '../content/citations.js'
 import { definedFields, type JSONValue } from '../content/json.js'
+import type { ImageBlockData } from '../content/media.js'
 import type { Role, StopReason } from '../content/message.js'
 
 /** The tokens that a provider counted. */
@@ -11,6 +12,8 @@ export interface Usage {
   cacheReadInputTokens?: number
   /** Present only if the provider reports it. */
   cacheWriteInputTokens?: number
+  /** The output tokens that went on reasoning. Present only if the provider reports some. */
+  reasoningTokens?: number
 }
 
 /** The time that a provider measured. */
@@ -52,7 +55,13 @@ export interface CitationsDelta {
   content: CitationGeneratedContent[]
 }
 
-export type ContentBlockDelta = TextDelta | ToolUseInputDelta | ReasoningContentDelta | CitationsDelta
+/** An image that the model generated. It comes whole, and is all that its block holds. */
+export interface ImageDelta {
+  type: 'imageDelta'
+  image: ImageBlockData
+}
+
+export type ContentBlockDelta = TextDelta | ToolUseInputDelta | ReasoningContentDelta | CitationsDelta | ImageDelta
 
 export interface ModelMessageStartEventData {
   type: 'modelMessageStartEvent'

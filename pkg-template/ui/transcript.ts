@@ -90,10 +90,11 @@ export class Transcript {
     this.#markInput(status)
   }
 
-  /** For a reply that is in the history although a filter or a limit cut it short. */
-  markStopped({ role, trackingId }: Message): void {
-    const shown = this.#settled.get(this.#ids.get(trackingId) ?? '')
-    if (shown && role === 'assistant') this.#put({ ...shown, status: 'stopped' })
+  /** For a reply that is in the history although a filter or a limit cut it short, perhaps before its first word. */
+  markStopped(message: Message): void {
+    if (message.role !== 'assistant') return
+    const id = this.#idFor(message)
+    this.#put({ id, role: 'assistant', parts: this.#settled.get(id)?.parts ?? [], status: 'stopped' })
   }
 
   /** The reply stays in progress until these are answered, and no input can be taken before then. */

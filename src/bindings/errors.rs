@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::browser::js::{self, Fields, Returned};
 use crate::browser::{Fault, recognise_thrown};
-use crate::failure::{Class, Failure, Repair};
+use crate::failure::{Class, Failure, Repair, overflow};
 use crate::json::Json;
 use crate::providers::Redactor;
 use crate::retry::Place;
@@ -43,6 +43,14 @@ pub fn classify_thrown(thrown: &JsValue, is_mid_reply: bool, was_aborted: bool) 
     let failure = recognise_thrown(thrown, Place { is_platform: false, is_mid_reply });
     // An abort's reason can be anything, even a `TypeError` in an engine's words.
     Ok(fields_of(&if was_aborted { Failure::other(&failure.message) } else { failure }))
+}
+
+/// Whether a model's own error, which is of no class of ours, says that the input did not fit.
+#[wasm_bindgen(js_name = saysOverflow)]
+pub fn says_overflow(thrown: &JsValue) -> bool {
+    let is_throttle = thrown.number("status").or(thrown.number("statusCode")) == Some(429.0);
+    let says = |key: &&str| thrown.string(key).is_some_and(|text| overflow::is_said_in(&text));
+    !is_throttle && ["message", "code"].iter().any(says)
 }
 
 #[wasm_bindgen(js_name = isRetryableClass)]

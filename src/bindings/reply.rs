@@ -2,11 +2,12 @@
 
 use wasm_bindgen::prelude::*;
 
-use crate::conversation::{Assembler, FinishedBlock, ModelEvent, Reply};
+use crate::conversation::{Assembler, FinishedBlock, Message, ModelEvent, Reply};
 use crate::failure::Failure;
 use crate::json::{Json, ToJson};
 use crate::object;
-use crate::providers::Limits;
+use crate::providers::ending::{self, Silence};
+use crate::providers::{Call, Limits};
 
 use super::errors::fields_of;
 
@@ -55,6 +56,26 @@ pub fn encode_reply(reply: &Reply) -> String {
         "outputReplacement": reply.output_replacement,
     };
     reply.stringify()
+}
+
+#[wasm_bindgen(js_name = isWholeStopReason)]
+pub fn is_whole_stop_reason(stop_reason: &str) -> bool {
+    ending::is_whole(stop_reason)
+}
+
+/// The stop reason for an AI SDK finish reason, unless that is no proof of a whole reply. Throws error fields.
+#[wasm_bindgen(js_name = readForeignEnding)]
+pub fn read_foreign_ending(unified: &str, raw: &str, has_calls: bool) -> Result<Option<String>, JsValue> {
+    let reason = ending::foreign_stop_reason(unified, raw, has_calls).map_err(|failure| fields_of(&failure))?;
+    Ok(reason.map(|reason| reason.decode().into_owned()))
+}
+
+/// Throws error fields if the call, given as JSON texts, may not have an empty reply with this stop reason.
+#[wasm_bindgen(js_name = checkEmptyReply)]
+pub fn check_empty_reply(settings: &str, history: &str, stop_reason: &str) -> Result<(), JsValue> {
+    let settings = Json::parse_envelope(settings).unwrap_or_default();
+    let call = Message::parse_list(history).and_then(|messages| Call::new(&settings, messages));
+    call.and_then(|call| Silence::of(&call).check(stop_reason)).map_err(|failure| fields_of(&failure))
 }
 
 /// The assembler, for events that come from JavaScript. Its methods throw error fields.

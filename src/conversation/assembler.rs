@@ -4,14 +4,19 @@ use crate::failure::Failure;
 use crate::json::{Json, JsonError, Text, TextBuffer};
 use crate::object;
 
-use super::{ModelEvent, Reasoning, ToolStart, Usage, provenance};
+use super::{ModelEvent, Reasoning, ToolStart, Usage, provenance, tool_input};
 
 /// How much of a bad tool input is quoted back to the model.
 const QUOTED_INPUT_CHARS: usize = 200;
 
+/// How many calls back a repeat is looked for. Without a bound, a long list takes quadratic time.
+const MAX_CALLS_COMPARED: usize = 256;
+
 #[derive(Default)]
 pub struct Assembler {
     open: Option<OpenBlock>,
+    /// The id, name and input of each call so far.
+    calls: Vec<(Text, Text, Json)>,
     invalid_input: Vec<(Text, Json)>,
     origin: Json,
     stop_reason: Option<Text>,
@@ -21,7 +26,8 @@ pub struct Assembler {
 /// A content block in its JSON form.
 pub struct FinishedBlock {
     pub data: Json,
-    /// Blank text is streamed, but left out of the message: providers refuse to take it back.
+    /// Blank text is streamed, but left out of the message: providers refuse to take it back. So is a call that the
+    /// server sent twice, which must not run twice.
     pub kept: bool,
 }
 
@@ -49,7 +55,8 @@ impl Reply {
 #[derive(Default)]
 struct OpenBlock {
     tool: Option<ToolStart>,
-    tool_input: TextBuffer,
+    tool_input: Vec<Text>,
+    image: Json,
     text: TextBuffer,
     reasoning_text: TextBuffer,
     reasoning: Reasoning,
@@ -68,7 +75,13 @@ impl Assembler {
                 return finished;
             }
             ModelEvent::Text(text) => self.block().text.push(text),
-            ModelEvent::ToolInput(input) => self.block().tool_input.push(input),
+            ModelEvent::ToolInput(input) => self.block().tool_input.push(input.clone()),
+            ModelEvent::Image(image) => {
+                let is_new = self.open.as_ref().is_none_or(OpenBlock::is_empty);
+                let finished = if is_new { Ok(None) } else { self.close() };
+                self.block().image = image.clone();
+                return finished;
+            }
             ModelEvent::Reasoning(piece) => self.block().add_reasoning(piece),
             ModelEvent::Citations { citations, content } => {
                 self.block().citations.extend_from_slice(citations.items());
@@ -111,22 +124,23 @@ impl Assembler {
     fn close(&mut self) -> Result<Option<FinishedBlock>, Failure> {
         let Some(block) = self.open.take() else { return Ok(None) };
         let Some(tool) = &block.tool else { return Ok(Some(block.into_content())) };
-        let call = object! {
-            "name": tool.name,
-            "toolUseId": tool.id,
-            "input": self.parse_input(&tool.id, &block.tool_input.text().decode())?,
-            "reasoningSignature": tool.signature,
-        };
-        Ok(Some(FinishedBlock { data: object! { "toolUse": call }, kept: true }))
+        let input = self.parse_input(&tool.id, &block.tool_input)?;
+        let call =
+            object! { "name": tool.name, "toolUseId": tool.id, "input": input, "reasoningSignature": tool.signature };
+        let identity = (tool.id.clone(), tool.name.clone(), input);
+        let is_repeat =
+            !tool.id.is_empty() && self.calls.iter().rev().take(MAX_CALLS_COMPARED).any(|call| *call == identity);
+        self.calls.push(identity);
+        Ok(Some(FinishedBlock { data: object! { "toolUse": call }, kept: !is_repeat }))
     }
 
-    fn parse_input(&mut self, id: &Text, input: &str) -> Result<Json, Failure> {
-        match Json::parse(input) {
+    fn parse_input(&mut self, id: &Text, pieces: &[Text]) -> Result<Json, Failure> {
+        match tool_input::parse(pieces) {
             Ok(input) => return Ok(input),
             Err(JsonError::TooDeep) => return Err(Failure::unreadable("A tool call's input", JsonError::TooDeep)),
-            Err(JsonError::Malformed { .. }) if input.trim().is_empty() => {}
+            Err(JsonError::Malformed { .. }) if pieces.iter().all(Text::is_blank) => {}
             Err(JsonError::Malformed { .. }) => {
-                let quoted: String = input.chars().take(QUOTED_INPUT_CHARS).collect();
+                let quoted: String = tool_input::join(pieces).decode().chars().take(QUOTED_INPUT_CHARS).collect();
                 let error = format!("Error: the tool was not run, because its input is not valid JSON: {quoted}");
                 self.invalid_input.push((id.clone(), Json::String(error.into())));
             }
@@ -136,6 +150,10 @@ impl Assembler {
 }
 
 impl OpenBlock {
+    fn is_empty(&self) -> bool {
+        self.tool.is_none() && self.image.is_missing() && self.text.is_empty() && self.reasoning_text.is_empty()
+    }
+
     fn add_reasoning(&mut self, piece: &Reasoning) {
         if let Some(text) = &piece.text {
             self.reasoning_text.push(text);
@@ -151,7 +169,9 @@ impl OpenBlock {
     fn into_content(mut self) -> FinishedBlock {
         let text = self.text.text();
         self.reasoning.text = (!self.reasoning_text.is_empty()).then(|| self.reasoning_text.text());
-        let data = if !matches!(self.reasoning, Reasoning { text: None, signature: None, redacted: None }) {
+        let data = if self.image.is_present() {
+            object! { "image": self.image }
+        } else if !matches!(self.reasoning, Reasoning { text: None, signature: None, redacted: None }) {
             object! { "reasoning": self.reasoning }
         } else if !self.citations.is_empty() {
             // Providers stream the cited passage as ordinary text, beside its citations.

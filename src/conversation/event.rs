@@ -4,6 +4,8 @@ use crate::failure::Failure;
 use crate::json::{Json, Text, ToJson};
 use crate::object;
 
+use super::tool_input;
+
 #[derive(Clone)]
 #[cfg_attr(test, derive(Debug, PartialEq))]
 pub enum ModelEvent {
@@ -16,6 +18,8 @@ pub enum ModelEvent {
         citations: Json,
         content: Json,
     },
+    /// A whole image, in the JSON form of an `ImageBlock`.
+    Image(Json),
     BlockStop,
     MessageStop {
         reason: Text,
@@ -60,6 +64,8 @@ pub struct Usage {
     pub total: u64,
     pub cache_read: Option<u64>,
     pub cache_write: Option<u64>,
+    /// The part of the output that was reasoning.
+    pub reasoning: Option<u64>,
 }
 
 impl ModelEvent {
@@ -77,7 +83,8 @@ impl ModelEvent {
                 }))
             }
             (_, "textDelta") => ModelEvent::Text(text(&delta["text"])),
-            (_, "toolUseInputDelta") => ModelEvent::ToolInput(text(&delta["input"])),
+            (_, "toolUseInputDelta") => ModelEvent::ToolInput(tool_input::piece(&delta["input"]).unwrap_or_default()),
+            (_, "imageDelta") => ModelEvent::Image(delta["image"].clone()),
             (_, "reasoningContentDelta") => ModelEvent::Reasoning(Reasoning::from_json(delta)),
             (_, "citationsDelta") => {
                 ModelEvent::Citations { citations: delta["citations"].clone(), content: delta["content"].clone() }
@@ -125,6 +132,7 @@ impl ToJson for ModelEvent {
             ModelEvent::Citations { citations, content } => {
                 delta(object! { "type": "citationsDelta", "citations": citations, "content": content })
             }
+            ModelEvent::Image(image) => delta(object! { "type": "imageDelta", "image": image }),
             ModelEvent::BlockStop => object! { "type": "modelContentBlockStopEvent" },
             ModelEvent::MessageStop { reason, additional_fields, provenance } => object! {
                 "type": "modelMessageStopEvent",
@@ -172,6 +180,7 @@ impl Usage {
             total: json["totalTokens"].count().unwrap_or(0),
             cache_read: json["cacheReadInputTokens"].count(),
             cache_write: json["cacheWriteInputTokens"].count(),
+            reasoning: json["reasoningTokens"].count(),
         })
     }
 }
@@ -184,6 +193,7 @@ impl ToJson for Usage {
             "totalTokens": self.total,
             "cacheReadInputTokens": self.cache_read,
             "cacheWriteInputTokens": self.cache_write,
+            "reasoningTokens": self.reasoning.filter(|tokens| *tokens > 0),
         }
     }
 }

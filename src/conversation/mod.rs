@@ -9,6 +9,7 @@ pub mod provenance;
 pub mod rejected;
 pub mod repair;
 pub mod tokens;
+pub mod tool_input;
 pub mod window;
 
 pub use assembler::{Assembler, FinishedBlock, Reply};

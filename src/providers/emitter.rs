@@ -1,7 +1,11 @@
 //! Where a reader writes events. It opens and closes messages and blocks, so that readers need not keep track.
 
 use crate::conversation::{ModelEvent, Reasoning, ToolStart, Usage, provenance};
+use crate::failure::Failure;
 use crate::json::{Json, Text};
+
+use super::Call;
+use super::ending::Silence;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Progress {
@@ -36,13 +40,22 @@ pub struct Emitter {
     model: String,
     started: bool,
     open: Option<BlockKind>,
-    has_reasoning: bool,
+    /// It has reasoning or an image, which only its source takes back.
+    is_bound_to_origin: bool,
     has_tool_use: bool,
+    has_answer: bool,
+    silence: Silence,
+    stop_reason: Text,
 }
 
 impl Emitter {
-    pub(super) fn new(provider: &str, model: &str) -> Emitter {
-        Emitter { provider: provider.to_owned(), model: model.to_owned(), ..Emitter::default() }
+    pub(super) fn new(provider: &str, call: &Call) -> Emitter {
+        Emitter {
+            provider: provider.to_owned(),
+            model: call.model_id(),
+            silence: Silence::of(call),
+            ..Emitter::default()
+        }
     }
 
     /// Starts the message, unless it has started. Any other event does so too.
@@ -56,10 +69,13 @@ impl Emitter {
     pub fn push(&mut self, event: ModelEvent) {
         self.start();
         match &event {
-            ModelEvent::Reasoning(_) => self.has_reasoning = true,
+            ModelEvent::Text(text) => self.has_answer = self.has_answer || !text.is_blank(),
+            ModelEvent::Citations { content, .. } => self.has_answer |= content.first()["text"].filled().is_some(),
+            ModelEvent::Reasoning(_) => self.is_bound_to_origin = true,
+            ModelEvent::Image(_) => (self.has_answer, self.is_bound_to_origin) = (true, true),
             ModelEvent::BlockStart(Some(tool)) => {
-                self.has_tool_use = true;
-                self.has_reasoning |= tool.signature.is_some();
+                (self.has_answer, self.has_tool_use) = (true, true);
+                self.is_bound_to_origin |= tool.signature.is_some();
             }
             _ => {}
         }
@@ -93,6 +109,19 @@ impl Emitter {
         self.push(ModelEvent::ToolInput(input));
     }
 
+    /// Writes an image's whole block.
+    pub fn image(&mut self, image: Json) {
+        self.close_block();
+        for event in [ModelEvent::BlockStart(None), ModelEvent::Image(image), ModelEvent::BlockStop] {
+            self.push(event);
+        }
+    }
+
+    /// Notes an answer that makes no block, such as speech.
+    pub fn note_answer(&mut self) {
+        self.has_answer = true;
+    }
+
     /// Closes the block that [`Emitter::text`], [`Emitter::reasoning`] or [`Emitter::tool_start`] opened.
     pub fn close_block(&mut self) {
         if self.open.take().is_some() {
@@ -107,7 +136,8 @@ impl Emitter {
     /// Declares the reply whole. Call it on the protocol's proof, and on nothing else.
     pub fn stop(&mut self, reason: Text, additional_fields: Json) {
         self.close_block();
-        let is_bound_to_origin = self.has_reasoning || self.replay.is_present();
+        self.stop_reason = reason.clone();
+        let is_bound_to_origin = self.is_bound_to_origin || self.replay.is_present();
         let origin = is_bound_to_origin.then(|| provenance::origin(&self.provider, &self.model, &self.replay));
         self.push(ModelEvent::MessageStop { reason, additional_fields, provenance: origin.unwrap_or_default() });
         self.stopped = true;
@@ -133,6 +163,11 @@ impl Emitter {
 
     pub fn has_tool_use(&self) -> bool {
         self.has_tool_use
+    }
+
+    /// Fails if the reply, now that it has stopped, is empty where it may not be.
+    pub(super) fn check_answer(&self) -> Result<(), Failure> {
+        if self.has_answer { Ok(()) } else { self.silence.check(self.stop_reason.escaped()) }
     }
 
     pub(super) fn progress(&self) -> Progress {

@@ -56,7 +56,7 @@ impl Exchange {
     }
 
     pub fn stream(&self, request: &Request) -> ReplyStream {
-        let out = Emitter::new(&self.protocol_name, &self.call.model_id());
+        let out = Emitter::new(&self.protocol_name, &self.call);
         let reader = self.protocol.reader(&self.call, request);
         ReplyStream::new(request.framing, reader, out, Limits::of(&self.call.config)).restoring(self.restorer.clone())
     }

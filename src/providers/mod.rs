@@ -9,10 +9,13 @@ pub mod cache;
 mod call;
 mod claude;
 mod emitter;
+pub mod ending;
 mod exchange;
 mod google;
+mod image;
 pub mod left_out;
 mod openai;
+mod overlap;
 mod redact;
 pub mod refusal;
 pub mod sampling;
@@ -123,4 +126,10 @@ pub enum Rejection {
     Reported(Json),
     /// The frames make no sense as a reply.
     Invalid(Failure),
+}
+
+impl From<Failure> for Rejection {
+    fn from(failure: Failure) -> Rejection {
+        Rejection::Invalid(failure)
+    }
 }

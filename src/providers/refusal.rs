@@ -2,34 +2,10 @@
 //!
 //! A classifier goes by the structured code first, then by the status, and only last by the wording.
 
-use crate::failure::{Class, Failure};
+use crate::failure::{Class, Failure, overflow};
 use crate::json::{Json, scaled_decimal};
 use crate::wire::Headers;
 use crate::wire::date::parse_http_date;
-
-/// How providers word a prompt that does not fit, in lower case.
-const OVERFLOW_WORDINGS: [&str; 17] = [
-    // Anthropic and Bedrock
-    "prompt is too long",
-    "input is too long",
-    "input too long",
-    "exceed context limit",
-    "exceed your context limit",
-    "too many total text bytes",
-    // OpenAI, vLLM, OpenRouter and Mistral
-    "maximum context length",
-    "exceeds the context window",
-    "context_length_exceeded",
-    "exceed customer model maximum",
-    "exceeds the maximum number of tokens", // Gemini
-    "reduce the length of the messages",    // Groq
-    "maximum prompt length",                // xAI
-    "greater than the context length",      // LM Studio
-    // llama.cpp
-    "exceed_context_size_error",
-    "exceeds the available context size",
-    "context size has been exceeded",
-];
 
 pub struct Refusal<'a> {
     /// `None` for an error inside a stream.
@@ -68,7 +44,7 @@ impl<'a> Refusal<'a> {
             Some(429 | 529) => Class::Throttled,
             Some(401 | 403) => Class::Auth,
             Some(402) => Class::Quota,
-            _ if OVERFLOW_WORDINGS.iter().any(|wording| self.says(wording)) => Class::Overflow,
+            _ if overflow::is_said_in(&self.message) => Class::Overflow,
             Some(408 | 409 | 500..) => Class::Server,
             Some(_) => Class::Other,
             // The request was accepted, and then something broke.
@@ -84,13 +60,14 @@ impl<'a> Refusal<'a> {
     }
 
     pub fn failure(&self, class: Class, code: &str) -> Failure {
-        Failure::new(class, &self.message).with_code(code)
+        let delay = self.delay_in_message().filter(|_| class.is_retryable());
+        Failure::new(class, &self.message).with_code(code).with_retry_after(delay)
     }
 
     /// The delay in a sentence such as "try again in 7m12.5s", which may be all that a page can see.
-    pub fn delay_in_message(&self) -> Option<u64> {
-        let (_, rest) = self.lower_case.split_once("try again in ")?;
-        duration_ms(rest)
+    fn delay_in_message(&self) -> Option<u64> {
+        let leads = ["try again in ", "retry after ", "retry in ", "please wait "];
+        leads.iter().find_map(|lead| duration_ms(self.lower_case.split_once(lead)?.1))
     }
 }
 

@@ -179,6 +179,7 @@ impl ReplyStream {
             return Err(cut());
         }
         self.frames.reader.finish(&mut self.frames.out);
+        self.frames.out.check_answer()?;
         Ok(self.frames.out.model_state.clone())
     }
 

@@ -59,6 +59,7 @@ fn assert_well_ordered(events: &[ModelEvent], transcript: &str) {
             ModelEvent::Text(text) | ModelEvent::ToolInput(text) if text.is_empty() => continue,
             ModelEvent::Text(_) | ModelEvent::Citations { .. } => "text",
             ModelEvent::Reasoning(_) => "reasoning",
+            ModelEvent::Image(_) => "image",
             ModelEvent::ToolInput(_) => {
                 assert_eq!(open, Some("call"), "a tool's input is outside its call: {transcript}");
                 "call"

@@ -110,7 +110,7 @@ describe('VercelModel, on a finish reason that the AI SDK does not know', () => 
   }
 
   test('any other is passed on, and runs no tool', async () => {
-    const stopReason = 'malformed_tool_use'
+    const stopReason = 'some_new_reason'
     const { agent, ran } = await wiping(vercel, [vercel.wire.reply({ calls: [{ name: 'wipe' }], stopReason })])
     assert.deepEqual([(await agent.invoke('Wipe it')).stopReason, ran], [stopReason, []])
   })

@@ -7,29 +7,34 @@ import { call, recordedFrames, testRecordings } from './harness.js'
 
 const { google } = PROTOCOLS
 
-const usageOf = (inputTokens, outputTokens) => ({ inputTokens, outputTokens, totalTokens: inputTokens + outputTokens })
+const usageOf = (inputTokens, outputTokens, reasoningTokens) => ({
+  inputTokens,
+  outputTokens,
+  totalTokens: inputTokens + outputTokens,
+  reasoningTokens,
+})
 const callsIn = (content) =>
   content.flatMap(({ toolUse }) => (toolUse ? [[toolUse.name, toolUse.input, 'reasoningSignature' in toolUse]] : []))
 
 testRecordings(google, {
   'google-text'({ content, stopReason, usage }) {
     assert.deepEqual(content, [{ text: 'There are **3** "r"s in strawberry.\n\nst**r**awbe**rr**y' }])
-    assert.deepEqual([stopReason, usage], ['endTurn', usageOf(9, 208)])
+    assert.deepEqual([stopReason, usage], ['endTurn', usageOf(9, 208, 185)])
   },
   'google-reasoning'({ content, stopReason, usage }) {
     const text = 'There are **3** "r"s in strawberry.\n\nHere is the breakdown: st**r**awbe**rr**y.'
-    assert.deepEqual([content, stopReason, usage], [[{ text }], 'endTurn', usageOf(9, 285)])
+    assert.deepEqual([content, stopReason, usage], [[{ text }], 'endTurn', usageOf(9, 285, 256)])
   },
   'google-tool-call'({ content, stopReason, usage }) {
     assert.deepEqual(callsIn(content), [['weather', { location: 'San Francisco' }, true]])
-    assert.deepEqual([content.length, stopReason, usage], [1, 'toolUse', usageOf(29, 60)])
+    assert.deepEqual([content.length, stopReason, usage], [1, 'toolUse', usageOf(29, 60, 45)])
   },
   'google-stream-no-args-tool-call'({ content, stopReason, usage }) {
     assert.match(content[0].reasoning.text, /^\*\*Processing User Requests/)
     const screens = ['A', 'B', 'C'].map((id) => ['read_screen', { id }, false])
     assert.deepEqual(callsIn(content), [['read_theme', {}, true], ...screens])
     assert.equal(new Set(content.slice(1).map(({ toolUse }) => toolUse.toolUseId)).size, 4)
-    assert.deepEqual([stopReason, usage], ['toolUse', usageOf(249, 241)])
+    assert.deepEqual([stopReason, usage], ['toolUse', usageOf(249, 241, 183)])
   },
 })
 

@@ -123,6 +123,11 @@ testAgainstStrands(google, {
 
   replyDifferences: [
     {
+      reason: 'Reasoning tokens are also counted by themselves.',
+      only: ['cached and thinking tokens'],
+      adjust: ({ events }) => delete events.find(({ usage }) => usage).usage.reasoningTokens,
+    },
+    {
       reason: 'An invented id is a digest of the conversation, and not random.',
       only: ['a call with no id'],
       adjust({ events, content }) {

@@ -22,7 +22,13 @@ testRecordings(chat, {
   'deepseek-tool-call'({ content: [thought, { toolUse }], usage }) {
     assert.match(thought.reasoning.text, /^The user is asking .* "San Francisco"\.$/)
     assert.deepEqual([toolUse.name, toolUse.input], ['weather', IN_SF])
-    assert.deepEqual(usage, { inputTokens: 339, outputTokens: 83, totalTokens: 422, cacheReadInputTokens: 320 })
+    assert.deepEqual(usage, {
+      inputTokens: 339,
+      outputTokens: 83,
+      totalTokens: 422,
+      cacheReadInputTokens: 320,
+      reasoningTokens: 39,
+    })
   },
   'groq-tool-call': gives([toolUse('tk85n1k4m', 'weather')], 'toolUse', 225),
   'mistral-reasoning': gives(

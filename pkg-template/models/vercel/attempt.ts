@@ -44,13 +44,15 @@ export class Attempt {
       signal.throwIfAborted()
       result = await this.#wait(this.#send())
       parts = result.stream.getReader()
-      while (!reply.isFinished) {
+      while (!reply.stopReason) {
         const { done, value: part } = await this.#wait(parts.read())
         signal.throwIfAborted()
         if (done) throw cutShort()
         if (part.type === 'error') throw part.error
         for (const event of reply.read(part)) yield* this.#restorer?.restore(event) ?? [event]
       }
+      const { stopReason, hasAnswer } = reply
+      if (!hasAnswer) checked(() => rust().checkEmptyReply(this.#settings({}), this.#history, stopReason))
     } catch (thrown) {
       if (signal.aborted) throw toModelError(thrown, false, signal)
       const error = await this.#classify(thrown, result !== undefined)

@@ -3,7 +3,7 @@ import { ModelAuthError, ModelError, ModelNetworkError } from '../../errors.js'
 import { isObject } from '../../options.js'
 import { redact } from '../../redact.js'
 import { rust } from '../../runtime/wasm.js'
-import { type FailureFields, newError } from '../failure.js'
+import { type FailureFields, newError, toModelError } from '../failure.js'
 import { cutShort } from './parts.js'
 
 /** The attempt that failed. */
@@ -41,10 +41,14 @@ function read(thrown: unknown, scene: Scene): ModelError {
     return newError({ ...fields, message }, thrown)
   }
   const { name, statusCode, isRetryable, responseHeaders: headers, responseBody } = thrown
-  const status = typeof statusCode === 'number' && statusCode >= 300 ? statusCode : undefined
+  // For an error at the start of a stream, a provider makes up a status, and 500 where it does not know the code.
+  const isMadeUp =
+    statusCode === 500 &&
+    (scene.isMidReply || (isObject(headers) && /event-stream/.test(String(headers['content-type']))))
+  const status = typeof statusCode === 'number' && statusCode >= 300 && !isMadeUp ? statusCode : undefined
 
   // A provider passes on an error in the stream as a plain object.
-  if (status || !(thrown instanceof Error)) {
+  if (status || isMadeUp || !(thrown instanceof Error)) {
     const report = thrown instanceof Error ? { message: thrown.message } : { ...thrown, __type: thrown.type }
     const refusal = JSON.stringify({ status, headers, body: responseBody ?? JSON.stringify(report) })
     return newError(rust().classifyForeignRefusal(scene, scene.settings, scene.history, refusal), thrown)
@@ -55,7 +59,7 @@ function read(thrown: unknown, scene: Scene): ModelError {
   if (name === 'AI_LoadAPIKeyError') return new ModelAuthError(fields.message, { cause: thrown })
   const isDamaged =
     name === 'AI_JSONParseError' || name === 'AI_EmptyResponseBodyError' || BAD_FRAME.test(fields.message)
-  return isDamaged ? cutShort(thrown) : newError(fields, thrown)
+  return isDamaged ? cutShort(thrown) : toModelError(thrown, scene.isMidReply)
 }
 
 function isAbort(cause: unknown): boolean {

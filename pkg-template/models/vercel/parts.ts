@@ -1,11 +1,15 @@
 // Turns the AI SDK's stream parts, which may interleave, into model events, which have one block open at a time.
+import { decodeBase64 } from '../../content/index.js'
 import type { JSONValue } from '../../content/json.js'
-import { ModelError, ModelNetworkError, ModelServerError } from '../../errors.js'
+import type { ImageBlockData, ImageFormat } from '../../content/media.js'
+import { ModelError, ModelNetworkError } from '../../errors.js'
 import { warnOnce } from '../../logging.js'
+import { rust } from '../../runtime/wasm.js'
+import { checked } from '../failure.js'
 import type { ContentBlockDelta, ModelStreamEvent, ToolUseStart, Usage } from '../stream-events.js'
 import { mergeProviderData } from './caching.js'
 import { checksumOf, type PartRecord } from './replay.js'
-import type { FinishPart, ProviderData, StreamPart } from './specification.js'
+import type { FilePart, FinishPart, ProviderData, StreamPart } from './specification.js'
 
 interface Block {
   type: PartRecord['type']
@@ -15,30 +19,14 @@ interface Block {
   metadata?: ProviderData
 }
 
-/** By the AI SDK's own word, or by the provider's where that says more. */
-const STOP_REASONS: Record<string, string | undefined> = {
-  stop: 'endTurn',
-  'tool-calls': 'endTurn',
-  length: 'maxTokens',
-  'content-filter': 'contentFiltered',
-  eos: 'endTurn',
-  model_length: 'maxTokens',
-  max_tokens: 'maxTokens',
-  pause_turn: 'pauseTurn',
-  model_context_window_exceeded: 'modelContextWindowExceeded',
-}
-
-/** Servers' words for a failure, which the AI SDK files under `other`. */
-const FAILED = /error|abort|insufficient_system_resource/i
-
 export function cutShort(cause?: unknown): ModelNetworkError {
   const message = "The connection closed before the model's reply was complete, or the reply was damaged on the way."
   return new ModelNetworkError(message, { kind: 'truncated', cause })
 }
 
 export class PartReader {
-  /** Whether the reply has proved whole. */
-  isFinished = false
+  /** Set once the reply has proved whole. */
+  stopReason: string | undefined
   readonly #origin: { provider: string; model: string }
   readonly #label: string
   readonly #blocks: Block[] = []
@@ -54,6 +42,11 @@ export class PartReader {
 
   get hasContent(): boolean {
     return this.#blocks.length > 0
+  }
+
+  /** Whether there is more than reasoning and blank text. */
+  get hasAnswer(): boolean {
+    return this.#blocks.some(({ type, content }) => (type === 'text' ? content.trim() : type !== 'reasoning'))
   }
 
   read(part: StreamPart): ModelStreamEvent[] {
@@ -91,8 +84,20 @@ export class PartReader {
         }
         break
       case 'file':
-        warnOnce(`${this.#label} replied with a file (${part.mediaType}), which VercelModel leaves out of the message.`)
+        this.#addFile(part)
     }
+  }
+
+  #addFile(part: StreamPart & FilePart): void {
+    const image = imageIn(part)
+    if (!image) {
+      warnOnce(`${this.#label} replied with a file (${part.mediaType}), which VercelModel leaves out of the message.`)
+      return
+    }
+    const block = this.#start({ type: 'file', id: '', content: '' })
+    note(block, part)
+    this.#add(block, '', { type: 'imageDelta', image })
+    this.#close()
   }
 
   #write(type: 'text' | 'reasoning', part: StreamPart & { id: string; delta?: string }): void {
@@ -118,12 +123,17 @@ export class PartReader {
       add(part.delta)
     } else if (part.type === 'tool-call' && part.toolCallId === call.id) {
       note(call, part)
-      if (part.input.startsWith(call.content)) add(part.input.slice(call.content.length))
-      else if (normalised(part.input) !== normalised(call.content)) {
+      // Some providers give the object itself, against the specification.
+      const input = typeof part.input === 'string' ? part.input : JSON.stringify(part.input ?? {})
+      const [streamed, given] = [call.content, input].map(normalised)
+      if (input.startsWith(call.content)) add(input.slice(call.content.length))
+      // The assembler makes one input of a stand-in, or of pieces that repeat, and the whole that follows.
+      else if (!streamed || streamed === '{}') add(given === '{}' ? '' : input)
+      else if (given !== streamed && given !== '{}') {
         throw new ModelError(`${this.#label} streamed one input for ${part.toolName}, and then gave another.`)
       }
       this.#endCall()
-    } else {
+    } else if (part.type !== 'tool-input-start' || part.id !== call.id) {
       this.#waiting.push(part)
     }
   }
@@ -135,30 +145,26 @@ export class PartReader {
 
   /** Providers send a `finish` even for a body that was cut, so only its reason is proof. */
   #finish({ finishReason: { unified = '', raw } = {}, usage }: FinishPart): void {
-    const unknown = unified === 'other' ? raw : undefined
-    if (unified === 'error' || FAILED.test(unknown ?? '')) {
-      throw new ModelServerError(`${this.#label} ended its reply with an error (${raw ?? 'no reason given'}).`)
-    }
-    // An unknown reason goes on as it is: it may not mean that the answer is whole, and no tool runs on it.
-    const ending = STOP_REASONS[raw ?? ''] ?? STOP_REASONS[unified] ?? unknown
-    if (!ending || unified === 'interrupted') throw cutShort()
-    while (this.#open) this.#endCall()
     const hasCalls = this.#blocks.some(({ type }) => type === 'tool-call')
+    const stopReason = checked(() => rust().readForeignEnding(unified, raw ?? '', hasCalls))
+    if (!stopReason) throw cutShort()
+    while (this.#open) this.#endCall()
     const provenance = this.#provenance()
     this.#events.push(
       { type: 'modelMetadataEvent', usage: usageOf(usage) },
       {
         type: 'modelMessageStopEvent',
-        stopReason: hasCalls && ending === 'endTurn' ? 'toolUse' : ending,
+        stopReason,
         ...(provenance && { provenance }),
       },
     )
-    this.isFinished = true
+    this.stopReason = stopReason
   }
 
-  /** Only a reply with reasoning or a signature has to go back as it came. Any other can go anywhere. */
+  /** Only a reply with reasoning, an image or a signature has to go back as it came. Any other can go anywhere. */
   #provenance(): JSONValue | undefined {
-    const isBound = ({ type, metadata }: Block) => type === 'reasoning' || /signature/i.test(JSON.stringify(metadata))
+    const isBound = ({ type, metadata }: Block) =>
+      type === 'reasoning' || type === 'file' || /signature/i.test(JSON.stringify(metadata))
     if (!this.#blocks.some(isBound)) return undefined
     const replay = this.#blocks
       .filter(({ type, content }) => type !== 'text' || content.trim())
@@ -193,22 +199,32 @@ function note(block: Block, { providerMetadata }: StreamPart): void {
   if (providerMetadata) block.metadata = mergeProviderData(block.metadata, providerMetadata)
 }
 
-function normalised(input: string): string {
+function imageIn({ mediaType, data }: FilePart): ImageBlockData | undefined {
+  const format = /^image\/(png|jpe?g|gif|webp)$/.exec(mediaType.toLowerCase())?.[1] as ImageFormat | undefined
+  const file: { data?: string | Uint8Array; url?: URL } | undefined =
+    typeof data === 'string' || ArrayBuffer.isView(data) ? { data } : data
+  if (format && file?.url) return { format, source: { url: String(file.url) } }
+  if (!format || !file?.data) return undefined
+  return { format, source: { bytes: typeof file.data === 'string' ? decodeBase64(file.data) : file.data } }
+}
+
+function normalised(input: string): string | undefined {
   try {
     return JSON.stringify(JSON.parse(input.trim() || '{}'))
   } catch {
-    return input
+    return undefined
   }
 }
 
 function usageOf(usage: FinishPart['usage']): Usage {
   const { total: inputTokens = 0, cacheRead, cacheWrite } = usage?.inputTokens ?? {}
-  const outputTokens = usage?.outputTokens?.total ?? 0
+  const { total: outputTokens = 0, reasoning } = usage?.outputTokens ?? {}
   return {
     inputTokens,
     outputTokens,
     totalTokens: inputTokens + outputTokens,
     ...(cacheRead !== undefined && { cacheReadInputTokens: cacheRead }),
     ...(cacheWrite !== undefined && { cacheWriteInputTokens: cacheWrite }),
+    ...(reasoning ? { reasoningTokens: reasoning } : {}),
   }
 }

@@ -3,7 +3,7 @@ import type { Item, ProviderData } from './specification.js'
 
 /** What is stored of one part, in the `replay` list of the reply's provenance. */
 export interface PartRecord {
-  type: 'text' | 'reasoning' | 'tool-call'
+  type: 'text' | 'reasoning' | 'tool-call' | 'file'
   /** Of its text; 0 for none. It shows up an edit, which a provider that is sent only the part's id would never see. */
   checksum: number
   metadata?: ProviderData
@@ -26,6 +26,11 @@ export function replayed(parts: Item[], records: PartRecord[]): Item[] {
   for (const { type, checksum, metadata } of records) {
     // Reasoning that is all metadata has no block in the message.
     const part = type === 'reasoning' && checksum === 0 ? { type, text: '' } : parts[next++]
+    // An image that the provider does not take back has become a note.
+    if (type === 'file' && part?.type === 'text') {
+      restored.push(part)
+      continue
+    }
     const text = typeof part?.text === 'string' ? part.text : ''
     if (part?.type !== type || checksumOf(text) !== checksum) return parts.filter((part) => part.type !== 'reasoning')
     restored.push(metadata ? { ...part, providerOptions: { ...metadata, ...part.providerOptions } } : part)

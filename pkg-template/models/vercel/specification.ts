@@ -34,18 +34,31 @@ export type StreamPart = { providerMetadata?: ProviderData } & (
   | { type: 'text-start' | 'text-end' | 'reasoning-start' | 'reasoning-end'; id: string }
   | { type: 'text-delta' | 'reasoning-delta' | 'tool-input-delta'; id: string; delta: string }
   | { type: 'tool-input-start'; id: string; toolName: string; providerExecuted?: boolean; inputEncoding?: string }
-  | { type: 'tool-call'; toolCallId: string; toolName: string; input: string; providerExecuted?: boolean }
-  | { type: 'file'; mediaType: string }
+  | {
+      type: 'tool-call'
+      toolCallId: string
+      toolName: string
+      input?: string | object | null
+      providerExecuted?: boolean
+    }
+  | FilePart
   | { type: 'error'; error: unknown }
   | FinishPart
 )
+
+export interface FilePart {
+  type: 'file'
+  mediaType: string
+  /** Version 3 has the bytes or their base64, and version 4 wraps those or a URL. */
+  data?: string | Uint8Array | { data?: string | Uint8Array; url?: URL }
+}
 
 export interface FinishPart {
   type: 'finish'
   finishReason?: { unified?: string; raw?: string | null }
   usage?: {
     inputTokens?: { total?: number; cacheRead?: number; cacheWrite?: number }
-    outputTokens?: { total?: number }
+    outputTokens?: { total?: number; reasoning?: number }
   }
 }
 

@@ -1,6 +1,6 @@
 //! One content block as it streams. It is kept whole too, since Anthropic wants some blocks back as it wrote them.
 
-use crate::conversation::{ModelEvent, Reasoning, ToolStart};
+use crate::conversation::{ModelEvent, Reasoning, ToolStart, tool_input};
 use crate::json::{Json, Text, TextBuffer};
 use crate::object;
 use crate::providers::Emitter;
@@ -60,6 +60,24 @@ impl OpenBlock {
         block
     }
 
+    /// Takes a start that only carries this call on, as gateways send with each of its chunks. Says whether it was one.
+    pub fn restart(&mut self, fields: &Json, has_same_index: bool) -> bool {
+        let has = |key: &str| fields[key] == self.fields[key];
+        let is_unwritten = self.streamed.is_empty() && self.given_input().is_none();
+        let is_same = has("name") && has("id") && (has_same_index || is_unwritten);
+        let goes_on = self.kind == Kind::ToolUse && has("type") && (is_same || fields["name"].filled().is_none());
+        let adds_nothing = has("input") || fields["input"].unless_empty().is_missing();
+        if goes_on && is_unwritten {
+            self.fields = self.fields.with("input", &fields["input"]);
+        }
+        goes_on && (is_unwritten || adds_nothing)
+    }
+
+    /// The input that a call started with, unless that only stood in for what would be streamed.
+    fn given_input(&self) -> Option<Text> {
+        tool_input::piece(&self.fields["input"].unless_empty())
+    }
+
     /// Adds a piece of its text, thinking or input.
     pub fn add(&mut self, piece: Text, out: &mut Emitter) {
         self.streamed.push(&piece);
@@ -87,8 +105,8 @@ impl OpenBlock {
 
     /// Gives the block as Anthropic would have sent it without streaming; absent if it is blank text.
     pub fn finish(mut self, out: &mut Emitter) -> Json {
-        if self.kind == Kind::ToolUse && self.streamed.is_empty() && !self.fields["input"].members().is_empty() {
-            self.add(self.fields["input"].stringify().into(), out);
+        if let Some(input) = self.given_input().filter(|_| self.kind == Kind::ToolUse && self.streamed.is_empty()) {
+            self.add(input, out);
         }
         if self.kind != Kind::ServerSide {
             out.push(ModelEvent::BlockStop);

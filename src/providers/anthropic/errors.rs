@@ -23,9 +23,10 @@ pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
         "overloaded_error" => Some(529),
         _ => refusal.status.or(error["code"].count().and_then(|status| status.try_into().ok())),
     };
-    let is_out_of_credit = error["details"]["error_code"].tag() == "enforced_spend_limit_reached"
-        || refusal.says("credit balance is too low")
-        || refusal.says("reached your specified") && refusal.says("usage limits");
+    let is_out_of_credit =
+        [code, error["details"]["error_code"].tag()].iter().any(|code| code.ends_with("spend_limit_reached"))
+            || refusal.says("credit balance is too low")
+            || refusal.says("reached your specified") && refusal.says("usage limits");
     let class = if is_out_of_credit { Class::Quota } else { refusal.class_by_status(status) };
 
     let failure = refusal.failure(class, code);

@@ -1,10 +1,11 @@
 //! The events of a reply, which takes several requests if Anthropic pauses it.
 
-use crate::conversation::Usage;
+use crate::conversation::{Usage, tool_input};
 use crate::failure::Failure;
 use crate::json::{Json, Text};
 use crate::object;
-use crate::providers::{Emitter, Reader, Rejection, camel_case};
+use crate::providers::overlap::Overlap;
+use crate::providers::{Emitter, Reader, Rejection, ending};
 
 use super::block::{Kind, OpenBlock, layout_entry};
 use super::request::in_container;
@@ -32,6 +33,7 @@ struct Part {
     /// Of the latest block.
     index: Option<u64>,
     open: Option<OpenBlock>,
+    overlap: Overlap,
     blocks: Vec<Json>,
     usage: Usage,
     /// What says why it stopped.
@@ -41,16 +43,19 @@ struct Part {
 impl Reader for Events {
     fn read(&mut self, name: &str, data: &Json, out: &mut Emitter) -> Result<(), Rejection> {
         match if name.is_empty() || name == "message" { data["type"].tag() } else { name } {
-            "content_block_delta" => return self.part.delta(data, out),
-            "content_block_start" => return self.part.start_block(data, out),
-            "content_block_stop" if self.part.is_about_latest_block(data) => self.part.close_block(out),
+            name @ ("content_block_start" | "content_block_delta" | "content_block_stop") => {
+                return self.part.read_or_hold(name, data, out);
+            }
             "message_start" => return self.part.start(&data["message"], out),
             "message_delta" => {
                 self.part.count(&data["usage"]);
                 let known = data["delta"].members().iter().filter(|(_, value)| value.is_present());
                 self.part.ending = self.part.ending.merged(&Json::Object(known.cloned().collect()));
             }
-            "message_stop" => return self.end_part(out).map_err(Rejection::Invalid),
+            "message_stop" => {
+                self.part.overlap.release().try_for_each(|(name, data)| self.part.read_block(&name, &data, out))?;
+                self.end_part(out)?;
+            }
             _ if data["error"].is_present() => return Err(Rejection::Reported(data.clone())),
             _ => {}
         }
@@ -79,15 +84,13 @@ impl Events {
         self.layout.extend(blocks.iter().filter(|block| block.is_present()).map(layout_entry));
         self.container = ending["container"]["id"].or(&self.container).clone();
 
-        // The calls decide, since compatible servers are careless about the reason.
         let reason = match ending["stop_reason"].tag() {
-            "" | "end_turn" | "tool_use" | "pause_turn" if out.has_tool_use() => Text::literal("toolUse"),
-            "" | "tool_use" => Text::literal("endTurn"),
-            "pause_turn" => return self.carry_on(blocks, out),
-            known @ ("end_turn" | "max_tokens" | "stop_sequence" | "model_context_window_exceeded") => {
-                camel_case(known)
+            "pause_turn" | "compaction" if out.has_tool_use() => Text::literal("toolUse"),
+            "pause_turn" | "compaction" => return self.carry_on(blocks, out),
+            word => {
+                let explanation = ending["stop_details"]["explanation"].decoded();
+                ending::stop_reason(word, &explanation, out.has_tool_use())?.unwrap_or_else(|| word.into())
             }
-            other => other.into(),
         };
         if self.layout.iter().any(|entry| entry["slot"].is_missing() || entry["caller"].is_present()) {
             out.replay = object! { "layout": self.layout, "container": self.container };
@@ -98,7 +101,7 @@ impl Events {
         Ok(())
     }
 
-    /// Asks for the rest of a turn that Anthropic paused while it ran its own tools.
+    /// Asks for the rest of a turn that Anthropic paused while it ran its own tools, or after it compacted the history.
     fn carry_on(&mut self, mut blocks: Vec<Json>, out: &mut Emitter) -> Result<(), Failure> {
         if self.continuations == MAX_CONTINUATIONS {
             return Err(Failure::other(&format!(
@@ -140,13 +143,38 @@ impl Part {
         Ok(())
     }
 
+    fn read_or_hold(&mut self, name: &str, data: &Json, out: &mut Emitter) -> Result<(), Rejection> {
+        let index = data["index"].count();
+        if name == "content_block_start" {
+            let is_in_call = self.open.as_ref().is_some_and(|block| block.kind == Kind::ToolUse);
+            self.overlap.start(index, self.index.filter(|_| is_in_call));
+        }
+        if self.overlap.hold(index, name, data) { Ok(()) } else { self.read_block(name, data, out) }
+    }
+
+    fn read_block(&mut self, name: &str, data: &Json, out: &mut Emitter) -> Result<(), Rejection> {
+        match name {
+            "content_block_delta" => return self.delta(data, out),
+            "content_block_start" => return self.start_block(data, out),
+            _ if self.is_about_latest_block(data) => self.close_block(out),
+            _ => {}
+        }
+        Ok(())
+    }
+
     fn start_block(&mut self, data: &Json, out: &mut Emitter) -> Result<(), Rejection> {
         let index = data["index"].count();
         if self.has_restarted && index <= self.index {
             return Err(spliced());
         }
-        self.index = index;
-        self.open_block(&data["content_block"], out);
+        let (fields, has_same_index) = (&data["content_block"], std::mem::replace(&mut self.index, index) == index);
+        if self.open.as_mut().is_some_and(|block| block.restart(fields, has_same_index)) {
+            return Ok(());
+        }
+        if fields["type"].tag() == "tool_use" && fields["name"].filled().is_none() {
+            return Err(ending::nameless_call().into());
+        }
+        self.open_block(fields, out);
         Ok(())
     }
 
@@ -163,7 +191,7 @@ impl Part {
                 return Ok(());
             }
         };
-        let piece = delta[key].text().unwrap_or_default();
+        let piece = tool_input::piece(&delta[key]).unwrap_or_default();
         match open {
             Some(block) if block.kind == kind || (block.kind, kind) == (Kind::ServerSide, Kind::ToolUse) => {
                 block.add(piece, out);
@@ -205,6 +233,7 @@ impl Part {
         usage.output = counts["output_tokens"].count().unwrap_or(usage.output);
         usage.cache_read = counts["cache_read_input_tokens"].count().or(usage.cache_read);
         usage.cache_write = counts["cache_creation_input_tokens"].count().or(usage.cache_write);
+        usage.reasoning = counts["output_tokens_details"]["thinking_tokens"].count().or(usage.reasoning);
     }
 }
 
@@ -217,6 +246,7 @@ fn sum(earlier: Usage, later: Usage) -> Usage {
         total: input.saturating_add(output),
         cache_read: optional(earlier.cache_read, later.cache_read),
         cache_write: optional(earlier.cache_write, later.cache_write),
+        reasoning: optional(earlier.reasoning, later.reasoning),
     }
 }
 

@@ -6,6 +6,9 @@ use crate::json::Json;
 use crate::providers::refusal::duration_ms;
 use crate::providers::{Call, Refusal};
 
+/// A finish reason, which is mended as the refusal of a signature is.
+pub const MISSING_SIGNATURE: &str = "MISSING_THOUGHT_SIGNATURE";
+
 pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
     let error = refusal.error();
     let name = error["status"].tag();
@@ -15,7 +18,6 @@ pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
     };
     let status = status_named(name).or(refusal.status).or_else(|| error["code"].count()?.try_into().ok());
     let class = match refusal.class_by_status(status) {
-        _ if is_unusable(name) => Class::Other,
         _ if refusal.status == Some(402) || error["code"].count() == Some(402) => Class::Quota,
         // A bad key comes as a 400.
         _ if detail("reason").starts_with("API_KEY_") => Class::Auth,
@@ -23,10 +25,11 @@ pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
         class => class,
     };
     let repair = match class {
-        Class::Other if refusal.says("thought signature") || refusal.says("thought_signature") => {
+        Class::Other
+            if name == MISSING_SIGNATURE || refusal.says("thought signature") || refusal.says("thought_signature") =>
+        {
             Rejected::read(&call.options["modelState"]).adding(&call.messages, &call.messages)
         }
-        Class::Other if is_unusable(name) => Some(Repair::Resample),
         Class::Auth if refusal.says("expired") => Some(Repair::Credentials),
         _ => None,
     };
@@ -34,14 +37,9 @@ pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
     refusal.failure(class, name).with_retry_after(delay_ms).with_repair(repair)
 }
 
-/// Whether a finish reason says that what the model wrote was thrown away, which leaves no answer to show.
-pub fn is_unusable(finish_reason: &str) -> bool {
-    matches!(finish_reason, "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL")
-}
-
 fn status_named(name: &str) -> Option<u16> {
     Some(match name {
-        "INVALID_ARGUMENT" | "FAILED_PRECONDITION" | "OUT_OF_RANGE" => 400,
+        "INVALID_ARGUMENT" | "FAILED_PRECONDITION" | "OUT_OF_RANGE" | MISSING_SIGNATURE => 400,
         "UNAUTHENTICATED" => 401,
         "PERMISSION_DENIED" => 403,
         "NOT_FOUND" => 404,

@@ -3,9 +3,9 @@
 use crate::conversation::{ModelEvent, Reasoning, ToolStart, Usage};
 use crate::json::{Json, Text};
 use crate::object;
-use crate::providers::{Call, Emitter, Reader, Rejection, Request, camel_case};
+use crate::providers::{Call, Emitter, Reader, Rejection, Request, camel_case, ending, image};
 
-use super::errors::is_unusable;
+use super::errors::MISSING_SIGNATURE;
 use super::partial_args::Pieces;
 use super::replay::Recorder;
 use super::request::function_name;
@@ -61,7 +61,7 @@ impl Reader for Events {
         if !out.has_stopped() {
             match data["candidates"].items().iter().find(|candidate| candidate["index"].count().unwrap_or(0) == 0) {
                 Some(candidate) => self.candidate(candidate, out)?,
-                None if data["promptFeedback"]["blockReason"].is_present() => {
+                None if is_blocked(&data["promptFeedback"]) => {
                     out.stop(Text::literal("contentFiltered"), object! { "promptFeedback": data["promptFeedback"] });
                 }
                 None => {}
@@ -91,6 +91,7 @@ impl Reader for Events {
             total: sum("totalTokenCount")?,
             cache_read: sum("cachedContentTokenCount"),
             cache_write: None,
+            reasoning: sum("thoughtsTokenCount"),
         })
     }
 }
@@ -116,7 +117,7 @@ impl Events {
         out.start();
         for part in candidate["content"]["parts"].items() {
             match part["text"].text() {
-                _ if part["functionCall"].is_present() => self.function_call(part, out),
+                _ if part["functionCall"].is_present() => self.function_call(part, out)?,
                 Some(text) => self.text(text, part, out),
                 None => self.other_part(part, out),
             }
@@ -128,9 +129,10 @@ impl Events {
         }
         match candidate["finishReason"].tag() {
             "" | "FINISH_REASON_UNSPECIFIED" => {}
-            reason if is_unusable(reason) => {
-                let message = candidate["finishMessage"].filled().unwrap_or_else(|| reason.into());
-                return Err(Rejection::Reported(object! { "error": object! { "status": reason, "message": message } }));
+            MISSING_SIGNATURE => {
+                let message = candidate["finishMessage"].filled().unwrap_or(Text::literal(MISSING_SIGNATURE));
+                let error = object! { "status": MISSING_SIGNATURE, "message": message };
+                return Err(Rejection::Reported(object! { "error": error }));
             }
             "CONTINUATION"
                 if candidate["continuationToken"].is_present() && self.earlier_usage.len() < MAX_CONTINUATIONS =>
@@ -139,7 +141,7 @@ impl Events {
                 out.continuation = Some(self.request.with("continuationToken", &candidate["continuationToken"]));
                 out.end();
             }
-            reason => self.stop(reason, out),
+            reason => self.stop(reason, out)?,
         }
         Ok(())
     }
@@ -174,9 +176,12 @@ impl Events {
         out.text(text);
     }
 
-    fn function_call(&mut self, part: &Json, out: &mut Emitter) {
+    fn function_call(&mut self, part: &Json, out: &mut Emitter) -> Result<(), Rejection> {
         let function = &part["functionCall"];
-        if function["name"].filled().is_some() {
+        let has_its_id = |call: &StreamedCall| function["id"].is_present() && call.head["id"] == function["id"];
+        let is_named_again =
+            self.call.as_ref().is_some_and(|call| has_its_id(call) && call.head["name"] == function["name"]);
+        if function["name"].filled().is_some() && !is_named_again {
             self.end_call(false, out);
             self.end_run(out);
             self.call = Some(StreamedCall { head: function.clone(), signature: None, pieces: Pieces::default() });
@@ -184,10 +189,17 @@ impl Events {
         if let Some(call) = &mut self.call {
             call.signature = part["thoughtSignature"].filled().or(call.signature.take());
             function["partialArgs"].items().iter().for_each(|piece| call.pieces.push(piece));
+            if function["args"].unless_empty().is_present() {
+                call.head = call.head.with("args", &function["args"]);
+            }
+        } else if function["args"].unless_empty().is_present() {
+            // They may be those of the call before, which would then run without them.
+            return Err(ending::nameless_call().into());
         }
         if !function["willContinue"].is_true() {
             self.end_call(true, out);
         }
+        Ok(())
     }
 
     /// Code that Gemini ran, an image that it drew, or a kind of part that is newer than this code.
@@ -197,8 +209,20 @@ impl Events {
         }
         self.end_call(false, out);
         self.end_run(out);
-        self.recorder.keep(part, self.blocks);
         self.other_parts.push(part.without(&["thoughtSignature"]));
+        // An image that is a thought is only a draft.
+        let data = if part["thought"].is_true() { &Json::Absent } else { &part["inlineData"] };
+        let Some(image) = image::from_base64(&data["mimeType"].decoded(), data["data"].filled()) else {
+            if data.or(&part["fileData"]).is_present() {
+                out.note_answer();
+            }
+            return self.recorder.keep(part, self.blocks);
+        };
+        out.image(image);
+        self.blocks += 1;
+        if let Some(signature) = part["thoughtSignature"].filled() {
+            self.recorder.keep(&object! { "thoughtSignature": signature }, self.blocks);
+        }
     }
 
     fn end_run(&mut self, out: &mut Emitter) {
@@ -227,29 +251,26 @@ impl Events {
         renamed.flatten().unwrap_or(function)
     }
 
-    fn stop(&mut self, finish_reason: &str, out: &mut Emitter) {
+    fn stop(&mut self, finish_reason: &str, out: &mut Emitter) -> Result<(), Rejection> {
         self.end_call(false, out);
         if self.run.is_counted && !self.run.is_thought && !self.sources.is_empty() {
             let citations = self.sources.drain(..).collect();
             out.push(ModelEvent::Citations { citations, content: Json::from_iter([]) });
         }
-        let reason = match finish_reason {
-            "STOP" if out.has_tool_use() => Text::literal("toolUse"),
-            "STOP" => Text::literal("endTurn"),
-            "MAX_TOKENS" | "CONTINUATION" => Text::literal("maxTokens"),
-            "BLOCKLIST" | "MODEL_ARMOR" | "SPII" => Text::literal("contentFiltered"),
-            other if ["SAFETY", "RECITATION", "PROHIBITED_CONTENT"].iter().any(|end| other.ends_with(end)) => {
-                Text::literal("contentFiltered")
-            }
-            other => camel_case(&other.to_ascii_lowercase()),
-        };
+        let reason = ending::stop_reason(finish_reason, &self.reports["finishMessage"].decoded(), out.has_tool_use())?;
+        let reason = reason.unwrap_or_else(|| camel_case(&finish_reason.to_ascii_lowercase()));
         let fields = self.reports.merged(&object! {
             "finishReason": (!matches!(finish_reason, "STOP" | "MAX_TOKENS")).then_some(finish_reason),
             "parts": Json::from_iter(self.other_parts.drain(..)).unless_empty(),
         });
         out.replay = self.recorder.record();
         out.stop(reason, fields.unless_empty());
+        Ok(())
     }
+}
+
+fn is_blocked(feedback: &Json) -> bool {
+    !matches!(feedback["blockReason"].tag(), "" | "BLOCK_REASON_UNSPECIFIED" | "BLOCKED_REASON_UNSPECIFIED")
 }
 
 /// A page, place or file that grounded the answer. Each kind is under a member of its own name.

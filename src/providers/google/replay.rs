@@ -4,15 +4,15 @@
 //! { "ownIds": true, "parts": [{ "block": 1, "part": { "text": "", "thoughtSignature": "…" } }] }
 //! ```
 //!
-//! Each `part` stood after that many of the message's blocks: a signed empty text, code that Gemini ran, an image that
-//! it drew. One that is only a signature was on the last of those blocks. `ownIds` says that Gemini named the calls.
+//! Each `part` stood after that many of the message's blocks: a signed empty text, code that Gemini ran, a draft of an
+//! image. One that is only a signature was on the last of those blocks. `ownIds` says that Gemini named the calls.
 
 use crate::conversation::digest::Digest;
 use crate::conversation::rejected::Rejected;
-use crate::conversation::{Block, Message, ToolUse};
+use crate::conversation::{Block, Message, Role, ToolUse};
 use crate::json::{Json, Text};
 use crate::object;
-use crate::providers::Call;
+use crate::providers::{Call, left_out};
 
 const INVENTED_ID_PREFIX: &str = "tooluse_";
 
@@ -65,6 +65,10 @@ pub fn history(call: &Call) -> Vec<Message> {
         for block in &mut message.content {
             match block {
                 Block::ToolUse(call) if !goes_back => call.signature = None,
+                // Gemini 3 takes an image in a reply only with its signature.
+                Block::Media(_) if !goes_back && message.role == Role::Assistant => {
+                    *block = Block::Text(left_out::note(block));
+                }
                 // Left blank, it is dropped with the other blank blocks.
                 Block::Reasoning(thought) if !goes_back => *thought = Default::default(),
                 // Only Gemini signs calls, but a signed thought is most likely another provider's.
@@ -94,8 +98,8 @@ pub fn restore(reply: &Message, blocks: Vec<Json>) -> Json {
         let part = &kept["part"];
         match (part.members(), parts.get_mut(last_block)) {
             ([(key, _)], signed) if key.is("thoughtSignature") => {
-                // The text may have been edited away since.
-                if let Some(signed) = signed.filter(|signed| signed["text"].is_present()) {
+                // The block may have been edited away since.
+                if let Some(signed) = signed.filter(|signed| signed["text"].or(&signed["inlineData"]).is_present()) {
                     *signed = signed.merged(part);
                 }
             }

@@ -188,12 +188,12 @@ fn only_stop_lets_a_call_run() {
         ("IMAGE_RECITATION", "contentFiltered"),
         ("PROHIBITED_CONTENT", "contentFiltered"),
         ("SPII", "contentFiltered"),
-        ("TOO_MANY_TOOL_CALLS", "tooManyToolCalls"),
+        ("NO_IMAGE", "noImage"),
     ];
     for (given, expected) in reasons {
         assert_eq!(end(given).unwrap().reply.stop_reason.escaped(), expected);
     }
-    for given in ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"] {
+    for given in ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS"] {
         let failure = end(given).err().unwrap();
         assert_eq!((failure.class, failure.details.repair), (Class::Other, Some(Repair::Resample)));
     }
@@ -221,7 +221,7 @@ fn usage_is_the_last_running_total_with_thoughts_on_top_and_other_candidates_are
     assert_eq!(outcome.content, json(r#"[{"text":"yes"}]"#));
     assert_eq!(
         outcome.reply.usage,
-        Some(Usage { input: 107, output: 15, total: 122, cache_read: Some(40), cache_write: None })
+        Some(Usage { input: 107, output: 15, total: 122, cache_read: Some(40), cache_write: None, reasoning: Some(5) })
     );
 }
 

@@ -34,7 +34,7 @@ pub fn classify(call: &Call, refusal: &Refusal, signs: &Signs) -> Failure {
         Class::Other => request_repair(call, refusal, signs),
         _ => None,
     };
-    let delay = refusal.delay_in_message().or_else(|| delay_in_details(refusal)).filter(|_| class.is_retryable());
+    let delay = delay_in_details(refusal).filter(|_| class.is_retryable());
     refusal.failure(class, name).with_retry_after(delay).with_repair(repair)
 }
 
@@ -68,7 +68,15 @@ fn class_of(refusal: &Refusal, codes: [&str; 2], status: Option<u16>) -> Class {
             code.starts_with("invalid_")
                 || code.ends_with("_use_failed")
                 || code.contains("content_")
-                || code.ends_with("_policy")
+                || code.contains("_policy")
+                || code.starts_with("image_")
+                || matches!(
+                    *code,
+                    "unsupported_image_media_type"
+                        | "failed_to_download_image"
+                        | "empty_image_file"
+                        | "data_residency_mismatch"
+                )
         };
         refusal.class_by_status(status.or(codes.iter().any(is_ours).then_some(400)))
     }

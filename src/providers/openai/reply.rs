@@ -2,16 +2,16 @@
 
 use crate::conversation::digest::Digest;
 use crate::conversation::{ModelEvent, Usage};
-use crate::failure::{Failure, Repair};
 use crate::json::{Json, Text};
 use crate::object;
-use crate::providers::{Call, Emitter, Rejection};
+use crate::providers::{Call, Emitter};
 
 /// Reads either API's usage. The input count includes cached tokens.
 pub fn usage(json: &Json) -> Usage {
     let input = json["prompt_tokens"].or(&json["input_tokens"]).count().unwrap_or(0);
     let output = json["completion_tokens"].or(&json["output_tokens"]).count().unwrap_or(0);
     let details = json["prompt_tokens_details"].or(&json["input_tokens_details"]);
+    let output_details = json["completion_tokens_details"].or(&json["output_tokens_details"]);
     let some = |tokens: &Json| tokens.count().filter(|tokens| *tokens > 0);
     Usage {
         input,
@@ -19,6 +19,7 @@ pub fn usage(json: &Json) -> Usage {
         total: json["total_tokens"].count().unwrap_or(input.saturating_add(output)),
         cache_read: some(details["cached_tokens"].or(&json["prompt_cache_hit_tokens"])),
         cache_write: some(&details["cache_write_tokens"]),
+        reasoning: some(output_details["reasoning_tokens"].or(&json["reasoning_tokens"])),
     }
 }
 
@@ -43,15 +44,6 @@ pub fn cite(citations: Json, out: &mut Emitter) {
     out.push(ModelEvent::BlockStart(None));
     out.push(ModelEvent::Citations { citations, content: [object! { "text": "" }].into_iter().collect() });
     out.push(ModelEvent::BlockStop);
-}
-
-/// A call's arguments as JSON text. Some servers send the object itself.
-pub fn arguments(json: &Json) -> Option<Text> {
-    if json.is_object() { Some(json.stringify().into()) } else { json.filled() }
-}
-
-pub fn nameless_call() -> Rejection {
-    Rejection::Invalid(Failure::other("The model called a tool without naming it.").with_repair(Some(Repair::Resample)))
 }
 
 /// Makes up ids for calls that come without one.

@@ -77,7 +77,10 @@ fn thinking_text_and_parallel_calls_are_read_and_later_counts_replace_earlier_on
     let expected = r"[{'reasoning':{'text':'hm\n','signature':'sig'}},{'reasoning':{'redactedContent':'AAE='}},{'text':'é😀'},
         {'toolUse':{'name':'t','toolUseId':'a','input':{'n':1.50}}},{'toolUse':{'name':'t','toolUseId':'b','input':{}}}]";
     assert_eq!(content, json(expected));
-    assert_eq!(reply.usage, Some(Usage { input: 10, output: 5, total: 15, cache_read: Some(7), cache_write: None }));
+    assert_eq!(
+        reply.usage,
+        Some(Usage { input: 10, output: 5, total: 15, cache_read: Some(7), cache_write: None, reasoning: None })
+    );
     assert_eq!(
         reply.metadata["custom"]["belay"],
         json("{'version':1,'provider':'anthropic','model':'claude-sonnet-4-5'}")
@@ -135,7 +138,7 @@ fn blocks_may_lack_a_start_and_be_stopped_late() {
 
 #[test]
 fn input_is_never_given_to_the_wrong_call() {
-    let blocks = [start(0, CALL), start(1, CALL), input(0, "{}")];
+    let blocks = [start(0, CALL), input(1, "{}")];
     assert_eq!(read(&whole(&blocks, "tool_use")).err().unwrap().class, TRUNCATED);
 }
 

@@ -99,7 +99,10 @@ fn a_stream_gives_its_blocks_its_usage_and_the_origin_of_its_reasoning() {
     ]);
     assert_eq!(value(&content), expected);
     assert!(reply.stop_reason.is("toolUse"));
-    assert_eq!(reply.usage, Some(Usage { input: 1, output: 2, total: 10, cache_read: Some(3), cache_write: Some(4) }));
+    assert_eq!(
+        reply.usage,
+        Some(Usage { input: 1, output: 2, total: 10, cache_read: Some(3), cache_write: Some(4), reasoning: None })
+    );
     assert_eq!(
         value(&reply.metadata["custom"]["belay"]),
         json!({ "version": 1, "provider": "bedrock", "model": CLAUDE })
@@ -169,7 +172,7 @@ fn empty_text_and_a_late_stop_of_another_block_leave_a_call_whole() {
 fn frames_out_of_order_are_never_put_together_as_a_reply() {
     let begin = event("messageStart", json!({}));
     let spliced = [begin.clone(), text(0, "a"), begin.clone(), text(0, "b"), stop("end_turn")];
-    let mixed = [call(0), call(1), input(0, "{}"), input(1, "{}"), stop("tool_use")];
+    let mixed = [call(0), close(0), call(1), input(0, "{}"), input(1, "{}"), stop("tool_use")];
     let headless = [input(0, "{}"), stop("tool_use")];
     for frames in [&spliced[..], &mixed, &headless] {
         assert!(is_truncated(read_with(json!({}), frames)));
@@ -208,8 +211,7 @@ fn stop_reasons_take_the_public_spelling_and_calls_decide_an_ordinary_one() {
         ("stop_sequence", "stopSequence"),
         ("guardrail_intervened", "guardrailIntervened"),
         ("content_filtered", "contentFiltered"),
-        ("malformed_model_output", "malformedModelOutput"),
-        ("malformed_tool_use", "malformedToolUse"),
+        ("some_new_reason", "someNewReason"),
         ("model_context_window_exceeded", "modelContextWindowExceeded"),
     ] {
         assert_eq!(read(&[call(0), close(0), stop(reason)]).reply.stop_reason.escaped(), expected);

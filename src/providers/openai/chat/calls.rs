@@ -2,19 +2,23 @@
 //!
 //! Blocks cannot overlap, but calls can, and nothing marks the end of one. So the first call streams as it comes, and
 //! the others wait for the end of the reply.
+//!
+//! No mark can be trusted alone: an index or an id may be missing, shared by all calls, or new on each fragment. So a
+//! fragment that might begin a call is kept as one, and only what it turns out to be decides whether it is.
 
 use crate::conversation::ToolStart;
+use crate::conversation::tool_input::{self, Statements};
 use crate::json::{Json, Text};
-use crate::providers::Emitter;
-use crate::providers::openai::content::join;
-use crate::providers::openai::reply::{self, CallIds};
-
-/// How many calls back a fragment's owner is looked for. Without a bound, a long list of calls takes quadratic time.
-const MAX_INTERLEAVED: usize = 256;
+use crate::providers::openai::reply::CallIds;
+use crate::providers::overlap::MAX_INTERLEAVED;
+use crate::providers::{Call, Emitter};
 
 pub struct Calls {
     calls: Vec<PendingCall>,
+    /// How many of them are known to be calls of their own.
+    settled: usize,
     ids: CallIds,
+    tool_names: Vec<Text>,
     is_streaming: bool,
 }
 
@@ -24,15 +28,19 @@ struct PendingCall {
     id: Option<Text>,
     /// The server gave an earlier call the same id.
     id_is_taken: bool,
+    /// Its fragments came under different ids.
+    has_many_ids: bool,
     name: Option<Text>,
     signature: Option<Text>,
     arguments: Vec<Text>,
+    input: Statements,
     written: usize,
 }
 
 impl Calls {
-    pub fn new(ids: CallIds) -> Calls {
-        Calls { calls: Vec::new(), ids, is_streaming: false }
+    pub fn new(call: &Call) -> Calls {
+        let tool_names = call.tool_specs.iter().filter_map(|spec| spec["name"].text()).collect();
+        Calls { calls: Vec::new(), settled: 0, ids: CallIds::new(call), tool_names, is_streaming: false }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -52,19 +60,17 @@ impl Calls {
         self.calls.iter().any(|call| call.signature.is_some())
     }
 
+    /// Whether a fragment only says again what has come.
+    pub fn have(&self, delta: &Json) -> bool {
+        let fragment = PendingCall::read(delta);
+        self.calls.iter().rev().take(MAX_INTERLEAVED).any(|call| fragment.repeats(call))
+    }
+
     pub fn read(&mut self, delta: &Json, out: &mut Emitter) {
-        let fragment = PendingCall {
-            index: delta["index"].count(),
-            id: delta["id"].filled(),
-            name: delta["function"]["name"].filled(),
-            signature: delta["extra_content"]["google"]["thought_signature"].filled(),
-            arguments: reply::arguments(&delta["function"]["arguments"]).into_iter().collect(),
-            ..PendingCall::default()
-        };
-        self.add(fragment);
+        self.add(PendingCall::read(delta));
 
         let Some(first) = self.calls.first_mut() else { return };
-        if !self.is_streaming && first.id.is_some() && first.name.is_some() {
+        if !self.is_streaming && first.id.is_some() && first.has_whole_name(&self.tool_names) {
             self.is_streaming = true;
             out.tool_start(first.start(self.ids.nth(0)));
         }
@@ -73,38 +79,65 @@ impl Calls {
         }
     }
 
-    /// Writes the calls that had to wait.
+    /// Joins what has turned out to be one call. For when the server says that the calls are complete.
+    pub fn settle(&mut self) {
+        // Only once the nameless have found their calls is it known what each named one holds.
+        self.join(|later, _| later.name.is_none());
+        self.join(PendingCall::is_part_of);
+        self.settled = self.calls.len();
+    }
+
+    fn join(&mut self, belong_together: fn(&PendingCall, &PendingCall) -> bool) {
+        for later in self.calls.split_off(self.settled) {
+            let recent = recent(&mut self.calls);
+            let neighbour = recent.iter().rposition(|call| later.is_at(call));
+            let mut earlier = recent.iter_mut().enumerate().rev();
+            match earlier
+                .find(|(at, call)| (Some(*at) == neighbour || later.has_id_of(call)) && belong_together(&later, call))
+            {
+                Some((_, call)) => call.absorb(later),
+                None => self.calls.push(later),
+            }
+        }
+    }
+
+    /// Writes what had to wait.
     pub fn finish(&mut self, out: &mut Emitter) {
-        for (position, call) in self.calls.iter_mut().enumerate().skip(usize::from(self.is_streaming)) {
-            out.tool_start(call.start(self.ids.nth(position)));
+        for (position, call) in self.calls.iter_mut().enumerate() {
+            if position > 0 || !self.is_streaming {
+                out.tool_start(call.start(self.ids.nth(position)));
+            }
             call.write_arguments(out);
         }
     }
 
     fn add(&mut self, mut fragment: PendingCall) {
-        let oldest = self.calls.len().saturating_sub(MAX_INTERLEAVED);
-        let recent = self.calls.get_mut(oldest..).unwrap_or_default();
-        let has_id = |call: &PendingCall| fragment.id.is_some() && call.id == fragment.id;
-        let has_index = |call: &PendingCall| fragment.index.is_none() || call.index == fragment.index;
-        let namesake = recent.iter().rposition(has_id);
+        let recent = recent(&mut self.calls);
+        let is_at = |call: &PendingCall| fragment.is_at(call);
+        let namesake = recent.iter().rposition(|call| fragment.has_id_of(call));
         let owner = match namesake {
-            // A name under a known id and a new index is another call, from a server that gives them all one id.
+            // A name under a known id and a new index may be another call, from a server that gives them all one id.
             Some(_) => {
-                let exact = recent.iter().rposition(|call| has_id(call) && has_index(call));
+                let exact = recent.iter().rposition(|call| fragment.has_id_of(call) && is_at(call));
                 exact.or(namesake.filter(|_| fragment.name.is_none()))
             }
-            None if fragment.id.is_some() => recent.iter().rposition(|call| call.id.is_none() && has_index(call)),
+            None if fragment.id.is_some() => recent.iter().rposition(|call| call.id.is_none() && is_at(call)),
             None => {
                 let latest = recent.len().checked_sub(1).filter(|_| fragment.name.is_none());
-                recent.iter().rposition(has_index).or(latest)
+                recent.iter().rposition(is_at).or(latest)
             }
         };
         match owner.and_then(|at| recent.get_mut(at)) {
-            Some(call) if !fragment.comes_after(call) => call.absorb(fragment),
-            // Some gateways end a call by sending it again, whole. It must not run twice.
-            Some(call) if namesake.is_some() && fragment.repeats(call) => {}
+            Some(call) if fragment.name.is_none() || call.name.is_none() => call.absorb(fragment),
+            Some(call) if fragment.name == call.name && !fragment.starts_over(call) => call.absorb(fragment),
             None if fragment.id.is_none() && fragment.name.is_none() && fragment.arguments.is_empty() => {}
-            _ => {
+            owner => {
+                if let Some(call) = owner
+                    && let Some(name) = call.name_extended_by(&fragment, &self.tool_names)
+                {
+                    call.name = Some(name);
+                    return call.absorb(fragment);
+                }
                 fragment.id_is_taken = namesake.is_some();
                 self.calls.push(fragment);
             }
@@ -112,25 +145,89 @@ impl Calls {
     }
 }
 
+fn recent(calls: &mut [PendingCall]) -> &mut [PendingCall] {
+    let oldest = calls.len().saturating_sub(MAX_INTERLEAVED);
+    calls.get_mut(oldest..).unwrap_or_default()
+}
+
 impl PendingCall {
-    /// Whether this is a whole new call, from a server that sends those with nothing to tell them apart.
-    fn comes_after(&self, call: &PendingCall) -> bool {
-        let is_closed = call.arguments.last().is_some_and(|text| text.escaped().trim_end().ends_with('}'));
-        let is_whole = |text: &Text| Json::parse(&text.decode()).is_ok_and(|json| json.is_object());
-        let starts_over = || self.name != call.name || is_closed && self.arguments.first().is_some_and(is_whole);
-        self.name.is_some() && call.name.is_some() && starts_over()
+    fn read(delta: &Json) -> PendingCall {
+        let arguments: Vec<Text> = tool_input::piece(&delta["function"]["arguments"]).into_iter().collect();
+        PendingCall {
+            index: delta["index"].count(),
+            id: delta["id"].filled(),
+            name: delta["function"]["name"].filled(),
+            signature: delta["extra_content"]["google"]["thought_signature"].filled(),
+            input: Statements::of(&arguments),
+            arguments,
+            ..PendingCall::default()
+        }
+    }
+
+    fn is_at(&self, call: &PendingCall) -> bool {
+        self.index.is_none() || self.index == call.index
+    }
+
+    fn has_id_of(&self, call: &PendingCall) -> bool {
+        self.id.is_some() && self.id == call.id
+    }
+
+    fn starts_over(&self, call: &PendingCall) -> bool {
+        call.input.is_closed() && self.arguments.first().is_some_and(|text| text.decode().trim_start().starts_with('{'))
+    }
+
+    /// A server that gives ids gives one to each call, so what comes without one is no new call.
+    fn claims_to_be(&self, call: &PendingCall) -> bool {
+        let has_id = self.has_id_of(call) || self.id.is_none() && call.id.is_some() && self.is_at(call);
+        has_id && (self.name.is_none() || self.name == call.name)
     }
 
     fn repeats(&self, call: &PendingCall) -> bool {
-        let input = |call: &PendingCall| Json::parse(&join(&call.arguments, "").decode()).ok();
-        self.name == call.name && input(self) == input(call)
+        let is_same = || self.input.value().is_some() && self.input.value() == call.input.value();
+        self.claims_to_be(call) && (self.arguments.is_empty() || is_same())
     }
 
-    fn absorb(&mut self, fragment: PendingCall) {
-        self.id = self.id.take().or(fragment.id);
-        self.name = self.name.take().or(fragment.name);
-        self.signature = self.signature.take().or(fragment.signature);
-        self.arguments.extend(fragment.arguments);
+    /// Two that each have a name, an id of their own and whole arguments are two calls, however alike.
+    fn is_part_of(&self, call: &PendingCall) -> bool {
+        let is_stand_in = |call: &PendingCall| call.input.value().is_some_and(|input| input.members().is_empty());
+        if self.repeats(call) {
+            true
+        } else if self.name != call.name {
+            false
+        } else if self.arguments.is_empty() {
+            call.has_many_ids || !call.arguments.is_empty() && !call.input.is_closed()
+        } else if self.starts_over(call) {
+            self.is_at(call) && self.claims_to_be(call) && (is_stand_in(self) || is_stand_in(call))
+        } else {
+            self.is_at(call) || call.arguments.is_empty()
+        }
+    }
+
+    /// A name may come in pieces, so one that is the start of a tool's name may not be all of it.
+    fn has_whole_name(&self, tools: &[Text]) -> bool {
+        let Some(name) = &self.name else { return false };
+        let may_grow = || tools.iter().any(|tool| tool != name && tool.escaped().starts_with(name.escaped()));
+        !self.arguments.is_empty() && tools.contains(name) || !may_grow()
+    }
+
+    /// Its name so far, if the fragment has the next piece of that, or a longer start of it.
+    fn name_extended_by(&self, fragment: &PendingCall, tools: &[Text]) -> Option<Text> {
+        let (name, piece) = (self.name.as_ref()?, fragment.name.as_ref()?);
+        let is_restated = piece.escaped().starts_with(name.escaped()) && !tools.contains(name);
+        let longer = if is_restated { piece.clone() } else { [name.decode(), piece.decode()].concat().into() };
+        let fits = tools.iter().any(|tool| tool.escaped().starts_with(longer.escaped()));
+        (fits && !self.has_whole_name(tools)).then_some(longer)
+    }
+
+    fn absorb(&mut self, later: PendingCall) {
+        if !(self.input.is_closed() && later.repeats(self)) {
+            later.arguments.iter().for_each(|piece| self.input.push(piece));
+            self.arguments.extend(later.arguments);
+        }
+        self.has_many_ids |= self.id.is_some() && later.id.is_some() && self.id != later.id;
+        self.id = self.id.take().or(later.id);
+        self.name = self.name.take().or(later.name);
+        self.signature = self.signature.take().or(later.signature);
     }
 
     fn start(&self, spare_id: Text) -> ToolStart {

@@ -7,8 +7,8 @@ use crate::failure::Failure;
 use crate::json::{Json, Text};
 use crate::object;
 use crate::providers::openai::dialect::Server;
-use crate::providers::openai::reply::{self, CallIds};
-use crate::providers::{Call, Emitter, Reader, Rejection, camel_case};
+use crate::providers::openai::reply;
+use crate::providers::{Call, Emitter, Reader, Rejection, camel_case, ending, image};
 
 use super::calls::Calls;
 use super::reasoning::ReasoningReader;
@@ -23,8 +23,8 @@ pub struct ChunkReader {
     annotations: Vec<Json>,
     has_begun: bool,
     refused: bool,
-    /// In lower case.
     finish_reason: Option<String>,
+    stop_reason: Text,
     usage: Json,
 }
 
@@ -33,13 +33,14 @@ impl ChunkReader {
         ChunkReader {
             server: Server::of(call),
             requires_finish_reason: !call.config["requireFinishReason"].is_false(),
-            calls: Calls::new(CallIds::new(call)),
+            calls: Calls::new(call),
             reasoning: ReasoningReader::default(),
             held: Vec::new(),
             annotations: Vec::new(),
             has_begun: false,
             refused: false,
             finish_reason: None,
+            stop_reason: Text::default(),
             usage: Json::Absent,
         }
     }
@@ -56,6 +57,10 @@ impl ChunkReader {
                 None => self.reasoning.read_part(part, out),
             }
         }
+        for part in content.items().iter().chain(delta["images"].items()) {
+            let url = part["image_url"]["url"].or(&part["image_url"]).filled();
+            url.and_then(|url| image::from_url(&url.decode())).into_iter().for_each(|image| out.image(image));
+        }
         if let Some(text) = delta["refusal"].filled() {
             self.refused = true;
             out.text(text);
@@ -63,38 +68,34 @@ impl ChunkReader {
         self.annotations.extend_from_slice(delta["annotations"].items());
     }
 
-    fn read_finish_reason(&mut self, reason: &str, out: &mut Emitter) -> Result<(), Rejection> {
-        let reason = reason.to_ascii_lowercase();
-        let failed = |code: &str| {
-            let message = format!("The model stopped with the finish reason \"{reason}\".");
-            Err(Rejection::Reported(object! { "error": object! { "code": code, "message": message } }))
+    fn prove(&mut self, out: &mut Emitter) -> Result<(), Rejection> {
+        self.calls.settle();
+        let (word, has_calls) = (self.finish_reason.as_deref().unwrap_or_default(), !self.calls.is_empty());
+        self.stop_reason = match ending::stop_reason(word, "", has_calls)? {
+            Some(reason) if reason.is("endTurn") && self.refused => Text::literal("refusal"),
+            Some(reason) if !(has_calls && reason.is("stopSequence")) => reason,
+            // Compatible servers have many words of their own for an ordinary end.
+            _ if has_calls => Text::literal("toolUse"),
+            _ if self.refused => Text::literal("refusal"),
+            _ => camel_case(&word.to_ascii_lowercase()),
         };
-        match reason.as_str() {
-            "error" | "abort" | "network_error" | "insufficient_system_resource" => return failed(&reason),
-            _ if reason.contains("malformed_function_call") => return failed("tool_use_failed"),
-            _ => self.finish_reason = Some(reason),
-        }
-        self.prove(out)
-    }
-
-    fn prove(&self, out: &mut Emitter) -> Result<(), Rejection> {
-        if !self.calls.are_named() && self.stop_reason().is("toolUse") {
-            return Err(reply::nameless_call());
+        if !self.calls.are_named() && self.stop_reason.is("toolUse") {
+            return Err(ending::nameless_call().into());
         }
         out.prove();
         Ok(())
     }
 
-    fn stop_reason(&self) -> Text {
-        Text::literal(match self.finish_reason.as_deref().unwrap_or("stop") {
-            "length" | "max_tokens" | "model_length" => "maxTokens",
-            reason if reason.starts_with("content_filter") => "contentFiltered",
-            // Calls come with "stop" too, and "tool_calls" comes without any.
-            _ if !self.calls.is_empty() => "toolUse",
-            _ if self.refused => "refusal",
-            "stop" | "eos" | "tool_calls" | "function_call" => "endTurn",
-            other => return camel_case(other),
-        })
+    /// The fragments of calls in a choice, which may be in the form that preceded `tool_calls`, or in a whole message.
+    fn fragments(&self, choice: &Json) -> Json {
+        let delta = &choice["delta"];
+        match delta["tool_calls"].items() {
+            [] if delta["function_call"].is_object() => {
+                Json::from_iter([object! { "function": delta["function_call"] }])
+            }
+            [] if self.calls.is_empty() => choice["message"]["tool_calls"].clone(),
+            _ => delta["tool_calls"].clone(),
+        }
     }
 }
 
@@ -122,7 +123,9 @@ impl Reader for ChunkReader {
         self.has_begun = true;
         out.start();
         let delta = &choice["delta"];
-        let fragments = delta["tool_calls"].items();
+        let fragments = self.fragments(choice);
+        let is_repeat = out.has_stopped() && fragments.items().iter().all(|fragment| self.calls.have(fragment));
+        let fragments = if is_repeat { &[] } else { fragments.items() };
         if out.has_stopped() && (!fragments.is_empty() || delta["content"].filled().is_some()) {
             self.finish_reason = None;
             out.withdraw_proof();
@@ -137,7 +140,10 @@ impl Reader for ChunkReader {
         }
         match choice["finish_reason"].tag() {
             "" => Ok(()),
-            reason => self.read_finish_reason(reason, out),
+            word => {
+                self.finish_reason = Some(word.to_owned());
+                self.prove(out)
+            }
         }
     }
 
@@ -158,7 +164,7 @@ impl Reader for ChunkReader {
         }
         reply::cite(self.annotations.iter().map(reply::citation).collect(), out);
         out.replay = self.reasoning.replay(self.server, self.calls.any_is_signed());
-        out.stop(self.stop_reason(), Json::Absent);
+        out.stop(self.stop_reason.clone(), Json::Absent);
         if self.usage.is_present() {
             out.usage(reply::usage(&self.usage));
         }

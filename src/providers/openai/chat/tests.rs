@@ -169,7 +169,7 @@ fn the_last_usage_is_kept_wherever_it_is() {
     for last in
         [format!("{{{usage}}}"), format!(r#"{{"x_groq":{{{usage}}}}}"#), format!(r#"{{"choices":[{{{usage}}}]}}"#)]
     {
-        let expected = Usage { input: 7, output: 2, total: 9, cache_read: Some(4), cache_write: None };
+        let expected = Usage { input: 7, output: 2, total: 9, cache_read: Some(4), cache_write: None, reasoning: None };
         assert_eq!(read(&[running.to_owned(), finish("stop"), last]).unwrap().reply.usage, Some(expected));
     }
 }

@@ -1,17 +1,18 @@
 //! Responses events as model events.
 //!
-//! Deltas are shown as they come, but an item is what `output_item.done` says. Item ids are never relied on: one gateway
+//! Deltas are shown as they come, but an item is what `output_item.done` says. Item ids are only hints: one gateway
 //! changes them with each event, and llama.cpp leaves them out.
 
-use crate::conversation::ToolStart;
+use crate::conversation::{ToolStart, tool_input};
 use crate::failure::Failure;
 use crate::json::{Json, Text, TextBuffer};
 use crate::object;
 use crate::providers::openai::content::join;
 use crate::providers::openai::dialect::Server;
 use crate::providers::openai::reply::{self, CallIds};
-use crate::providers::{Call, Emitter, Reader, Rejection};
+use crate::providers::{Call, Emitter, Reader, Rejection, ending, image};
 
+use super::calls::Calls;
 use super::{replay, stateful};
 
 pub struct EventReader {
@@ -25,11 +26,12 @@ pub struct EventReader {
     streamed_reasoning: bool,
     reasoning_is_open: bool,
     refused: bool,
-    calls_begun: usize,
+    calls: Calls,
     call_ids: Vec<Text>,
     has_cut_call: bool,
     items_done: usize,
     messages_done: usize,
+    images_done: usize,
     outline: Vec<Json>,
 }
 
@@ -44,11 +46,12 @@ impl EventReader {
             streamed_reasoning: false,
             reasoning_is_open: false,
             refused: false,
-            calls_begun: 0,
+            calls: Calls::default(),
             call_ids: Vec::new(),
             has_cut_call: false,
             items_done: 0,
             messages_done: 0,
+            images_done: 0,
             outline: Vec::new(),
         }
     }
@@ -66,18 +69,26 @@ impl EventReader {
         out.reasoning_text(text);
     }
 
-    fn item_done(&mut self, item: &Json, out: &mut Emitter) -> Result<(), Rejection> {
+    /// `index` is the item's place in the output, if the event gave it.
+    fn item_done(&mut self, item: &Json, index: &Json, out: &mut Emitter) -> Result<(), Rejection> {
+        self.items_done += 1;
         let mut has_text = false;
         match item["type"].tag() {
             "message" => has_text = self.message_done(item["content"].items(), out),
             "reasoning" => self.reasoning_done(item, out),
-            "function_call" => self.call_done(item, out)?,
+            "image_generation_call" => self.image_done(item, out),
+            "function_call" => return self.calls.finish(item, index).map_or(Ok(()), |call| self.call_done(&call, out)),
             // The server's own tools, which are not ours to run.
             _ => {}
         }
-        self.items_done += 1;
         self.outline.extend(Some(replay::outline(item, has_text)).filter(Json::is_present));
         Ok(())
+    }
+
+    fn image_done(&mut self, item: &Json, out: &mut Emitter) {
+        self.images_done += 1;
+        let format = if item["output_format"].is_present() { item["output_format"].tag() } else { "png" };
+        image::from_base64(format, item["result"].filled()).into_iter().for_each(|image| out.image(image));
     }
 
     /// Says whether the message has any words.
@@ -109,27 +120,36 @@ impl EventReader {
     }
 
     fn call_done(&mut self, item: &Json, out: &mut Emitter) -> Result<(), Rejection> {
-        let name = item["name"].filled().ok_or_else(reply::nameless_call)?;
+        let name = item["name"].filled().ok_or_else(ending::nameless_call)?;
         let id = item["call_id"].filled().or(item["id"].filled());
         let id = id.unwrap_or_else(|| self.spare_ids.nth(self.call_ids.len()));
         self.call_ids.push(id.clone());
         self.has_cut_call |= item["status"].tag() == "incomplete";
         out.tool_start(ToolStart { id, name, signature: None });
-        if let Some(arguments) = reply::arguments(&item["arguments"]) {
+        if let Some(arguments) = tool_input::piece(&item["arguments"]) {
             out.tool_input(arguments);
         }
         out.close_block();
+        self.outline.push(replay::outline(item, false));
         Ok(())
     }
 
-    /// Reads the items of the final response that had no `done` event.
+    /// Reads the items that had no `done` event: from the final response, or else from the events that they did have.
     fn catch_up(&mut self, output: &[Json], out: &mut Emitter) -> Result<(), Rejection> {
-        if self.items_done == 0 {
-            return output.iter().try_for_each(|item| self.item_done(item, out));
-        }
-        for (kind, done) in [("message", self.messages_done), ("function_call", self.call_ids.len())] {
-            for item in output.iter().filter(|item| item["type"].tag() == kind).skip(done) {
-                self.item_done(item, out)?;
+        let after = |kind: &'static str, done| output.iter().filter(move |item| item["type"].tag() == kind).skip(done);
+        let missed: Vec<&Json> = match self.items_done {
+            0 => output.iter().collect(),
+            _ => {
+                let others =
+                    after("image_generation_call", self.images_done).chain(after("message", self.messages_done));
+                others.chain(self.calls.missed(output)).collect()
+            }
+        };
+        missed.into_iter().try_for_each(|item| self.item_done(item, &Json::Absent, out))?;
+        for call in self.calls.left_open() {
+            match call["status"].tag() {
+                "incomplete" => self.has_cut_call = true,
+                _ => self.call_done(&call, out)?,
             }
         }
         Ok(())
@@ -151,7 +171,7 @@ impl EventReader {
             "content_filter" => "contentFiltered",
             // Whatever the cause, this is the start of an answer and must not pass for a whole one.
             _ if is_incomplete || self.ran_out(response) => "maxTokens",
-            _ if self.has_cut_call || self.call_ids.len() < self.calls_begun => {
+            _ if self.has_cut_call => {
                 return Err(Rejection::Invalid(Failure::truncated("The model's reply ended inside a tool call.")));
             }
             _ if !self.call_ids.is_empty() => "toolUse",
@@ -197,8 +217,10 @@ impl Reader for EventReader {
             "response.created" => out.start(),
             // Each part of a summary is a paragraph.
             "response.reasoning_summary_part.added" if self.reasoning_is_open => out.reasoning_text("\n\n".into()),
-            "response.output_item.added" if event["item"]["type"].tag() == "function_call" => self.calls_begun += 1,
-            "response.output_item.done" => self.item_done(&event["item"], out)?,
+            "response.output_item.added" if event["item"]["type"].tag() == "function_call" => self.calls.begin(event),
+            "response.function_call_arguments.delta" => self.calls.add_arguments(event),
+            "response.function_call_arguments.done" => self.calls.close_arguments(event),
+            "response.output_item.done" => self.item_done(&event["item"], &event["output_index"], out)?,
             "response.completed" | "response.incomplete" => {
                 self.response_done(&event["response"], kind == "response.incomplete", out)?;
             }

@@ -1,5 +1,6 @@
 //! The Responses API.
 
+mod calls;
 mod events;
 mod input;
 mod replay;

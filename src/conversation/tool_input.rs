@@ -1,0 +1,92 @@
+//! A tool call's input, from servers that do not simply stream its JSON once.
+
+use crate::json::{Json, JsonError, Text, TextBuffer};
+use crate::object;
+
+/// A piece of input as JSON text. Some servers send the object itself.
+pub fn piece(json: &Json) -> Option<Text> {
+    if json.is_object() { Some(json.stringify().into()) } else { json.filled() }
+}
+
+pub fn join(pieces: &[Text]) -> Text {
+    let mut joined = TextBuffer::default();
+    pieces.iter().for_each(|piece| joined.push(piece));
+    joined.text()
+}
+
+/// The input that all of a call's pieces make. Pieces that are JSON as they stand are never read in another way.
+pub fn parse(pieces: &[Text]) -> Result<Json, JsonError> {
+    match Json::parse(&join(pieces).decode()) {
+        // How some servers say that there are no arguments.
+        Ok(Json::Null) => Ok(object! {}),
+        Err(error @ JsonError::Malformed { .. }) => Statements::of(pieces).value().cloned().ok_or(error),
+        parsed => parsed,
+    }
+}
+
+/// Follows the pieces of an input that may be stated more than once: with each piece holding all before it, again as a
+/// whole, or beside a `{}` that stands in for it.
+#[derive(Default)]
+pub struct Statements {
+    /// The object that is being written.
+    open: String,
+    depth: usize,
+    in_string: bool,
+    after_backslash: bool,
+    /// What the finished objects say.
+    value: Json,
+    /// They disagree, or something else stands among them.
+    is_spoilt: bool,
+}
+
+impl Statements {
+    pub fn of(pieces: &[Text]) -> Statements {
+        let mut statements = Statements::default();
+        pieces.iter().for_each(|piece| statements.push(piece));
+        statements
+    }
+
+    pub fn push(&mut self, piece: &Text) {
+        let piece = piece.decode();
+        if piece.trim_start().starts_with(&self.open) {
+            self.open.clear();
+            (self.depth, self.in_string, self.after_backslash) = (0, false, false);
+        }
+        for character in piece.chars() {
+            if self.depth == 0 && character != '{' {
+                self.is_spoilt |= !character.is_ascii_whitespace();
+                continue;
+            }
+            self.open.push(character);
+            match character {
+                _ if std::mem::take(&mut self.after_backslash) => {}
+                '\\' => self.after_backslash = true,
+                '"' => self.in_string = !self.in_string,
+                '{' if !self.in_string => self.depth += 1,
+                '}' if !self.in_string => self.depth -= 1,
+                _ => {}
+            }
+            if self.depth == 0 {
+                self.close();
+            }
+        }
+    }
+
+    /// Whether an object has been finished, and no other begun.
+    pub fn is_closed(&self) -> bool {
+        self.depth == 0 && (self.value.is_present() || self.is_spoilt)
+    }
+
+    /// The one input that all the statements agree on.
+    pub fn value(&self) -> Option<&Json> {
+        (self.is_closed() && !self.is_spoilt).then_some(&self.value)
+    }
+
+    fn close(&mut self) {
+        match Json::parse(&std::mem::take(&mut self.open)) {
+            Ok(value) if self.value.members().is_empty() => self.value = value,
+            Ok(value) if value.members().is_empty() || value == self.value => {}
+            _ => self.is_spoilt = true,
+        }
+    }
+}
