@@ -40,6 +40,7 @@ import {
   type ToolExecutorStrategy,
   toExecutor,
 } from './config.js'
+import { Grace } from './grace.js'
 import { RunHost } from './host.js'
 import { CARRY_ON } from './input.js'
 import { type AgentInternals, allInternals, internalsOf, type Journal } from './internals.js'
@@ -123,6 +124,7 @@ export class Agent<Output = unknown> implements LocalAgent {
     const retryStrategies = [retryStrategy ?? []].flat()
     this.#internals = {
       meter: new Meter(),
+      grace: new Grace(),
       middleware: new MiddlewareRegistry(),
       retryStrategies,
       router,
@@ -206,7 +208,9 @@ export class Agent<Output = unknown> implements LocalAgent {
 
   /** Ends the current invocation with the stop reason `cancelled`. A tool that is running is told, and waited for. */
   cancel(): void {
-    if (this.#isInvoking) this.#internals.controller.abort()
+    if (!this.#isInvoking) return
+    this.#internals.grace.start()
+    this.#internals.controller.abort()
   }
 
   /** Runs the agent on the input until the model is done. */
@@ -253,26 +257,34 @@ export class Agent<Output = unknown> implements LocalAgent {
     const outputTool = schema && new OutputTool(schema)
     const host = new RunHost(this, options, outputTool)
     const internals = this.#internals
+    const { grace } = internals
+    const isInTime = (work: Promise<void>) =>
+      grace.wait(
+        work.then(() => true),
+        () => false,
+      )
     let opened: Journal | undefined
     const end = async (hasFailed: boolean) => {
       host.close()
       if (outputTool) this.toolRegistry.remove(outputTool.name)
       try {
-        if (opened) await opened.close()
+        if (opened) await isInTime(opened.close())
       } catch (error) {
         if (!hasFailed) throw error
         logger.warn(`error=<${error}> | the session could not be closed after a run that failed`)
       } finally {
+        host.detach()
         this.#isInvoking = false
       }
     }
 
     this.#isInvoking = true
+    grace.abandonLeftovers()
     try {
-      await this.initialize()
-      if (internals.journal) await internals.journal.open()
-      opened = internals.journal
-      const input = host.takeInput(args)
+      let isReady = await isInTime(this.initialize())
+      opened = isReady ? internals.journal : undefined
+      if (opened) isReady = await isInTime(opened.open())
+      const input = isReady ? host.takeInput(args) : undefined
       if (outputTool) this.toolRegistry.addOrReplace([outputTool])
       const retriesRepairs = internals.retryStrategies.length > 0
       const settings = { limits: options.limits, retriesRepairs, wantsOutput: !!outputTool, isDurable: !!opened }

@@ -19,6 +19,7 @@ import {
 import { raisedOn } from '../interrupts/raise.js'
 import { planFor } from '../retry/plan.js'
 import type { RunHost } from './host.js'
+import { unknownOutcome } from './tool-run.js'
 
 const EVENT_CLASSES = {
   beforeInvocation: BeforeInvocationEvent,
@@ -45,12 +46,21 @@ export interface DescribedEvent {
 export function buildEvent({ type, data }: DescribedEvent, host: RunHost): AgentStreamEvent {
   const { agent, invocationState, model, trace } = host
   const event = new EVENT_CLASSES[type]({ ...data, agent, invocationState, model } as never)
+  // A hook may resume a cancelled pass, and the new one is not cancelled.
+  if (event.type === 'beforeInvocationEvent' && !host.signal.aborted) host.grace.reset()
   if (event.type === 'beforeToolCallEvent') event.toolUse.input = host.progress.draftOf(event.toolUse.input)
   if (event.type === 'toolResultEvent') host.progress.keepDraft(event.result.toolUseId)
   if (event.type === 'beforeModelCallEvent') host.projection.attachTo(event)
   if (event.type === 'afterModelCallEvent') trace.endAttempt(event)
   if (event.type === 'modelRetryEvent') trace.announceRetry(event)
   return data.retry ? Object.assign(event, { retry: true }) : event
+}
+
+/** A hook that was given up may be a guard, so what it was judging stays out of the history. */
+export function withhold(event: AgentStreamEvent): void {
+  // A cancelled run drops the reply, and makes no further attempt.
+  if (event.type === 'afterModelCallEvent') event.retry = true
+  if (event.type === 'afterToolCallEvent') event.result = unknownOutcome(event.toolUse.toolUseId)
 }
 
 export function writableFields(event: AgentStreamEvent, host: RunHost): object | undefined {

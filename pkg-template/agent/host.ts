@@ -17,6 +17,7 @@ import { errorResult, type Tool, type ToolUse } from '../tools/index.js'
 import type { OutputTool } from '../tools/output-tool.js'
 import type { Agent } from './agent.js'
 import { startAttempt } from './attempt.js'
+import type { Grace } from './grace.js'
 import { CARRY_ON, type Input, takeInput } from './input.js'
 import { type Inquiry, inquiryInto } from './inquiry.js'
 import { type AgentInternals, internalsOf, type Step } from './internals.js'
@@ -24,7 +25,8 @@ import { type Progress, type ToolTurn, toolCalls } from './progress.js'
 import { Projection } from './projection.js'
 import { AgentResult } from './result.js'
 import { Streamed } from './streamed.js'
-import { runTool, type ToolRun, toResult } from './tool-run.js'
+import { withValidToolNames } from './tool-names.js'
+import { cancelledResult, runTool, type ToolRun, toResult, unknownOutcome } from './tool-run.js'
 import type { InvocationState, InvokeArgs, InvokeOptions } from './types.js'
 
 const DEAD_ENDS = {
@@ -46,6 +48,7 @@ export class RunHost {
   readonly invocationState: InvocationState
   readonly outputTool: OutputTool | undefined
   readonly trace: RunTrace
+  readonly grace: Grace
   readonly newError = newError
   readonly errorResult = errorResult
   readonly toolCalls = toolCalls
@@ -56,13 +59,16 @@ export class RunHost {
   readonly #internals: AgentInternals
   readonly #callersSignal: AbortSignal | undefined
   readonly #runningTools = new Set<ToolRun>()
+  #waitsForTools = true
   readonly #follow = RunHost.#follower(new WeakRef<RunHost>(this))
 
   /** Holds the run weakly, so that a signal which outlives an abandoned stream does not keep its agent. */
   static #follower(run: WeakRef<RunHost>): () => void {
     return () => {
       const host = run.deref()
-      if (host) host.#internals.controller.abort(host.#callersSignal?.reason)
+      if (!host) return
+      host.grace.start()
+      host.#internals.controller.abort(host.#callersSignal?.reason)
     }
   }
 
@@ -71,6 +77,7 @@ export class RunHost {
     this.invocationState = options.invocationState ?? {}
     this.outputTool = outputTool
     this.#internals = internalsOf(agent)
+    this.grace = this.#internals.grace
     this.trace = new RunTrace(agent, this.#internals.meter, this.#internals.traceAttributes)
     this.#callersSignal = options.cancelSignal
     this.#callersSignal?.addEventListener('abort', this.#follow)
@@ -84,11 +91,23 @@ export class RunHost {
     this.#runningTools.clear()
   }
 
+  /** From now on, a cancelled run waits no longer for a tool than for a hook. */
+  leaveTools(): void {
+    this.#waitsForTools = false
+    this.grace.extend()
+  }
+
   close(): void {
     this.trace.endInvocation()
     if (this.#runningTools.size > 0) this.stopWork()
-    this.#callersSignal?.removeEventListener('abort', this.#follow)
     this.#internals.controller = new AbortController()
+  }
+
+  /** The last thing that a run does: until then, the caller's signal may have a wait to end. */
+  detach(): void {
+    this.#callersSignal?.removeEventListener('abort', this.#follow)
+    if (this.signal.aborted) this.#internals.controller = new AbortController()
+    this.grace.reset()
   }
 
   get model(): Model {
@@ -180,13 +199,14 @@ export class RunHost {
     const { agent, model, invocationState, outputTool } = this
     this.streamed = new Streamed()
     this.#partialMessage = undefined
+    const messages = withValidToolNames(agent.messages, model)
     const request = {
       agent,
       model,
-      messages: agent.messages,
+      messages,
       ...this.#prompt(),
       invocationState,
-      ...(outputTool && asksForOutput && { messages: outputTool.remind(agent.messages), dynamicTrailingBlocks: 1 }),
+      ...(outputTool && asksForOutput && { messages: outputTool.remind(messages), dynamicTrailingBlocks: 1 }),
       ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
     }
     this.trace.startAttempt(request)
@@ -223,12 +243,28 @@ export class RunHost {
 
   startTool(tool: Tool | undefined, toolUse: ToolUse): Pick<ToolRun, 'next'> {
     const { agent, invocationState, signal: cancelSignal } = this
-    const running = runTool({ agent, tool, toolUse, invocationState, cancelSignal }, this.trace)
+    let steps: number | undefined
+    const watch = async <T>(step: Promise<T>) => {
+      steps = (steps ?? 0) + 1
+      try {
+        return await step
+      } finally {
+        steps--
+        this.grace.extend()
+      }
+    }
+    const running = runTool({ agent, tool, toolUse, invocationState, cancelSignal }, this.trace, watch)
+    // A cancel waits for the tool itself, but not for its middleware, nor for the schema of structured output.
+    const isInTool = () => !!steps && this.#waitsForTools && tool !== this.outputTool
+    const giveUp = () => {
+      running.return(undefined).catch(() => {})
+      return { done: true, value: (steps === undefined ? cancelledResult : unknownOutcome)(toolUse.toolUseId) } as const
+    }
     this.streamed = undefined
     this.#runningTools.add(running)
     return {
       next: async () => {
-        const step = await running.next()
+        const step = await this.grace.wait(running.next(), giveUp, isInTool)
         if (step.done) this.#runningTools.delete(running)
         return step
       },
@@ -250,7 +286,11 @@ export class RunHost {
 
   record(step: Step): Promise<void> | undefined {
     this.progress.isCut = step.type !== 'end'
-    return this.#internals.journal?.record(step)
+    // Going on without the write is safe only because a cancelled run starts nothing.
+    const stored = this.#internals.journal?.record(step).catch((error) => {
+      if (!(error instanceof CancelledError)) throw error
+    })
+    return stored && this.grace.wait(stored, () => {})
   }
 
   #prompt() {

@@ -3,6 +3,7 @@ import type { MiddlewareRegistry } from '../middleware/registry.js'
 import type { ModelRouter } from '../models/routing/index.js'
 import type { RetryStrategy } from '../retry/strategy.js'
 import type { Attributes } from '../telemetry/otel.js'
+import type { Grace } from './grace.js'
 import type { Meter } from './metrics.js'
 import { Progress, type ProgressData } from './progress.js'
 import type { LocalAgent } from './types.js'
@@ -17,13 +18,14 @@ export interface Journal {
   open(): Promise<void>
   /** The run goes no further until this resolves. Calls overlap when tools do. */
   record(step: Step): Promise<void>
-  /** After the last hook of each run that was opened. */
+  /** After the last hook of each run that called `open`, whatever came of that. */
   close(): Promise<void>
 }
 
 /** What an agent keeps for its runs and the package's own plugins, and does not show to users. */
 export interface AgentInternals {
   readonly meter: Meter
+  readonly grace: Grace
   readonly middleware: MiddlewareRegistry
   readonly retryStrategies: RetryStrategy[]
   readonly traceAttributes: Attributes | undefined
@@ -32,6 +34,8 @@ export interface AgentInternals {
   controller: AbortController
   progress: Progress
   journal?: Journal
+  /** Set while the session's last save has not succeeded. */
+  saveAgain?: (() => Promise<void>) | undefined
 }
 
 export const allInternals = /* @__PURE__ */ new WeakMap<LocalAgent, AgentInternals>()

@@ -78,3 +78,6 @@ function readableText(block: ContentBlock): string[] {
 export function isWhole({ stopReason }: AgentResult): boolean {
   return rust().isWholeStopReason(stopReason)
 }
+
+/** @internal What the loop puts in the history in place of a reply that was cancelled. */
+export const CANCELLED_TEXT = 'Cancelled by user'

@@ -1,23 +1,25 @@
+import { TextBlock } from '../content/index.js'
 import { toError } from '../errors.js'
-import type { AgentStreamEvent } from '../hooks/events.js'
+import { AgentResultEvent, type AgentStreamEvent } from '../hooks/events.js'
 import type { HookRegistry } from '../hooks/registry.js'
 import { raisedOn } from '../interrupts/raise.js'
 import type { ReplyItem } from '../models/reply.js'
 import { Task } from '../runtime/task.js'
 import { rust } from '../runtime/wasm.js'
 import { toUpdate } from './attempt.js'
-import { buildEvent, type DescribedEvent, writableFields } from './events.js'
+import { buildEvent, type DescribedEvent, withhold, writableFields } from './events.js'
 import type { RunHost } from './host.js'
 import type { Input } from './input.js'
 import type { Printer } from './printer.js'
-import type { AgentResult } from './result.js'
+import { type AgentResult, CANCELLED_TEXT } from './result.js'
 import type { InvokeOptions } from './types.js'
 
 export interface Run {
   host: RunHost
   hooks: HookRegistry
   printer: Printer | undefined
-  input: Input
+  /** Absent if a cancel came while the agent was starting. */
+  input: Input | undefined
   settings: { limits: InvokeOptions['limits']; retriesRepairs: boolean; wantsOutput: boolean; isDurable: boolean }
   /** Releases the agent. It throws only if the run has no error of its own. */
   end(hasFailed: boolean): Promise<void>
@@ -37,8 +39,15 @@ const LEFT = /* @__PURE__ */ Symbol()
  */
 export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<AgentStreamEvent, AgentResult, undefined> {
   const { host, hooks, printer, input, settings, end } = await begin()
+  if (!input) {
+    // No hook may run: the guards may not be in place, and a save would replace a session that was never read.
+    await end(false)
+    const result = host.newResult('cancelled', host.newMessage('assistant', [new TextBlock(CANCELLED_TEXT)]))
+    yield new AgentResultEvent({ agent: host.agent, invocationState: host.invocationState, result })
+    return result
+  }
   let task: RunTask | undefined
-  let isAtYield = false
+  let yielded: AgentStreamEvent | undefined
   let hasFailed = false
   try {
     task = new Task((wake) => rust().startRun(host, settings, input, wake))
@@ -54,18 +63,18 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
           event = isBatch ? toUpdate(item as ReplyItem, host) : buildEvent(value, host)
           // The events of an agent that was delegated to have been through its own hooks.
           if (hooks.has(event.constructor) && event.agent === host.agent) {
-            await hooks.invokeCallbacks(event)
+            await runHooks(event, host, hooks)
             if (raisedOn(event).length > 0) break
           }
           streamed?.note(event)
           printer?.print(event)
-          isAtYield = true
+          yielded = event
           yield event
-          isAtYield = false
+          yielded = undefined
         }
         task.answer(isBatch ? undefined : writableFields(event as AgentStreamEvent, host))
       } catch (error) {
-        isAtYield = false
+        yielded = undefined
         host.stopWork()
         task.fail(error)
       }
@@ -77,7 +86,7 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
     throw error
   } finally {
     try {
-      if (task && isAtYield) await unwind(task, host, hooks)
+      if (task && yielded) await unwind(task, host, hooks, yielded)
     } finally {
       task?.dispose()
       await end(hasFailed)
@@ -85,15 +94,30 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
   }
 }
 
-/** The consumer has left. The loop starts nothing more, but its closing events still reach their hooks. */
-async function unwind(task: RunTask, host: RunHost, hooks: HookRegistry): Promise<void> {
-  host.stopWork()
+function runHooks(event: AgentStreamEvent, host: RunHost, hooks: HookRegistry): Promise<unknown> {
+  return hooks.invokeCallbacks(event, (hook) => host.grace.wait(hook, () => withhold(event)))
+}
+
+/**
+ * The consumer has left at the event `last`. The loop starts nothing more, but its closing events still reach their
+ * hooks. A run that was cancelled first is let go on to the ending that a cancel has.
+ */
+async function unwind(task: RunTask, host: RunHost, hooks: HookRegistry, last: AgentStreamEvent): Promise<void> {
+  let isEnding = host.grace.hasStarted && host.signal.aborted
+  if (isEnding) host.leaveTools()
+  else host.stopWork()
   try {
-    while (true) {
-      task.fail(LEFT)
+    for (let event: AgentStreamEvent | undefined = last; ; ) {
+      if (event?.agent !== host.agent) event = undefined
+      if (event?.type === 'afterInvocationEvent' || event?.type === 'agentResultEvent') isEnding = false
+      // As on any leaving, a reply that is not in the history yet stays out.
+      if (isEnding && event?.type === 'afterModelCallEvent') withhold(event)
+      if (isEnding) task.answer(event && writableFields(event, host))
+      else task.fail(LEFT)
       const { done, value } = await task.next()
       if (done) return
-      if (!Array.isArray(value)) await hooks.invokeCallbacks(buildEvent(value, host)).catch((error) => task.fail(error))
+      event = Array.isArray(value) ? undefined : buildEvent(value, host)
+      if (event) await runHooks(event, host, hooks).catch((error) => task.fail(error))
     }
   } catch (error) {
     if (error !== LEFT) throw error

@@ -1,32 +1,38 @@
 // One run of a tool, as Rust pulls it.
-import { ToolResultBlock } from '../content/index.js'
-import { toError } from '../errors.js'
+import { copyJson, ToolResultBlock } from '../content/index.js'
+import { CancelledError, toError } from '../errors.js'
 import { type AgentStreamEvent, StreamEvent, ToolStreamUpdateEvent } from '../hooks/events.js'
 import { InterruptError, type InterruptParams } from '../interrupts/interrupt.js'
 import { raise } from '../interrupts/raise.js'
 import { type ExecuteToolContext, type ExecuteToolResult, ExecuteToolStage } from '../middleware/stages.js'
 import { describe } from '../options.js'
 import { mapYields } from '../streams.js'
-import type { Span } from '../telemetry/otel.js'
 import type { RunTrace } from '../telemetry/run-trace.js'
-import { errorResult, type ToolStreamEvent, type ToolStreamGenerator } from '../tools/index.js'
+import { errorResult, type ToolStreamEvent, type ToolUse } from '../tools/index.js'
 import { internalsOf } from './internals.js'
 
 /** Yields batches of one event, and ends with the result, or with nothing if the call paused. */
 export type ToolRun = AsyncGenerator<AgentStreamEvent[], ToolResultBlock | undefined, undefined>
 
-export async function* runTool(call: Omit<ExecuteToolContext, 'interrupt'>, trace: RunTrace): ToolRun {
+/** Is handed each wait for the tool's own code. */
+type Watch = <T>(step: Promise<T>) => Promise<T>
+
+export async function* runTool(call: Omit<ExecuteToolContext, 'interrupt'>, trace: RunTrace, watch: Watch): ToolRun {
   const { agent, toolUse } = call
   const internals = internalsOf(agent)
   const scope = `${ExecuteToolStage.name}:${toolUse.toolUseId}`
-  const context: ExecuteToolContext = {
-    ...call,
-    interrupt: (params) => ({ response: raise(agent, 'middleware', scope, params) }),
-  }
+  // What middleware or the tool adds to the input may be a secret, so they get a copy and the trace does not.
+  const startTrace = (used: ToolUse) => trace.startTool({ ...used, input: toolUse.input })
   try {
-    const events = internals.middleware.around(ExecuteToolStage, (inner) => callTool(inner, trace))(context)
+    const context: ExecuteToolContext = {
+      ...call,
+      toolUse: copyJson(toolUse, 'tool input') as unknown as ToolUse,
+      interrupt: (params) => ({ response: raise(agent, 'middleware', scope, params) }),
+    }
+    const events = internals.middleware.around(ExecuteToolStage, (inner) => callTool(inner, startTrace, watch))(context)
     return toResult((yield* mapYields(events, (event) => [event])).result)
   } catch (thrown) {
+    if (thrown instanceof CancelledError) return cancelledResult(toolUse.toolUseId)
     if (!(thrown instanceof InterruptError)) return failure(toolUse.toolUseId, thrown)
     internals.progress.pauseOn(thrown.interrupts, toolUse.toolUseId)
     return undefined
@@ -35,7 +41,8 @@ export async function* runTool(call: Omit<ExecuteToolContext, 'interrupt'>, trac
 
 async function* callTool(
   call: ExecuteToolContext,
-  trace: RunTrace,
+  startTrace: RunTrace['startTool'],
+  watch: Watch,
 ): AsyncGenerator<AgentStreamEvent, ExecuteToolResult, undefined> {
   const { tool, toolUse, agent, invocationState, cancelSignal } = call
   const { name, toolUseId } = toolUse
@@ -46,11 +53,16 @@ async function* callTool(
       ? (event as AgentStreamEvent)
       : new ToolStreamUpdateEvent({ agent, invocationState, event: event as ToolStreamEvent })
 
-  const { span, end } = trace.startTool(toolUse)
+  const { span, end } = startTrace(toolUse)
   let result = errorResult(toolUseId, `Tool '${name}' ${tool ? 'did not return a result' : 'not found in registry'}`)
   try {
     const progress = tool?.stream({ toolUse, agent, invocationState, cancelSignal, interrupt })
-    result = toResult((progress && (yield* mapYields(within(span, progress), toEvent))) || result)
+    const steps = progress && {
+      // The tool's span is the parent of those that the tool starts.
+      next: () => watch(span ? span.around(() => progress.next()) : progress.next()),
+      return: () => progress.return?.(undefined as never),
+    }
+    result = toResult((steps && (yield* mapYields(steps, toEvent))) || result)
   } catch (thrown) {
     if (thrown instanceof InterruptError) {
       end()
@@ -62,9 +74,12 @@ async function* callTool(
   return { result }
 }
 
-/** Makes the tool's span the parent of those that the tool starts. */
-function within(span: Span | undefined, steps: ToolStreamGenerator): AsyncIterator<ToolStreamEvent, ToolResultBlock> {
-  return span ? { next: () => span.around(() => steps.next()), return: (value) => steps.return(value as never) } : steps
+export function cancelledResult(toolUseId: string): ToolResultBlock {
+  return errorResult(toolUseId, 'Tool execution cancelled')
+}
+
+export function unknownOutcome(toolUseId: string): ToolResultBlock {
+  return errorResult(toolUseId, 'The run was cancelled before this result was ready, so its outcome is unknown.')
 }
 
 function failure(toolUseId: string, thrown: unknown): ToolResultBlock {

@@ -61,14 +61,18 @@ export class HookRegistry {
     }
   }
 
-  /** Runs the event's hooks one at a time, and returns the event. After an interrupt the rest still run, and may ask too. */
-  async invokeCallbacks<T extends HookableEvent>(event: T): Promise<T> {
+  /**
+   * Runs the event's hooks one at a time, and returns the event. After an interrupt the rest still run, and may ask too.
+   * `wait` stands between each hook's promise and the next hook.
+   */
+  async invokeCallbacks<T extends HookableEvent>(event: T, wait?: (hook: Promise<void>) => Promise<void>): Promise<T> {
     const hooks = [...this.#hooksFor(event.constructor)]
     if (event._shouldReverseCallbacks()) hooks.reverse()
     hooks.sort((first, second) => first.order - second.order)
     for (const { callback } of hooks) {
       try {
-        await callback(event as never)
+        const running = callback(event as never)
+        await (running && wait ? wait(running) : running)
       } catch (thrown) {
         if (!(thrown instanceof InterruptError && raisedOn(event).length > 0)) throw thrown
       }

@@ -53,6 +53,7 @@ export class HumanInTheLoop extends InterventionHandler {
 
   override async beforeToolCall(event: BeforeToolCallEvent): Promise<InterventionAction> {
     const { agent, toolUse, selectedTool } = event
+    const { cancelSignal } = agent
     const { allowedTools: allowed, enableTrust, ask } = this.#config
     // The tool that will run, which an earlier hook may have chosen whatever the name says.
     const name = selectedTool?.name ?? toolUse.name
@@ -78,7 +79,6 @@ export class HumanInTheLoop extends InterventionHandler {
       this.#evaluate(response, event, enableTrust && !mustAsk ? name : undefined)
     if (!ask) return InterventionActions.confirm(prompt, { evaluate })
 
-    const { cancelSignal } = agent
     try {
       cancelSignal.throwIfAborted()
       // An `ask` that gives nothing has not approved, and must not pause instead.

@@ -71,8 +71,11 @@ function checkHandlers(handlers: readonly InterventionHandler[]): void {
 
 async function askAll(handlers: InterventionHandler[], stage: Stage, event: LifecycleEvent): Promise<void> {
   const guidance: string[] = []
+  const { cancelSignal } = event.agent
   for (const handler of handlers) {
     const { fail, warn, collect, cancel } = await ask(handler, stage, event)
+    // The run has ended without this answer, which must not reach the next one.
+    if (event.agent.cancelSignal !== cancelSignal) return
     if (fail) throw new TypeError(fail)
     if (warn) logger.warn(warn)
     if (collect) guidance.push(collect)

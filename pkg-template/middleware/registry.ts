@@ -1,3 +1,5 @@
+import type { LocalAgent } from '../agent/types.js'
+import { CancelledError } from '../errors.js'
 import { describe, isObject } from '../options.js'
 import type { MiddlewareHandler, MiddlewareNext, MiddlewarePhase, MiddlewareStage, PhaseKind } from './types.js'
 
@@ -28,8 +30,22 @@ export class MiddlewareRegistry {
     return [...this.#entries].some(({ phase }) => phase._stage === stage)
   }
 
-  /** `step`, inside all of the stage's middleware. */
-  around<C, R, E>(stage: MiddlewareStage<C, R, E>, step: MiddlewareNext<C, R, E>): MiddlewareNext<C, R, E> {
+  /** `step`, inside all of the stage's middleware. It does not start once the run has been cancelled. */
+  around<C extends { agent: LocalAgent }, R, E>(
+    stage: MiddlewareStage<C, R, E>,
+    step: MiddlewareNext<C, R, E>,
+  ): MiddlewareNext<C, R, E> {
+    return (context) => {
+      // Read now: slow middleware may call `next` when the agent has gone on to another run.
+      const { cancelSignal } = context.agent
+      return this.#nest(stage, (inner) => {
+        if (cancelSignal.aborted) throw new CancelledError()
+        return step(inner)
+      })(context)
+    }
+  }
+
+  #nest<C, R, E>(stage: MiddlewareStage<C, R, E>, step: MiddlewareNext<C, R, E>): MiddlewareNext<C, R, E> {
     return [...this.#entries]
       .filter(({ phase }) => phase._stage === stage)
       .sort((first, second) => NESTING.indexOf(first.phase._phase) - NESTING.indexOf(second.phase._phase))

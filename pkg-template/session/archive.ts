@@ -6,6 +6,7 @@ import { lock, type Release } from './lock.js'
 import { attempt, Records } from './records.js'
 import { parseSnapshot, readLatest, type StoredSnapshot } from './stored.js'
 import type { SnapshotLocation, SnapshotStorage } from './types.js'
+import { writeInOrder } from './write-order.js'
 
 export interface Page {
   limit?: number
@@ -101,7 +102,10 @@ export class SnapshotStorageArchive implements Archive {
       isLatest: !snapshotId,
       snapshot,
     }
-    return attempt(`write ${this.nameOf(agentId, snapshotId)}`, () => this.#storage.saveSnapshot(params))
+    const name = this.nameOf(agentId, snapshotId)
+    return writeInOrder(this.#storage, name, {
+      send: () => attempt(`write ${name}`, () => this.#storage.saveSnapshot(params)),
+    })
   }
 
   listIds(agentId: string, page: Page): Promise<string[]> {

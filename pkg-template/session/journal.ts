@@ -39,13 +39,15 @@ export class Journal {
   #unconfirmed: Position[] = []
   /** Absent when there is nothing sure to add an entry to, so that the next write has to be a snapshot. */
   #baseline: Baseline | undefined
-  #run: { release: Release; mustWrite: boolean } | undefined
+  #run: { mustWrite: boolean } | undefined
+  /** Set while the lock is held. */
+  #release: Release | undefined
   #queue: Promise<unknown> = Promise.resolve()
 
   constructor(agent: LocalAgent, storage: Storage, layout: Layout, snapshotsEachRun: boolean) {
     this.#agent = agent
     this.#storage = storage
-    this.#records = new Records(storage)
+    this.#records = new Records(storage, (call) => this.#wait(call))
     this.#layout = layout
     this.#snapshotsEachRun = snapshotsEachRun
   }
@@ -57,14 +59,9 @@ export class Journal {
   /** Takes the lock, and catches up with what other tabs have stored. */
   open(): Promise<void> {
     return this.#inTurn(async () => {
-      const release = await lock(this.#storage, this.#layout)
-      try {
-        if (await this.#isBehind()) await this.#load()
-      } catch (error) {
-        await release()
-        throw error
-      }
-      this.#run = { release, mustWrite: false }
+      await this.#lock()
+      if (await this.#isBehind()) await this.#load()
+      this.#run = { mustWrite: false }
     })
   }
 
@@ -84,7 +81,7 @@ export class Journal {
       try {
         if (run?.mustWrite) await (this.#isSnapshotDue() ? this.#writeSnapshot() : this.#writeChanges())
       } finally {
-        await run?.release()
+        await this.#unlock()
       }
     })
   }
@@ -95,7 +92,7 @@ export class Journal {
   }
 
   /** Replaces the snapshot. */
-  save(): Promise<void> {
+  readonly save = (): Promise<void> => {
     return this.#inTurn(async () => {
       if (this.#run) {
         if (this.#isSettled()) return this.#writeSnapshot()
@@ -104,7 +101,7 @@ export class Journal {
         this.#run.mustWrite = true
         return
       }
-      const release = await lock(this.#storage, this.#layout)
+      await this.#lock()
       try {
         if ((await this.#isBehind()) && (await this.#read())) {
           const remedy = 'Call restoreSnapshot to load it, then make the change again.'
@@ -112,9 +109,40 @@ export class Journal {
         }
         await this.#writeSnapshot()
       } finally {
-        await release()
+        await this.#unlock()
       }
     })
+  }
+
+  /** A call that a cancel has given up counts as failed, so that the queue moves on. */
+  #wait<T>(call: Promise<T>): Promise<T> {
+    return internalsOf(this.#agent).grace.unlessAbandoned(call)
+  }
+
+  async #lock(): Promise<void> {
+    if (this.#release) return
+    const taking = lock(this.#storage, this.#layout)
+    try {
+      this.#release = await this.#wait(taking)
+    } catch (error) {
+      taking.then((release) => release()).catch(() => {})
+      throw error
+    }
+  }
+
+  /** The lock outlasts every write, so that a late one cannot land on another tab's. This agent may use it meanwhile. */
+  async #unlock(): Promise<void> {
+    const release = this.#release
+    if (!release || this.#run) return
+    const { writing } = this.#records
+    if (writing.size > 0) {
+      Promise.all(writing)
+        .then(() => this.#inTurn(() => this.#unlock()))
+        .catch(() => {})
+      return
+    }
+    this.#release = undefined
+    await this.#wait(release())
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -154,6 +182,7 @@ export class Journal {
 
   async #load(): Promise<boolean> {
     const stored = await this.#read()
+    internalsOf(this.#agent).saveAgain = undefined
     if (stored) stored.restore(this.#agent)
     // The session was deleted. The history is still good, but another tab may have run the tools that look pending.
     else if (this.#position) loadProgress(this.#agent, {})
@@ -206,7 +235,10 @@ export class Journal {
   async #write(key: string, text: string, position: Position, baseline: Baseline | undefined): Promise<void> {
     this.#baseline = undefined
     this.#unconfirmed.push(position)
+    const internals = internalsOf(this.#agent)
+    internals.saveAgain ??= this.save
     await this.#records.write(key, text)
+    if (internals.saveAgain === this.save) internals.saveAgain = undefined
     this.#moveTo(position, baseline)
   }
 

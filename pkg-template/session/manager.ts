@@ -1,5 +1,7 @@
 import { internalsOf } from '../agent/internals.js'
 import type { LocalAgent, Plugin } from '../agent/types.js'
+import { Message, type MessageData } from '../content/index.js'
+import { CancelledError } from '../errors.js'
 import { AfterInvocationEvent, AfterModelCallEvent, InitializedEvent, MessageAddedEvent } from '../hooks/events.js'
 import { logger } from '../logging.js'
 import * as is from '../options.js'
@@ -25,6 +27,9 @@ export class SessionManager implements Plugin {
   readonly #isDurable: boolean
   readonly #journals = new WeakMap<LocalAgent, Journal>()
   #knownArchive: Archive | undefined
+  #savesBegun = 0
+  /** The number of the newest save that has got as far as writing, by the agent's id. */
+  readonly #newestSaves = new Map<string, number>()
 
   constructor(config: SessionManagerConfig = {}) {
     is.checkOptions('SessionManager', config, {
@@ -58,7 +63,9 @@ export class SessionManager implements Plugin {
 
     agent.addHook(InitializedEvent, async () => {
       const hadMessages = agent.messages.length > 0
-      if ((await this.restoreSnapshot({ target: agent })) && hadMessages) {
+      if (!(await this.#restoreAtStart(agent))) return
+      if (isKeptByServer(agent)) agent.messages.length = 0
+      if (hadMessages) {
         logger.warn(
           `agent_id=<${agent.id}>, session_id=<${this.sessionId}> | the session replaced the agent's messages`,
         )
@@ -73,12 +80,13 @@ export class SessionManager implements Plugin {
     agent.addHook(AfterModelCallEvent, async ({ stopData }) => {
       if (stopData?.redaction && (savesByItself || journal)) await this.#saveLatest(agent)
     })
+    // Two hooks, which run last first, so that the trigger is asked in its own run even if the save is given up.
+    agent.addHook(AfterInvocationEvent, async () => {
+      if (this.#snapshotTrigger?.({ agentData: agent })) await this.#saveTriggered(agent)
+    })
     agent.addHook(AfterInvocationEvent, async () => {
       // A journal writes its snapshot later, when the last hook has run.
       if (savesByItself && !journal) await this.#saveLatest(agent)
-      if (!this.#snapshotTrigger?.({ agentData: agent })) return
-      await this.saveSnapshot({ target: agent, isLatest: false })
-      await this.#saveLatest(agent)
     })
   }
 
@@ -96,7 +104,7 @@ export class SessionManager implements Plugin {
     const { target, snapshotId } = params
     const journal = this.#journalOf(target)
     if (journal && snapshotId === undefined) return journal.load()
-    const snapshot = await this.#archive.load(idOf(target), snapshotId)
+    const snapshot = await internalsOf(target).grace.unlessAbandoned(this.#archive.load(idOf(target), snapshotId))
     if (snapshot) prepareRestore(snapshot, this.#archive.nameOf(target.id, snapshotId))(target)
     return snapshot !== undefined
   }
@@ -117,14 +125,45 @@ export class SessionManager implements Plugin {
     await this.#archive.deleteAll(this.#isDurable)
   }
 
+  /** @internal The stored messages, for a page to draw while the agent cannot start. The agent is left as it is. */
+  async storedMessages(agent: LocalAgent): Promise<Message[]> {
+    this.#use(agent.storage)
+    const snapshot = await this.#archive.load(idOf(agent))
+    return ((snapshot?.data.messages ?? []) as unknown as MessageData[]).map(Message.fromJSON)
+  }
+
+  /** Every run waits for the one start, so a read that a cancel has given up is made again. */
+  #restoreAtStart(agent: LocalAgent): Promise<boolean> {
+    return this.restoreSnapshot({ target: agent }).catch((error) => {
+      if (error instanceof CancelledError) return this.#restoreAtStart(agent)
+      throw error
+    })
+  }
+
+  async #saveTriggered(agent: LocalAgent): Promise<void> {
+    const internals = internalsOf(agent)
+    internals.saveAgain = () => this.#saveTriggered(agent)
+    await this.saveSnapshot({ target: agent, isLatest: false })
+    internals.saveAgain = undefined
+    await this.#saveLatest(agent)
+  }
+
   async #saveLatest(agent: LocalAgent): Promise<void> {
     const journal = this.#journalOf(agent)
     if (journal) return journal.save()
     const snapshot = agent.takeSnapshot({ preset: 'session' })
+    const number = ++this.#savesBegun
+    const internals = internalsOf(agent)
+    const again = () => this.#saveLatest(agent)
+    internals.saveAgain = again
     // What cannot be opened may be a newer version's, or mendable by hand, so it is never overwritten.
     const stored = await this.#archive.load(agent.id)
     if (stored) prepareRestore(stored, this.#archive.nameOf(agent.id))
+    // A later save has overtaken this one's read.
+    if (number < (this.#newestSaves.get(agent.id) ?? 0)) return
+    this.#newestSaves.set(agent.id, number)
     await this.#archive.save(agent.id, snapshot)
+    if (internals.saveAgain === again) internals.saveAgain = undefined
   }
 
   #journalOf(agent: LocalAgent): Journal | undefined {
@@ -152,6 +191,12 @@ export class SessionManager implements Plugin {
 function idOf({ id }: LocalAgent): string {
   is.checkOptions('Agent, with a session', { id }, { id: is.required(ids.identifier) })
   return id
+}
+
+/** Whether a stateful model's server has all of the history. It lacks the end of a run that failed. */
+function isKeptByServer(agent: LocalAgent): boolean {
+  const { isCut, turn } = internalsOf(agent).progress
+  return agent.model.stateful && !isCut && (turn !== undefined || agent.messages.at(-1)?.role === 'assistant')
 }
 
 function hasMethods(value: unknown, ...names: string[]): boolean {

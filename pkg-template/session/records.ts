@@ -1,29 +1,48 @@
 import { StorageError, toError } from '../errors.js'
 import type { Storage } from '../storage/storage.js'
+import { landedWrite, type Write, writeInOrder } from './write-order.js'
+
+/** Stands between each call to the storage and its caller. */
+type Wait = <T>(call: Promise<T>) => Promise<T>
 
 /** Text under keys. Whatever the storage throws becomes a `StorageError` that names the key. */
 export class Records {
   readonly #storage: Storage
+  readonly #wait: Wait
+  /** The writes under way, with those that nobody waits for any more. None rejects. */
+  readonly writing = new Set<Promise<unknown>>()
 
-  constructor(storage: Storage) {
+  constructor(storage: Storage, wait: Wait = (call) => call) {
     this.#storage = storage
+    this.#wait = wait
   }
 
   async read(key: string): Promise<string | undefined> {
-    const bytes = await attempt(`read "${key}"`, () => this.#storage.read(key))
+    const landed = landedWrite(this.#storage, key)
+    if (landed) return landed.text
+    const bytes = await this.#wait(attempt(`read "${key}"`, () => this.#storage.read(key)))
     return bytes ? opening(`"${key}"`, () => new TextDecoder('utf-8', { fatal: true }).decode(bytes)) : undefined
   }
 
   write(key: string, text: string): Promise<void> {
-    return attempt(`write "${key}"`, () => this.#storage.write(key, new TextEncoder().encode(text)))
+    const send = () => attempt(`write "${key}"`, () => this.#storage.write(key, new TextEncoder().encode(text)))
+    return this.#change(key, { send, text })
   }
 
   delete(key: string): Promise<void> {
-    return attempt(`delete "${key}"`, () => this.#storage.delete(key))
+    return this.#change(key, { send: () => attempt(`delete "${key}"`, () => this.#storage.delete(key)) })
   }
 
   async list(prefix: string): Promise<string[]> {
-    return attempt(`list "${prefix}"`, async () => [...(await this.#storage.list(prefix))].sort())
+    return this.#wait(attempt(`list "${prefix}"`, async () => [...(await this.#storage.list(prefix))].sort()))
+  }
+
+  #change(key: string, write: Write): Promise<void> {
+    const written = writeInOrder(this.#storage, key, write)
+    const forget = () => this.writing.delete(ended)
+    const ended: Promise<unknown> = written.then(forget, forget)
+    this.writing.add(ended)
+    return this.#wait(written)
   }
 }
 

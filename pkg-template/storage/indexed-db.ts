@@ -20,6 +20,9 @@ const MEANINGS: Record<string, string> = {
   NotFoundError: 'something else made a database of that name. Pass another "name" to IndexedDbStorage',
 }
 
+/** How a connection fails once the browser has closed it, as iOS does to a page in the background. */
+const LOST_CONNECTION = ['InvalidStateError', 'UnknownError', 'AbortError', 'TransactionInactiveError']
+
 /** A storage in the browser's IndexedDB, shared by the origin's tabs and workers. It connects when first used. */
 export class IndexedDbStorage implements Storage {
   readonly #name: string
@@ -72,22 +75,27 @@ export class IndexedDbStorage implements Storage {
   async #transact<T>(action: string, mode: IDBTransactionMode, ask: (store: IDBObjectStore) => IDBRequest<T>) {
     // A later delete must not overtake this call.
     this.#deleting = undefined
-    try {
+    for (let isRepeat = false; ; isRepeat = true) {
       this.#connection ??= this.#connect()
-      const transaction = (await this.#connection).transaction(STORE, mode, { durability: 'strict' })
-      const request = ask(transaction.objectStore(STORE))
-      // A request succeeds before its transaction commits, and a full quota shows only then.
-      return await new Promise<T>((resolve, reject) => {
-        transaction.oncomplete = () => resolve(request.result)
-        transaction.onabort = () => reject(transaction.error ?? new Error('the browser aborted the transaction'))
-      })
-    } catch (cause) {
-      // Browsers lose connections without a word, so the next call gets a fresh one.
-      this.#disconnect()
-      this.#deleting = undefined
-      const { name, message } = toError(cause)
-      const why = MEANINGS[name] ?? message
-      throw new StorageError(`Could not ${action} in the IndexedDB database "${this.#name}": ${why}`, { cause })
+      const connection = this.#connection
+      try {
+        const transaction = (await connection).transaction(STORE, mode, { durability: 'strict' })
+        const request = ask(transaction.objectStore(STORE))
+        // A request succeeds before its transaction commits, and a full quota shows only then.
+        return await new Promise<T>((resolve, reject) => {
+          transaction.oncomplete = () => resolve(request.result)
+          transaction.onabort = () =>
+            reject(transaction.error ?? new DOMException('the browser aborted the transaction', 'AbortError'))
+        })
+      } catch (cause) {
+        // Browsers lose connections without a word. Another call may have replaced this one already.
+        if (this.#connection === connection) this.#disconnect()
+        const { name, message } = toError(cause)
+        if (!isRepeat && LOST_CONNECTION.includes(name)) continue
+        this.#deleting = undefined
+        const why = MEANINGS[name] ?? message
+        throw new StorageError(`Could not ${action} in the IndexedDB database "${this.#name}": ${why}`, { cause })
+      }
     }
   }
 

@@ -1,3 +1,4 @@
+import { unlessAborted } from '../abort.js'
 import type { Agent } from '../agent/agent.js'
 import { internalsOf } from '../agent/internals.js'
 import { type AgentResult, isWhole } from '../agent/result.js'
@@ -93,7 +94,7 @@ export class AgentTool extends Tool {
       return new InterruptError(asked)
     }
 
-    await agent.initialize()
+    await unlessAborted(agent.initialize(), cancelSignal)
     const start = this.#baseline ?? agent.takeSnapshot({ preset: 'session' })
     const paused = callers.children.get(toolUse.toolUseId)
     if (paused || this.#baseline) agent.loadSnapshot(paused ?? start)

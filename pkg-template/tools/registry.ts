@@ -2,6 +2,9 @@ import { ToolNotFoundError, ToolValidationError } from '../errors.js'
 import { describe, isObject } from '../options.js'
 import type { Tool } from './tool.js'
 
+/** @internal */
+export const TOOL_NAME = /^[\w-]{1,64}$/
+
 /** The tools of one agent. The agent reads it before each model call, so it may change during a run. */
 export class ToolRegistry {
   #tools = new Map<string, Tool>()
@@ -76,7 +79,7 @@ function checkTool(tool: Tool): void {
     throw new ToolValidationError(`A tool must come from tool() or extend Tool, but got ${describe(tool)}`)
   }
   const { name, description } = tool
-  if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name)) {
+  if (typeof name !== 'string' || !TOOL_NAME.test(name)) {
     throw new ToolValidationError(
       `A tool's name must be 1 to 64 letters, digits, '_' or '-', but got ${describe(name)}`,
     )

@@ -1,4 +1,6 @@
+import { allInternals } from '../agent/internals.js'
 import type { JSONValue } from '../content/index.js'
+import { CancelledError } from '../errors.js'
 import * as is from '../options.js'
 import { type CallbackOptions, callbackRules, invokeCallback, streamCallback } from './callback.js'
 import {
@@ -64,7 +66,12 @@ export class ZodTool<TInput extends StandardSchema | undefined, TReturn = JSONVa
 
   #callWith(input: unknown) {
     return async (context: ToolContext | undefined) => {
-      const parsed = this.#schema ? await parse(this.#schema, input) : input
+      const parsing = this.#schema && parse(this.#schema, input)
+      // Only a callback that has begun is waited for after a cancel.
+      const grace = context && allInternals.get(context.agent)?.grace
+      const parsed = parsing
+        ? await (grace?.wait(parsing, () => Promise.reject(new CancelledError())) ?? parsing)
+        : input
       return this.#callback(parsed as SchemaOutput<TInput>, context)
     }
   }

@@ -1,4 +1,6 @@
 import { checkInvokeOptions } from '../agent/config.js'
+import { Grace } from '../agent/grace.js'
+import { internalsOf } from '../agent/internals.js'
 import { isWhole } from '../agent/result.js'
 import { Message, TextBlock } from '../content/index.js'
 import type { Agent, AgentResult, AgentStreamEvent, ContentBlock, InvokeOptions, JSONValue } from '../core.js'
@@ -16,6 +18,9 @@ type Events = AsyncGenerator<AgentStreamEvent, AgentResult, undefined>
 /** Starts the first stream of a run, unless there turns out to be nothing to do. */
 type Start = (options: InvokeOptions) => Events | undefined
 
+/** How long the agent may take to start before the stored messages are drawn without it. */
+const SLOW_START_MS = 100
+
 /** Runs an agent for a person, and turns its events into snapshots. */
 export class Chat implements AgentStore {
   readonly #agent: Agent
@@ -26,6 +31,10 @@ export class Chat implements AgentStore {
   #run: { controller: AbortController; ended: Promise<void> } | undefined
   /** Those of the last `send`. They last through its approvals and retries. */
   #options: SendOptions = {}
+  #hasStarted = false
+  #stops = 0
+  /** The last run's last step was to add to the history, so it had nothing left to ask the model. */
+  #hadEnded = false
   readonly #initial: ChatState
   #snapshot: ChatState
   #announced: ChatState
@@ -68,6 +77,7 @@ export class Chat implements AgentStore {
   }
 
   readonly stop = async (): Promise<void> => {
+    this.#stops++
     this.#run?.controller.abort()
     return this.#run?.ended
   }
@@ -75,8 +85,9 @@ export class Chat implements AgentStore {
   readonly retry = async (): Promise<void> => (this.#status.type === 'failed' ? this.#carryOn() : undefined)
 
   readonly resume = async (): Promise<void> => {
+    const stops = this.#stops
     if (this.#status.type === 'loading') await this.#load()
-    if (!this.#run && this.#agent.unfinished) return this.#carryOn()
+    if (!this.#run && stops === this.#stops && this.#agent.unfinished) return this.#carryOn()
   }
 
   readonly approve = (id: string): Promise<void> => this.respond(id, true)
@@ -93,8 +104,38 @@ export class Chat implements AgentStore {
   }
 
   async #load(): Promise<void> {
-    const failure = await this.#agent.initialize().then(() => undefined, toError)
+    const failure = await this.#startAgent().then(() => undefined, toError)
     if (this.#status.type === 'loading') this.#rest(failure)
+  }
+
+  /** The session is restored after the plugins have started, so one that fails or hangs would hide the chat. */
+  async #startAgent(): Promise<void> {
+    if (this.#hasStarted) return
+    let drawn: Promise<void> | undefined
+    const draw = () => (drawn ??= this.#drawStored())
+    const timer = setTimeout(draw, SLOW_START_MS)
+    try {
+      await this.#agent.initialize()
+    } catch (error) {
+      // The chat comes with the error, unless the storage is slow too.
+      await Promise.race([draw(), new Promise((resolve) => setTimeout(resolve, SLOW_START_MS))])
+      throw error
+    } finally {
+      clearTimeout(timer)
+    }
+    if (this.#hasStarted) return
+    this.#hasStarted = true
+    this.#transcript.restore(this.#agent.messages)
+    // A stop did not wait for this.
+    if (this.#status.type === 'idle') this.#rest(undefined)
+  }
+
+  async #drawStored(): Promise<void> {
+    // Starting reports what is wrong with the storage.
+    const stored = await this.#agent.sessionManager?.storedMessages(this.#agent).catch(() => {})
+    if (!stored || this.#hasStarted) return
+    this.#transcript.restore(stored)
+    this.#publish()
   }
 
   #carryOn(): Promise<void> {
@@ -105,6 +146,7 @@ export class Chat implements AgentStore {
       if (agent.pendingInterrupts.length > 0) return undefined
       if (input) return agent.stream([input], options)
       if (agent.unfinished) return agent.resumeStream(options)
+      if (this.#hadEnded && internalsOf(agent).saveAgain) return undefined
       return agent.messages.at(-1)?.role === 'user' ? agent.stream([], options) : undefined
     })
   }
@@ -126,9 +168,13 @@ export class Chat implements AgentStore {
     let result: AgentResult | undefined
     let failure: Error | undefined
     try {
-      await this.#agent.initialize()
+      await this.#unlessStopped(() => this.#startAgent(), options)
       this.#transcript.read(this.#agent.messages)
-      for (let events = start(options); events; events = this.#giveAnswers(options)) {
+      let events = this.#hasStarted ? start(options) : undefined
+      // With nothing to run, what failed may have been the last save.
+      const { saveAgain } = internalsOf(this.#agent)
+      if (!events && saveAgain) await this.#unlessStopped(saveAgain, options)
+      for (events ??= this.#giveAnswers(options); events; events = this.#giveAnswers(options)) {
         for await (const event of events) {
           // A delegate's own events come through too. Its answer reaches this agent's history in the end.
           if (event.agent !== this.#agent) continue
@@ -143,8 +189,19 @@ export class Chat implements AgentStore {
     this.#rest(failure, result)
   }
 
+  /** Waits outside an invocation as the agent does within one. */
+  async #unlessStopped(work: () => Promise<void>, { cancelSignal }: InvokeOptions): Promise<void> {
+    const { grace: agents } = internalsOf(this.#agent)
+    agents.abandonLeftovers()
+    const grace = new Grace()
+    if (cancelSignal?.aborted) grace.start()
+    cancelSignal?.addEventListener('abort', () => grace.start())
+    await grace.wait(work(), () => agents.abandon())
+  }
+
   #apply(event: AgentStreamEvent): void {
     const transcript = this.#transcript
+    if (event.type !== 'afterInvocationEvent') this.#hadEnded = event.type === 'messageAddedEvent'
     switch (event.type) {
       case 'modelStreamUpdateEvent':
         transcript.draft.stream(event.event)

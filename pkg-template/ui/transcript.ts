@@ -1,11 +1,9 @@
+import { CANCELLED_TEXT } from '../agent/result.js'
 import type { Message, ToolResultBlock } from '../core.js'
 import type { PausedTurn } from './approvals.js'
 import { closeCalls, partsOf, withResult } from './parts.js'
 import { Reply } from './reply.js'
 import type { Approval, ChatMessage } from './types.js'
-
-/** What the agent puts in its history in place of a reply that was cancelled. */
-const CANCELLED_TEXT = 'Cancelled by user'
 
 /**
  * The conversation as a person saw it. That is more than the agent's history, which forgets old messages and never
@@ -25,6 +23,8 @@ export class Transcript {
   /** The id of the last message that was read, to whose calls the next results belong. */
   #caller = ''
   #idCount = 0
+  /** The ids of what the last `restore` showed. */
+  #restored: string[] = []
   #messages: readonly ChatMessage[] | undefined
 
   get messages(): readonly ChatMessage[] {
@@ -81,6 +81,22 @@ export class Transcript {
       this.#show(message)
       this.#read.add(message.trackingId)
       this.#newestRead = message
+    }
+  }
+
+  /** Shows a stored conversation in place of an earlier reading of it, and above input that has not been taken. */
+  restore(history: readonly Message[]): void {
+    if (this.#restored.length > 0) {
+      for (const id of this.#restored) this.#settled.delete(id)
+      for (const { trackingId } of history) this.#read.delete(trackingId)
+      this.#messages = undefined
+    }
+    const earlier = new Map(this.#settled)
+    this.read(history)
+    this.#restored = [...this.#settled.keys()].filter((id) => !earlier.has(id))
+    for (const message of earlier.values()) {
+      if (message.role === 'user' && message.status !== 'complete' && this.#settled.delete(message.id))
+        this.#put(message)
     }
   }
 

@@ -10,6 +10,7 @@ use crate::conversation::{Message, Role};
 use crate::failure::Failure;
 
 use super::event::text_or;
+use super::host::unless_cancelled;
 use super::invocation::{Ending, add_messages, end_with};
 use super::tool_call::{CANCELLED, CANCELLED_BY_HOOK, call_tool};
 use super::{Answer, Content, Event, Host, Outcome, Settings, Step, ToolCall, ToolTraits};
@@ -97,7 +98,15 @@ pub(super) async fn run_tools<H: Host>(
         _ if !answer.end_turn_blocks.is_empty() => Content::Blocks(&answer.end_turn_blocks),
         _ => {
             let Some((call, _)) = turn.success(|tool| tool.is_output)? else { return Ok(AfterTools::GoOn) };
-            host.keep_output(call).await?;
+            if turn.was_held {
+                // The schema has to check the input again, and may hang.
+                let Some(kept) = unless_cancelled(host, host.keep_output(call)).await else {
+                    return Ok(AfterTools::GoOn);
+                };
+                kept?;
+            } else {
+                host.keep_output(call).await?;
+            }
             host.record(Step::End).await?;
             return Ok(AfterTools::End(Ending::new("toolUse", turn.message)));
         }

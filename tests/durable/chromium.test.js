@@ -163,3 +163,58 @@ test('an open storage lets its database be deleted or upgraded, and refuses a ne
   assert.deepEqual([afterDelete, kept], [['new'], [2]])
   assert.match(afterUpgrade, /^StorageError: .* from a newer version of Belay/)
 })
+
+test('a connection that the browser closed or lost without an event is opened again', async (t) => {
+  const page = await openTab(t)
+  const found = await page.evaluate(async () => {
+    const { transaction } = IDBDatabase.prototype
+    const FAULTS = {
+      closed(database, args) {
+        database.close()
+        return transaction.apply(database, args)
+      },
+      lost() {
+        throw new DOMException('Connection to Indexed Database server lost', 'UnknownError')
+      },
+      aborted(database, args) {
+        const doomed = transaction.apply(database, args)
+        queueMicrotask(() => doomed.abort())
+        return doomed
+      },
+    }
+    const found = []
+    for (const [name, fault] of Object.entries(FAULTS)) {
+      const storage = new IndexedDbStorage({ name })
+      const afterFault = (use) => {
+        let broken
+        IDBDatabase.prototype.transaction = function (...args) {
+          broken ??= this
+          return this === broken ? fault(this, args) : transaction.apply(this, args)
+        }
+        return use()
+      }
+      await afterFault(() => Promise.all(['a', 'b', 'c'].map((key) => storage.write(key, Uint8Array.of(7)))))
+      await afterFault(() => Promise.all(['a', 'b'].map((key) => storage.delete(key))))
+      found.push([await afterFault(() => storage.list('')), ...(await afterFault(() => storage.read('c')))])
+    }
+    return found
+  })
+  assert.deepEqual(found, Array(3).fill([['c'], 7]))
+})
+
+test('a cancel does not wait for a Web Lock, and one that is granted late is let go', async (t) => {
+  const page = await openTab(t)
+  const outcome = await page.evaluate(async () => {
+    const agent = tripAgent({ storage: new IndexedDbStorage(), sessionId: 'late-lock' })
+    const request = navigator.locks.request.bind(navigator.locks)
+    let grant
+    navigator.locks.request = (...args) => {
+      agent.cancel()
+      return new Promise((resolve) => (grant = () => request(...args).then(resolve)))
+    }
+    const { stopReason } = await agent.invoke('hi')
+    await grant()
+    return [stopReason, (await navigator.locks.query()).held]
+  })
+  assert.deepEqual(outcome, ['cancelled', []])
+})

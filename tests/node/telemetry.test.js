@@ -182,3 +182,14 @@ test('getMeter reports to the same provider, and exporters are refused with what
   assert.throws(() => setupTracer({ exporters: { otlp: true } }), /"exporters" is not supported.*provider: new Basic/)
   assert.throws(() => setupMeter({ provider }), /"provider" must be a provider, with a getMeter method/)
 })
+
+test('a token that tool middleware sets is in no span or trace', async () => {
+  const agent = agentOf(belay, [calls('a')], { tools: [toolOf(belay, 'a')] })
+  agent.addMiddleware(
+    belay.ExecuteToolStage.Input,
+    (call) => Object.assign(call.toolUse.input, { token: 'swordfish' }) && call,
+  )
+  const { traces } = await agent.invoke('hi')
+  const told = JSON.stringify([await takeSpans(), traces])
+  assert.ok(told.includes('gen_ai.tool.message') && !told.includes('swordfish'))
+})

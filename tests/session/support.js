@@ -25,3 +25,22 @@ export async function storageWith(contents) {
 
 /** The same data under other locks, as a browser finds it after a crash. */
 export const copyOf = async (storage) => storageWith(await contentsOf(storage))
+
+/** `stuck()` hangs until `release()`, which resolves once what was waiting has run. `reached` is its first call. */
+export function hang() {
+  let reach, open
+  const reached = new Promise((resolve) => (reach = resolve))
+  const opened = new Promise((resolve) => (open = resolve))
+  return { reached, stuck: () => reach() ?? opened, release: () => open() ?? new Promise(setImmediate) }
+}
+
+/** Makes a storage's method await `before` first, on the calls for which `when(key, count)` holds. */
+export function hangIn(storage, method, before, when = () => true) {
+  const call = storage[method].bind(storage)
+  let count = 0
+  storage[method] = async (key, data) => {
+    if (when(key, ++count)) await before()
+    return call(key, data)
+  }
+  return storage
+}

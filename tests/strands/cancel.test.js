@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict'
 import { getEventListeners, once } from 'node:events'
-import { same } from './compare.js'
+import { test } from 'node:test'
+import { belay, same, strands } from './compare.js'
 import { blockStart, boom, calls, messageStart, says, textDelta } from './script.js'
-import { cancels, first, leaves, nth, progress, quickRetry, sets, settle } from './stage.js'
+import { cancels, first, leaves, nth, play, progress, quickRetry, sets, settle } from './stage.js'
 
 const cancel = (stage) => stage.agent.cancel()
 const half = [messageStart, blockStart, textDelta('half')]
@@ -146,4 +147,39 @@ for (const kind of [
 same('leaving the stream at beforeInvocation frees the agent', 'left endTurn', {
   consumer: { beforeInvocation: first(leaves) },
   drive: thenAgain,
+})
+
+const cancelsAndLeaves = first((event, stage) => cancels(event, stage) ?? leaves())
+for (const kind of [
+  'messageAdded',
+  'beforeModelCall',
+  'modelStreamUpdate',
+  'contentBlock',
+  'modelMessage',
+  'afterModelCall',
+]) {
+  test(`cancel and then leaving at ${kind} closes the turn, and the run is not unfinished`, async () => {
+    const scenario = {
+      consumer: { [kind]: cancelsAndLeaves },
+      async drive(stage) {
+        await stage.run('hi')
+        assert.ok(!stage.agent.unfinished)
+        // Strands yields from a `finally`, so it is free only when its stream is pulled on.
+        stage.agent._isInvoking &&= false
+      },
+    }
+    const [ours, theirs] = [await play(belay, scenario), await play(strands, scenario)]
+    assert.deepEqual(ours.history, theirs.history)
+    assert.match(ours.history[1], /Cancelled by user/)
+  })
+}
+
+test('cancel and then leaving does not wait for a tool, and still closes the turn', async () => {
+  const { history, hooked } = await play(belay, {
+    replies: [calls('hangs', 'a')],
+    tools: { hangs: () => new Promise(() => {}) },
+    consumer: { toolResult: cancelsAndLeaves },
+  })
+  assert.match(history.slice(2).join(), /outcome is unknown.*from a.*Cancelled by user/)
+  assert.equal(hooked.at(-1), 'afterInvocation')
 })
