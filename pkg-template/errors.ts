@@ -15,6 +15,8 @@ export interface ModelErrorOptions {
   retryAfterMs?: number | undefined
   /** Without its query. */
   url?: string | undefined
+  /** The text that was sent, with media shortened. Above 64 KiB, its start and its end. */
+  requestBody?: string | undefined
   /** At most 64 KiB of it. */
   responseBody?: string | undefined
   /** Those that CORS lets the page see. */
@@ -30,7 +32,16 @@ export interface RetryHistory {
   elapsedMs: number
 }
 
-const DETAILS = ['statusCode', 'code', 'requestId', 'retryAfterMs', 'url', 'responseBody', 'responseHeaders'] as const
+const DETAILS = [
+  'statusCode',
+  'code',
+  'requestId',
+  'retryAfterMs',
+  'url',
+  'requestBody',
+  'responseBody',
+  'responseHeaders',
+] as const
 
 /** A model call failed. This class itself is a refusal that no subclass describes, and is not retried. */
 export class ModelError extends Error {
@@ -40,6 +51,7 @@ export class ModelError extends Error {
   declare readonly requestId?: string
   declare readonly retryAfterMs?: number
   declare readonly url?: string
+  declare readonly requestBody?: string
   declare readonly responseBody?: string
   declare readonly responseHeaders?: Record<string, string>
   /** Set when the error ends two or more attempts. */
@@ -62,7 +74,7 @@ export class ModelError extends Error {
  * - `connect`: `fetch` failed.
  * - `dropped`: reading the reply failed.
  * - `truncated`: the reply ended before the protocol's last event, or was damaged.
- * - `stalled`: nothing arrived for `stallTimeoutMs`.
+ * - `stalled`: nothing arrived for `stallTimeoutMs`, or by default for 45 s in mid-text.
  * - `blocked`: the page's Content Security Policy forbids the request. Only this kind is not retried.
  */
 export type ModelNetworkErrorKind = 'connect' | 'dropped' | 'truncated' | 'stalled' | 'blocked'

@@ -14,6 +14,9 @@ export let logger: Logger = {
   error: (...args) => console.error(...args),
 }
 
+/** @internal Until it is, debug lines go nowhere. */
+export let hasCustomLogger = false
+
 /** Sends all log lines to `customLogger`. Until then only warnings and errors are shown, on the console. */
 export function configureLogging(customLogger: Logger): void {
   for (const level of ['debug', 'info', 'warn', 'error'] as const) {
@@ -22,6 +25,7 @@ export function configureLogging(customLogger: Logger): void {
     }
   }
   logger = customLogger
+  hasCustomLogger = true
 }
 
 const warned = new Set<string>()

@@ -7,7 +7,7 @@ export interface Secrets {
   credentials?: object | undefined
   /** A record, a list of pairs or `Headers`. Those whose names suggest a secret count. */
   headers?: object | undefined
-  /** So do such parameters of its query. */
+  /** So do such parameters of its query, and its password. */
   url?: string | URL | undefined
   /** And such members of this, at any depth. */
   options?: object | undefined

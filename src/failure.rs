@@ -110,6 +110,7 @@ pub struct Details {
     /// The names of the request's headers, if its endpoint may be probed.
     pub probe_headers: Option<Vec<String>>,
     pub url: Option<String>,
+    pub request_body: Option<String>,
     pub body: Option<String>,
     pub headers: Option<Headers>,
 }

@@ -15,14 +15,20 @@ import { internalsOf } from './internals.js'
 import type { Projection } from './projection.js'
 import type { InvocationState, LocalAgent } from './types.js'
 
-export function startAttempt(request: InvokeModelContext, projection: Projection): DirectAttempt | ModelAttempt {
+export function startAttempt(
+  request: InvokeModelContext,
+  projection: Projection,
+  earlierStalls: number,
+): DirectAttempt | ModelAttempt {
   const { agent, model, messages } = request
   const { middleware } = internalsOf(agent)
-  const direct = !middleware.has(InvokeModelStage) && NativeModel.directCall(model, [...messages], optionsFor(request))
+  const direct =
+    !middleware.has(InvokeModelStage) &&
+    NativeModel.directCall(model, [...messages], optionsFor(request, earlierStalls))
   if (direct) return new DirectAttempt(direct, model)
   const { tokens } = projection
   const context = { ...copyOf(request), ...(tokens !== undefined && { projectedInputTokens: tokens }) }
-  return new ModelAttempt(middleware.around(InvokeModelStage, callModel)(context))
+  return new ModelAttempt(middleware.around(InvokeModelStage, (passed) => callModel(passed, earlierStalls))(context))
 }
 
 /** The event for a piece of a reply. What has passed through middleware is one already. */
@@ -75,9 +81,12 @@ class ModelAttempt {
   }
 }
 
-async function* callModel(request: InvokeModelContext): AsyncGenerator<AgentStreamEvent, InvokeModelResult, undefined> {
+async function* callModel(
+  request: InvokeModelContext,
+  earlierStalls: number,
+): AsyncGenerator<AgentStreamEvent, InvokeModelResult, undefined> {
   const { model, messages } = request
-  const options = optionsFor(request)
+  const options = optionsFor(request, earlierStalls)
   let isMidReply = false
   const toEvent = (item: ReplyItem) => {
     isMidReply = true
@@ -94,7 +103,7 @@ async function* callModel(request: InvokeModelContext): AsyncGenerator<AgentStre
   }
 }
 
-function optionsFor(request: InvokeModelContext): StreamOptions {
+function optionsFor(request: InvokeModelContext, earlierStalls: number): StreamOptions {
   const { agent, systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks } = request
   return {
     cancelSignal: agent.cancelSignal,
@@ -103,6 +112,7 @@ function optionsFor(request: InvokeModelContext): StreamOptions {
     ...(systemPrompt !== undefined && { systemPrompt }),
     ...(toolChoice && { toolChoice }),
     ...(dynamicTrailingBlocks && { dynamicTrailingBlocks }),
+    ...(earlierStalls > 0 && { earlierStalls }),
     ...(agent.sessionManager && { agentMetadata: { sessionId: agent.sessionId } }),
   }
 }

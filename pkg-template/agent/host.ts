@@ -195,7 +195,7 @@ export class RunHost {
     return projection.countWhole(model, agent.messages, this.#prompt())
   }
 
-  startAttempt(asksForOutput: boolean, forcesOutput: boolean): unknown {
+  startAttempt(asksForOutput: boolean, forcesOutput: boolean, earlierStalls: number): unknown {
     const { agent, model, invocationState, outputTool } = this
     this.streamed = new Streamed()
     this.#partialMessage = undefined
@@ -210,7 +210,7 @@ export class RunHost {
       ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
     }
     this.trace.startAttempt(request)
-    return startAttempt(request, this.projection)
+    return startAttempt(request, this.projection, earlierStalls)
   }
 
   /** `usage` is JSON text, from a provider that has reported more than it has streamed. */

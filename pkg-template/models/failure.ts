@@ -6,6 +6,7 @@ import {
   ModelNetworkError,
   type ModelNetworkErrorKind,
 } from '../errors.js'
+import { redact } from '../redact.js'
 import { rust } from '../runtime/wasm.js'
 
 export interface FailureFields extends Omit<ModelErrorOptions, 'responseHeaders'> {
@@ -51,7 +52,9 @@ export function newError(fields: FailureFields, cause?: unknown): ModelError {
 export function toModelError(thrown: unknown, isMidReply: boolean, signal?: AbortSignal): ModelError {
   const wasAborted = signal?.aborted === true
   const fields: FailureFields = rust().classifyThrown(thrown, isMidReply, wasAborted)
-  return newError(!wasAborted && rust().saysOverflow(thrown) ? { ...fields, class: 'overflow' } : fields, thrown)
+  const error = newError(!wasAborted && rust().saysOverflow(thrown) ? { ...fields, class: 'overflow' } : fields, thrown)
+  // Its keys are unknown, but one that follows a label such as "Bearer" is still found.
+  return redact(error, {})
 }
 
 /** Calls an export that throws failure fields. */

@@ -61,6 +61,8 @@ export interface StreamOptions extends CountTokensOptions {
   /** How many blocks at the end of the last message change from call to call, and so should not be cached. */
   dynamicTrailingBlocks?: number
   agentMetadata?: { sessionId?: string }
+  /** @internal How many attempts at this call have stalled. Each makes the next more patient. */
+  earlierStalls?: number
 }
 
 export interface StreamAggregatedResult {

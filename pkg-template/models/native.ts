@@ -1,18 +1,23 @@
 import type { Message } from '../content/index.js'
 import { logger, warnOnce } from '../logging.js'
 import * as is from '../options.js'
+import { redact } from '../redact.js'
 import { Task } from '../runtime/task.js'
 import { rust } from '../runtime/wasm.js'
-import { type Connection, headerEntries } from './connection.js'
+import { type Connection, type Credentials, headerEntries } from './connection.js'
 import { newError } from './failure.js'
 import { knownContextLimit } from './known-models.js'
 import { type BaseModelConfig, type CountTokensOptions, Model, type StreamOptions } from './model.js'
 import { ReplyBuilder } from './reply.js'
+import { RequestLog } from './request-log.js'
 import { type SchemaConfig, structuredOutputRule } from './schemas.js'
 import { isModelStreamEvent, type ModelStreamEvent } from './stream-events.js'
 
 export interface NativeModelConfig extends BaseModelConfig, SchemaConfig {
-  /** How long the server may send nothing before the attempt fails as `stalled`. The default is 600,000 ms. */
+  /**
+   * How long the server may send nothing before the attempt fails as `stalled`. The default is 600,000 ms, but in
+   * mid-text 45,000 ms, and four times as long after each stall.
+   */
   stallTimeoutMs?: number
   /** Whether an endpoint that never answers may be sent keyless probes, to find out why. The default is true. */
   diagnose?: boolean
@@ -54,6 +59,8 @@ export interface NativeCall {
   fetch: Connection['fetch']
   signal: AbortSignal | undefined
   stallTimeoutMs: number | undefined
+  earlierStalls: number | undefined
+  log: RequestLog | undefined
   clockOffsetMs: number
   setClockOffset(ms: number): void
   remember(state: string): void
@@ -68,6 +75,8 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
   /** How far the provider's clock is ahead of this machine's. */
   #clockOffsetMs = 0
   #canCountTokens = true
+  /** Never sent again. A function that fails to renew them may quote them. */
+  #latestCredentials: Credentials | undefined
 
   /** @internal */
   protected constructor(spec: NativeModelSpec<T>) {
@@ -141,26 +150,29 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
     }
   }
 
-  #call(messages: Message[], { cancelSignal, modelState, ...options }: StreamOptions): NativeCall {
+  #call(messages: Message[], { cancelSignal, modelState, earlierStalls, ...options }: StreamOptions): NativeCall {
     const { protocol, connection } = this.#spec
     const { baseUrl, extra, credentials: source } = connection
     const config = this.#config
+    let credentials = typeof source === 'function' ? this.#latestCredentials : source
     return {
       // Engines are far quicker on plain data than on objects with a `toJSON`.
       history: JSON.stringify(messages.map((message) => message?.toJSON?.() ?? message)),
-      async settings() {
-        const credentials = typeof source === 'function' ? { ...(await source()), renewable: true } : source
+      settings: async () => {
+        if (typeof source === 'function') credentials = this.#latestCredentials = await source()
         return JSON.stringify({
           protocol,
           config,
           connection: { ...extra, baseUrl, headers: Object.fromEntries(headerEntries(connection.headers)) },
-          credentials,
+          credentials: { ...credentials, renewable: typeof source === 'function' },
           options: { ...options, modelState: modelState?.getAll() },
         })
       },
       fetch: connection.fetch,
       signal: cancelSignal,
       stallTimeoutMs: config.stallTimeoutMs,
+      earlierStalls,
+      log: RequestLog.start(),
       clockOffsetMs: this.#clockOffsetMs,
       setClockOffset: (ms) => {
         this.#clockOffsetMs = ms
@@ -169,7 +181,9 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
         for (const [key, value] of Object.entries(JSON.parse(state))) modelState?.set(key, value)
       },
       warn: warnOnce,
-      newError,
+      // Rust has cleaned the fields, but not what a user's function threw.
+      newError: (fields, cause) =>
+        redact(newError(fields, cause), { credentials, headers: connection.headers, url: baseUrl, options: config }),
     }
   }
 }

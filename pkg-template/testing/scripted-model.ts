@@ -68,14 +68,14 @@ export class ScriptedModel extends Model<ScriptedModelConfig> {
   }
 
   async *stream(messages: Message[], options: StreamOptions = {}): AsyncIterable<ModelStreamEvent> {
-    const { systemPrompt, toolSpecs = [], cancelSignal } = options
+    const { systemPrompt, toolSpecs = [], cancelSignal, earlierStalls = 0 } = options
     const call = { messages, systemPrompt, toolSpecs }
     this.calls.push(call)
     const reply = await this.#replyTo(call)
     try {
       // The real history stays here: it may hold content that the protocol would warn of.
       const prompt = new Message({ role: 'user', content: [new TextBlock('Go on.')] })
-      yield* this.#speakerOf(reply).stream([prompt], cancelSignal && { cancelSignal })
+      yield* this.#speakerOf(reply).stream([prompt], { earlierStalls, ...(cancelSignal && { cancelSignal }) })
     } catch (error) {
       if (Array.isArray(this.#replies) && !cancelSignal?.aborted) this.#replies.unshift(reply)
       throw error

@@ -29,11 +29,13 @@ pub struct Line {
     call: JsValue,
     pub exchange: Exchange,
     client: Client,
+    /// The package's `RequestLog`, if anyone reads it.
+    log: Option<JsValue>,
 }
 
 impl Line {
     pub async fn open(call: &JsValue) -> Result<Line, Fault> {
-        let patience = Patience::of(call.number("stallTimeoutMs"));
+        let patience = Patience::of(call, false);
         let settings = within(patience.run_out(), settle(call.invoke("settings", &[]))).await;
         let settings = settings.ok_or_else(|| patience.stalled().advising(FROM_CREDENTIALS))?;
         let settings = settings.map_err(credentials_failed)?;
@@ -47,17 +49,22 @@ impl Line {
             call: call.clone(),
             exchange: Exchange::new(settings["protocol"].tag(), Call::new(&settings, messages)?, base_url)?,
             client: Client { fetch: call.present("fetch"), signal: call.field("signal"), patience },
+            log: call.present("log"),
         })
     }
 
     /// Sends a request, and gives the body if the status is a success.
     pub async fn send(&self, request: &Request, head: &mut Option<Head>) -> Result<Body, Fault> {
-        for warning in self.exchange.call.take_warnings() {
-            let _ = self.call.invoke("warn", &[&warning.into()]);
-        }
         let signing_time_ms = epoch_ms() + self.call.number("clockOffsetMs").unwrap_or(0.0);
         *head = None;
         let http = self.exchange.prepare(request, signing_time_ms as u64)?;
+        for warning in self.exchange.call.take_warnings() {
+            let _ = self.call.invoke("warn", &[&warning.into()]);
+        }
+        if self.log.is_some() {
+            let (url, body) = self.exchange.show(request);
+            self.log("sent", &[&url.into(), &body.into()]);
+        }
         let (answered, mut body) = self.client.post(&http).await.map_err(|mut fault| {
             // A probe would not take the way that the user's own `fetch` takes, and so would show nothing about it.
             if self.client.fetch.is_none() && !self.exchange.call.config["diagnose"].is_false() {
@@ -67,6 +74,7 @@ impl Line {
             fault
         })?;
         let head = head.insert(answered);
+        self.log("answered", &[&head.status.into()]);
         if (200..300).contains(&head.status) {
             return Ok(body);
         }
@@ -76,6 +84,7 @@ impl Line {
     /// Readies a fault for the user, and makes the repair that it calls for.
     pub fn report(&self, mut fault: Fault, request: &Request, head: Option<&Head>) -> Fault {
         fault.failure = self.exchange.disclose(fault.failure, request, head);
+        self.log("failed", &[&fault.failure.message.as_str().into()]);
         match &fault.failure.details.repair {
             Some(Repair::Clock { server_time_ms }) => {
                 let _ = self.call.invoke("setClockOffset", &[&(*server_time_ms as f64 - epoch_ms()).into()]);
@@ -86,10 +95,22 @@ impl Line {
         fault
     }
 
+    pub fn log(&self, method: &str, arguments: &[&JsValue]) {
+        if let Some(log) = &self.log {
+            let _ = log.invoke(method, arguments);
+        }
+    }
+
     fn remember(&self, state: &Json) {
         if state.is_present() {
             let _ = self.call.invoke("remember", &[&state.stringify().into()]);
         }
+    }
+}
+
+impl Drop for Line {
+    fn drop(&mut self) {
+        self.log("close", &[]);
     }
 }
 
@@ -154,6 +175,7 @@ struct Reading {
     body: Option<Body>,
     stream: ReplyStream,
     assembler: Assembler,
+    mid_text_patience: Patience,
     grace: Option<Pin<Box<dyn Future<Output = ()>>>>,
     /// How the attempt ended, held back until the events before that have been pulled.
     ending: Option<Result<(), Fault>>,
@@ -163,8 +185,18 @@ impl Reading {
     fn new(line: Line) -> Result<Reading, Failure> {
         let request = line.exchange.protocol.request(&line.exchange.call)?;
         let stream = line.exchange.stream(&request);
-        let assembler = Assembler::default();
-        Ok(Reading { line, request, head: None, body: None, stream, assembler, grace: None, ending: None })
+        let (assembler, mid_text_patience) = (Assembler::default(), Patience::of(&line.call, true));
+        Ok(Reading {
+            line,
+            request,
+            head: None,
+            body: None,
+            stream,
+            assembler,
+            mid_text_patience,
+            grace: None,
+            ending: None,
+        })
     }
 
     async fn pull(&mut self) -> Result<Pulled<String, String>, Fault> {
@@ -176,7 +208,9 @@ impl Reading {
         loop {
             if let Some(ending) = self.ending.take() {
                 ending?;
-                return Ok(Pulled::End(encode_reply(&std::mem::take(&mut self.assembler).finish()?)));
+                let reply = std::mem::take(&mut self.assembler).finish()?;
+                self.line.log("finished", &[&reply.stop_reason.escaped().into()]);
+                return Ok(Pulled::End(encode_reply(&reply)));
             }
             self.ending = self.read_chunk().await.map(|is_over| is_over.then_some(())).transpose();
             if self.ending.is_some() {
@@ -203,6 +237,7 @@ impl Reading {
                 None => return self.finish(),
             }
         } else {
+            body.allow(if self.stream.is_mid_text() { self.mid_text_patience } else { self.line.client.patience });
             body.read().await?
         };
 

@@ -7,7 +7,7 @@ use crate::browser::js::{self, Fields, Returned};
 use crate::browser::{Fault, recognise_thrown};
 use crate::failure::{Class, Failure, Repair, overflow};
 use crate::json::Json;
-use crate::providers::Redactor;
+use crate::providers::{Redactor, excerpt};
 use crate::retry::Place;
 
 /// Under the names that the error classes use.
@@ -25,6 +25,7 @@ pub fn fields_of(failure: &Failure) -> JsValue {
         ("requestId", &details.request_id.as_deref().into()),
         ("retryAfterMs", &details.retry_after_ms.map(|delay| delay as f64).into()),
         ("url", &details.url.as_deref().into()),
+        ("requestBody", &details.request_body.as_deref().into()),
         ("responseBody", &details.body.as_deref().into()),
         ("responseHeaders", &headers.into()),
         ("repair", &details.repair.as_ref().map(Repair::name).into()),
@@ -62,6 +63,12 @@ pub fn is_retryable_class(class: &str) -> bool {
 #[wasm_bindgen(js_name = redactText)]
 pub fn redact_text(secrets: &str, text: &str) -> Option<String> {
     Some(redactor_for(secrets).redact(text)).filter(|redacted| redacted != text)
+}
+
+/// The JSON text of a request that a library sent, as errors and logs show it.
+#[wasm_bindgen(js_name = showRequestBody)]
+pub fn show_request_body(secrets: &str, body: String) -> Option<String> {
+    Some(excerpt(&Json::parse_envelope(body).ok()?, &redactor_for(secrets)))
 }
 
 fn redactor_for(secrets: &str) -> Redactor {

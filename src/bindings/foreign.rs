@@ -131,19 +131,30 @@ pub fn classify_foreign_refusal(call: &JsValue, settings: &str, history: &str, r
     Ok(fields_of(&failure))
 }
 
-/// Ends as `promise` does, unless `call.signal` aborts first or `call.stallTimeoutMs` runs out.
+/// Ends as `promise` does, unless `call.signal` aborts first or the server is silent for too long.
 #[wasm_bindgen(js_name = startForeignWait)]
 pub fn start_foreign_wait(call: JsValue, promise: JsValue, wake: JsValue) -> Task {
     let wait = async move {
         let signal = call.field("signal");
-        let patience = Patience::of(call.number("stallTimeoutMs"));
-        match within(patience.run_out(), within(aborted(&signal), settle(Ok(promise)))).await {
+        let patience = Patience::of(&call, call.flag("isMidText"));
+        match within(silence(&call.field("exchange"), patience), within(aborted(&signal), settle(Ok(promise)))).await {
             Some(Some(settled)) => settled,
             Some(None) => Err(signal.field("reason")),
             None => Err(to_error(&call, &patience.stalled().into())),
         }
     };
     Task::new(wake, Outbox::default(), wait.boxed_local())
+}
+
+/// Ends once no byte has come for that long. Bytes are not waited for, only looked for whenever the time seems up.
+async fn silence(exchange: &JsValue, patience: Patience) {
+    let mut left = patience;
+    while left.ms > 0.0 {
+        let heard_before = exchange.number("heardAtMs");
+        left.run_out().await;
+        let heard_at_ms = exchange.number("heardAtMs").filter(|at_ms| Some(*at_ms) != heard_before);
+        left.ms = heard_at_ms.map_or(0.0, |at_ms| (at_ms + patience.ms - epoch_ms()).min(patience.ms));
+    }
 }
 
 fn read_call(settings: &str, history: &str) -> Result<(Json, Call), Failure> {

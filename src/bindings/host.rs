@@ -38,7 +38,7 @@ pub fn start_run(host: JsValue, settings: &JsValue, input: &JsValue, wake: JsVal
         is_durable: settings.flag("isDurable"),
     };
     let (input, outbox) = (read_input(input), Outbox::default());
-    let host = PageHost { js: host, outbox: outbox.clone(), is_failing: Cell::default() };
+    let host = PageHost { js: host, outbox: outbox.clone(), is_failing: Cell::default(), stalls: Cell::default() };
     Task::new(wake, outbox, async move { agent::run(&host, &settings, input).await }.boxed_local())
 }
 
@@ -47,6 +47,8 @@ struct PageHost {
     outbox: Outbox,
     /// The latest attempt ended in a network error.
     is_failing: Cell<bool>,
+    /// How many attempts have stalled since the latest reply.
+    stalls: Cell<u32>,
 }
 
 /// The package's `ModelAttempt`, and the attempt itself if it can be made here without going through the model's methods.
@@ -187,12 +189,17 @@ impl Host for PageHost {
 
     fn start_attempt(&self, insistence: Insistence) -> Thrown<PageAttempt> {
         let (asks, forces) = (insistence != Insistence::Offered, insistence == Insistence::Forced);
-        let js = self.call("startAttempt", &[&asks.into(), &forces.into()])?;
+        let js = self.call("startAttempt", &[&asks.into(), &forces.into(), &self.stalls.get().into()])?;
         Ok(PageAttempt { native: js.present("nativeCall").map(Attempt::new), js, csp: CspWatch::start() })
     }
 
     async fn pull(&self, attempt: &mut PageAttempt) -> Thrown<Pulled<JsValue, ModelReply<JsValue>>> {
         let step = attempt.next().await;
+        match &step {
+            Err(error) if error.string("kind").as_deref() == Some("stalled") => self.stalls.update(|count| count + 1),
+            Ok(Pulled::End(_)) => self.stalls.set(0),
+            _ => {}
+        }
         let inquiry = step.as_ref().err().and_then(|error| self.inquiry_into(error));
         let was_failing = self.is_failing.replace(inquiry.is_some());
         if let Some(inquiry) = inquiry {

@@ -56,7 +56,9 @@ async fn count_natively(call: &JsValue) -> Result<Option<u64>, Fault> {
     let Some((request, member)) = line.exchange.protocol.count_request(&line.exchange.call) else { return Ok(None) };
     let mut head = None;
     let mut body = line.send(&request, &mut head).await.map_err(|fault| line.report(fault, &request, head.as_ref()))?;
-    Ok(Json::parse(&read_briefly(&mut body, Vec::new()).await).unwrap_or_default()[member].count())
+    let counted = read_briefly(&mut body, Vec::new()).await;
+    line.log("finished", &[&"tokens counted".into()]);
+    Ok(Json::parse(&counted).unwrap_or_default()[member].count())
 }
 
 /// Takes the JSON texts of a list of messages and of `{ systemPrompt, toolSpecs }`. Throws error fields.

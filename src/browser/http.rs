@@ -91,6 +91,13 @@ impl Client {
 }
 
 impl Body {
+    /// Sets how long the reads from now on may take.
+    pub fn allow(&mut self, patience: Patience) {
+        if patience.ms != self.watchdog.patience.ms {
+            self.watchdog = Watchdog::new(patience);
+        }
+    }
+
     /// The next bytes, or `None` at the end. Only the time spent in here counts towards a stall.
     pub async fn read(&mut self) -> Result<Option<Vec<u8>>, Fault> {
         self.pace.pause_if_busy().await;

@@ -6,10 +6,13 @@ use std::task::Poll;
 
 use futures::future::{Either, FutureExt, LocalBoxFuture, select};
 use gloo_timers::future::TimeoutFuture;
+use wasm_bindgen::JsValue;
 
 use crate::failure::{Failure, NetworkKind};
+use crate::retry::StallPolicy;
 
 use super::held::Held;
+use super::js::Fields;
 
 /// A timer that is set for longer fires at once.
 const LONGEST_TIMER_MS: f64 = i32::MAX as f64;
@@ -38,18 +41,19 @@ pub struct Patience {
 }
 
 impl Patience {
-    /// Healthy models go silent for minutes, and a false stall is paid for twice.
-    const DEFAULT_MS: f64 = 600e3;
     const TICKS: u8 = 4;
     const LATE_MS: f64 = 500.0;
 
-    pub fn of(stall_timeout_ms: Option<f64>) -> Patience {
-        Patience { ms: stall_timeout_ms.unwrap_or(Patience::DEFAULT_MS) }
+    /// By the `stallTimeoutMs` and `earlierStalls` of one of the package's calls.
+    pub fn of(call: &JsValue, is_mid_text: bool) -> Patience {
+        let earlier_stalls = call.number("earlierStalls").unwrap_or(0.0) as u32;
+        Patience { ms: StallPolicy { timeout_ms: call.number("stallTimeoutMs"), earlier_stalls }.limit_ms(is_mid_text) }
     }
 
     /// The failure once it has run out.
     pub fn stalled(self) -> Failure {
-        let message = format!("The model sent nothing for {} ms, which is its stallTimeoutMs.", self.ms as u64);
+        let message =
+            format!("The model sent nothing for {} ms. To wait longer, set its stallTimeoutMs.", self.ms as u64);
         Failure::network(NetworkKind::Stalled, &message)
     }
 

@@ -1,12 +1,14 @@
 //! One call's dealings with a provider, less the I/O: the request as it is sent, and each failure as users see it.
 
 use crate::failure::{Class, Failure, Repair};
-use crate::wire::{Headers, HttpRequest, Url};
+use crate::wire::{Headers, HttpRequest, Url, percent_decode};
 
-use super::redact::Redactor;
+use super::call::bare_key;
+use super::endpoint::split_operation;
+use super::redact::{Redactor, names_a_secret};
 use super::refusal::delay_in_headers;
 use super::schemas::{self, Restorer};
-use super::{Call, Emitter, Limits, Protocol, Refusal, ReplyStream, Request, protocol_named};
+use super::{Call, Emitter, Limits, Protocol, Refusal, ReplyStream, Request, excerpt, protocol_named};
 
 pub const MAX_ERROR_BODY_BYTES: usize = 64 << 10;
 
@@ -36,9 +38,29 @@ impl Exchange {
         Ok(Exchange { call, protocol, protocol_name: protocol_name.to_owned(), base_url, redactor, restorer })
     }
 
+    /// Where a request goes. One with no path is a library's, and the base URL is all of its URL.
+    fn url_of(&self, request: &Request) -> Url {
+        let mut base = self.base_url.clone();
+        if let Some((path, model)) = split_operation(&self.base_url.path).filter(|_| !request.path.is_empty()) {
+            let model_id = self.call.model_id();
+            if let Some(named) = model.map(percent_decode).filter(|named| !model_id.ends_with(named)) {
+                self.call.warn(&format!("The endpoint's URL names {named}, but the modelId, {model_id}, is used."));
+            }
+            base.path = path.to_owned();
+            base.query = base.query.split('&').filter(|pair| *pair != "alt=sse").collect::<Vec<_>>().join("&");
+        }
+        base.join(&request.path)
+    }
+
+    /// A request's URL and body as errors and logs show them.
+    pub fn show(&self, request: &Request) -> (String, Option<String>) {
+        let body = request.body.is_present().then(|| excerpt(&request.body, &self.redactor));
+        (self.redactor.redact(&self.url_of(request).without_query()), body)
+    }
+
     /// Encodes and signs a request. Once this succeeds, `fetch` can fail only for the network's sake.
     pub fn prepare(&self, request: &Request, now_ms: u64) -> Result<HttpRequest, Failure> {
-        let url = self.base_url.join(&request.path);
+        let url = self.url_of(request);
         let mut http = HttpRequest { url, headers: request.headers.clone(), body: request.body.stringify() };
         http.headers.set("content-type", "application/json");
         self.protocol.authorize(&self.call, &mut http, now_ms);
@@ -84,10 +106,29 @@ impl Exchange {
         if details.repair == Some(Repair::Credentials) && !self.call.credentials["renewable"].is_true() {
             details.repair = None;
         }
+        if failure.class == Class::Auth
+            && let Some(advice) = self.pasting_advice()
+        {
+            failure = failure.advising(&advice);
+        }
         match remedy(failure.class, status) {
             Some(remedy) => failure.advising(remedy),
             None => failure,
         }
+    }
+
+    /// A key that is given as one is cleaned, but not one in a header that the user or a library wrote.
+    fn pasting_advice(&self) -> Option<String> {
+        if self.call.connection["hidesKey"].is_true() {
+            return Some("The provider sends its key as given, so it must have no quotes and no \"Bearer\".".into());
+        }
+        let (name, _) = self.call.connection["headers"].members().iter().find(|(name, value)| {
+            let (name, value) = (name.escaped().to_ascii_lowercase(), value.decoded());
+            let scheme = value.trim().split_once(' ').filter(|_| name.ends_with("authorization"));
+            let key = scheme.map_or(&*value, |(_, key)| key).trim();
+            names_a_secret(&name) && bare_key(key) != key
+        })?;
+        Some(format!("The key in the header {} was pasted with quotes or \"Bearer\": take that off.", name.escaped()))
     }
 
     /// The failure for a success status on a body that is not the protocol at all.
@@ -111,9 +152,14 @@ impl Exchange {
     /// Adds what is known of the request and its reply, and takes the keys out. Every failure leaves through here.
     pub fn disclose(&self, mut failure: Failure, request: &Request, head: Option<&Head>) -> Failure {
         let redact = |text: &str| self.redactor.redact(text);
+        let path = self.url_of(request).path;
+        if head.is_some_and(|head| matches!(head.status, 404 | 405)) && !path.is_empty() {
+            failure = failure.advising(&format!("The request was a POST to {path}."));
+        }
         failure.message = redact(&failure.message);
         let details = &mut failure.details;
-        details.url = Some(redact(&self.base_url.join(&request.path).without_query()));
+        let (url, request_body) = self.show(request);
+        (details.url, details.request_body) = (Some(url), request_body);
         details.code = details.code.as_deref().map(redact);
         details.body = details.body.as_deref().map(redact).map(|mut body| {
             body.truncate(body.floor_char_boundary(MAX_ERROR_BODY_BYTES));

@@ -10,6 +10,8 @@ mod call;
 mod claude;
 mod emitter;
 pub mod ending;
+mod endpoint;
+mod excerpt;
 mod exchange;
 mod google;
 mod image;
@@ -31,6 +33,7 @@ use crate::wire::{Headers, HttpRequest};
 
 pub use call::Call;
 pub use emitter::{Emitter, Progress, camel_case};
+pub use excerpt::excerpt;
 pub use exchange::{Exchange, Head, MAX_ERROR_BODY_BYTES, check_header};
 pub use openai::library_options as openai_library_options;
 pub use redact::Redactor;

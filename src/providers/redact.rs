@@ -27,8 +27,8 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    /// Knows each member of `credentials`, and what looks like a credential among `headers`, in the query of `url`, and
-    /// at any depth of `options`.
+    /// Knows each member of `credentials`, and what looks like a credential among `headers`, in `url`, and at any
+    /// depth of `options`.
     pub fn new(credentials: &Json, headers: &Json, url: &str, options: &Json) -> Redactor {
         let mut redactor = Redactor::default();
         for (_, value) in credentials.members() {
@@ -36,6 +36,10 @@ impl Redactor {
         }
         redactor.add_headers(headers);
         redactor.add_options(options);
+        let authority = url.split('/').nth(2).unwrap_or_default();
+        if let Some((_, password)) = authority.rsplit_once('@').and_then(|(user, _)| user.split_once(':')) {
+            redactor.add(password);
+        }
         for (name, value) in url.split(['?', '&', '#']).skip(1).filter_map(|pair| pair.split_once('=')) {
             if names_a_secret(name) {
                 redactor.add(value);
@@ -141,6 +145,7 @@ mod tests {
             r#"{"headers":{"Authorization":"Bearer Bearer \"dummy-secret\""}}"#,
             r#"{"headers":{"authorization":"Basic dummy-secret"}}"#,
             r#"{"url":"https://a.test/mcp?v=1&token=dummy%2Dsecret#top"}"#,
+            r#"{"url":"https://me:dummy-secret@a.test"}"#,
             r#"{"options":{"mcp_servers":[{"authorization_token":"dummy-secret"}]}}"#,
             r#"{"options":{"tools":[{"headers":{"X-Key":"dummy-secret"}}]}}"#,
         ] {

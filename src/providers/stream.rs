@@ -82,11 +82,12 @@ struct Frames {
     reader: Box<dyn Reader>,
     out: Emitter,
     seen_any: bool,
+    is_mid_text: bool,
 }
 
 impl ReplyStream {
     pub(super) fn new(framing: Framing, reader: Box<dyn Reader>, out: Emitter, limits: Limits) -> ReplyStream {
-        let frames = Frames { reader, out, seen_any: false };
+        let frames = Frames { reader, out, seen_any: false, is_mid_text: false };
         ReplyStream {
             framing,
             decoder: Decoder::new(framing, limits),
@@ -105,6 +106,11 @@ impl ReplyStream {
 
     pub fn progress(&self) -> Progress {
         self.frames.out.progress()
+    }
+
+    /// Whether the latest frame, keep-alives apart, left off in the answer's text.
+    pub fn is_mid_text(&self) -> bool {
+        self.frames.is_mid_text
     }
 
     /// Whether, since the last call, more has come of a reply that had seemed whole.
@@ -259,7 +265,16 @@ impl Frames {
 
     fn read(&mut self, name: &[u8], data: &Json) -> Result<(), StreamError> {
         self.seen_any = true;
-        Ok(self.reader.read(str::from_utf8(name).unwrap_or_default(), data, &mut self.out)?)
+        let earlier = self.out.events.len();
+        self.reader.read(str::from_utf8(name).unwrap_or_default(), data, &mut self.out)?;
+        let mut events = self.out.events.iter().skip(earlier);
+        self.is_mid_text = match events.rfind(|event| !matches!(event, ModelEvent::Metadata { .. })) {
+            // Some models write a blank line before they think or call a tool.
+            Some(ModelEvent::Text(text)) => self.is_mid_text || !text.is_blank(),
+            // A frame that gives no event may start a tool that the provider runs itself.
+            _ => false,
+        };
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ mod diagnosis;
 mod policy;
 mod recognise;
 mod route;
+mod stall;
 mod vercel;
 
 pub use backoff::{Backoff, Growth, Jitter};
@@ -12,4 +13,5 @@ pub use diagnosis::{Diagnosis, Reading, Scene};
 pub use policy::{Budget, GiveUp, Policy, Setback, Turn, Verdict};
 pub use recognise::{Place, Thrown, recognise};
 pub use route::{Failover, Move, PlannedRetry, Route, Visit};
+pub use stall::StallPolicy;
 pub use vercel::{VercelPolicy, VercelSetback, VercelVerdict};

@@ -80,8 +80,9 @@ function assertSurvived(seen) {
   assert.equal(seen.shown, 'I may not look.')
   assert.deepEqual(seen.last, [{ text: 'I may not look.' }])
   assert.deepEqual(seen.order.slice(3, 6), ['afterModelCallEvent', 'modelRetryEvent', 'beforeModelCallEvent'])
-  assert.equal(seen.debug.length, 1)
-  assert.match(seen.debug[0], /^retry_delay_ms=<[234]\d\d> attempt_count=<1> max_attempts=<6> \| /)
+  const [wait, ...others] = seen.debug.filter((line) => !line.startsWith('request='))
+  assert.deepEqual([others, seen.debug.length], [[], 1 + 2 * seen.fetches])
+  assert.match(wait, /^retry_delay_ms=<[234]\d\d> attempt_count=<1> max_attempts=<6> \| /)
 }
 
 for (const [name, { wire, wraps }] of Object.entries(PROTOCOLS)) {

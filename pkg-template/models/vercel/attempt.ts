@@ -10,11 +10,13 @@ import type { StreamOptions } from '../model.js'
 import type { ModelStreamEvent } from '../stream-events.js'
 import { mergeProviderData, planCaching } from './caching.js'
 import { callSettings, type VercelModelConfig } from './config.js'
+import { Exchange } from './exchange.js'
 import { classify } from './failure.js'
 import { cutShort, PartReader } from './parts.js'
 import { type Prepared, PromptWriter } from './prompt.js'
 import { Restorer } from './restorer.js'
 import { protocolOf, type StreamPart, type StreamResult, type VercelLanguageModel } from './specification.js'
+import { watchTraffic } from './traffic.js'
 
 export class Attempt {
   readonly #model: VercelLanguageModel
@@ -22,6 +24,8 @@ export class Attempt {
   readonly #history: string
   readonly #options: StreamOptions
   readonly #abort = new AbortController()
+  readonly #exchange: Exchange
+  #isMidText = false
   #restorer: Restorer | undefined
 
   constructor(model: VercelLanguageModel, config: VercelModelConfig, messages: Message[], options: StreamOptions) {
@@ -29,6 +33,7 @@ export class Attempt {
     this.#config = config
     this.#history = JSON.stringify(messages)
     this.#options = options
+    this.#exchange = new Exchange(config)
   }
 
   async *events(): AsyncGenerator<ModelStreamEvent> {
@@ -42,23 +47,31 @@ export class Attempt {
     let parts: ReadableStreamDefaultReader<StreamPart> | undefined
     try {
       signal.throwIfAborted()
-      result = await this.#wait(this.#send())
+      result = await this.#wait(watchTraffic(this.#model, signal, this.#exchange, () => this.#send()))
+      this.#exchange.opened(result.request?.body)
       parts = result.stream.getReader()
       while (!reply.stopReason) {
         const { done, value: part } = await this.#wait(parts.read())
         signal.throwIfAborted()
         if (done) throw cutShort()
         if (part.type === 'error') throw part.error
-        for (const event of reply.read(part)) yield* this.#restorer?.restore(event) ?? [event]
+        this.#notePlace(part)
+        for (const event of reply.read(part)) {
+          if (event.type === 'modelMessageStopEvent') this.#exchange.log?.finished(event.stopReason)
+          yield* this.#restorer?.restore(event) ?? [event]
+        }
       }
       const { stopReason, hasAnswer } = reply
       if (!hasAnswer) checked(() => rust().checkEmptyReply(this.#settings({}), this.#history, stopReason))
     } catch (thrown) {
       if (signal.aborted) throw toModelError(thrown, false, signal)
-      const error = await this.#classify(thrown, result !== undefined)
+      if (!this.#exchange.isWatched) await this.#askAboutRequest(thrown)
+      const error = this.#classify(thrown, result !== undefined)
       const isCut = error instanceof ModelNetworkError && error.kind === 'truncated'
-      throw (isCut && !reply.hasContent && this.#wrongContent(result)) || error
+      const wrongContent = isCut && !reply.hasContent && this.#wrongContent(result)
+      throw this.#exchange.disclose(wrongContent || error, thrown, [this.#model.modelId, this.#history])
     } finally {
+      this.#exchange.log?.close()
       parts?.cancel().catch(() => {})
       this.#abort.abort()
       this.#restorer?.dispose()
@@ -101,9 +114,22 @@ export class Attempt {
     }
   }
 
+  /** Some models write a blank line before they think or call a tool, so that does not start the text. */
+  #notePlace(part: StreamPart): void {
+    if (part.type === 'text-delta') this.#isMidText ||= /\S/.test(part.delta)
+    else if ((part.type as string) !== 'raw') this.#isMidText = false
+  }
+
   /** Only the time spent in here counts towards a stall. A cancel ends it even if the provider ignores the signal. */
   async #wait<T>(promise: Promise<T>): Promise<T> {
-    const call = { signal: this.#abort.signal, stallTimeoutMs: this.#config.stallTimeoutMs, newError }
+    const call = {
+      signal: this.#abort.signal,
+      stallTimeoutMs: this.#config.stallTimeoutMs,
+      earlierStalls: this.#options.earlierStalls,
+      isMidText: this.#isMidText,
+      exchange: this.#exchange,
+      newError,
+    }
     const wait = new Task<never, T>((wake) => rust().startForeignWait(call, promise, wake))
     try {
       return (await wait.next()).value
@@ -112,11 +138,15 @@ export class Attempt {
     }
   }
 
-  async #classify(thrown: unknown, isMidReply: boolean): Promise<ModelError> {
-    if (thrown instanceof ModelError) return thrown
-    const headers = { ...(await this.#wait(headersOf(this.#model)).catch(() => ({}))), ...this.#config.headers }
+  async #askAboutRequest(thrown: unknown): Promise<void> {
+    const { url, requestBodyValues: body } = isObject(thrown) ? thrown : ({} as Record<string, unknown>)
+    const headers = await this.#wait(headersOf(this.#model)).catch(() => undefined)
+    this.#exchange.hearsay({ body, headers: { ...headers }, ...(typeof url === 'string' && { url }) })
+  }
+
+  #classify(thrown: unknown, isMidReply: boolean): ModelError {
     return classify(thrown, {
-      settings: this.#settings({ connection: { headers, baseUrl: isObject(thrown) ? thrown.url : undefined } }),
+      settings: this.#settings({ connection: this.#exchange.connection }),
       history: this.#history,
       isMidReply,
       remember: (state) => {

@@ -27,8 +27,13 @@ export interface VercelModelConfig extends BaseModelConfig, SchemaConfig {
   providerOptions?: ProviderData
   /** Prompt caching, on the Anthropic, Bedrock and OpenAI providers. */
   cacheConfig?: CacheConfig
-  /** How long the provider may give no stream part before the attempt fails as `stalled`. The default is 600,000 ms. */
+  /**
+   * How long the provider may be silent before the attempt fails as `stalled`. The default is 600,000 ms, but in
+   * mid-text 45,000 ms, and four times as long after each stall.
+   */
   stallTimeoutMs?: number
+  /** Whether an endpoint that never answers may be sent keyless probes, to find out why. The default is true. */
+  diagnose?: boolean
 }
 
 export interface VercelModelOptions extends VercelModelConfig {
@@ -60,6 +65,7 @@ export const configRules = {
   maxEventBytes: is.positiveInteger,
   maxReplyBytes: is.positiveInteger,
   stallTimeoutMs: is.positiveInteger,
+  diagnose: is.boolean,
   abortSignal: is.instanceOf(AbortSignal, 'an AbortSignal'),
   providerOptions: is.recordOf(is.object),
   cacheConfig: cacheConfigRule,

@@ -1,7 +1,6 @@
 // Reads what an AI SDK provider throws or streams as an error, for Rust to classify.
 import { ModelAuthError, ModelError, ModelNetworkError } from '../../errors.js'
 import { isObject } from '../../options.js'
-import { redact } from '../../redact.js'
 import { rust } from '../../runtime/wasm.js'
 import { type FailureFields, newError, toModelError } from '../failure.js'
 import { cutShort } from './parts.js'
@@ -27,8 +26,7 @@ export function classify(thrown: unknown, scene: Scene): ModelError {
     // With no cause, since that quotes the value.
     return new ModelError('The key, or another header, holds a line break or a character that HTTP does not allow.')
   }
-  const { headers, baseUrl: url } = JSON.parse(scene.settings).connection
-  return redact(read(thrown, scene), { headers, url })
+  return read(thrown, scene)
 }
 
 function read(thrown: unknown, scene: Scene): ModelError {

@@ -26,6 +26,7 @@ export interface Item {
 
 export interface StreamResult {
   stream: ReadableStream<StreamPart>
+  request?: { body?: unknown }
   response?: { headers?: Record<string, string> }
 }
 

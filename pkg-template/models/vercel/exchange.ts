@@ -1,0 +1,100 @@
+// What is known of one call's request, and how errors and logs show it.
+import { ModelAuthError, type ModelError } from '../../errors.js'
+import { isObject } from '../../options.js'
+import { encodeSecrets, redact, type Secrets } from '../../redact.js'
+import { rust } from '../../runtime/wasm.js'
+import { leadsOf } from '../failure.js'
+import { RequestLog } from '../request-log.js'
+import type { VercelModelConfig } from './config.js'
+import { showsKey, suspectedKeys } from './secrets.js'
+import type { SentRequest, Watcher } from './traffic.js'
+
+export class Exchange implements Watcher {
+  readonly log = RequestLog.start()
+  /** Rust reads it, to tell a stall. */
+  heardAtMs: number | undefined
+  /** Whether the request was seen as it went. If not, it is known only by what the provider says afterwards. */
+  isWatched = false
+  #request: Partial<SentRequest> | undefined
+  readonly #config: VercelModelConfig
+
+  constructor(config: VercelModelConfig) {
+    this.#config = config
+  }
+
+  sent(request: SentRequest): void {
+    this.isWatched = true
+    this.#request = request
+    this.#logRequest(this.#secrets)
+  }
+
+  answered(status: number): void {
+    this.log?.answered(status)
+  }
+
+  heard(): void {
+    this.heardAtMs = Date.now()
+  }
+
+  /** For a request that was not watched. What was said first stands. */
+  hearsay(request: Partial<SentRequest>): void {
+    this.#request = { ...request, ...this.#request }
+  }
+
+  /** The provider has given its stream. */
+  opened(body: unknown): void {
+    if (this.isWatched) return
+    this.hearsay({ body })
+    this.#logRequest(this.#secrets)
+  }
+
+  /** As Rust's classifier takes it. */
+  get connection(): object {
+    const { url, headers } = this.#secrets
+    return { baseUrl: url, headers, hidesKey: !showsKey(headers) }
+  }
+
+  /** Adds what is known of the request, and takes the keys out. `harmless` are texts that hold no key. */
+  disclose(error: ModelError, thrown: unknown, harmless: string[]): ModelError {
+    const { body, headers = {}, isDirect } = this.#request ?? {}
+    // Asked afterwards, a provider may give another key than the one that was refused.
+    const isKeyKnown = showsKey(this.#secrets.headers) && (this.isWatched || !(error instanceof ModelAuthError))
+    const credentials = isKeyKnown ? [] : suspectedKeys(thrown, [this.#url ?? '', ...harmless])
+    const secrets = { ...this.#secrets, credentials: { ...credentials } }
+
+    if (isObject(thrown) && thrown.requestBodyValues) {
+      // It may be huge, so it is cleaned only if someone looks.
+      const values = thrown.requestBodyValues
+      Reflect.defineProperty(thrown, 'requestBodyValues', { get: () => redact(values, secrets), enumerable: false })
+    }
+    if (body) Reflect.set(error, 'requestBody', showBody(body, secrets))
+    if (this.isWatched && !error.url) Reflect.set(error, 'url', this.#url)
+    const disclosed = redact(error, secrets)
+    if (isDirect && this.#config.diagnose !== false) {
+      leadsOf(disclosed).probeHeaders = Object.keys(headers).filter((name) => name !== 'content-type')
+    }
+
+    if (!this.log?.hasSent) this.#logRequest(secrets)
+    if (disclosed.statusCode) this.answered(disclosed.statusCode)
+    this.log?.failed(disclosed.message)
+    return disclosed
+  }
+
+  get #url(): string | undefined {
+    return this.#request?.url?.split('?')[0]
+  }
+
+  get #secrets(): Secrets & { headers: object } {
+    const { headers, providerOptions: options } = this.#config
+    return { url: this.#request?.url, headers: { ...this.#request?.headers, ...headers }, options }
+  }
+
+  #logRequest(secrets: Secrets): void {
+    this.log?.sent(redact(this.#url ?? 'unknown', secrets), showBody(this.#request?.body, secrets))
+  }
+}
+
+function showBody(body: unknown, secrets: Secrets): string | undefined {
+  if (!body) return undefined
+  return rust().showRequestBody(encodeSecrets(secrets), typeof body === 'string' ? body : JSON.stringify(body))
+}
