@@ -4,7 +4,7 @@ import { after, before, test } from 'node:test'
 import { createProject, run, serveWith } from '../packaging/project.js'
 import { startBrowser } from '../support/browser.js'
 import * as chat from '../support/chat-wire.js'
-import { holdAfter, inTurn, send, sendJson, startServer } from '../support/server.js'
+import { holdAfter, inTurn, resetAfter, send, sendJson, startServer } from '../support/server.js'
 
 let browser
 before(async () => {
@@ -19,6 +19,7 @@ for (const app of ['plain', 'react']) {
       inTurn(
         send(chat, chat.toolCallReply({ name: 'get_time' })),
         send(chat, answer.slice(0, 2)),
+        resetAfter(chat, answer.slice(0, 2)),
         send(chat, answer),
         sendJson(400, { error: { message: 'No such model' } }),
         holdAfter(chat, chat.textReply('Once upon').slice(0, 2)),
@@ -35,7 +36,8 @@ for (const app of ['plain', 'react']) {
 
     await page.getByLabel('Message').fill('What time is it?')
     await press('Send')
-    await page.locator('.complete', { hasText: 'noon' }).waitFor()
+    // Sooner than a stall would end the reply whose socket was dropped.
+    await page.locator('.complete', { hasText: 'noon' }).waitFor({ timeout: 40_000 })
 
     await page.getByLabel('Message').fill('A story')
     await press('Send')
@@ -49,5 +51,12 @@ for (const app of ['plain', 'react']) {
     assert.deepEqual(shown, ['What time is it?', '[get_time: success]', 'It is <b>noon</b>.', 'A story', 'Once upon'])
     const [{ path, headers }] = model.requests
     assert.deepEqual([path, headers.authorization], ['/v1/chat/completions', 'Bearer dummy-key'])
+
+    await model.close()
+    await page.getByLabel('Message').fill('Hello?')
+    await press('Send')
+    // While it is still retrying, so long before it gives up.
+    const isDown = new RegExp(`^retrying: .*The model server at ${model.url} is down`)
+    await page.getByRole('status').getByText(isDown).waitFor()
   })
 }
