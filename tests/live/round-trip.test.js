@@ -1,41 +1,43 @@
-// A tool round trip from a page to a real model.
+// A tool round trip from a page to a real model, whose server has to allow cross-origin requests.
 //
-//   BELAY_LIVE_URL=http://127.0.0.1:8080/v1 npm run test:live
+//   BELAY_LIVE_PROTOCOL=anthropic BELAY_LIVE_URL=… BELAY_LIVE_KEY=… BELAY_LIVE_MODEL=… npm run test:live
 //
-// BELAY_LIVE_KEY and BELAY_LIVE_MODEL are for servers that care. The server has to allow cross-origin requests.
+// Only the URL is required. docs/testing.md has the values for each provider.
 import assert from 'node:assert/strict'
 import { after, before, test } from 'node:test'
 import { startBrowser } from '../support/browser.js'
 
-const baseURL = process.env.BELAY_LIVE_URL?.trim()
-const apiKey = process.env.BELAY_LIVE_KEY || 'no-key'
-const modelId = process.env.BELAY_LIVE_MODEL?.trim() || 'default'
+const setting = (name) => process.env[`BELAY_LIVE_${name}`]?.trim() || undefined
+const [baseURL, apiKey] = [setting('URL'), setting('KEY')]
 
-if (!/^https?:\/\//i.test(baseURL ?? '')) {
-  console.error('Set BELAY_LIVE_URL to the base URL of an OpenAI-compatible server, such as http://127.0.0.1:8080/v1')
+const PROTOCOLS = {
+  chat: ['openai', 'OpenAIModel', { api: 'chat', clientConfig: { baseURL } }],
+  responses: ['openai', 'OpenAIModel', { clientConfig: { baseURL } }],
+  anthropic: ['anthropic', 'AnthropicModel', { clientConfig: { baseURL } }],
+  google: ['google', 'GoogleModel', { clientConfig: { httpOptions: { baseUrl: baseURL } } }],
+  bedrock: ['bedrock', 'BedrockModel', { clientConfig: { endpoint: baseURL } }],
+}
+
+// By default, those that llama.cpp speaks.
+const names = (setting('PROTOCOL') ?? 'chat,responses,anthropic').toLowerCase().match(/[^\s,]+/g) ?? ['']
+
+if (!/^https?:\/\/./i.test(baseURL ?? '')) {
+  stop("Set BELAY_LIVE_URL to the server's base URL, such as http://127.0.0.1:8080/v1")
+}
+for (const name of names.filter((name) => !Object.hasOwn(PROTOCOLS, name))) {
+  stop(`BELAY_LIVE_PROTOCOL has "${name}", but takes only ${Object.keys(PROTOCOLS).join(', ')}`)
+}
+
+function stop(message) {
+  console.error(message)
   process.exit(1)
 }
 
-const PROTOCOLS = [
-  {
-    name: 'Chat Completions',
-    module: 'belay-agents/models/openai',
-    className: 'OpenAIModel',
-    options: { api: 'chat', apiKey, modelId, temperature: 0, maxTokens: 500, clientConfig: { baseURL } },
-  },
-  {
-    name: 'Responses',
-    module: 'belay-agents/models/openai',
-    className: 'OpenAIModel',
-    options: { apiKey, modelId, temperature: 0, maxTokens: 500, clientConfig: { baseURL } },
-  },
-  {
-    name: 'Messages',
-    module: 'belay-agents/models/anthropic',
-    className: 'AnthropicModel',
-    options: { apiKey, modelId, temperature: 0, maxTokens: 500, clientConfig: { baseURL } },
-  },
-]
+// A hosted model may think before it answers. A local one may be tiny, and need the call spelled out.
+const { prompt, maxTokens } = apiKey
+  ? { prompt: 'What time is it in Paris? Use get_time, and give the time as it does.', maxTokens: 4000 }
+  : { prompt: 'Call get_time for Paris with a <tool_call>.', maxTokens: 500 }
+const common = { apiKey: apiKey ?? 'no-key', modelId: setting('MODEL') ?? 'default', temperature: 0, maxTokens }
 
 let browser
 before(async () => {
@@ -43,10 +45,11 @@ before(async () => {
 })
 after(() => browser?.close())
 
-for (const protocol of PROTOCOLS) {
-  test(`${protocol.name}: a real model calls a tool and words its result`, { timeout: 300_000 }, async (t) => {
+for (const name of names) {
+  const [subpath, className, options] = PROTOCOLS[name]
+  test(`${name}: a real model calls a tool and words its result`, { timeout: 300_000 }, async (t) => {
     const page = await browser.newPage()
-    const run = await page.evaluate(askForTheTime, protocol)
+    const run = await page.evaluate(askForTheTime, { subpath, className, options: { ...common, ...options }, prompt })
     t.diagnostic(`The model said: ${run.answer}`)
 
     assert.equal(run.stopReason, 'endTurn')
@@ -59,10 +62,10 @@ for (const protocol of PROTOCOLS) {
 }
 
 /** Runs in the page. */
-async function askForTheTime({ module, className, options }) {
+async function askForTheTime({ subpath, className, options, prompt }) {
   const { Agent, tool } = await import('belay-agents')
   const { z } = await import('zod')
-  const { [className]: LiveModel } = await import(module)
+  const { [className]: LiveModel } = await import(`belay-agents/models/${subpath}`)
 
   const toolInputs = []
   const getTime = tool({
@@ -78,8 +81,7 @@ async function askForTheTime({ module, className, options }) {
 
   let streamed = ''
   let result
-  // Spelled out so that even a model of 135 million parameters makes the call.
-  for await (const event of agent.stream('Call get_time for Paris with a <tool_call>.', { limits: { turns: 4 } })) {
+  for await (const event of agent.stream(prompt, { limits: { turns: 4 } })) {
     if (event.type === 'modelStreamUpdateEvent' && event.event.delta?.type === 'textDelta') {
       streamed += event.event.delta.text
     }
