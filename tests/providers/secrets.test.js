@@ -103,11 +103,13 @@ test('where the key is known only by its shape, names and addresses stay', async
 })
 
 test("a custom model's error loses a bearer token", async () => {
-  class Custom extends Model {
-    getConfig = () => ({})
-    stream() {
-      throw deepError(`Bearer ${DUMMY_KEY}`)
+  for (const thrown of [deepError(`Bearer ${DUMMY_KEY}`), new ModelError(`Sent Bearer ${DUMMY_KEY}`)]) {
+    class Custom extends Model {
+      getConfig = () => ({})
+      stream() {
+        throw thrown
+      }
     }
+    assertClean(await failureOf(new Custom()))
   }
-  assertClean(await failureOf(new Custom()))
 })

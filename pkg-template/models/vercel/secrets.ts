@@ -6,6 +6,9 @@ const NO_KEY = /\b(arn:|\w+:\/\/)[^\s"?]*|\\[nrt]/g
 
 const LONG_WORD = /[\w+/-]{16,}=*/g
 
+/** A web page has any number of them, and each costs a search of the whole request. */
+const MOST_WORDS = 64
+
 export function showsKey(headers: object): boolean {
   return Object.keys(headers).some((name) => /auth|key/i.test(name))
 }
@@ -13,8 +16,8 @@ export function showsKey(headers: object): boolean {
 /** The words of an error that may be a key: long, of letters and digits, and not in any of the `harmless` texts. */
 export function suspectedKeys(thrown: unknown, harmless: string[]): string[] {
   const said = wordsOf(thrown).replaceAll('\\/', '/').replace(NO_KEY, ' ')
-  const words = [...new Set(said.match(LONG_WORD))]
-  return words.filter((word) => /\d/.test(word) && /[a-z]/i.test(word) && !harmless.some((text) => text.includes(word)))
+  const words = [...new Set(said.match(LONG_WORD))].filter((word) => /\d/.test(word) && /[a-z]/i.test(word))
+  return words.slice(0, MOST_WORDS).filter((word) => !harmless.some((text) => text.includes(word)))
 }
 
 /** What a server or a `fetch` said, in an error and its causes. */
