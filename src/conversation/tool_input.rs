@@ -1,7 +1,6 @@
 //! A tool call's input, from servers that do not simply stream its JSON once.
 
 use crate::json::{Json, JsonError, Text, TextBuffer};
-use crate::object;
 
 /// A piece of input as JSON text. Some servers send the object itself.
 pub fn piece(json: &Json) -> Option<Text> {
@@ -17,8 +16,6 @@ pub fn join(pieces: &[Text]) -> Text {
 /// The input that all of a call's pieces make. Pieces that are JSON as they stand are never read in another way.
 pub fn parse(pieces: &[Text]) -> Result<Json, JsonError> {
     match Json::parse(&join(pieces).decode()) {
-        // How some servers say that there are no arguments.
-        Ok(Json::Null) => Ok(object! {}),
         Err(error @ JsonError::Malformed { .. }) => Statements::of(pieces).value().cloned().ok_or(error),
         parsed => parsed,
     }

@@ -42,7 +42,6 @@ const PIECES = {
   'after a stand-in': [['{}', '{"x"', ':1}'], ONCE],
   'before a stand-in': [[X, '{}'], ONCE],
   'as objects': [[{}, { x: 1 }], ONCE],
-  'that are null': [['null'], ['find{}']],
   'that only look cumulative': [['{"x":', '{"x":1}', '}'], ['find{"x":{"x":1}}']],
   'with braces in a string': [['{"x":"\\"}', '{}', '"}', '{"x":"\\"}{}"}'], ['find{"x":"\\"}{}"}']],
   'that disagree, which run nothing': [[X, Y], []],
