@@ -107,6 +107,8 @@ pub struct Details {
     /// The server's own word on retrying, which overrules the class.
     pub retryable: Option<bool>,
     pub repair: Option<Repair>,
+    /// For a refusal that content may have caused: what `retry::ContentSearch` begins with.
+    pub suspects: Json,
     /// The names of the request's headers, if its endpoint may be probed.
     pub probe_headers: Option<Vec<String>>,
     pub url: Option<String>,

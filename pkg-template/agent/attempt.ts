@@ -104,7 +104,7 @@ async function* callModel(
 }
 
 function optionsFor(request: InvokeModelContext, earlierStalls: number): StreamOptions {
-  const { agent, systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks } = request
+  const { agent, systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks, trial } = request
   return {
     cancelSignal: agent.cancelSignal,
     modelState: agent.modelState,
@@ -113,6 +113,7 @@ function optionsFor(request: InvokeModelContext, earlierStalls: number): StreamO
     ...(toolChoice && { toolChoice }),
     ...(dynamicTrailingBlocks && { dynamicTrailingBlocks }),
     ...(earlierStalls > 0 && { earlierStalls }),
+    ...(trial && { trial }),
     ...(agent.sessionManager && { agentMetadata: { sessionId: agent.sessionId } }),
   }
 }

@@ -53,7 +53,8 @@ export function buildEvent({ type, data }: DescribedEvent, host: RunHost): Agent
   if (event.type === 'beforeModelCallEvent') host.projection.attachTo(event)
   if (event.type === 'afterModelCallEvent') trace.endAttempt(event)
   if (event.type === 'modelRetryEvent') trace.announceRetry(event)
-  return data.retry ? Object.assign(event, { retry: true }) : event
+  if (event.type === 'afterModelCallEvent' && data.retry) event.retry = planFor(event).isRepair = true
+  return event
 }
 
 /** A hook that was given up may be a guard, so what it was judging stays out of the history. */

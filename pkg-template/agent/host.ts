@@ -8,9 +8,12 @@ import {
   ToolResultBlock,
   type ToolResultContent,
 } from '../content/index.js'
-import { CancelledError, type RetryHistory, StructuredOutputError } from '../errors.js'
-import { leadsOf, newError } from '../models/failure.js'
+import { CancelledError, ModelError, type RetryHistory, StructuredOutputError } from '../errors.js'
+import type { AgentStreamEvent } from '../hooks/events.js'
+import { addSentence, leadsOf, newError } from '../models/failure.js'
 import type { Model } from '../models/model.js'
+import { remember } from '../models/model-state.js'
+import type { ReplyItem } from '../models/reply.js'
 import type { Usage } from '../models/stream-events.js'
 import { RunTrace } from '../telemetry/run-trace.js'
 import { errorResult, type Tool, type ToolUse } from '../tools/index.js'
@@ -50,6 +53,7 @@ export class RunHost {
   readonly trace: RunTrace
   readonly grace: Grace
   readonly newError = newError
+  readonly leadsOf = leadsOf
   readonly errorResult = errorResult
   readonly toolCalls = toolCalls
   readonly projection = new Projection()
@@ -195,7 +199,8 @@ export class RunHost {
     return projection.countWhole(model, agent.messages, this.#prompt())
   }
 
-  startAttempt(asksForOutput: boolean, forcesOutput: boolean, earlierStalls: number): unknown {
+  /** `trial` is JSON text. */
+  startAttempt(asksForOutput: boolean, forcesOutput: boolean, earlierStalls: number, trial?: string): unknown {
     const { agent, model, invocationState, outputTool } = this
     this.streamed = new Streamed()
     this.#partialMessage = undefined
@@ -206,6 +211,7 @@ export class RunHost {
       messages,
       ...this.#prompt(),
       invocationState,
+      ...(trial && { trial: JSON.parse(trial) }),
       ...(outputTool && asksForOutput && { messages: outputTool.remind(messages), dynamicTrailingBlocks: 1 }),
       ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
     }
@@ -219,8 +225,16 @@ export class RunHost {
     this.trace.addModelCall(usage ? JSON.parse(usage) : this.streamed?.usage)
   }
 
-  repairOf(error: Error): string | undefined {
-    return leadsOf(error).repair
+  hasContent(batch: (ReplyItem | AgentStreamEvent)[]): boolean {
+    return batch.some((item) => ('event' in item ? item.event : item).type !== 'modelMessageStartEvent')
+  }
+
+  remember(state: string): void {
+    remember(this.agent.modelState, state)
+  }
+
+  withAdvice(error: ModelError, sentence: string): ModelError {
+    return new ModelError(addSentence(error.message, sentence), { ...error, cause: error.cause })
   }
 
   inquiryInto(error: Error): Inquiry | undefined {

@@ -1,5 +1,5 @@
 import { type Diagnosis, ModelNetworkError } from '../errors.js'
-import { leadsOf } from '../models/failure.js'
+import { addSentence, leadsOf } from '../models/failure.js'
 import type { Model } from '../models/model.js'
 import { NativeModel } from '../models/native.js'
 import { modelsThatAnswered } from '../retry/plan.js'
@@ -27,7 +27,7 @@ export function inquiryInto(error: unknown, model: Model): Inquiry | undefined {
     report(diagnosis, advice) {
       // A later report replaces an earlier one.
       leads.bareMessage ??= error.message
-      const message = `${leads.bareMessage.replace(/(?<![.!?])$/, '.')} ${advice}`
+      const message = addSentence(leads.bareMessage, advice)
       const stack = error.stack?.replace(error.message, () => message)
       Reflect.deleteProperty(error, 'diagnosis')
       Object.assign(error, { message, stack }, diagnosis && { diagnosis }, diagnosis === 'csp' && { kind: 'blocked' })

@@ -1,10 +1,14 @@
 import type { LocalAgent, Plugin } from '../agent/types.js'
+import { definedFields } from '../content/json.js'
 import { ContextWindowOverflowError } from '../errors.js'
 import { AfterModelCallEvent, BeforeInvocationEvent, BeforeModelCallEvent, ModelRetryEvent } from '../hooks/events.js'
 import { logger } from '../logging.js'
-import type { Model } from '../models/model.js'
+import { estimateTokens, type Model } from '../models/model.js'
+import { NativeModel } from '../models/native.js'
 import * as is from '../options.js'
+import { planFor } from '../retry/plan.js'
 import { rust } from '../runtime/wasm.js'
+import { Reductions } from './reductions.js'
 
 export interface ProactiveCompressionConfig {
   /** The share of the model's context window at which to reduce the history: above 0, and at most 1. */
@@ -14,7 +18,8 @@ export interface ProactiveCompressionConfig {
 export interface ConversationManagerOptions {
   /**
    * Reduces the history before a call that would fill 70% of the model's context window, or the share that you give.
-   * By default a history is reduced when the model refuses it, and not before.
+   * By default a history is reduced when the model refuses it, or when it exceeds a `contextWindowLimit` that you have
+   * set. With `false`, only when it is refused.
    */
   proactiveCompression?: boolean | ProactiveCompressionConfig
 }
@@ -26,6 +31,8 @@ export interface ConversationManagerReduceOptions {
   /** The model's refusal, if that is why the history has to shrink. */
   error?: ContextWindowOverflowError
 }
+
+type Reduce = (options: Omit<ConversationManagerReduceOptions, 'agent'>) => Promise<boolean>
 
 const DEFAULT_THRESHOLD = 0.7
 
@@ -43,6 +50,7 @@ export abstract class ConversationManager implements Plugin {
   abstract readonly name: string
   /** The share of the context window at which the history is reduced ahead of a call, if it ever is. */
   protected readonly _compressionThreshold: number | undefined
+  readonly #keepsToStatedWindow: boolean
 
   constructor(options?: ConversationManagerOptions) {
     // Other keys are a subclass's own.
@@ -52,6 +60,7 @@ export abstract class ConversationManager implements Plugin {
       { proactiveCompression },
       { proactiveCompression: proactiveCompressionRule() },
     )
+    this.#keepsToStatedWindow = proactiveCompression !== false
     if (proactiveCompression === true) this._compressionThreshold = DEFAULT_THRESHOLD
     else if (proactiveCompression) this._compressionThreshold = proactiveCompression.compressionThreshold
   }
@@ -64,27 +73,64 @@ export abstract class ConversationManager implements Plugin {
 
   /** Sets up recovery from overflow, and proactive compression. An override must call `super.initAgent(agent)`. */
   initAgent(agent: LocalAgent): void {
-    this.#recoverFromOverflow(agent)
-    if (this._compressionThreshold !== undefined) this.#compressAhead(agent, this._compressionThreshold)
+    const reductions = new Reductions(agent)
+    const reduce: Reduce = (options) => reductions.make(() => this.reduce({ agent, ...options }))
+    this.#recoverFromOverflow(agent, reduce, reductions)
+    if (this._compressionThreshold !== undefined) this.#compressAhead(agent, reduce, this._compressionThreshold)
+    if (this.#keepsToStatedWindow) this.#keepToStatedWindow(agent, reduce, reductions)
   }
 
-  #recoverFromOverflow(agent: LocalAgent): void {
+  #recoverFromOverflow(agent: LocalAgent, reduce: Reduce, reductions: Reductions): void {
     let lastSize: number | undefined
     agent.addHook(AfterModelCallEvent, async (event) => {
       const { error, model, attemptCount } = event
       if (attemptCount === 1) lastSize = undefined
-      if (!(error instanceof ContextWindowOverflowError)) return
-      if (await this.reduce({ agent, model, error })) {
+      if (!(error instanceof ContextWindowOverflowError) || planFor(event).isRepair) return
+      if (await reduce({ model, error })) {
         const size = JSON.stringify(agent.messages).length
         if (rust().isRecovering(attemptCount, size, lastSize)) event.retry = true
         lastSize = size
       }
       // The loop then ends as cancelled, and not with the overflow.
       if (agent.cancelSignal?.aborted) event.retry = true
+      // At once, since a router may now turn to a model that takes the whole history.
+      if (!event.retry) reductions.undo()
     })
   }
 
-  #compressAhead(agent: LocalAgent, threshold: number): void {
+  /** Some servers cut a prompt that is too long and say nothing, so a window that the app has stated is kept to here. */
+  #keepToStatedWindow(agent: LocalAgent, reduce: Reduce, reductions: Reductions): void {
+    agent.addHook(BeforeModelCallEvent, async (event) => {
+      const { model } = event
+      const limit = NativeModel.statedWindow(model)
+      if (!limit) return
+      const toolSpecs = agent.toolRegistry.list().map((tool) => tool.toolSpec)
+      const estimate = () => estimateTokens(agent.messages, { ...definedFields(agent, 'systemPrompt'), toolSpecs })
+      let [tokens, before] = [estimate(), Number.POSITIVE_INFINITY]
+      // The server's own count is the better one, until a reduction outdates it.
+      const missed = reductions.arePending ? 0 : Math.max(0, (event.projectedInputTokens ?? 0) - tokens)
+      while (tokens + missed > limit && tokens < before && (await this.#tryAhead(reduce, model))) {
+        before = tokens
+        tokens = estimate()
+      }
+      if (tokens <= limit) return
+      reductions.undo()
+      logger.warn(
+        `context_window_limit=<${limit}> tokens=<${tokens}> | the input does not fit, and the server may cut it`,
+      )
+    })
+  }
+
+  async #tryAhead(reduce: Reduce, model: Model): Promise<boolean> {
+    try {
+      return await reduce({ model })
+    } catch (error) {
+      logger.warn(`conversation_manager=<${this.name}> error=<${error}> | the history could not be reduced ahead`)
+      return false
+    }
+  }
+
+  #compressAhead(agent: LocalAgent, reduce: Reduce, threshold: number): void {
     // The token count stays high until a reply reports a new one, so reducing at each retry would let a flaky network
     // eat the history. A call gets one reduction, and one try at it on each model.
     let tried: { model: Model; didReduce: boolean } | undefined
@@ -100,12 +146,7 @@ export abstract class ConversationManager implements Plugin {
       isRetry = false
       if (tried?.didReduce || tried?.model === model) return
       if (tokens === undefined || model.estimateUtilization(tokens) < threshold) return
-      tried = { model, didReduce: false }
-      try {
-        tried.didReduce = await this.reduce({ agent, model })
-      } catch (error) {
-        logger.warn(`conversation_manager=<${this.name}> error=<${error}> | the history could not be reduced ahead`)
-      }
+      tried = { model, didReduce: await this.#tryAhead(reduce, model) }
     })
   }
 }

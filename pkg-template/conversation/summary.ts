@@ -22,6 +22,9 @@ saying that this is a summary of its earlier part. Do not continue the conversat
 
 const REQUEST = 'Now write your notes on the conversation above.'
 
+/** What models have refused, which the writer of a summary shares with the agent. */
+const REFUSED_KEY = 'belay:refused'
+
 /** Any other ending leaves a refusal or a fragment, which must not take the place of real messages. */
 const WHOLE_ENDINGS = ['endTurn', 'stopSequence']
 
@@ -36,10 +39,12 @@ export async function summarize(
   systemPrompt = INSTRUCTIONS,
 ): Promise<Message | undefined> {
   const loans = (allInternals.get(agent)?.retryStrategies ?? []).map((strategy) => new StrategyLoan(strategy))
+  const refused = agent.modelState?.get(REFUSED_KEY)
   const writer = new Agent({
     name: 'summarizer',
     model,
     messages,
+    ...(refused && { modelState: { [REFUSED_KEY]: refused } }),
     systemPrompt,
     retryStrategy: loans,
     ...(!model.stateful && { conversationManager: new NullConversationManager() }),
@@ -58,5 +63,7 @@ export async function summarize(
     return new Message({ role: 'user', content })
   } finally {
     for (const loan of loans) loan.end()
+    const learnt = writer.modelState.get(REFUSED_KEY)
+    if (learnt) agent.modelState?.set(REFUSED_KEY, learnt)
   }
 }

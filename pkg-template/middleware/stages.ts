@@ -18,6 +18,8 @@ export interface InvokeModelContext {
   readonly projectedInputTokens?: number
   /** How many blocks at the end of the last message change from call to call, and so should not be cached. */
   readonly dynamicTrailingBlocks?: number
+  /** @internal The changes to try, while the loop looks for what the model refuses. */
+  readonly trial?: string[]
 }
 
 export interface InvokeModelResult {

@@ -14,6 +14,7 @@ export interface FailureFields extends Omit<ModelErrorOptions, 'responseHeaders'
   message: string
   responseHeaders?: [string, string][]
   repair?: string
+  suspects?: string
   probeHeaders?: string[]
 }
 
@@ -21,6 +22,8 @@ export interface FailureFields extends Omit<ModelErrorOptions, 'responseHeaders'
 interface Leads {
   /** The repair that the failed attempt made, which earns its call one more try. */
   repair?: string | undefined
+  /** For a refusal that content may have caused: what Rust needs to find that content, as JSON text. */
+  suspects?: string | undefined
   /** The names of the request's headers, if its endpoint may be probed. */
   probeHeaders?: string[] | undefined
   /** The message before a diagnosis was added to it. */
@@ -38,14 +41,18 @@ export function leadsOf(error: Error): Leads {
 export function newError(fields: FailureFields, cause?: unknown): ModelError {
   // A user's `fetch` or key function may throw an error that says for itself what it is.
   if (cause instanceof ModelError) return cause
-  const { class: name, message, repair, probeHeaders, responseHeaders: headers } = fields
+  const { class: name, message, repair, suspects, probeHeaders, responseHeaders: headers } = fields
   const options = { ...fields, cause, responseHeaders: headers && Object.fromEntries(headers) }
   const error =
     name in ERROR_CLASSES
       ? new ERROR_CLASSES[name as keyof typeof ERROR_CLASSES](message, options)
       : new ModelNetworkError(message, { ...options, kind: name as ModelNetworkErrorKind })
-  leads.set(error, { repair, probeHeaders })
+  leads.set(error, { repair, suspects, probeHeaders })
   return error
+}
+
+export function addSentence(message: string, sentence: string): string {
+  return `${message.replace(/(?<![.!?])$/, '.')} ${sentence}`
 }
 
 /** Classifies what a model written in JavaScript threw. */

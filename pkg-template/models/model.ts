@@ -63,6 +63,8 @@ export interface StreamOptions extends CountTokensOptions {
   agentMetadata?: { sessionId?: string }
   /** @internal How many attempts at this call have stalled. Each makes the next more patient. */
   earlierStalls?: number
+  /** @internal The changes to try, while the loop looks for what the model refuses. */
+  trial?: string[]
 }
 
 export interface StreamAggregatedResult {

@@ -8,6 +8,7 @@ import { type Connection, type Credentials, headerEntries } from './connection.j
 import { newError } from './failure.js'
 import { knownContextLimit } from './known-models.js'
 import { type BaseModelConfig, type CountTokensOptions, Model, type StreamOptions } from './model.js'
+import { remember } from './model-state.js'
 import { ReplyBuilder } from './reply.js'
 import { RequestLog } from './request-log.js'
 import { type SchemaConfig, structuredOutputRule } from './schemas.js'
@@ -130,6 +131,11 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
     return model.countTokens === stock.countTokens && #call in model && !model.#countsNatively
   }
 
+  /** @internal The `contextWindowLimit` that the app has set, as against one that Belay knows by the model's id. */
+  static statedWindow(model: Model): number | undefined {
+    return #config in model ? model.#config.contextWindowLimit : undefined
+  }
+
   get #countsNatively(): boolean {
     return this.#canCountTokens && 'useNativeTokenCount' in this.#config && Boolean(this.#config.useNativeTokenCount)
   }
@@ -177,9 +183,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
       setClockOffset: (ms) => {
         this.#clockOffsetMs = ms
       },
-      remember(state) {
-        for (const [key, value] of Object.entries(JSON.parse(state))) modelState?.set(key, value)
-      },
+      remember: (state) => remember(modelState, state),
       warn: warnOnce,
       // Rust has cleaned the fields, but not what a user's function threw.
       newError: (fields, cause) =>

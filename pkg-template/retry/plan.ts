@@ -4,6 +4,8 @@ import type { AfterModelCallEvent } from '../hooks/events.js'
 import type { Model } from '../models/model.js'
 
 export interface RetryPlan {
+  /** The loop itself means to repeat the call, with a request that it has changed. */
+  isRepair?: boolean
   waitMs?: number | undefined
   /** End the wait early if the browser comes back online. */
   untilOnline?: boolean

@@ -78,6 +78,8 @@ export class RunTrace {
   }
 
   startAttempt({ model, messages, systemPrompt }: InvokeModelContext): void {
+    // The trials that follow a refusal of content are one attempt.
+    if (this.#attempt && this.#open.has(this.#attempt)) return
     const span = Span.start('chat', this.#cycle?.span, () => operation('chat', model.modelId))
     this.#attempt = this.#begin('stream_messages', {}, span)
     const system = typeof systemPrompt === 'string' ? [{ text: systemPrompt }] : systemPrompt

@@ -49,11 +49,18 @@ pub trait Host: Sized {
     fn latest_usage(&self) -> Outcome<Option<(Usage, usize)>, Self>;
     /// Counts the whole request, or only so many messages at the history's end. `None` if the model could not.
     async fn count_tokens(&self, last: Option<usize>) -> Option<u64>;
-    fn start_attempt(&self, insistence: Insistence) -> Outcome<Self::Attempt, Self>;
+    /// `trial` lists the changes that a `ContentSearch` wants tried, and is otherwise absent.
+    fn start_attempt(&self, insistence: Insistence, trial: &Json) -> Outcome<Self::Attempt, Self>;
     async fn pull(&self, attempt: &mut Self::Attempt) -> Outcome<Pulled<Self::Value, ModelReply<Self::Value>>, Self>;
+    /// Whether a batch has more than the start of a message.
+    fn has_content(&self, batch: &Self::Value) -> bool;
+    /// Puts these members in `modelState`.
+    fn remember(&self, state: &Json) -> Outcome<(), Self>;
     /// Ends a cancelled attempt, and keeps what it had streamed and used.
     fn abandon(&self, attempt: Self::Attempt) -> Outcome<(), Self>;
     fn inspect(&self, error: &Self::Value) -> ErrorFacts;
+    /// A model's error as one that is not retried, with a sentence added.
+    fn with_advice(&self, error: &Self::Value, sentence: &str) -> Self::Value;
     /// Has a last look at why the network failed, and writes what it finds on the error.
     async fn diagnose(&self, error: &Self::Value);
     /// Gives the error to throw when retrying has ended.
@@ -160,6 +167,8 @@ pub struct ErrorFacts {
     pub is_bad_request: bool,
     /// The name of the repair that the failed attempt has made.
     pub repair: Option<String>,
+    /// What in the request may have been refused.
+    pub suspects: Option<Json>,
 }
 
 pub struct RetryHistory<'a, V> {

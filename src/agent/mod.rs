@@ -9,6 +9,7 @@ mod model_call;
 mod output;
 mod tool_call;
 mod tool_turn;
+mod trials;
 
 pub use event::{Answer, Event, RetryPlan};
 pub use host::{

@@ -3,11 +3,13 @@
 use std::pin::pin;
 
 use crate::conversation::{Role, Usage, tokens};
+use crate::json::Json;
 use crate::retry::GiveUp;
 
 use super::event::text_or;
 use super::host::{unless, unless_cancelled};
 use super::limits::Spent;
+use super::trials::{Started, Trials};
 use super::{
     Content, DeadEnd, ErrorFacts, Event, Host, Insistence, Measurement, ModelReply, Outcome, Pulled, RetryHistory,
     Settings,
@@ -17,6 +19,14 @@ enum Attempted<V> {
     Replied(ModelReply<V>),
     Failed(V),
     Cancelled,
+}
+
+/// How much of an attempt the consumer has been given.
+#[derive(Clone, Copy, PartialEq)]
+enum Streamed {
+    Nothing,
+    Start,
+    Content,
 }
 
 /// Gives the reply, or `None` if the invocation was cancelled first.
@@ -29,12 +39,13 @@ pub(super) async fn call_model<H: Host>(
     let started_ms = host.now_ms();
     let mut errors = Vec::new();
     let mut repairs = Vec::new();
+    let mut trials = None;
     // `attempt` starts again with each model that a router turns to.
     let (mut attempt, mut attempts) = (0, 0);
     while !host.is_cancelled() {
         (attempt, attempts) = (attempt + 1, attempts + 1);
-        let mut streamed = false;
-        let outcome = match make_attempt(host, spent, *insistence, &mut streamed).await? {
+        let mut streamed = Streamed::Nothing;
+        let mut outcome = match make_attempt(host, spent, *insistence, &mut trials, &mut streamed).await? {
             Attempted::Replied(reply) => Ok(reply),
             Attempted::Failed(error) => Err(error),
             Attempted::Cancelled => {
@@ -45,11 +56,24 @@ pub(super) async fn call_model<H: Host>(
         };
         let error = outcome.as_ref().err();
         let facts = error.map_or_else(ErrorFacts::default, |error| host.inspect(error));
-        errors.extend(error.cloned());
 
         let fresh_repair = facts.repair.filter(|repair| settings.retries_repairs && !repairs.contains(repair));
-        let retry = fresh_repair.is_some() || facts.is_bad_request && insistence.relent();
+        let mut retry = fresh_repair.is_some() || facts.is_bad_request && insistence.relent();
         repairs.extend(fresh_repair);
+        trials.take_if(|trials| trials.is_over());
+        // A provider that has begun to answer has taken the request.
+        if let Some((suspects, refusal)) = facts.suspects.zip(error).filter(|_| !retry && streamed != Streamed::Content)
+            && !repairs.iter().any(|repair| repair == suspects["kind"].tag())
+            && let Some(begun) = Trials::begin(&suspects, refusal)
+        {
+            repairs.push(suspects["kind"].decoded());
+            match begun.is_over().then(|| begun.conclude(host)) {
+                Some(Err(named)) => outcome = Err(named),
+                _ => (trials, retry) = (Some(begun), true),
+            }
+        }
+        let error = outcome.as_ref().err();
+        errors.extend(error.cloned());
         let answer = host.emit(Event::AfterModelCall { attempt, outcome: outcome.as_ref(), retry }).await?;
         let plan = answer.plan;
         if !answer.retry {
@@ -65,7 +89,7 @@ pub(super) async fn call_model<H: Host>(
         }
 
         if !host.is_cancelled() {
-            host.emit(Event::ModelRetry { attempt, plan, error, discard: streamed }).await?;
+            host.emit(Event::ModelRetry { attempt, plan, error, discard: streamed != Streamed::Nothing }).await?;
             let wait_began_ms = host.now_ms();
             unless_cancelled(host, host.wait(plan)).await;
             host.measure(Measurement::Waited { ms: host.now_ms() - wait_began_ms })?;
@@ -73,6 +97,7 @@ pub(super) async fn call_model<H: Host>(
         if plan.restart {
             attempt = 0;
             repairs.clear();
+            trials = None;
         }
     }
     Ok(None)
@@ -83,7 +108,8 @@ async fn make_attempt<H: Host>(
     host: &H,
     spent: &mut Spent,
     insistence: Insistence,
-    streamed: &mut bool,
+    trials: &mut Option<Trials<H::Value>>,
+    streamed: &mut Streamed,
 ) -> Outcome<Attempted<H::Value>, H> {
     let projected_input_tokens = project_input_tokens(host).await?;
     if let Some(text) = host.emit(Event::BeforeModelCall { projected_input_tokens }).await?.cancel {
@@ -94,16 +120,29 @@ async fn make_attempt<H: Host>(
         return Ok(Attempted::Cancelled);
     }
 
-    let mut attempt = host.start_attempt(insistence)?;
+    let Started { mut attempt, pulled } = match trials {
+        None => Started::<H> { attempt: host.start_attempt(insistence, &Json::Absent)?, pulled: Vec::new() },
+        Some(trials) => match unless_cancelled(host, trials.run(host, insistence)).await {
+            None => return Ok(Attempted::Cancelled),
+            Some(Err(error)) => return Ok(Attempted::Failed(error)),
+            Some(Ok(started)) => started,
+        },
+    };
+    let mut pulled = pulled.into_iter();
     // One wait for the whole attempt, since a real stream is a chunk for each word.
     let mut cancelled = pin!(host.cancelled());
     let reply = loop {
-        match unless(cancelled.as_mut(), host.pull(&mut attempt)).await {
+        let next = match pulled.next() {
+            Some(held) => Some(Ok(held)),
+            None => unless(cancelled.as_mut(), host.pull(&mut attempt)).await,
+        };
+        match next {
             None => return host.abandon(attempt).map(|()| Attempted::Cancelled),
             Some(Err(error)) => return Ok(Attempted::Failed(error)),
             Some(Ok(Pulled::End(reply))) => break reply,
             Some(Ok(Pulled::Update(batch))) => {
-                *streamed = true;
+                let has_content = *streamed == Streamed::Content || host.has_content(&batch);
+                *streamed = if has_content { Streamed::Content } else { Streamed::Start };
                 host.emit(Event::ModelUpdates(&batch)).await?;
             }
         }

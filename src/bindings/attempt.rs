@@ -176,6 +176,8 @@ struct Reading {
     stream: ReplyStream,
     assembler: Assembler,
     mid_text_patience: Patience,
+    /// What a whole reply leaves in `modelState`.
+    model_state: Json,
     grace: Option<Pin<Box<dyn Future<Output = ()>>>>,
     /// How the attempt ended, held back until the events before that have been pulled.
     ending: Option<Result<(), Fault>>,
@@ -183,6 +185,10 @@ struct Reading {
 
 impl Reading {
     fn new(line: Line) -> Result<Reading, Failure> {
+        if let Some((failure, state)) = &line.exchange.screening.obstacle {
+            line.remember(state);
+            return Err(failure.clone());
+        }
         let request = line.exchange.protocol.request(&line.exchange.call)?;
         let stream = line.exchange.stream(&request);
         let (assembler, mid_text_patience) = (Assembler::default(), Patience::of(&line.call, true));
@@ -194,6 +200,7 @@ impl Reading {
             stream,
             assembler,
             mid_text_patience,
+            model_state: Json::Absent,
             grace: None,
             ending: None,
         })
@@ -209,6 +216,8 @@ impl Reading {
             if let Some(ending) = self.ending.take() {
                 ending?;
                 let reply = std::mem::take(&mut self.assembler).finish()?;
+                // Only now, since the reply to a trial may be dropped once it has begun.
+                self.line.remember(&self.model_state);
                 self.line.log("finished", &[&reply.stop_reason.escaped().into()]);
                 return Ok(Pulled::End(encode_reply(&reply)));
             }
@@ -267,7 +276,7 @@ impl Reading {
             self.body = None;
             return Ok(false);
         }
-        self.line.remember(&self.stream.finish()?);
+        self.model_state = self.stream.finish()?;
         Ok(true)
     }
 }

@@ -29,6 +29,7 @@ pub fn fields_of(failure: &Failure) -> JsValue {
         ("responseBody", &details.body.as_deref().into()),
         ("responseHeaders", &headers.into()),
         ("repair", &details.repair.as_ref().map(Repair::name).into()),
+        ("suspects", &details.suspects.is_present().then(|| details.suspects.stringify()).into()),
         ("probeHeaders", &probe_headers.into()),
     ])
 }

@@ -1,9 +1,9 @@
 //! What a model that speaks through a JavaScript library shares with the native ones: history repair, classification,
 //! redaction and the stall clock.
 //!
-//! `settings` is the JSON text of `{ protocol, label, origin, config, given, connection, options }`. `protocol` is the
-//! native one that the library most likely speaks, `origin` is the provider that its replies are recorded as coming from,
-//! and `given` has those of the library's settings that some models refuse.
+//! `settings` is the JSON text of `{ protocol, label, config, given, connection, options }`. `protocol` is the native
+//! one that the library most likely speaks, `connection.library` is the provider that its replies are recorded as coming
+//! from, and `given` has those of the library's settings that some models refuse.
 
 use std::cell::RefCell;
 
@@ -32,10 +32,14 @@ const LONGEST_TOOL_ID: usize = 40;
 /// The JSON text of `Prepared` in `vercel/prompt.ts`: messages, tools and settings that are fit for any
 /// provider. Throws error fields.
 #[wasm_bindgen(js_name = prepareForeignCall)]
-pub fn prepare_foreign_call(settings: &str, history: &str) -> Result<String, JsValue> {
-    let (settings, mut call) = read_call(settings, history).map_err(|failure| fields_of(&failure))?;
-    let restorer = schemas::adapt(&mut call, settings["protocol"].tag());
-    let (origin, model_id) = (&settings["origin"], call.model_id());
+pub fn prepare_foreign_call(caller: &JsValue, settings: &str, history: &str) -> Result<String, JsValue> {
+    let (settings, exchange) = exchange(settings, history).map_err(|failure| fields_of(&failure))?;
+    let Exchange { call, screening, restorer, .. } = exchange;
+    if let Some((failure, state)) = &screening.obstacle {
+        caller.invoke("remember", &[&state.stringify().into()])?;
+        return Err(fields_of(failure));
+    }
+    let (origin, model_id) = (&call.connection["library"], call.model_id());
     let is_claude = model_id.contains("claude");
     let is_mistral = origin.tag().contains("mistral") || model_id.contains("mistral.");
     let rejected = Rejected::read(&call.options["modelState"]);
@@ -108,7 +112,7 @@ impl ForeignRestorer {
 pub fn classify_foreign_refusal(call: &JsValue, settings: &str, history: &str, refusal: &str) -> Returned {
     let refusal = Json::parse(refusal).unwrap_or_default();
     let exchange = match exchange(settings, history) {
-        Ok(exchange) => exchange,
+        Ok((_, exchange)) => exchange,
         Err(failure) => return Ok(fields_of(&failure)),
     };
     let mut head = Head { status: refusal["status"].count().unwrap_or(200) as u16, ..Head::default() };
@@ -164,11 +168,12 @@ fn read_call(settings: &str, history: &str) -> Result<(Json, Call), Failure> {
 }
 
 /// Where the URL is unknown, messages name the provider in the host's place.
-fn exchange(settings: &str, history: &str) -> Result<Exchange, Failure> {
+fn exchange(settings: &str, history: &str) -> Result<(Json, Exchange), Failure> {
     let (settings, call) = read_call(settings, history)?;
     let url = call.connection["baseUrl"].filled().and_then(|url| resolve_url(&url.decode()).ok());
     let url = url.unwrap_or_else(|| Url { host: settings["label"].decoded(), ..Url::default() });
-    Exchange::new(settings["protocol"].tag(), call, url)
+    let exchange = Exchange::new(settings["protocol"].tag(), call, url)?;
+    Ok((settings, exchange))
 }
 
 fn disclose(exchange: &Exchange, failure: Failure, head: Option<&Head>) -> Failure {
@@ -201,8 +206,6 @@ fn block(block: &Block) -> Json {
 
 fn source(media: &Media) -> Json {
     match &media.source {
-        // Every provider takes text, and few take a text file.
-        Source::Base64(bytes) if media::is_textual(media) => object! { "texts": [media::decode_text(bytes)] },
         Source::Base64(bytes) => object! { "base64": bytes },
         Source::Url(url) | Source::S3 { uri: url, .. } => object! { "url": url },
         Source::FileId(id) => object! { "fileId": id },

@@ -187,9 +187,11 @@ impl Host for PageHost {
         count.ok()?.as_f64().map(|count| count as u64)
     }
 
-    fn start_attempt(&self, insistence: Insistence) -> Thrown<PageAttempt> {
+    fn start_attempt(&self, insistence: Insistence, trial: &Json) -> Thrown<PageAttempt> {
         let (asks, forces) = (insistence != Insistence::Offered, insistence == Insistence::Forced);
-        let js = self.call("startAttempt", &[&asks.into(), &forces.into(), &self.stalls.get().into()])?;
+        let trial = trial.is_present().then(|| trial.stringify());
+        let js =
+            self.call("startAttempt", &[&asks.into(), &forces.into(), &self.stalls.get().into(), &trial.into()])?;
         Ok(PageAttempt { native: js.present("nativeCall").map(Attempt::new), js, csp: CspWatch::start() })
     }
 
@@ -216,16 +218,30 @@ impl Host for PageHost {
         })
     }
 
+    fn has_content(&self, batch: &JsValue) -> bool {
+        self.call("hasContent", &[batch]).is_ok_and(|answer| answer.is_truthy())
+    }
+
+    fn remember(&self, state: &Json) -> Thrown<()> {
+        self.tell("remember", &[&state.stringify().into()])
+    }
+
     fn abandon(&self, attempt: PageAttempt) -> Thrown<()> {
         let usage = attempt.native.as_ref().and_then(Attempt::usage_so_far).map(|usage| usage.to_json().stringify());
         self.tell("abandonAttempt", &[&usage.into()])
     }
 
     fn inspect(&self, error: &JsValue) -> ErrorFacts {
-        let repair = self.call("repairOf", &[error]).ok().and_then(|name| name.as_string());
+        let leads = self.call("leadsOf", &[error]).unwrap_or_default();
+        let (repair, suspects) = (leads.string("repair"), leads.string("suspects"));
+        let suspects = suspects.and_then(|suspects| Json::parse(&suspects).ok());
         let is_bad_request = error.string("name").as_deref() == Some("ModelError")
             && matches!(error.number("statusCode"), Some(400.0 | 422.0));
-        ErrorFacts { is_retryable: error.flag("isRetryable"), is_bad_request, repair }
+        ErrorFacts { is_retryable: error.flag("isRetryable"), is_bad_request, repair, suspects }
+    }
+
+    fn with_advice(&self, error: &JsValue, sentence: &str) -> JsValue {
+        self.call("withAdvice", &[error, &sentence.into()]).unwrap_or_else(|thrown| thrown)
     }
 
     async fn diagnose(&self, error: &JsValue) {

@@ -72,27 +72,65 @@ pub fn is_empty(media: &Media) -> bool {
     }
 }
 
-/// The text that base64 holds, read as UTF-8.
-pub fn decode_text(base64: &Text) -> Text {
-    String::from_utf8_lossy(&decode(&base64.decode())).trim_start_matches('\u{feff}').into()
+/// A document's text, if it is text or a text file in UTF-8.
+pub fn document_text(media: &Media) -> Option<Text> {
+    match &media.source {
+        Source::Text(text) => Some(text.clone()),
+        Source::Paragraphs(texts) => Some(texts.iter().map(Text::decode).collect::<Vec<_>>().join("\n\n").into()),
+        Source::Base64(base64) if is_textual(media) => {
+            // UTF-16 with no byte order mark is valid UTF-8 with a zero in each character.
+            let text = String::from_utf8(decode(base64.escaped())).ok().filter(|text| !text.contains('\0'))?;
+            Some(text.trim_start_matches('\u{feff}').into())
+        }
+        _ => None,
+    }
+}
+
+pub fn byte_length(base64: &Text) -> usize {
+    base64.escaped().trim_end_matches('=').len() * 3 / 4
+}
+
+/// The greater of an image's width and height, as its header gives them.
+pub fn longest_side(base64: &Text) -> Option<usize> {
+    let byte =
+        |at: usize| decode(base64.escaped().get(at / 3 * 4..at / 3 * 4 + 4)?).get(at % 3).copied().map(usize::from);
+    let big_endian = |at: usize, bytes: usize| (at..at + bytes).try_fold(0, |sum, at| Some(sum << 8 | byte(at)?));
+    let little_endian = |at: usize, bytes: usize| (at..at + bytes).try_rfold(0, |sum, at| Some(sum << 8 | byte(at)?));
+    let (width, height) = match (image_format(base64)?, byte(15)? as u8) {
+        ("png", _) => (big_endian(16, 4)?, big_endian(20, 4)?),
+        ("gif", _) => (little_endian(6, 2)?, little_endian(8, 2)?),
+        ("webp", b'X') => (little_endian(24, 3)? + 1, little_endian(27, 3)? + 1),
+        ("webp", b'L') => ((little_endian(21, 2)? & 0x3fff) + 1, (little_endian(22, 3)? >> 6 & 0x3fff) + 1),
+        ("webp", _) => (little_endian(26, 2)? & 0x3fff, little_endian(28, 2)? & 0x3fff),
+        _ => {
+            // A JPEG is segments, each a marker and a length, up to the one that starts the frame.
+            let mut at = 2;
+            while !matches!(big_endian(at, 2).filter(|marker| (0xffc0..0xffff).contains(marker))?, 0xffc0..=0xffc3) {
+                at += 2 + big_endian(at + 2, 2)?;
+            }
+            (big_endian(at + 7, 2)?, big_endian(at + 5, 2)?)
+        }
+    };
+    Some(width.max(height))
 }
 
 /// Gives an image the format that its bytes have, since a wrong label is refused on every later turn too.
 pub fn with_true_format(media: &Media) -> Media {
-    let start = match &media.source {
-        Source::Base64(bytes) if media.kind == MediaKind::Image => {
-            decode(bytes.escaped().get(..16).unwrap_or_default())
-        }
-        _ => Vec::new(),
+    let format = match &media.source {
+        Source::Base64(bytes) if media.kind == MediaKind::Image => image_format(bytes),
+        _ => None,
     };
-    let format = match start.as_slice() {
+    Media { format: format.map_or_else(|| media.format.clone(), Text::literal), ..media.clone() }
+}
+
+fn image_format(base64: &Text) -> Option<&'static str> {
+    Some(match decode(base64.escaped().get(..16)?).as_slice() {
         [0x89, b'P', b'N', b'G', ..] => "png",
         [0xff, 0xd8, 0xff, ..] => "jpeg",
         [b'G', b'I', b'F', b'8', ..] => "gif",
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P'] => "webp",
-        _ => return media.clone(),
-    };
-    Media { format: Text::literal(format), ..media.clone() }
+        _ => return None,
+    })
 }
 
 fn decode(base64: &str) -> Vec<u8> {
@@ -150,10 +188,32 @@ mod tests {
 
     #[test]
     fn text_is_decoded_whatever_its_padding_and_without_a_byte_order_mark() {
-        for (base64, text) in
-            [("YQ==", "a"), ("YWI=", "ab"), ("YWJj", "abc"), ("77u/w6kK", "é\n"), ("/w==", "\u{fffd}")]
-        {
-            assert_eq!(decode_text(&base64.into()).decode(), text);
+        for (base64, text) in [("YQ==", "a"), ("YWI=", "ab"), ("YWJj", "abc"), ("77u/w6kK", "é\n")] {
+            assert_eq!(document_text(&media(MediaKind::Document, "csv", base64)).unwrap().decode(), text);
+        }
+    }
+
+    #[test]
+    fn bytes_in_another_encoding_are_not_text() {
+        // Windows-1252, and UTF-16 with a byte order mark and without.
+        for base64 in ["Y2Fm6Q==", "//5hAGIA", "YQBiAA=="] {
+            assert_eq!(document_text(&media(MediaKind::Document, "csv", base64)), None);
+        }
+    }
+
+    #[test]
+    fn an_image_s_size_is_read_from_its_header() {
+        let headers = [
+            ("iVBORw0KGgoAAAANSUhEUgAAH0EAAAAU", Some(8001)),
+            ("R0lGODlhHgAoIwAAAAAAAAAA", Some(9000)),
+            ("UklGRgAAAABXRUJQVlA4WAAAAAAAAAAAMyEACQAA", Some(8500)),
+            ("UklGRgAAAABXRUJQVlA4TAAAAAAvY8DoBw==", Some(8100)),
+            ("UklGRgAAAABXRUJQVlA4IAAAAAAAAACdASqAAuAB", Some(640)),
+            ("/9j/4QAI/8D//////8IAEQgfgBeg", Some(8064)),
+            ("/9j/4RAAAAAAAAAAAAAAAAAA", None),
+        ];
+        for (base64, side) in headers {
+            assert_eq!(longest_side(&base64.into()), side, "{base64}");
         }
     }
 }

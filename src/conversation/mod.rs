@@ -6,6 +6,7 @@ mod event;
 pub mod media;
 mod message;
 pub mod provenance;
+pub mod refused;
 pub mod rejected;
 pub mod repair;
 pub mod tokens;

@@ -8,6 +8,7 @@ use super::endpoint::split_operation;
 use super::redact::{Redactor, names_a_secret};
 use super::refusal::delay_in_headers;
 use super::schemas::{self, Restorer};
+use super::screening::{Screening, explain_overflow, screen, tool_at_fault};
 use super::{Call, Emitter, Limits, Protocol, Refusal, ReplyStream, Request, excerpt, protocol_named};
 
 pub const MAX_ERROR_BODY_BYTES: usize = 64 << 10;
@@ -24,10 +25,11 @@ pub struct Head {
 pub struct Exchange {
     pub call: Call,
     pub protocol: &'static dyn Protocol,
+    pub screening: Screening,
     protocol_name: String,
     base_url: Url,
     redactor: Redactor,
-    restorer: Restorer,
+    pub restorer: Restorer,
 }
 
 impl Exchange {
@@ -35,7 +37,20 @@ impl Exchange {
         let protocol = protocol_named(protocol_name).ok_or_else(|| Failure::other("The protocol is unknown."))?;
         let restorer = schemas::adapt(&mut call, protocol_name);
         let redactor = Redactor::new(&call.credentials, &call.connection["headers"], &base_url.href(), &call.config);
-        Ok(Exchange { call, protocol, protocol_name: protocol_name.to_owned(), base_url, redactor, restorer })
+        // A library writes its own request: its URL is unknown, and few of its providers take a text file.
+        let (library, mut limits) = (call.connection["library"].filled(), protocol.media_limits());
+        limits.takes_text_files &= library.is_none();
+        let endpoint = library.map_or_else(|| base_url.without_query(), |name| name.decode().into_owned());
+        let screening = screen(&mut call, &endpoint, &limits);
+        Ok(Exchange {
+            call,
+            protocol,
+            screening,
+            protocol_name: protocol_name.to_owned(),
+            base_url,
+            redactor,
+            restorer,
+        })
     }
 
     /// Where a request goes. One with no path is a library's, and the base URL is all of its URL.
@@ -110,6 +125,15 @@ impl Exchange {
             && let Some(advice) = self.pasting_advice()
         {
             failure = failure.advising(&advice);
+        }
+        failure.details.suspects = self.screening.suspects(&self.call, &refusal, &failure);
+        // On OpenAI's APIs, the server's own tools are listed first.
+        let is_openai = self.protocol_name.starts_with("openai");
+        let tools_ahead = if is_openai { self.call.config["params"]["tools"].items().len() } else { 0 };
+        if failure.class == Class::Overflow {
+            failure = explain_overflow(&self.call, failure);
+        } else if let Some(name) = tool_at_fault(&self.call, &refusal, tools_ahead) {
+            failure = failure.advising(&["That tool is \"", name, "\"."].concat());
         }
         match remedy(failure.class, status) {
             Some(remedy) => failure.advising(remedy),

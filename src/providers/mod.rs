@@ -22,11 +22,12 @@ mod redact;
 pub mod refusal;
 pub mod sampling;
 pub mod schemas;
+mod screening;
 mod stream;
 #[cfg(test)]
 pub mod testing;
 
-use crate::conversation::{Media, Usage};
+use crate::conversation::Usage;
 use crate::failure::Failure;
 use crate::json::Json;
 use crate::wire::{Headers, HttpRequest};
@@ -38,6 +39,7 @@ pub use exchange::{Exchange, Head, MAX_ERROR_BODY_BYTES, check_header};
 pub use openai::library_options as openai_library_options;
 pub use redact::Redactor;
 pub use refusal::Refusal;
+pub use screening::MediaLimits;
 pub use stream::{Limits, ReplyStream, StreamError};
 
 pub fn protocol_named(name: &str) -> Option<&'static dyn Protocol> {
@@ -57,8 +59,9 @@ pub trait Protocol {
 
     fn request(&self, call: &Call) -> Result<Request, Failure>;
 
-    /// Whether it has a form for this media in a user's message or a tool's result. The model may still refuse it.
-    fn takes(&self, call: &Call, media: &Media) -> bool;
+    fn media_limits(&self) -> MediaLimits {
+        MediaLimits::NONE
+    }
 
     /// Reads the reply to `request`.
     fn reader(&self, call: &Call, request: &Request) -> Box<dyn Reader>;

@@ -1,6 +1,7 @@
 //! Whether to try again, and when. No browser, no clock: time and randomness are passed in.
 
 mod backoff;
+mod content_search;
 mod diagnosis;
 mod policy;
 mod recognise;
@@ -9,6 +10,7 @@ mod stall;
 mod vercel;
 
 pub use backoff::{Backoff, Growth, Jitter};
+pub use content_search::{ContentSearch, SearchStep};
 pub use diagnosis::{Diagnosis, Reading, Scene};
 pub use policy::{Budget, GiveUp, Policy, Setback, Turn, Verdict};
 pub use recognise::{Place, Thrown, recognise};

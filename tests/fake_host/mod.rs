@@ -237,7 +237,7 @@ impl Host for FakeHost {
         None
     }
 
-    fn start_attempt(&self, insistence: Insistence) -> Result<Attempt, Json> {
+    fn start_attempt(&self, insistence: Insistence, _trial: &Json) -> Result<Attempt, Json> {
         if insistence != Insistence::Offered {
             self.note(format!("output {insistence:?}"));
         }
@@ -250,6 +250,14 @@ impl Host for FakeHost {
         attempt.next().await.unwrap()
     }
 
+    fn has_content(&self, _batch: &Json) -> bool {
+        true
+    }
+
+    fn remember(&self, _state: &Json) -> Result<(), Json> {
+        Ok(())
+    }
+
     fn abandon(&self, _attempt: Attempt) -> Result<(), Json> {
         Ok(())
     }
@@ -257,7 +265,11 @@ impl Host for FakeHost {
     fn inspect(&self, error: &Json) -> ErrorFacts {
         let repair = error["repair"].text().map(|repair| repair.decode().into_owned());
         let class = Class::named(error["class"].tag());
-        ErrorFacts { is_retryable: class.is_retryable(), is_bad_request: class == Class::Other, repair }
+        ErrorFacts { is_retryable: class.is_retryable(), is_bad_request: class == Class::Other, repair, suspects: None }
+    }
+
+    fn with_advice(&self, error: &Json, _sentence: &str) -> Json {
+        error.clone()
     }
 
     async fn diagnose(&self, _error: &Json) {}

@@ -161,10 +161,13 @@ test("a shortened result keeps its error and its message's metadata, and splits 
   assert.match(content[0].content[0].text, /^a(😀){99}\n<truncated chars="402"\/>\n(😀){100}$/u)
 })
 
-test('when nothing more can go, the overflow is thrown', async () => {
+test('when nothing more can go, the overflow is thrown and the history is put back', async () => {
   const agent = agentOf(belay, Array(99).fill(overflow(belay)), { messages: exchanges(12) })
   await assert.rejects(agent.invoke('hi'), ContextWindowOverflowError)
-  assert.deepEqual([agent.model.requests.length, transcript(agent.messages)], [13, ['user: hi']])
+  assert.deepEqual(
+    [agent.model.requests.length, transcript(agent.messages)],
+    [13, [...transcript(exchanges(12)), 'user: hi']],
+  )
 })
 
 test('the null manager neither trims nor recovers', async () => {

@@ -23,7 +23,8 @@ function seeded(seed) {
 /** Calls two tools, then one, then answers. The same history gets the same calls, so a repeat has the same input. */
 function replyTo(turns) {
   const asked = turns.findLastIndex(({ role, texts }) => role === 'user' && texts.length > 0)
-  const [prompt, round] = [turns[asked].texts.at(-1), (turns.length - 1 - asked) / 2]
+  // On Chat Completions, prompts that had no reply are the lines of one text.
+  const [prompt, round] = [turns[asked].texts.at(-1).split('\n').at(-1), (turns.length - 1 - asked) / 2]
   const jobs = ['a', 'b'].slice(round).map((letter) => `${prompt}_${round}${letter}`)
   return { deltas: ['Begin ', prompt, ' end.'], calls: jobs.map((job) => ({ name: 'work', id: job, input: { job } })) }
 }

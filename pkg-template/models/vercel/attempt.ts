@@ -7,6 +7,7 @@ import { Task } from '../../runtime/task.js'
 import { rust } from '../../runtime/wasm.js'
 import { checked, newError, toModelError } from '../failure.js'
 import type { StreamOptions } from '../model.js'
+import { remember } from '../model-state.js'
 import type { ModelStreamEvent } from '../stream-events.js'
 import { mergeProviderData, planCaching } from './caching.js'
 import { callSettings, type VercelModelConfig } from './config.js'
@@ -78,11 +79,16 @@ export class Attempt {
     }
   }
 
+  /** Rust calls it. */
+  remember(state: string): void {
+    remember(this.#options.modelState, state)
+  }
+
   async #send(): Promise<StreamResult> {
     const model = this.#model
     const caching = planCaching(model, this.#config.cacheConfig)
     const settings = this.#settings({ cacheConfig: caching.points })
-    const prepared: Prepared = JSON.parse(checked(() => rust().prepareForeignCall(settings, this.#history)))
+    const prepared: Prepared = JSON.parse(checked(() => rust().prepareForeignCall(this, settings, this.#history)))
     for (const warning of prepared.warnings) warnOnce(warning)
     if (prepared.needsRestoring) this.#restorer = new Restorer(settings, this.#history)
     const { sampling, openai } = prepared
@@ -149,9 +155,7 @@ export class Attempt {
       settings: this.#settings({ connection: this.#exchange.connection }),
       history: this.#history,
       isMidReply,
-      remember: (state) => {
-        for (const [key, value] of Object.entries(JSON.parse(state))) this.#options.modelState?.set(key, value)
-      },
+      remember: (state) => this.remember(state),
     })
   }
 
@@ -171,16 +175,15 @@ export class Attempt {
   }
 
   #settings({ cacheConfig, connection }: { cacheConfig?: object | undefined; connection?: object }): string {
-    const { systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks, modelState } = this.#options
-    const { strictTools, structuredOutput, temperature, topP, providerOptions } = this.#config
+    const { systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks, trial, modelState } = this.#options
+    const { maxTokens, strictTools, structuredOutput, temperature, topP, providerOptions } = this.#config
     return JSON.stringify({
       protocol: protocolOf(this.#model),
       label: this.#model.provider,
-      origin: this.#origin.provider,
-      config: { modelId: this.#origin.model, cacheConfig, strictTools, structuredOutput },
+      config: { modelId: this.#origin.model, maxTokens, cacheConfig, strictTools, structuredOutput },
       given: { sampling: { temperature, topP }, ttl: this.#config.cacheConfig?.ttl, providerOptions },
-      connection,
-      options: { systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks, modelState: modelState?.getAll() },
+      connection: { ...connection, library: this.#origin.provider },
+      options: { systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks, trial, modelState: modelState?.getAll() },
     })
   }
 }

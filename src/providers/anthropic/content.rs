@@ -1,6 +1,6 @@
 //! Messages and their blocks, in Anthropic's form.
 
-use crate::conversation::media::{decode_text, is_textual, mime_type};
+use crate::conversation::media::{is_textual, mime_type};
 use crate::conversation::{Block, Media, MediaKind, Message, Reasoning, Role, Source};
 use crate::json::{Json, Text};
 use crate::object;
@@ -97,7 +97,7 @@ fn text(words: &Text) -> Json {
     object! { "type": "text", "text": words }
 }
 
-pub fn takes(media: &Media) -> bool {
+fn takes(media: &Media) -> bool {
     let is_read_natively = media.kind == MediaKind::Image || mime_type(media) == "application/pdf";
     match media.source {
         Source::Text(_) | Source::Paragraphs(_) => true,
@@ -110,7 +110,6 @@ pub fn takes(media: &Media) -> bool {
 /// Media that Anthropic [`takes`].
 fn media(media: &Media) -> Json {
     let source = match &media.source {
-        Source::Base64(data) if is_textual(media) => return text_document(media, &decode_text(data)),
         Source::Base64(data) => object! { "type": "base64", "media_type": mime_type(media), "data": data },
         Source::Url(url) | Source::S3 { uri: url, .. } => object! { "type": "url", "url": url },
         Source::FileId(id) => object! { "type": "file", "file_id": id },

@@ -9,7 +9,6 @@ mod request;
 #[cfg(test)]
 mod tests;
 
-use crate::conversation::Media;
 use crate::failure::Failure;
 use crate::json::Json;
 use crate::wire::HttpRequest;
@@ -30,10 +29,6 @@ impl Protocol for Anthropic {
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {
         Ok(with_headers(call, Request::new("/v1/messages", request::body(call), Framing::ServerSentEvents)))
-    }
-
-    fn takes(&self, _call: &Call, media: &Media) -> bool {
-        content::takes(media)
     }
 
     fn reader(&self, _call: &Call, request: &Request) -> Box<dyn Reader> {

@@ -105,7 +105,7 @@ impl<'a> Writer<'a> {
 }
 
 /// Bedrock fetches from S3 and from nowhere else.
-pub fn takes(media: &Media) -> bool {
+fn takes(media: &Media) -> bool {
     match &media.source {
         Source::Url(url) => url.decode().starts_with("s3://"),
         Source::FileId(_) => false,

@@ -9,13 +9,12 @@ mod request;
 #[cfg(test)]
 mod tests;
 
-use crate::conversation::Media;
 use crate::failure::{Class, Failure};
 use crate::object;
 use crate::wire::sigv4::Signer;
 use crate::wire::{HttpRequest, percent_encode};
 
-use super::{Call, Framing, Protocol, Reader, Refusal, Request};
+use super::{Call, Framing, MediaLimits, Protocol, Reader, Refusal, Request};
 
 const LABEL: &str = "Bedrock";
 
@@ -38,8 +37,15 @@ impl Protocol for Bedrock {
         Ok(Request::new(&path(call, operation)?, request::body(call, streams), framing))
     }
 
-    fn takes(&self, _call: &Call, media: &Media) -> bool {
-        content::takes(media)
+    fn media_limits(&self) -> MediaLimits {
+        MediaLimits {
+            documents: 5,
+            document_bytes: 4608 << 10,
+            images: 20,
+            image_bytes: 3840 << 10,
+            image_side_pixels: 8000,
+            takes_text_files: true,
+        }
     }
 
     fn reader(&self, call: &Call, _request: &Request) -> Box<dyn Reader> {

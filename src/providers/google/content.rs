@@ -19,7 +19,7 @@ const FILES_ROOT: &str = "https://generativelanguage.googleapis.com/v1beta/";
 /// The media that a function's response can hold.
 const RESPONSE_TYPES: [&str; 5] = ["image/png", "image/jpeg", "image/webp", "application/pdf", "text/plain"];
 
-pub fn takes(call: &Call, media: &Media) -> bool {
+fn takes(call: &Call, media: &Media) -> bool {
     let is_readable = media.kind != MediaKind::Document || matches!(mime_type(media), "text/plain" | "application/pdf");
     match &media.source {
         Source::Text(_) | Source::Paragraphs(_) => true,

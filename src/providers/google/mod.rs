@@ -9,11 +9,10 @@ mod request;
 #[cfg(test)]
 mod tests;
 
-use crate::conversation::Media;
 use crate::failure::Failure;
 use crate::wire::HttpRequest;
 
-use super::{Call, Protocol, Reader, Refusal, Request};
+use super::{Call, MediaLimits, Protocol, Reader, Refusal, Request};
 
 const LABEL: &str = "Gemini";
 
@@ -28,8 +27,8 @@ impl Protocol for Google {
         Ok(request::generate(call))
     }
 
-    fn takes(&self, call: &Call, media: &Media) -> bool {
-        content::takes(call, media)
+    fn media_limits(&self) -> MediaLimits {
+        MediaLimits { takes_text_files: true, ..MediaLimits::NONE }
     }
 
     fn reader(&self, call: &Call, request: &Request) -> Box<dyn Reader> {

@@ -1,6 +1,6 @@
 //! Content blocks, reduced to the few kinds of part that the two APIs know.
 
-use crate::conversation::media::{decode_text, is_textual, mime_type};
+use crate::conversation::media::mime_type;
 use crate::conversation::{Block, Media, MediaKind, Source, ToolResult};
 use crate::json::{Json, Text, TextBuffer};
 use crate::providers::Call;
@@ -16,15 +16,6 @@ pub enum Part {
 
 /// An API's form for media that is not text; `None` if it has none.
 pub type MediaForm = fn(&Call, &Media) -> Option<Json>;
-
-/// Whether a document is sent as its text. As a file, most servers take a PDF at best.
-pub fn is_text(media: &Media) -> bool {
-    match media.source {
-        Source::Text(_) | Source::Paragraphs(_) => true,
-        Source::Base64(_) => is_textual(media),
-        _ => false,
-    }
-}
 
 /// The media's own URL, or a data URL of its bytes.
 pub fn url(media: &Media) -> Option<Text> {
@@ -65,7 +56,6 @@ fn parts_for(recipient: &str, call: &Call, blocks: &[Block], form: MediaForm) ->
             Block::Media(media) => match &media.source {
                 Source::Text(text) => parts.push(Part::Text(text.clone())),
                 Source::Paragraphs(paragraphs) => parts.extend(paragraphs.iter().cloned().map(Part::Text)),
-                Source::Base64(bytes) if is_textual(media) => parts.push(Part::Text(decode_text(bytes))),
                 _ => parts.push(form(call, media).map_or_else(note, Part::Media)),
             },
             Block::ToolUse(_) | Block::ToolResult(_) | Block::Reasoning(_) | Block::CachePoint { .. } => {}

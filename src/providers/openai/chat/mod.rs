@@ -7,7 +7,6 @@ mod request;
 #[cfg(test)]
 mod tests;
 
-use crate::conversation::Media;
 use crate::failure::Failure;
 use crate::providers::{Call, Framing, Protocol, Reader, Refusal, Request};
 use crate::wire::HttpRequest;
@@ -50,10 +49,6 @@ impl Protocol for Chat {
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {
         Ok(Request::new(&Server::path(call, "/chat/completions"), request::body(call), Framing::ServerSentEvents))
-    }
-
-    fn takes(&self, call: &Call, media: &Media) -> bool {
-        request::takes(call, media)
     }
 
     fn reader(&self, call: &Call, _request: &Request) -> Box<dyn Reader> {

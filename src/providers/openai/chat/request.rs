@@ -96,10 +96,6 @@ fn user_content(parts: Vec<Part>) -> Json {
     written.collect()
 }
 
-pub fn takes(call: &Call, media: &Media) -> bool {
-    content::is_text(media) || media_part(call, media).is_some()
-}
-
 fn media_part(call: &Call, media: &Media) -> Option<Json> {
     let (kind, value) = match (media.kind, &media.source) {
         (MediaKind::Image, _) => ("image_url", object! { "url": content::url(media)? }),

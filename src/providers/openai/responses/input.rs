@@ -47,10 +47,6 @@ fn output(call: &Call, result: &ToolResult, caller: Option<&Json>) -> Json {
     object! { "type": "function_call_output", "call_id": result.id, "output": output, "caller": caller }
 }
 
-pub fn takes(call: &Call, media: &Media) -> bool {
-    content::is_text(media) || media_part(call, media).is_some()
-}
-
 fn media_part(_call: &Call, media: &Media) -> Option<Json> {
     Some(match (media.kind, &media.source) {
         (MediaKind::Image, Source::FileId(id)) => object! { "type": "input_image", "file_id": id },

@@ -8,7 +8,6 @@ mod stateful;
 #[cfg(test)]
 mod tests;
 
-use crate::conversation::Media;
 use crate::failure::Failure;
 use crate::json::Json;
 use crate::object;
@@ -53,10 +52,6 @@ impl Protocol for Responses {
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {
         Ok(Request::new(&Server::path(call, "/responses"), request_body(call), Framing::ServerSentEvents))
-    }
-
-    fn takes(&self, call: &Call, media: &Media) -> bool {
-        input::takes(call, media)
     }
 
     fn reader(&self, call: &Call, request: &Request) -> Box<dyn Reader> {

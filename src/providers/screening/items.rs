@@ -1,0 +1,185 @@
+//! The items of a request that a model can refuse one by one, and the two ways to change each.
+
+use crate::conversation::digest::{Digest, Tally};
+use crate::conversation::{Block, Media, MediaKind, Message, Role, Source, media};
+use crate::json::{Json, Text};
+use crate::object;
+
+/// How much of an item's start and end goes into its fingerprint, beside its length. Hashing all would cost each turn.
+const SAMPLE_BYTES: usize = 256;
+
+/// The numbers are part of stored fingerprints.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Change {
+    /// Sent in a plainer form, which loses nothing.
+    Plainer = 0,
+    LeftOut = 1,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Position {
+    /// In a reply, or before one.
+    Answered,
+    /// After the last reply, in a message that others have followed: its run failed.
+    Unanswered,
+    /// In the last message, which is not a reply.
+    Latest,
+}
+
+/// A set of fingerprints, which in a trial can be as large as the history.
+pub struct Fingerprints(Tally);
+
+impl Fingerprints {
+    pub fn of(list: &[Json]) -> Fingerprints {
+        let mut tally = Tally::new(list.len());
+        for fingerprint in list {
+            tally.add(Digest::of(fingerprint.tag()), 1);
+        }
+        Fingerprints(tally)
+    }
+
+    pub fn contains(&self, fingerprint: &Json) -> bool {
+        self.0.get(Digest::of(fingerprint.tag())) > 0
+    }
+}
+
+/// A block of a message or of a tool's result.
+pub struct Item<'a> {
+    pub block: &'a mut Block,
+    pub position: Position,
+    pub is_in_result: bool,
+    /// Its place among its message's media, from 1.
+    attachment_number: usize,
+    /// Of the block as it was given. The same file sent again is another item, and gets another chance.
+    digest: Digest,
+}
+
+pub fn list(messages: &mut [Message]) -> Vec<Item<'_>> {
+    let answered = messages.iter().rposition(|message| message.role == Role::Assistant).map_or(0, |reply| reply + 1);
+    let length = messages.len();
+    let mut items = Vec::new();
+    for (index, Message { content, tracking_id, .. }) in messages.iter_mut().enumerate() {
+        let position = match index {
+            _ if index < answered => Position::Answered,
+            _ if index + 1 < length => Position::Unanswered,
+            _ => Position::Latest,
+        };
+        let (first, mut attachment_number) = (items.len(), 0);
+        for block in content {
+            let (blocks, is_in_result) = match block {
+                Block::ToolResult(result) => (result.content.as_mut_slice(), true),
+                block => (std::slice::from_mut(block), false),
+            };
+            for block in blocks {
+                let Some(text) = text_of(block) else { continue };
+                attachment_number += usize::from(matches!(block, Block::Media(_)));
+                let digest = sample(Digest::of(tracking_id.escaped()).nth(items.len() - first), text.escaped());
+                items.push(Item { block, position, is_in_result, attachment_number, digest });
+            }
+        }
+    }
+    items
+}
+
+impl Item<'_> {
+    pub fn fingerprint(&self, change: Change) -> Json {
+        Json::String(self.digest.nth(change as usize).text())
+    }
+
+    pub fn media(&self) -> Option<&Media> {
+        if let Block::Media(media) = &*self.block { Some(media) } else { None }
+    }
+
+    /// Whether a person attached it, and has had no reply since.
+    pub fn is_new_attachment(&self) -> bool {
+        self.media().is_some() && self.position != Position::Answered && !self.is_in_result
+    }
+
+    /// In characters of its text or its base64.
+    pub fn size(&self) -> usize {
+        text_of(self.block).map_or(0, |text| text.escaped().len())
+    }
+
+    /// What a person would know it by.
+    pub fn description(&self) -> String {
+        let what = match self.media() {
+            Some(media) if !media.name.is_empty() => format!("the document \"{}\"", media.name.decode()),
+            Some(media) => {
+                format!("attachment {} ({} {})", self.attachment_number, media.format.decode(), media.kind.name())
+            }
+            None if matches!(self.block, Block::ToolUse(_)) => "a tool call's input".to_owned(),
+            None => "some text".to_owned(),
+        };
+        if self.is_in_result { what + " of a tool's result" } else { what }
+    }
+
+    /// Puts a note for the model in its place.
+    pub fn leave_out(&mut self, reason: &str) {
+        let note = format!("[Left out here: {}, because {reason}.]", self.description());
+        match self.block {
+            Block::ToolUse(call) => call.input = object! { "note": note },
+            _ => *self.block = Block::Text(note.into()),
+        }
+    }
+
+    /// JSON and text documents can go as text, which every model takes.
+    pub fn plainer(&self) -> Option<Text> {
+        match &*self.block {
+            Block::Json(value) => Some(value.stringify().into()),
+            Block::Media(media) if media.kind == MediaKind::Document => {
+                let text = media::document_text(media)?;
+                let context = media.context.as_ref().map(|context| [" (", &context.decode(), ")"].concat());
+                let heading = ["Document \"", &media.name.decode(), "\"", &context.unwrap_or_default(), ":\n"];
+                Some((heading.concat() + &text.decode()).into())
+            }
+            _ => None,
+        }
+    }
+
+    /// Says whether there was a plainer form.
+    pub fn make_plainer(&mut self) -> bool {
+        self.plainer().map(|text| *self.block = Block::Text(text)).is_some()
+    }
+}
+
+/// What a block holds, in any one form; `None` for a block that is no item.
+fn text_of(block: &Block) -> Option<Text> {
+    Some(match block {
+        Block::Text(text) => text.clone(),
+        Block::Json(value) | Block::Citations(value) | Block::GuardContent(value) => value.stringify().into(),
+        Block::ToolUse(call) => call.input.stringify().into(),
+        Block::Media(media) => match &media.source {
+            Source::Base64(text) | Source::Text(text) | Source::Url(text) | Source::FileId(text) => text.clone(),
+            Source::S3 { uri, .. } => uri.clone(),
+            Source::Paragraphs(texts) => texts.first().cloned().unwrap_or_default(),
+        },
+        Block::ToolResult(_) | Block::Reasoning(_) | Block::CachePoint { .. } => return None,
+    })
+}
+
+fn sample(digest: Digest, text: &str) -> Digest {
+    let start = text.get(..text.floor_char_boundary(SAMPLE_BYTES));
+    let end = text.get(text.floor_char_boundary(text.len().saturating_sub(SAMPLE_BYTES))..);
+    digest.nth(text.len()).and(start.unwrap_or_default()).and(end.unwrap_or_default())
+}
+
+/// A tool that has been edited is another item, and gets another chance.
+pub fn tool_fingerprint(spec: &Json, change: Change) -> Json {
+    Json::String(Digest::of(&spec.stringify()).nth(change as usize).text())
+}
+
+/// The tool with no more of a schema than its fields' names and simple types. The whole schema is in its description.
+pub fn plainer_tool(spec: &Json) -> Json {
+    let schema = &spec["inputSchema"];
+    let field = |(name, field): &(Text, Json)| {
+        let is_simple = matches!(field["type"].tag(), "string" | "number" | "integer" | "boolean");
+        (name.clone(), object! { "type": is_simple.then_some(&field["type"]) })
+    };
+    let fields = Json::Object(schema["properties"].members().iter().map(field).collect());
+    let rule = "\nIts input must fit this JSON Schema: ";
+    object! {
+        "name": spec["name"],
+        "description": [&spec["description"].decoded(), rule, &schema.stringify()].concat(),
+        "inputSchema": object! { "type": "object", "properties": fields, "required": schema["required"] },
+    }
+}
