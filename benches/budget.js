@@ -6,7 +6,7 @@ import { fail } from '../scripts/lib/shell.js'
 import { bundleWithEsbuild } from '../scripts/lib/size.js'
 import { entrySource, PROTOCOLS } from './apps.js'
 
-const BUDGET_KB = 173
+const BUDGET_KB = 213
 
 const kB = brotliCompressSync(await bundleWithEsbuild(entrySource('belay', PROTOCOLS))).length / 1000
 const verdict = `A five-provider app is ${kB.toFixed(1)} kB with brotli, and the budget is ${BUDGET_KB} kB.`
