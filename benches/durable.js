@@ -3,8 +3,8 @@
 //   node benches/durable.js
 //
 // Times depend on the machine and its load. Compare only the ratios within one run.
-import { newProfile } from '../tests/durable/profile.js'
-import { startSite } from '../tests/durable/site.js'
+import { newProfile } from '../test-support/durable/profile.js'
+import { startSite } from '../test-support/durable/site.js'
 
 const LENGTHS = [200, 2000]
 const ROUNDS = 15
@@ -32,7 +32,7 @@ try {
 async function takeSamples({ lengths, rounds }) {
   const belay = await import('belay-agents')
   const { IndexedDbStorage } = await import('belay-agents/storage')
-  const { calls, says, scriptedModel } = await import('/tests/strands/script.js')
+  const { calls, says, scriptedModel } = await import('/test-support/agents/script.js')
   const CALLS = 10
   const samples = {}
 

@@ -1,7 +1,7 @@
 // The page's half of soak.js. It keeps nothing of a run that went well, so any growth in memory is Belay's.
 import { Agent, tool } from 'belay-agents'
-import { expectedOf, lookUp } from '../tests/faults/script.js'
-import { PROTOCOLS } from '../tests/support/protocols.js'
+import { expectedOf, lookUp } from '../test-support/faults/script.js'
+import { PROTOCOLS } from '../test-support/providers/protocols.js'
 
 /** Made once and kept, as a page keeps its model. */
 let models

@@ -6,10 +6,10 @@
 import { createHash } from 'node:crypto'
 import { parseArgs } from 'node:util'
 import { fail } from '../scripts/lib/shell.js'
-import { TRANSIENT } from '../tests/faults/faults.js'
-import { startFaultServer } from '../tests/faults/server.js'
-import { startBrowser } from '../tests/support/browser.js'
-import { PROTOCOLS } from '../tests/support/protocols.js'
+import { startBrowser } from '../test-support/browser.js'
+import { TRANSIENT } from '../test-support/faults/faults.js'
+import { startFaultServer } from '../test-support/faults/server.js'
+import { PROTOCOLS } from '../test-support/providers/protocols.js'
 
 const NATIVE = ['bedrock', 'chat', 'responses', 'anthropic', 'google']
 const AGENTS = 50

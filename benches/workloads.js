@@ -1,9 +1,9 @@
 // What the server sends, and what each app has to make of it. `scale` multiplies a workload's size.
-import * as anthropic from '../tests/support/anthropic-wire.js'
-import * as bedrock from '../tests/support/bedrock-wire.js'
-import * as chat from '../tests/support/chat-wire.js'
-import * as google from '../tests/support/google-wire.js'
-import * as responses from '../tests/support/responses-wire.js'
+import * as anthropic from '../test-support/providers/anthropic-wire.js'
+import * as bedrock from '../test-support/providers/bedrock-wire.js'
+import * as chat from '../test-support/providers/chat-wire.js'
+import * as google from '../test-support/providers/google-wire.js'
+import * as responses from '../test-support/providers/responses-wire.js'
 import { TOOL } from './page/tool.js'
 
 const WIRES = { bedrock, chat, responses, anthropic, google }

@@ -5,9 +5,9 @@ import { join } from 'node:path'
 import { EventStreamCodec } from '@smithy/eventstream-codec'
 import { filesIn } from '../scripts/lib/files.js'
 import { root } from '../scripts/lib/shell.js'
-import * as anthropic from '../tests/providers/anthropic-fixtures.js'
-import { PROTOCOLS } from '../tests/support/protocols.js'
-import { readRecording, recordedEvents, recordingNames } from '../tests/support/shared.js'
+import * as anthropic from '../test-support/providers/anthropic-fixtures.js'
+import { PROTOCOLS } from '../test-support/providers/protocols.js'
+import { readRecording, recordedEvents, recordingNames } from '../test-support/providers/recordings.js'
 
 // The conventions of an input are those of tests/properties/invariants.rs.
 const VARIANTS = { defaults: '0', unstreamed: '2', options: '3' }

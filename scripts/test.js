@@ -25,7 +25,7 @@ runChecks({ ...(filters.length === 0 && rustChecks), 'package tests': () => runN
 function testWasm() {
   // The runner's page has no import map, so the codec that makes its Bedrock frames is bundled for it.
   const bundle = ['--bundle', '--format=esm', '--external:node:*', '--log-level=error', '--outdir=target/test-support']
-  if (!succeeds('npx', ['esbuild', 'tests/support/bedrock-wire.js', ...bundle])) return false
+  if (!succeeds('npx', ['esbuild', 'test-support/providers/bedrock-wire.js', ...bundle])) return false
   const capabilities = join(root, 'target/webdriver.json')
   // wasm-bindgen's runner adds the flags for running headless and as root.
   replaceFile(capabilities, JSON.stringify({ 'goog:chromeOptions': { binary: browser, args: QUIET_FLAGS } }))

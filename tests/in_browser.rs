@@ -20,7 +20,7 @@ use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
 wasm_bindgen_test_configure!(run_in_browser);
 
-#[wasm_bindgen(module = "/tests/support/flaky-bedrock.js")]
+#[wasm_bindgen(module = "/tests/in_browser.js")]
 extern "C" {
     #[wasm_bindgen(js_name = flakyBedrock)]
     fn flaky_bedrock(fault: &str, patch_global: bool) -> JsValue;

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import * as bedrock from '../../tests/support/bedrock-wire.js'
+import * as bedrock from '../../test-support/providers/bedrock-wire.js'
 import { scriptedReply } from './script.js'
 
 /** In frames. Long enough for a person to see the half answer before it goes. */

@@ -1,14 +1,14 @@
-// What becomes of a summary on a flaky network. The cuts are compared with Strands in tests/strands/context.test.js.
+// What becomes of a summary on a flaky network. The cuts are compared with Strands in tests/conversation/compression.test.js.
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { OpenAIModel } from 'belay-agents/models/openai'
-import { belay, transcript } from '../node/both.js'
-import { fakeTime, invokeOn, modelOf, times, waitsOf } from '../retry/rig.js'
-import { calls, messageStart, reply, says, text, toolUse } from '../strands/script.js'
-import * as chat from '../support/chat-wire.js'
-import { DUMMY_KEY } from '../support/protocols.js'
-import { inTurn, send, sendJson, startServer } from '../support/server.js'
+import { belay, transcript } from '../../test-support/agents/agents.js'
+import { calls, messageStart, reply, says, text, toolUse } from '../../test-support/agents/script.js'
+import * as chat from '../../test-support/providers/chat-wire.js'
+import { DUMMY_KEY } from '../../test-support/providers/protocols.js'
+import { fakeTime, invokeOn, modelOf, times, waitsOf } from '../../test-support/retry.js'
+import { inTurn, send, sendJson, startServer } from '../../test-support/server.js'
 
 const { Agent, SummarizingConversationManager, DefaultModelRetryStrategy, ModelServerError } = belay
 

@@ -4,10 +4,10 @@ import { describe, test } from 'node:test'
 import { setImmediate as tick } from 'node:timers/promises'
 import { StorageError } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { warnings } from '../node/both.js'
-import { copyOf } from '../session/support.js'
+import { warnings } from '../../test-support/agents/agents.js'
+import { carryOn, PROMPT, stateOf, tripAgent } from '../../test-support/durable/trip.js'
+import { copyOf } from '../../test-support/storage.js'
 import { assertPromisesKept } from './promises.js'
-import { carryOn, PROMPT, stateOf, tripAgent } from './trip.js'
 
 /** Passes each write and delete to `onChange(apply, number, kind)`. */
 function watch(storage, onChange) {

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
-import { storageWith } from '../session/support.js'
-import { carryOn, tripAgent } from './trip.js'
+import { carryOn, tripAgent } from '../../test-support/durable/trip.js'
+import { storageWith } from '../../test-support/storage.js'
 
 test('format 1 still opens, and its run carries on', async () => {
   const sample = JSON.parse(readFileSync(new URL('format-1.json', import.meta.url), 'utf8'))

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { agentOf, belay, seeded, strands, toolOf, transcript } from '../node/both.js'
-import { contentsOf, copyOf, FOLDER, LATEST, put, readJson } from '../session/support.js'
-import { boom, calls, messageStart, messageStop, says, text } from '../strands/script.js'
+import { agentOf, belay, seeded, strands, toolOf, transcript } from '../../test-support/agents/agents.js'
+import { boom, calls, messageStart, messageStop, says, text } from '../../test-support/agents/script.js'
+import { carryOn, PROMPT, stateOf, tripAgent } from '../../test-support/durable/trip.js'
+import { contentsOf, copyOf, FOLDER, LATEST, put, readJson } from '../../test-support/storage.js'
 import { assertPromisesKept } from './promises.js'
-import { carryOn, PROMPT, stateOf, tripAgent } from './trip.js'
 
 const { Message, SessionManager, TextBlock } = belay
 const message = (words, role = 'user') => new Message({ role, content: [new TextBlock(words)] })

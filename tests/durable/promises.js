@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { PROMPT } from './trip.js'
+import { PROMPT } from '../../test-support/durable/trip.js'
 
 /** Asserts what a durable run promises of a trip. `notes` has a "cut" wherever it was cut off. */
 export function assertPromisesKept(notes, { history, appState, unfinished, pending }) {

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { openInFirefox, openInWebKit } from '../support/other-browsers.js'
-import { newProfile } from './profile.js'
+import { newProfile } from '../../test-support/durable/profile.js'
+import { startSite } from '../../test-support/durable/site.js'
+import { openInFirefox, openInWebKit } from '../../test-support/other-browsers.js'
 import { assertPromisesKept } from './promises.js'
-import { startSite } from './site.js'
 
 for (const [name, open] of Object.entries({ Chromium: openInChromium, Firefox: openInFirefox, WebKit: openInWebKit })) {
   test(`in ${name}, a run survives a reload at each of its writes`, async (t) => {

@@ -1,10 +1,10 @@
 // Each example app is installed, built and used as its README says, through a failure of each sort.
 import assert from 'node:assert/strict'
 import { after, before, test } from 'node:test'
-import { createProject, run, serveWith } from '../packaging/project.js'
-import { startBrowser } from '../support/browser.js'
-import * as chat from '../support/chat-wire.js'
-import { holdAfter, inTurn, resetAfter, send, sendJson, startServer } from '../support/server.js'
+import { startBrowser } from '../../test-support/browser.js'
+import { createProject, run, serveWith } from '../../test-support/project.js'
+import * as chat from '../../test-support/providers/chat-wire.js'
+import { holdAfter, inTurn, resetAfter, send, sendJson, startServer } from '../../test-support/server.js'
 
 let browser
 before(async () => {

@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { root } from '../../scripts/lib/shell.js'
-import { run } from '../packaging/project.js'
-import { DUMMY_KEY, PROTOCOLS, STUB_URL } from '../support/protocols.js'
-import { inTurn, send, startServer } from '../support/server.js'
+import { run } from '../../test-support/project.js'
+import { DUMMY_KEY, PROTOCOLS, STUB_URL } from '../../test-support/providers/protocols.js'
+import { inTurn, send, startServer } from '../../test-support/server.js'
 
 const UNSET = { BELAY_LIVE_PROTOCOL: '', BELAY_LIVE_URL: '', BELAY_LIVE_KEY: '', BELAY_LIVE_MODEL: '' }
 

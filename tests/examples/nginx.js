@@ -7,7 +7,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { listen } from '../../scripts/lib/http.js'
 import { isRootUser, root, which } from '../../scripts/lib/shell.js'
-import { tempFolder } from '../packaging/project.js'
+import { tempFolder } from '../../test-support/project.js'
 
 const template = readFileSync(join(root, 'examples/nginx/belay.conf.template'), 'utf8')
 

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, DefaultModelRetryStrategy, ModelRetryEvent } from 'belay-agents'
-import { DUMMY_KEY, PROTOCOLS, refusalResponse } from '../support/protocols.js'
-import { hang, newEndpoint, Simulation, unreachable } from './simulation.js'
+import { hang, newEndpoint, Simulation, unreachable } from '../../test-support/faults/simulation.js'
+import { DUMMY_KEY, PROTOCOLS, refusalResponse } from '../../test-support/providers/protocols.js'
 
 /** Not loopback, which works offline. The name is reserved, and only a stub sees it. */
 let remotes = 0

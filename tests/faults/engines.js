@@ -8,7 +8,7 @@ import { chromium } from 'playwright-core'
 import { ensureChromium, QUIET_FLAGS } from '../../scripts/lib/chromium.js'
 import { listen, packageImports, sendFile } from '../../scripts/lib/http.js'
 import { root } from '../../scripts/lib/shell.js'
-import { openInFirefox, openInWebKit } from '../support/other-browsers.js'
+import { openInFirefox, openInWebKit } from '../../test-support/other-browsers.js'
 
 export async function startNode() {
   const player = await import('./player.js')

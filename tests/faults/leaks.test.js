@@ -3,11 +3,11 @@ import assert from 'node:assert/strict'
 import { getEventListeners } from 'node:events'
 import { describe, test } from 'node:test'
 import { Agent, BeforeModelCallEvent, ConstantBackoff, DefaultModelRetryStrategy, tool } from 'belay-agents'
-import { PROTOCOLS } from '../support/protocols.js'
+import { lookUp, replyTo } from '../../test-support/faults/script.js'
+import { unreachable } from '../../test-support/faults/simulation.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 import { collect } from './gc.js'
 import { newPanickingModel } from './panic-scene.js'
-import { lookUp, replyTo } from './script.js'
-import { unreachable } from './simulation.js'
 
 const AGENTS = 20
 

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, Model } from 'belay-agents'
-import { PROTOCOLS } from '../support/protocols.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const MiB = 1 << 20
 const SMALL = 100_000

@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, InvokeModelStage, ModelRetryEvent } from 'belay-agents'
-import { AI_SDK } from '../providers/ai-sdk.js'
-import { PROTOCOLS, refusalResponse } from '../support/protocols.js'
-import { newEndpoint, Simulation } from './simulation.js'
+import { newEndpoint, Simulation } from '../../test-support/faults/simulation.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import { PROTOCOLS, refusalResponse } from '../../test-support/providers/protocols.js'
 
 const DAY_MS = 86_400_000
 

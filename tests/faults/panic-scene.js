@@ -1,7 +1,7 @@
 // Runs in every state that a run can be in, and a real panic among them. Works in Node and in a page.
 import { AfterModelCallEvent, Agent, ModelStreamUpdateEvent, tool } from 'belay-agents'
-import { PROTOCOLS } from '../support/protocols.js'
-import { lookUp } from './script.js'
+import { lookUp } from '../../test-support/faults/script.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 /** Bytes that claim to be more than wasm can address. Copying them is a capacity overflow in Rust's `Vec`. */
 class Overflowing extends Uint8Array {

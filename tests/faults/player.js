@@ -1,8 +1,8 @@
 // The user's side of the fault matrix: an app that runs an agent and draws its stream. Works in Node and in a page.
 // Tests call its exports through an engine, so arguments and results are JSON.
 import { Agent, ModelError, tool } from 'belay-agents'
-import { PROTOCOLS } from '../support/protocols.js'
-import { lookUp } from './script.js'
+import { lookUp } from '../../test-support/faults/script.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 import { startAwakeClock, watchFetch } from './stopwatch.js'
 
 const CANCEL_DEADLINE_MS = 100

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, Model, ModelNetworkError, ModelRetryEvent } from 'belay-agents'
-import { DUMMY_KEY, PROTOCOLS } from '../support/protocols.js'
-import { hang, newEndpoint, PAGE_ORIGIN, Simulation, unreachable } from './simulation.js'
+import { hang, newEndpoint, PAGE_ORIGIN, Simulation, unreachable } from '../../test-support/faults/simulation.js'
+import { DUMMY_KEY, PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const PROBES_PER_READING = 3
 

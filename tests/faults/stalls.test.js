@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, ModelStreamUpdateEvent } from 'belay-agents'
-import { PROTOCOLS } from '../support/protocols.js'
-import { hang, newEndpoint, Simulation } from './simulation.js'
+import { hang, newEndpoint, Simulation } from '../../test-support/faults/simulation.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const STALL_MS = 10_000
 const HOUR_MS = 3_600_000

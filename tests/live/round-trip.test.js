@@ -5,7 +5,7 @@
 // Only the URL is required. docs/testing.md has the values for each provider.
 import assert from 'node:assert/strict'
 import { after, before, test } from 'node:test'
-import { startBrowser } from '../support/browser.js'
+import { startBrowser } from '../../test-support/browser.js'
 
 const setting = (name) => process.env[`BELAY_LIVE_${name}`]?.trim() || undefined
 const [baseURL, apiKey] = [setting('URL'), setting('KEY')]

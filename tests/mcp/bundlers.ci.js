@@ -7,10 +7,10 @@ import { promisify } from 'node:util'
 import * as esbuild from 'esbuild'
 import manifest from '../../package.json' with { type: 'json' }
 import { filesIn } from '../../scripts/lib/files.js'
-import { createProject, run, serveFolder, serveWith, tempFolder } from '../packaging/project.js'
+import { startBrowser } from '../../test-support/browser.js'
+import { startMcpServer } from '../../test-support/mcp-server.js'
+import { createProject, run, serveFolder, serveWith, tempFolder } from '../../test-support/project.js'
 import { vite, webpack } from '../packaging/tools/index.js'
-import { startBrowser } from '../support/browser.js'
-import { startMcpServer } from './server.js'
 
 const SCOPE = '@modelcontextprotocol/'
 const pinned = (name) => `${SCOPE}${name}@${manifest.devDependencies[SCOPE + name]}`

@@ -8,8 +8,8 @@ import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js'
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { ListToolsRequestSchema, UrlElicitationRequiredError } from '@modelcontextprotocol/sdk/types.js'
 import { McpClient, tool } from 'belay-agents'
-import { STUB_URL } from '../support/protocols.js'
-import { createMcpServer, says, startMcpServer } from './server.js'
+import { createMcpServer, says, startMcpServer } from '../../test-support/mcp-server.js'
+import { STUB_URL } from '../../test-support/providers/protocols.js'
 import { agentWith, inMemory, namesIn, never, ORDER, stage, stageFor, warnings } from './stage.js'
 
 describe('options', () => {

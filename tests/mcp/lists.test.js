@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, tool } from 'belay-agents'
-import { createMcpServer, says } from './server.js'
+import { createMcpServer, says } from '../../test-support/mcp-server.js'
 import { agentWith, inMemory, namesIn, ORDER, orderingModel, PAIRS, stageFor, warnings } from './stage.js'
 
 const listed = (...names) => names.map((name) => ({ name, inputSchema: { type: 'object' } }))

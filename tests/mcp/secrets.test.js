@@ -4,7 +4,7 @@ import { describe, test } from 'node:test'
 import { inspect } from 'node:util'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { Agent, McpClient } from 'belay-agents'
-import { says } from './server.js'
+import { says } from '../../test-support/mcp-server.js'
 import { orderingModel, PAIRS, stage, stageFor, warnings } from './stage.js'
 
 const headers = { Authorization: 'Bearer dummy-token', 'X-Api-Key': 'dummy-header' }

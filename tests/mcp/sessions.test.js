@@ -4,7 +4,7 @@ import { describe, test } from 'node:test'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { inputRequired } from '@modelcontextprotocol/server'
 import { McpClient } from 'belay-agents'
-import { says } from './server.js'
+import { says } from '../../test-support/mcp-server.js'
 import { agentWith, namesIn, never, ORDER, stage, stageFor } from './stage.js'
 
 const TOOLS = { a: {}, b: {}, ...ORDER }

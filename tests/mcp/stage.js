@@ -1,8 +1,8 @@
 // What the tests of McpClient in Node share.
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js'
 import { Agent, configureLogging, McpClient } from 'belay-agents'
-import { PROTOCOLS } from '../support/protocols.js'
-import { says, startMcpServer } from './server.js'
+import { says, startMcpServer } from '../../test-support/mcp-server.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 export const warnings = []
 configureLogging({ debug() {}, info() {}, warn: (line) => warnings.push(line), error() {} })

@@ -4,7 +4,7 @@ import { test } from 'node:test'
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js'
 import * as strands from '@strands-agents/sdk'
 import * as belay from 'belay-agents'
-import { createMcpServer, says } from './server.js'
+import { createMcpServer, says } from '../../test-support/mcp-server.js'
 
 const plain = (value) => JSON.parse(JSON.stringify(value))
 const resource = (fields) => ({ type: 'resource', resource: { uri: 'file:///a', ...fields } })

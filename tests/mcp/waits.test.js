@@ -5,7 +5,7 @@ import { describe, test } from 'node:test'
 import { setTimeout as sleep, setImmediate as turn } from 'node:timers/promises'
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js'
 import { McpClient } from 'belay-agents'
-import { createMcpServer, says } from './server.js'
+import { createMcpServer, says } from '../../test-support/mcp-server.js'
 import { agentWith, inMemory, never, ORDER, PAIRS, stageFor } from './stage.js'
 
 /** A server's `intercept` that keeps these methods waiting while `isMute`. `heard` settles at the first. */

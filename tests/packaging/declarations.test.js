@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { filesIn } from '../../scripts/lib/files.js'
 import { root } from '../../scripts/lib/shell.js'
-import { run } from './project.js'
+import { run } from '../../test-support/project.js'
 
 const pkg = join(root, 'pkg')
 const declarations = filesIn(pkg).filter((name) => name.endsWith('.d.ts'))

@@ -4,8 +4,8 @@ import { join, resolve } from 'node:path'
 import { test } from 'node:test'
 import { root } from '../../scripts/lib/shell.js'
 import { WASM_TARGET } from '../../scripts/lib/toolchain.js'
+import { createProject, run, tempFolder } from '../../test-support/project.js'
 import { ANSWER, startModel } from './model.js'
-import { createProject, run, tempFolder } from './project.js'
 
 test('npm install from a git URL builds a package that works', async (t) => {
   const model = await startModel()

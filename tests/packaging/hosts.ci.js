@@ -6,9 +6,9 @@ import { after, before, test } from 'node:test'
 import { promisify } from 'node:util'
 import * as esbuild from 'esbuild'
 import { filesIn } from '../../scripts/lib/files.js'
-import { startBrowser } from '../support/browser.js'
+import { startBrowser } from '../../test-support/browser.js'
+import { createProject, run, serveFolder, serveWith, tempFolder } from '../../test-support/project.js'
 import { ANSWER, startModel } from './model.js'
-import { createProject, run, serveFolder, serveWith, tempFolder } from './project.js'
 import { vite, webpack } from './tools/index.js'
 
 let browser, model, project

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { pack, run, toolsFolder } from './project.js'
+import { pack, run, toolsFolder } from '../../test-support/project.js'
 
 const lint = async (tool, ...args) => run(toolsFolder, [join('node_modules/.bin', tool), await pack(), ...args])
 

@@ -1,6 +1,6 @@
 // The model behind every packaged app: it calls the first tool that it is offered, then words the result.
-import * as chat from '../support/chat-wire.js'
-import { send, startServer } from '../support/server.js'
+import * as chat from '../../test-support/providers/chat-wire.js'
+import { send, startServer } from '../../test-support/server.js'
 
 /** What app/src/converse.js ends with, which takes a whole tool round trip. */
 export const ANSWER = 'The tool said: 10:42 in Paris'

@@ -1,8 +1,22 @@
-import { PROTOCOLS } from '../support/protocols.js'
-import { needsRecordings } from '../support/shared.js'
-import { block, message, PAUSED, SEARCH_TOOL, text, WEB_CITATION } from './anthropic-fixtures.js'
-import { assistant, CACHE_POINT, CONVERSATIONS, DOCUMENT, toolSpecs, user } from './conversations.js'
-import { recordedFrames, testAgainstStrands, videoNote } from './harness.js'
+import {
+  block,
+  message,
+  PAUSED,
+  SEARCH_TOOL,
+  text,
+  WEB_CITATION,
+} from '../../test-support/providers/anthropic-fixtures.js'
+import {
+  assistant,
+  CACHE_POINT,
+  CONVERSATIONS,
+  DOCUMENT,
+  toolSpecs,
+  user,
+} from '../../test-support/providers/conversations.js'
+import { recordedFrames, testAgainstStrands, videoNote } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
+import { needsRecordings } from '../../test-support/providers/recordings.js'
 
 const { anthropic } = PROTOCOLS
 const { wire } = anthropic

@@ -2,10 +2,18 @@ import assert from 'node:assert/strict'
 import { beforeEach, test } from 'node:test'
 import { Agent, Message, SlidingWindowConversationManager, tool } from 'belay-agents'
 import { AnthropicModel } from 'belay-agents/models/anthropic'
-import { DUMMY_KEY, PROTOCOLS, STUB_URL } from '../support/protocols.js'
-import { block, message, PAUSED, SEARCH, SEARCH_RESULT, SEARCH_TOOL, text } from './anthropic-fixtures.js'
-import { toolSpecs, user, VIDEO } from './conversations.js'
-import { call, drain, logs, plain, stubFetch, testRecordings, warnings } from './harness.js'
+import {
+  block,
+  message,
+  PAUSED,
+  SEARCH,
+  SEARCH_RESULT,
+  SEARCH_TOOL,
+  text,
+} from '../../test-support/providers/anthropic-fixtures.js'
+import { toolSpecs, user, VIDEO } from '../../test-support/providers/conversations.js'
+import { call, drain, logs, plain, stubFetch, testRecordings, warnings } from '../../test-support/providers/harness.js'
+import { DUMMY_KEY, PROTOCOLS, STUB_URL } from '../../test-support/providers/protocols.js'
 
 const { anthropic } = PROTOCOLS
 const { wire } = anthropic

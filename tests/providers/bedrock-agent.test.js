@@ -3,8 +3,8 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { inspect } from 'node:util'
 import { Agent, ModelAuthError } from 'belay-agents'
-import { DUMMY_KEY, PROTOCOLS } from '../support/protocols.js'
-import { plain, stubFetch } from './harness.js'
+import { plain, stubFetch } from '../../test-support/providers/harness.js'
+import { DUMMY_KEY, PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { bedrock } = PROTOCOLS
 const { event, textReply } = bedrock.wire

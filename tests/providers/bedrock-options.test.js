@@ -2,9 +2,9 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Message, ModelError } from 'belay-agents'
 import { BedrockModel } from 'belay-agents/models/bedrock'
-import { DUMMY_KEY, PROTOCOLS } from '../support/protocols.js'
-import { toolSpecs, user } from './conversations.js'
-import { call, drain, logs, stubFetch, warnings } from './harness.js'
+import { toolSpecs, user } from '../../test-support/providers/conversations.js'
+import { call, drain, logs, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { DUMMY_KEY, PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { bedrock } = PROTOCOLS
 const credentials = { accessKeyId: 'AKIDDUMMY', secretAccessKey: DUMMY_KEY }

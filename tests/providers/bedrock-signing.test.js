@@ -5,9 +5,9 @@ import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { test } from 'node:test'
 import { AwsV4Signer } from 'aws4fetch'
-import { PROTOCOLS } from '../support/protocols.js'
-import { user } from './conversations.js'
-import { bytesOf, call, drain } from './harness.js'
+import { user } from '../../test-support/providers/conversations.js'
+import { bytesOf, call, drain } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { bedrock } = PROTOCOLS
 const KEY = { accessKeyId: 'AKIDDUMMY', secretAccessKey: 'dummy/secret+key' }

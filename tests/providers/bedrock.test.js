@@ -1,7 +1,6 @@
 // Bedrock against things that we did not write: recorded streams, and Strands on the AWS SDK.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { PROTOCOLS } from '../support/protocols.js'
 import {
   assistant,
   CACHE_POINT,
@@ -13,8 +12,15 @@ import {
   toolSpecs,
   toolUse,
   user,
-} from './conversations.js'
-import { assertCutsFail, assertSplitsAgree, call, testAgainstStrands, testRecordings } from './harness.js'
+} from '../../test-support/providers/conversations.js'
+import {
+  assertCutsFail,
+  assertSplitsAgree,
+  call,
+  testAgainstStrands,
+  testRecordings,
+} from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { bedrock } = PROTOCOLS
 const { event } = bedrock.wire

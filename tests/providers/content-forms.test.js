@@ -3,10 +3,18 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import * as strands from '@strands-agents/sdk'
 import { Agent, DocumentBlock, Message, tool } from 'belay-agents'
-import { PROTOCOLS } from '../support/protocols.js'
-import { AI_SDK } from './ai-sdk.js'
-import { assistant, IMAGE, leftOut, toolResult, toolSpecs, toolUse, user } from './conversations.js'
-import { call, plain, stubFetch } from './harness.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import {
+  assistant,
+  IMAGE,
+  leftOut,
+  toolResult,
+  toolSpecs,
+  toolUse,
+  user,
+} from '../../test-support/providers/conversations.js'
+import { call, plain, stubFetch } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { anthropic, bedrock, chat, google, responses } = PROTOCOLS
 const ALL = [anthropic, bedrock, chat, google, responses, ...Object.values(AI_SDK)]

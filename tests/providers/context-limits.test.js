@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { readFile } from 'node:fs/promises'
 import { test } from 'node:test'
-import { PROTOCOLS } from '../support/protocols.js'
-import { stubFetch } from './harness.js'
+import { stubFetch } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const KNOWN_TO_STRANDS = {
   anthropic: `claude-3-haiku-20240307 claude-3-7-sonnet-20250219 claude-sonnet-4-20250514 claude-opus-4-20250514

@@ -6,9 +6,9 @@ import { Agent, BedrockModel } from 'belay-agents'
 import { AnthropicModel } from 'belay-agents/models/anthropic'
 import { GoogleModel } from 'belay-agents/models/google'
 import { OpenAIModel } from 'belay-agents/models/openai'
-import { PROTOCOLS } from '../support/protocols.js'
-import { AI_SDK } from './ai-sdk.js'
-import { stubFetch } from './harness.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import { stubFetch } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const VARIABLES = ['ANTHROPIC_API_KEY', 'GEMINI_API_KEY', 'OPENAI_API_KEY', 'AWS_BEARER_TOKEN_BEDROCK']
 for (const name of [...VARIABLES, 'AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY']) process.env[name] = 'dummy-from-env'

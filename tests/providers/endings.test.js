@@ -3,9 +3,9 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { setImmediate as tick } from 'node:timers/promises'
 import { Agent, tool } from 'belay-agents'
-import { PROTOCOLS } from '../support/protocols.js'
-import { AI_SDK } from './ai-sdk.js'
-import { drain, stubFetch } from './harness.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import { drain, stubFetch } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { anthropic, chat, google, responses, vercel } = PROTOCOLS
 

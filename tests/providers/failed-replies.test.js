@@ -4,9 +4,9 @@ import { describe, test } from 'node:test'
 import { Agent, Model, tool } from 'belay-agents'
 import { VercelModel } from 'belay-agents/models/vercel'
 import { getAgentStore } from 'belay-agents/ui'
-import { PROTOCOLS } from '../support/protocols.js'
-import { AI_SDK } from './ai-sdk.js'
-import { call, drain, stubFetch } from './harness.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import { call, drain, stubFetch } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { anthropic, bedrock, chat, google, responses, vercel } = PROTOCOLS
 

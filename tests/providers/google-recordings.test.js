@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { PROTOCOLS } from '../support/protocols.js'
-import { needsRecordings, recordedEvents, recordingNames } from '../support/shared.js'
-import { user } from './conversations.js'
-import { call, recordedFrames, testRecordings } from './harness.js'
+import { user } from '../../test-support/providers/conversations.js'
+import { call, recordedFrames, testRecordings } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
+import { needsRecordings, recordedEvents, recordingNames } from '../../test-support/providers/recordings.js'
 
 const { google } = PROTOCOLS
 

@@ -12,11 +12,11 @@ import {
   NullConversationManager,
   tool,
 } from 'belay-agents'
-import { DUMMY_KEY, ERROR_NAMES, PROTOCOLS, refusalResponse, STUB_URL } from '../support/protocols.js'
-import { holdAfter, inTurn, send, startServer } from '../support/server.js'
-import { AI_SDK } from './ai-sdk.js'
-import { assistant, toolResult, toolUse, user } from './conversations.js'
-import { logs, plain, SDKS, stubFetch, warnings } from './harness.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import { assistant, toolResult, toolUse, user } from '../../test-support/providers/conversations.js'
+import { logs, plain, SDKS, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { DUMMY_KEY, ERROR_NAMES, PROTOCOLS, refusalResponse, STUB_URL } from '../../test-support/providers/protocols.js'
+import { holdAfter, inTurn, send, startServer } from '../../test-support/server.js'
 
 const REASONING = { text: 'A private thought', signature: 'c2lnbmVkIGJ5IHRoZSBtb2RlbA==' }
 const CALLS = [{ name: 'weather', input: { city: 'Oslo' } }, { name: 'clock' }]

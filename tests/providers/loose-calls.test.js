@@ -4,8 +4,8 @@ import { describe, test } from 'node:test'
 import { Agent, tool } from 'belay-agents'
 import { VercelModel } from 'belay-agents/models/vercel'
 import { z } from 'zod'
-import { PROTOCOLS } from '../support/protocols.js'
-import { stubFetch } from './harness.js'
+import { stubFetch } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { anthropic, bedrock, chat, google, responses } = PROTOCOLS
 

@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, tool } from 'belay-agents'
-import { PROTOCOLS, wrapping } from '../support/protocols.js'
-import { AI_SDK } from './ai-sdk.js'
-import { HELLO, toolSpecs } from './conversations.js'
-import { call, stubFetch, warnings } from './harness.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import { HELLO, toolSpecs } from '../../test-support/providers/conversations.js'
+import { call, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { PROTOCOLS, wrapping } from '../../test-support/providers/protocols.js'
 
 const { anthropic, bedrock, chat, google, responses } = PROTOCOLS
 const clock = tool({ name: 'clock', description: 'The time.', callback: () => 'Noon' })

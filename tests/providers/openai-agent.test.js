@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Agent, tool } from 'belay-agents'
-import { PROTOCOLS } from '../support/protocols.js'
-import { stubFetch } from './harness.js'
+import { stubFetch } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { chat, responses } = PROTOCOLS
 const refusal = (error) => Response.json({ error }, { status: 400 })

@@ -1,9 +1,15 @@
 // Chat Completions, against recorded streams and against Strands.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { PROTOCOLS } from '../support/protocols.js'
-import { CONVERSATIONS, toolSpecs, toolUse, user } from './conversations.js'
-import { call, testAgainstStrands, testRecordings, userTextAsString, videoNote } from './harness.js'
+import { CONVERSATIONS, toolSpecs, toolUse, user } from '../../test-support/providers/conversations.js'
+import {
+  call,
+  testAgainstStrands,
+  testRecordings,
+  userTextAsString,
+  videoNote,
+} from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { chat } = PROTOCOLS
 const { wire } = chat

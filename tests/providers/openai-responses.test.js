@@ -1,10 +1,16 @@
 // The Responses API, against recorded streams and against Strands.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { PROTOCOLS } from '../support/protocols.js'
-import { needsRecordings, recordedEvents } from '../support/shared.js'
-import { CONVERSATIONS, toolResult, toolSpecs, toolUse, user } from './conversations.js'
-import { call, recordedFrames, testAgainstStrands, testRecordings, videoNote } from './harness.js'
+import { CONVERSATIONS, toolResult, toolSpecs, toolUse, user } from '../../test-support/providers/conversations.js'
+import {
+  call,
+  recordedFrames,
+  testAgainstStrands,
+  testRecordings,
+  videoNote,
+} from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
+import { needsRecordings, recordedEvents } from '../../test-support/providers/recordings.js'
 
 const { responses } = PROTOCOLS
 const { wire } = responses

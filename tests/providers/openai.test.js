@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict'
 import { beforeEach, test } from 'node:test'
 import { OpenAIModel } from 'belay-agents/models/openai'
-import { DUMMY_KEY, PROTOCOLS, STUB_URL } from '../support/protocols.js'
-import { HELLO } from './conversations.js'
-import { call, drain, logs, stubFetch, warnings } from './harness.js'
+import { HELLO } from '../../test-support/providers/conversations.js'
+import { call, drain, logs, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { DUMMY_KEY, PROTOCOLS, STUB_URL } from '../../test-support/providers/protocols.js'
 
 const { chat, responses } = PROTOCOLS
 const own = (options, client) => ({ apiKey: DUMMY_KEY, ...options, clientConfig: { baseURL: STUB_URL, ...client } })

@@ -1,8 +1,8 @@
 // What servers say besides the answer, read the same way by every provider: overflows, delays and keep-alives.
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
-import { PROTOCOLS, refusalResponse } from '../support/protocols.js'
-import { call } from './harness.js'
+import { call } from '../../test-support/providers/harness.js'
+import { PROTOCOLS, refusalResponse } from '../../test-support/providers/protocols.js'
 
 const OVERFLOWS = [
   'Prompt is too long: 210000 tokens > 200000 maximum',

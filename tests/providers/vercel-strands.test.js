@@ -1,8 +1,8 @@
 // Strands' VercelModel and ours, around the same real providers. Strands takes only version 3.
 import { describe } from 'node:test'
-import { AI_SDK } from './ai-sdk.js'
-import { CONVERSATIONS } from './conversations.js'
-import { testAgainstStrands } from './harness.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import { CONVERSATIONS } from '../../test-support/providers/conversations.js'
+import { testAgainstStrands } from '../../test-support/providers/harness.js'
 
 const { bedrockV3, chatV3 } = AI_SDK
 const CALLS = [{ name: 'weather', input: { city: 'Oslo' } }, { name: 'clock' }]

@@ -5,10 +5,10 @@ import { createOpenAI } from '@ai-sdk/openai'
 import { APICallError } from 'ai'
 import { Agent, Message } from 'belay-agents'
 import { VercelModel } from 'belay-agents/models/vercel'
-import { PROTOCOLS, refusalResponse, STUB_URL } from '../support/protocols.js'
-import { AI_SDK } from './ai-sdk.js'
-import { assistant, CONVERSATIONS, HELLO, leftOut, user } from './conversations.js'
-import { bytesOf, call, drain, logs, plain, stubFetch, warnings } from './harness.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import { assistant, CONVERSATIONS, HELLO, leftOut, user } from '../../test-support/providers/conversations.js'
+import { bytesOf, call, drain, logs, plain, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { PROTOCOLS, refusalResponse, STUB_URL } from '../../test-support/providers/protocols.js'
 
 const finish = (unified = 'stop', raw = unified) => ({ type: 'finish', finishReason: { unified, raw }, usage: {} })
 const text = (delta, id = 't') => ({ type: 'text-delta', id, delta })

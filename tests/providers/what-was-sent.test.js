@@ -3,9 +3,9 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, ImageBlock, ModelStreamUpdateEvent, TextBlock } from 'belay-agents'
 import { VercelModel } from 'belay-agents/models/vercel'
-import { DUMMY_KEY, PROTOCOLS, refusalResponse, STUB_URL } from '../support/protocols.js'
-import { AI_SDK } from './ai-sdk.js'
-import { call, logs, stubFetch, warnings } from './harness.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import { call, logs, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { DUMMY_KEY, PROTOCOLS, refusalResponse, STUB_URL } from '../../test-support/providers/protocols.js'
 
 const NATIVE = Object.values(PROTOCOLS).filter(({ wraps }) => !wraps)
 

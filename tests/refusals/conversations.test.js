@@ -3,9 +3,9 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Agent, SessionManager, tool } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { seeded } from '../node/both.js'
-import { plain } from '../providers/harness.js'
-import { PROTOCOLS } from '../support/protocols.js'
+import { seeded } from '../../test-support/agents/agents.js'
+import { plain } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 import { image, mark, pdf, refusing, startPickyServer } from './picky-server.js'
 
 const SEEDS = Number(process.env.BELAY_SEEDS ?? 12)

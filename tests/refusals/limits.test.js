@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, tool } from 'belay-agents'
-import { assistant, user } from '../providers/conversations.js'
-import { call } from '../providers/harness.js'
-import { PROTOCOLS } from '../support/protocols.js'
+import { assistant, user } from '../../test-support/providers/conversations.js'
+import { call } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 import { assertAnswered, assertHolds, image, pdf, startPickyServer } from './picky-server.js'
 
 const { bedrock } = PROTOCOLS

@@ -9,9 +9,9 @@ import {
   SummarizingConversationManager,
 } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { assistant, user } from '../providers/conversations.js'
-import { warnings } from '../providers/harness.js'
-import { PROTOCOLS } from '../support/protocols.js'
+import { assistant, user } from '../../test-support/providers/conversations.js'
+import { warnings } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 import { assertAnswered, startPickyServer } from './picky-server.js'
 
 const { chat } = PROTOCOLS

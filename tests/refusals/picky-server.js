@@ -1,7 +1,7 @@
 // A model server that refuses requests by rule, and what the tests of refusals share.
 import assert from 'node:assert/strict'
-import { PROTOCOLS } from '../support/protocols.js'
-import { send, sendJson, startServer } from '../support/server.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
+import { send, sendJson, startServer } from '../../test-support/server.js'
 
 /** The base64 of each of these holds `mark(name)`, so a rule or a test can find it in any protocol's request. */
 export const image = (name) => ({ image: { format: 'png', source: { bytes: bytesOf(name) } } })

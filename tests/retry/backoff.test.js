@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { agree, belay } from '../node/both.js'
+import { agree, belay } from '../../test-support/agents/agents.js'
 
 const { ConstantBackoff, LinearBackoff, ExponentialBackoff } = belay
 

@@ -12,8 +12,8 @@ import {
   ModelServerError,
   ModelThrottledError,
 } from 'belay-agents'
-import { messageStart, says, text } from '../strands/script.js'
-import { fakeTime, invokeOn, modelOf, times } from './rig.js'
+import { messageStart, says, text } from '../../test-support/agents/script.js'
+import { fakeTime, invokeOn, modelOf, times } from '../../test-support/retry.js'
 
 const throttled = (options) => new ModelThrottledError('slow down', options)
 const failed = () => new ModelServerError('oops')

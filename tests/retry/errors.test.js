@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { belay } from '../node/both.js'
-import { messageStart } from '../strands/script.js'
-import { fakeTime, invokeOn } from './rig.js'
+import { belay } from '../../test-support/agents/agents.js'
+import { messageStart } from '../../test-support/agents/script.js'
+import { fakeTime, invokeOn } from '../../test-support/retry.js'
 
 const { ModelError, ModelNetworkError } = belay
 

@@ -7,11 +7,11 @@ import * as ai from 'ai'
 import { Agent, ModelNetworkError, ModelServerError, RetryError, VercelRetryStrategy } from 'belay-agents'
 import { OpenAIModel } from 'belay-agents/models/openai'
 import { VercelModel } from 'belay-agents/models/vercel'
-import { seeded } from '../node/both.js'
-import { calls } from '../strands/script.js'
-import * as chat from '../support/chat-wire.js'
-import { DUMMY_KEY, STUB_URL } from '../support/protocols.js'
-import { fakeTime, gaps, invokeOn, times } from './rig.js'
+import { seeded } from '../../test-support/agents/agents.js'
+import { calls } from '../../test-support/agents/script.js'
+import * as chat from '../../test-support/providers/chat-wire.js'
+import { DUMMY_KEY, STUB_URL } from '../../test-support/providers/protocols.js'
+import { fakeTime, gaps, invokeOn, times } from '../../test-support/retry.js'
 
 const provider = (fetch) => createOpenAI({ apiKey: DUMMY_KEY, baseURL: STUB_URL, fetch }).chat('m')
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { belay, warnings } from '../node/both.js'
-import { fakeTime, modelOf } from '../retry/rig.js'
-import { calls, reply, says, toolUse } from '../strands/script.js'
+import { belay, warnings } from '../../test-support/agents/agents.js'
+import { calls, reply, says, toolUse } from '../../test-support/agents/script.js'
+import { fakeTime, modelOf } from '../../test-support/retry.js'
 
 const { Agent, ClassifierStrategy, ModelRouter, RoutingCandidate } = belay
 

@@ -1,11 +1,11 @@
-// What Belay's router does beyond Strands'. The rest is compared with Strands in tests/strands/routing.test.js.
+// What Belay's router does beyond Strands'. The rest is compared with Strands in tests/routing/strategies.test.js.
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { FallbackStrategy, ModelRouter, RoutingCandidate } from 'belay-agents/models/routing'
-import { belay, warnings } from '../node/both.js'
-import { fakeTime, modelOf, times, waitsOf } from '../retry/rig.js'
-import { calls, messageStart, says, text } from '../strands/script.js'
+import { belay, warnings } from '../../test-support/agents/agents.js'
+import { calls, messageStart, says, text } from '../../test-support/agents/script.js'
+import { fakeTime, modelOf, times, waitsOf } from '../../test-support/retry.js'
 
 const { Agent, ModelError, ModelServerError, ModelThrottledError, ModelRetryEvent, BeforeModelCallEvent } = belay
 

@@ -5,10 +5,10 @@ import { test } from 'node:test'
 import { Agent, ModelNetworkError, ModelRetryEvent, ModelRouter, tool } from 'belay-agents'
 import { AnthropicModel } from 'belay-agents/models/anthropic'
 import { OpenAIModel } from 'belay-agents/models/openai'
-import * as anthropic from '../support/anthropic-wire.js'
-import * as chat from '../support/chat-wire.js'
-import { DUMMY_KEY as apiKey } from '../support/protocols.js'
-import { holdAfter, inTurn, reset, resetAfter, send, sendJson, startServer } from '../support/server.js'
+import * as anthropic from '../../test-support/providers/anthropic-wire.js'
+import * as chat from '../../test-support/providers/chat-wire.js'
+import { DUMMY_KEY as apiKey } from '../../test-support/providers/protocols.js'
+import { holdAfter, inTurn, reset, resetAfter, send, sendJson, startServer } from '../../test-support/server.js'
 
 const primaryAt = (baseURL, options) => new OpenAIModel({ api: 'chat', apiKey, clientConfig: { baseURL }, ...options })
 const backupAt = (baseURL) => new AnthropicModel({ apiKey, clientConfig: { baseURL } })

@@ -1,8 +1,8 @@
 // What the tests of schemas share: every kind of model, and what each was sent.
 import { Agent, tool } from 'belay-agents'
-import { AI_SDK } from '../providers/ai-sdk.js'
-import { logs, stubFetch } from '../providers/harness.js'
-import { PROTOCOLS } from '../support/protocols.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
+import { logs, stubFetch } from '../../test-support/providers/harness.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 /** Each row has `speaks`, the protocol on the wire, and `isOpenAi`. */
 export const MODELS = [...Object.values(PROTOCOLS), AI_SDK.chatV4, AI_SDK.responsesV4, AI_SDK.chatV3].map((row) => {

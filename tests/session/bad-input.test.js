@@ -2,8 +2,8 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { SessionManager, StorageError } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { agentOf, belay, transcript } from '../node/both.js'
-import { contentsOf, LATEST, put, readJson, storageWith } from './support.js'
+import { agentOf, belay, transcript } from '../../test-support/agents/agents.js'
+import { contentsOf, LATEST, put, readJson, storageWith } from '../../test-support/storage.js'
 
 const GOOD = {
   scope: 'agent',

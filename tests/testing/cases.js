@@ -1,8 +1,8 @@
 // What each fault has to do to a run, and the run itself. Works in Node and in a page.
 import { Agent, ConstantBackoff, DefaultModelRetryStrategy, NullConversationManager, tool } from 'belay-agents'
 import { flakyFetch, ScriptedModel } from 'belay-agents/testing'
-import { answerReply, callReply, lookUp, TOOL_NAME } from '../faults/script.js'
-import { PROTOCOLS } from '../support/protocols.js'
+import { answerReply, callReply, lookUp, TOOL_NAME } from '../../test-support/faults/script.js'
+import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 export const PROMPT = 'ropes'
 export const NATIVE = ['bedrock', 'chat', 'responses', 'anthropic', 'google']

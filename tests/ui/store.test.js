@@ -12,8 +12,8 @@ import {
   tool,
 } from 'belay-agents'
 import { getAgentStore } from 'belay-agents/ui'
-import * as bedrock from '../support/bedrock-wire.js'
-import * as chat from '../support/chat-wire.js'
+import * as bedrock from '../../test-support/providers/bedrock-wire.js'
+import * as chat from '../../test-support/providers/chat-wire.js'
 import {
   countingTool,
   fed,

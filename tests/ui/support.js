@@ -2,7 +2,7 @@ import { Agent, ConstantBackoff, DefaultModelRetryStrategy, tool } from 'belay-a
 import { OpenAIModel } from 'belay-agents/models/openai'
 import { ScriptedModel } from 'belay-agents/testing'
 import { getAgentStore } from 'belay-agents/ui'
-import * as chat from '../support/chat-wire.js'
+import * as chat from '../../test-support/providers/chat-wire.js'
 
 export const waiting = (delayMs) => new DefaultModelRetryStrategy({ backoff: new ConstantBackoff({ delayMs }) })
 

@@ -1,6 +1,7 @@
 // Stopping a run, wherever it is. A loop can `break` only at an event, so it does at the last one before the moment.
-import { reset } from '../../support/server.js'
-import { TRANSIENT } from '../faults.js'
+
+import { TRANSIENT } from '../../../test-support/faults/faults.js'
+import { reset } from '../../../test-support/server.js'
 
 export const WAYS = ['cancel()', 'signal', 'break']
 

@@ -1,7 +1,7 @@
 // The fault matrix: every row on every provider, in one engine.
 import assert from 'node:assert/strict'
 import { after, before, describe, test } from 'node:test'
-import { PROTOCOLS } from '../../support/protocols.js'
+import { PROTOCOLS } from '../../../test-support/providers/protocols.js'
 import { CANCELS } from './cancel.js'
 import { OFFLINE } from './offline.js'
 import { CSP, PERMANENT } from './permanent.js'

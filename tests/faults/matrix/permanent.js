@@ -1,8 +1,8 @@
 // Broken set-ups. Each fails with the right class, and a message that names the cause and the remedy.
 import assert from 'node:assert/strict'
-import { DUMMY_KEY } from '../../support/protocols.js'
-import { refuse, sendPage, withoutCors } from '../faults.js'
-import { allowAll } from '../server.js'
+import { refuse, sendPage, withoutCors } from '../../../test-support/faults/faults.js'
+import { allowAll } from '../../../test-support/faults/server.js'
+import { DUMMY_KEY } from '../../../test-support/providers/protocols.js'
 
 const DIAGNOSIS_DEADLINE_MS = 13_000
 

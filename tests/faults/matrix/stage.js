@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
-import { expectedOf } from '../script.js'
-import { startFaultServer } from '../server.js'
+import { expectedOf } from '../../../test-support/faults/script.js'
+import { startFaultServer } from '../../../test-support/faults/server.js'
 
 const PROMPT = 'knots'
 

@@ -1,7 +1,7 @@
 // Faults that a run survives.
 import assert from 'node:assert/strict'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { resetInText, TRANSIENT } from '../faults.js'
+import { resetInText, TRANSIENT } from '../../../test-support/faults/faults.js'
 import { retried } from './stage.js'
 
 const SHORT_STALL = { stallTimeoutMs: 3000 }

@@ -1,0 +1,85 @@
+// Headless Chromium, and a blank loopback page that imports the built package as a user's page does.
+import { builtinModules } from 'node:module'
+import { build } from 'esbuild'
+import { chromium } from 'playwright-core'
+import { ensureChromium, QUIET_FLAGS } from '../scripts/lib/chromium.js'
+import { listen, packageImports, sendFile } from '../scripts/lib/http.js'
+import { root } from '../scripts/lib/shell.js'
+
+const FOLDERS = {
+  '/pkg/': 'pkg',
+  '/tests/': 'tests',
+  '/test-support/': 'test-support',
+  '/benches/': 'benches',
+  '/zod/': 'node_modules/zod',
+}
+
+/** Generous, because it only bounds a test that is already failing, and machines are often overloaded. */
+const PATIENCE_MS = 120_000
+
+/**
+ * Starts the browser. Page code can import `belay-agents` and its subpaths, `zod`, and files such as
+ * `/test-support/providers/bedrock-wire.js`.
+ *
+ *     const browser = await startBrowser()
+ *     after(() => browser.close())
+ *     const page = await browser.newPage()
+ *     await page.evaluate(async () => { const { Agent } = await import('belay-agents') })
+ *
+ * @param {object} [options]
+ * @param {string[]} [options.bundled] Further npm modules for page code to import.
+ * @param {string[]} [options.hosts] Hosts that may be reached besides loopback.
+ */
+export async function startBrowser({ bundled = [], hosts = [] } = {}) {
+  const exclusions = hosts.map((host) => `, EXCLUDE ${host}`).join('')
+  const args = QUIET_FLAGS.map((flag) => (flag.startsWith('--host-resolver-rules') ? flag + exclusions : flag))
+  const bundles = await bundle(['@smithy/eventstream-codec', ...bundled])
+  const browser = await chromium.launch({ executablePath: ensureChromium(), args, timeout: PATIENCE_MS })
+  const site = await serveSite(bundles)
+  return {
+    /** The origin of the blank page. */
+    url: site.url,
+
+    /** A Playwright page with storage and connections of its own. Other options go to Playwright's `newPage`. */
+    async newPage({ url = site.url, ...options } = {}) {
+      const page = await browser.newPage(options)
+      page.setDefaultTimeout(PATIENCE_MS)
+      await page.goto(url)
+      return page
+    },
+
+    close: () => Promise.all([browser.close(), site.close()]),
+  }
+}
+
+function serveSite(bundles) {
+  const imports = { ...packageImports(), ...bundles.imports, zod: '/zod/index.js' }
+  const html = `<!doctype html><meta charset="utf-8"><title>Belay test</title><link rel="icon" href="data:,">
+    <script type="importmap">${JSON.stringify({ imports })}</script>`
+
+  return listen((request, response) => {
+    const [path] = request.url.split('?')
+    const code = bundles.files.get(path)
+    if (path === '/') response.writeHead(200, { 'content-type': 'text/html' }).end(html)
+    else if (code) response.writeHead(200, { 'content-type': 'text/javascript' }).end(code)
+    else sendFile(response, path, FOLDERS)
+  })
+}
+
+/** Bundles npm modules for a page, sharing their common code. */
+async function bundle(names) {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: Object.fromEntries(names.map((name) => [name, name])),
+    outdir: '/bundled',
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    external: ['node:*', ...builtinModules],
+    write: false,
+  })
+  return {
+    imports: Object.fromEntries(names.map((name) => [name, `/bundled/${name}.js`])),
+    files: new Map(outputFiles.map(({ path, contents }) => [path, contents])),
+  }
+}

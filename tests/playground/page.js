@@ -1,0 +1,70 @@
+// Opens the playground, served as `npm start` serves it, and does there what a person does.
+import assert from 'node:assert/strict'
+import { after, before } from 'node:test'
+import { startPlayground } from '../../scripts/playground/server.js'
+import { startBrowser } from '../../test-support/browser.js'
+import { inTurn, startServer } from '../../test-support/server.js'
+
+export const PREAMBLE = 'I should not guess at that, so I will ask the tools in your page.'
+
+export const running = {}
+before(async () => {
+  running.playground = await startPlayground(0, { frameIntervalMs: 2 })
+  running.browser = await startBrowser()
+})
+after(() => Promise.all([running.browser?.close(), running.playground?.close()]))
+
+export async function openPlayground(t, options) {
+  const page = await running.browser.newPage({ url: running.playground.url, ...options })
+  const errors = []
+  page.on('pageerror', (error) => errors.push(error))
+  t.after(async () => {
+    await page.close()
+    assert.deepEqual(errors, [])
+  })
+  await untilStatus(page, 'idle')
+  return page
+}
+
+/** Opens the playground and points it at a Chat Completions server that gives these responses. */
+export async function openWithServer(t, ...responders) {
+  const server = await startServer(inTurn(...responders))
+  t.after(() => server.close())
+  const page = await openPlayground(t)
+  const fields = { 'Base URL': ` ${server.url}/v1/ `, 'Model ID': 'test-model', 'API key': 'dummy-key' }
+  await chooseModel(page, 'OpenAI-compatible server', fields)
+  return { page, server }
+}
+
+export async function chooseModel(page, provider, fields) {
+  await page.locator('#change-model').click()
+  await page.getByLabel('Provider').selectOption({ label: provider })
+  for (const [label, value] of Object.entries(fields))
+    await page.locator('#settings-fields').getByLabel(label).fill(value)
+  await press(page, 'Use this model')
+}
+
+export const press = (page, name) => page.getByRole('button', { name }).click()
+
+export async function say(page, text) {
+  await page.getByLabel('Message').fill(text)
+  await page.keyboard.press('Enter')
+}
+
+export const untilStatus = (page, type) => page.locator(`#status[data-type=${type}]`).waitFor({ state: 'attached' })
+
+/** Waits for this many messages and this status, and gives the text of each message on one line. */
+export async function transcript(page, count, status = 'idle') {
+  await page
+    .locator(`#transcript:has(article:nth-child(${count})) ~ [data-type=${status}]`)
+    .waitFor({ state: 'attached' })
+  return (await page.locator('article').allInnerTexts()).map((text) => text.trim().replace(/\s*\n\s*/g, ' | '))
+}
+
+/** Each row of the timeline, without its time. */
+export function timeline(page) {
+  const rows = page.locator('#timeline li')
+  return rows.evaluateAll((rows) =>
+    rows.map(({ children: [label, note] }) => `${label.textContent}: ${note.textContent}`),
+  )
+}
