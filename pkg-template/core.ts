@@ -1,26 +1,20 @@
 // All that the root exports, but for the wasm and the McpClient class: see webpack.ts.
-export { Agent } from './agent/agent.js'
-export type { AgentConfig, ToolExecutorStrategy, ToolList } from './agent/config.js'
-export { AgentMetrics } from './agent/metrics.js'
-export { AgentResult } from './agent/result.js'
-export {
-  type Scope,
-  SNAPSHOT_SCHEMA_VERSION,
-  type Snapshot,
-  type SnapshotField,
-  type SnapshotPreset,
-  type TakeSnapshotOptions,
-} from './agent/snapshot.js'
-export { StateStore } from './agent/state-store.js'
+
+export { Agent, type AgentConfig, type ToolList } from './agent/agent.js'
+export type { AgentAsToolOptions } from './agent/agent-tool.js'
+export type { ToolExecutorStrategy } from './agent/config.js'
 export type { DirectToolCallOptions, ToolCallerProxy, ToolHandle } from './agent/tool-caller.js'
-export type {
-  InvocationState,
-  InvokeArgs,
-  InvokeOptions,
-  LifecycleObserver,
-  LocalAgent,
-  Plugin,
-} from './agent/types.js'
+export {
+  ConcurrentInvocationError,
+  JsonValidationError,
+  StorageError,
+  StructuredOutputError,
+  ToolNotFoundError,
+  ToolValidationError,
+} from './base/errors.js'
+export { configureLogging, type Logger } from './base/logging.js'
+export * from './composed/classifier-strategy.js'
+export * from './composed/summarizing.js'
 export * from './content/blocks.js'
 export * from './content/citations.js'
 export type { JSONSchema, JSONValue } from './content/json.js'
@@ -32,6 +26,7 @@ export {
   Message,
   type MessageData,
   type MessageMetadata,
+  type Redaction,
   type Role,
   type StopReason,
   type SystemContentBlock,
@@ -39,12 +34,73 @@ export {
   type SystemPromptData,
 } from './content/message.js'
 export * from './content/tool-result.js'
-export * from './conversation/index.js'
+export type { ToolChoice, ToolSpec } from './content/tool-spec.js'
+export type * from './content/usage.js'
+export type {
+  InvocationState,
+  InvokeArgs,
+  InvokeOptions,
+  LifecycleObserver,
+  LocalAgent,
+  Plugin,
+} from './contract/agent.js'
+export { AgentTrace } from './contract/agent-trace.js'
+export * from './contract/events.js'
+export * from './contract/hooks.js'
+export { AgentMetrics } from './contract/metrics.js'
+export type {
+  MiddlewareHandler,
+  MiddlewareHandlerOf,
+  MiddlewareInputHandler,
+  MiddlewareNext,
+  MiddlewareNextOf,
+  MiddlewareOutputHandler,
+  MiddlewareStage,
+} from './contract/middleware.js'
+export { AgentResult } from './contract/result.js'
+export * from './contract/stages.js'
 export {
-  ConcurrentInvocationError,
+  type InvokableTool,
+  Tool,
+  type ToolContext,
+  ToolStreamEvent,
+  type ToolStreamEventData,
+  type ToolStreamGenerator,
+  type ToolUse,
+} from './contract/tool.js'
+export {
+  ConversationManager,
+  type ConversationManagerOptions,
+  type ConversationManagerReduceOptions,
+  NullConversationManager,
+  type ProactiveCompressionConfig,
+} from './conversation/manager.js'
+export * from './conversation/sliding-window.js'
+export { InterventionActions } from './interventions/actions.js'
+export { InterventionHandler, type OnError } from './interventions/handler.js'
+export type { McpClient } from './mcp/client.js'
+export type {
+  ElicitationCallback,
+  ElicitationContext,
+  McpClientConfig,
+  McpClientCredentials,
+  McpClientOptions,
+  McpConnectionState,
+  McpListToolsOptions,
+  TasksConfig,
+} from './mcp/config.js'
+export type { McpTransport } from './mcp/sdk.js'
+export type {
+  McpCallToolOptions,
+  McpProgress,
+  McpToolFilterCallback,
+  McpToolFilters,
+  McpToolMatcher,
+} from './mcp/tool.js'
+export * from './models/bedrock.js'
+export {
   ContextWindowOverflowError,
   type Diagnosis,
-  JsonValidationError,
   MaxTokensError,
   ModelAuthError,
   ModelError,
@@ -55,37 +111,9 @@ export {
   ModelServerError,
   ModelThrottledError,
   type RetryHistory,
-  StorageError,
-  StructuredOutputError,
-  ToolNotFoundError,
-  ToolValidationError,
-} from './errors.js'
-export * from './hooks/events.js'
-export * from './hooks/registry.js'
-export {
-  type Interrupt,
-  type InterruptParams,
-  type InterruptResponse,
-  InterruptResponseContent,
-  type InterruptResponseContentData,
-  type InterruptSource,
-} from './interrupts/interrupt.js'
-export { InterventionActions, InterventionHandler, type OnError } from './interventions/index.js'
-export { configureLogging, type Logger } from './logging.js'
-export type * from './mcp/index.js'
-export * from './middleware/stages.js'
-export type {
-  MiddlewareHandler,
-  MiddlewareHandlerOf,
-  MiddlewareInputHandler,
-  MiddlewareNext,
-  MiddlewareNextOf,
-  MiddlewareOutputHandler,
-  MiddlewareStage,
-} from './middleware/types.js'
-export * from './models/bedrock.js'
+} from './models/errors.js'
 export * from './models/model.js'
-export * from './models/routing/index.js'
+export type { StreamAggregatedResult } from './models/reply.js'
 export * from './models/stream-events.js'
 export {
   type BackoffContext,
@@ -101,22 +129,40 @@ export {
 export * from './retry/default-strategy.js'
 export * from './retry/strategy.js'
 export * from './retry/vercel-strategy.js'
-export * from './session/index.js'
-export type { Storage } from './storage/index.js'
-export { AgentTrace } from './telemetry/agent-trace.js'
-export type { AgentAsToolOptions } from './tools/agent-tool.js'
+export * from './routing/candidate.js'
+export * from './routing/fallback-strategy.js'
+export * from './routing/router.js'
+export type * from './routing/strategy.js'
+export { SessionManager } from './session/manager.js'
+export type {
+  SaveLatestStrategy,
+  SessionManagerConfig,
+  SessionStorage,
+  SnapshotLocation,
+  SnapshotManifest,
+  SnapshotStorage,
+  SnapshotTriggerCallback,
+  SnapshotTriggerParams,
+} from './session/types.js'
+export {
+  type Interrupt,
+  type InterruptParams,
+  type InterruptResponse,
+  InterruptResponseContent,
+  type InterruptResponseContentData,
+  type InterruptSource,
+} from './state/interrupt.js'
+export {
+  type Scope,
+  SNAPSHOT_SCHEMA_VERSION,
+  type Snapshot,
+  type SnapshotField,
+  type SnapshotPreset,
+  type TakeSnapshotOptions,
+} from './state/snapshot-format.js'
+export { StateStore } from './state/state-store.js'
+export type { Storage } from './storage/storage.js'
 export * from './tools/executors.js'
 export * from './tools/factory.js'
 export * from './tools/function-tool.js'
-export {
-  type InvokableTool,
-  Tool,
-  type ToolChoice,
-  type ToolContext,
-  type ToolSpec,
-  ToolStreamEvent,
-  type ToolStreamEventData,
-  type ToolStreamGenerator,
-  type ToolUse,
-} from './tools/tool.js'
 export * from './tools/zod-tool.js'

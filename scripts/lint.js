@@ -1,4 +1,5 @@
 // npm run lint: checks format, lints and types in both languages, and changes no source file.
+import { keepsToLayers } from './lib/layers.js'
 import { buildWasm } from './lib/package.js'
 import { runChecks, succeeds } from './lib/shell.js'
 import { ensureNpmPackages, ensureRustLinters, WASM_TARGET } from './lib/toolchain.js'
@@ -17,4 +18,5 @@ runChecks({
   'clippy for wasm': () => clippy('--target', WASM_TARGET),
   biome: () => succeeds('biome', ['check', '--error-on-warnings']),
   tsc: () => succeeds('tsc', ['--noEmit']),
+  layers: keepsToLayers,
 })

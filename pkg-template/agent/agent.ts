@@ -1,58 +1,106 @@
-import { Message, type SystemPrompt, systemPromptFromData } from '../content/index.js'
-import { randomUuid } from '../content/uuid.js'
-import { SlidingWindowConversationManager } from '../conversation/sliding-window.js'
-import { ConcurrentInvocationError } from '../errors.js'
+import { ConcurrentInvocationError } from '../base/errors.js'
+import { Grace } from '../base/grace.js'
+import { logger } from '../base/logging.js'
+import { drain } from '../base/streams.js'
+import { randomUuid } from '../base/uuid.js'
+import type { JSONValue } from '../content/json.js'
 import {
-  AfterInvocationEvent,
-  type AgentStreamEvent,
-  type HookableEvent,
-  InitializedEvent,
-  MessageAddedEvent,
-} from '../hooks/events.js'
+  Message,
+  type MessageData,
+  type SystemPrompt,
+  type SystemPromptData,
+  systemPromptFromData,
+} from '../content/message.js'
+import type { InvokeArgs, InvokeOptions, LifecycleObserver, LocalAgent, Plugin } from '../contract/agent.js'
+import type { HookableEvent } from '../contract/event-base.js'
+import { AfterInvocationEvent, type AgentStreamEvent, InitializedEvent, MessageAddedEvent } from '../contract/events.js'
 import {
   type HookableEventConstructor,
   type HookCallback,
   type HookCallbackOptions,
   type HookCleanup,
   HookRegistry,
-} from '../hooks/registry.js'
-import type { Interrupt } from '../interrupts/interrupt.js'
-import { registerInterventions } from '../interventions/index.js'
-import { logger } from '../logging.js'
-import type { McpClient } from '../mcp/index.js'
-import { MiddlewareRegistry } from '../middleware/registry.js'
-import type { AddMiddleware } from '../middleware/types.js'
+} from '../contract/hooks.js'
+import { type AgentInternals, allInternals, internalsOf, type Journal } from '../contract/internals.js'
+import { type AgentMetrics, Meter } from '../contract/metrics.js'
+import type { AddMiddleware } from '../contract/middleware.js'
+import type { AgentResult } from '../contract/result.js'
+import type { StandardSchema } from '../contract/schema.js'
+import { readSnapshot, takeSnapshot } from '../contract/snapshot.js'
+import type { Tool } from '../contract/tool.js'
+import { ToolRegistry } from '../contract/tool-registry.js'
+import type { ConversationManager } from '../conversation/manager.js'
+import { SlidingWindowConversationManager } from '../conversation/sliding-window.js'
+import type { InterventionHandler } from '../interventions/handler.js'
+import { registerInterventions } from '../interventions/register.js'
+import type { McpClient } from '../mcp/client.js'
 import { BedrockModel } from '../models/bedrock.js'
 import type { Model } from '../models/model.js'
 import { DefaultModelRetryStrategy } from '../retry/default-strategy.js'
-import type { SessionManager } from '../session/index.js'
-import type { Storage } from '../storage/index.js'
-import { drain } from '../streams.js'
-import { type AgentAsToolOptions, AgentTool } from '../tools/agent-tool.js'
-import { type Tool, ToolRegistry } from '../tools/index.js'
+import type { RetryStrategy } from '../retry/strategy.js'
+import type { ModelRouter } from '../routing/router.js'
+import type { SessionManager } from '../session/manager.js'
+import { RunCheckpoint } from '../state/checkpoint.js'
+import type { Interrupt } from '../state/interrupt.js'
+import type { Snapshot, TakeSnapshotOptions } from '../state/snapshot-format.js'
+import { StateStore } from '../state/state-store.js'
+import type { Storage } from '../storage/storage.js'
+import type { AttributeValue } from '../telemetry/otel.js'
 import { OutputTool } from '../tools/output-tool.js'
-import type { StandardSchema } from '../tools/schema.js'
+import { type AgentAsToolOptions, AgentTool } from './agent-tool.js'
 import {
-  type AgentConfig,
   checkAgentConfig,
   checkInvokeOptions,
   type ToolExecutor,
   type ToolExecutorStrategy,
   toExecutor,
 } from './config.js'
-import { Grace } from './grace.js'
 import { RunHost } from './host.js'
 import { CARRY_ON } from './input.js'
-import { type AgentInternals, allInternals, internalsOf, type Journal } from './internals.js'
-import { type AgentMetrics, Meter } from './metrics.js'
+import { MiddlewareRegistry } from './middleware-registry.js'
 import { Printer } from './printer.js'
-import { Progress } from './progress.js'
-import type { AgentResult } from './result.js'
 import { type Run, streamRun } from './run.js'
-import { readSnapshot, type Snapshot, type TakeSnapshotOptions, takeSnapshot } from './snapshot.js'
-import { StateStore } from './state-store.js'
 import { createToolCaller, type ToolCallerProxy } from './tool-caller.js'
-import type { InvokeArgs, InvokeOptions, LifecycleObserver, LocalAgent, Plugin } from './types.js'
+
+/** Tools, agents and MCP clients, in lists that may nest. */
+export type ToolList = (Tool | Agent | McpClient | ToolList)[]
+
+export interface AgentConfig<Output = unknown> {
+  /** The model, a `ModelRouter`, or the id of a model on Bedrock. The default is Bedrock's default model. */
+  model?: Model | ModelRouter | string
+  /** The history to start from. */
+  messages?: Message[] | MessageData[]
+  tools?: ToolList
+  systemPrompt?: SystemPrompt | SystemPromptData
+  /** Your own data, which the model never sees. */
+  appState?: Record<string, JSONValue>
+  /** Data that the model provider keeps between calls. */
+  modelState?: Record<string, JSONValue>
+  /** Prints text and tool calls to the console as they stream. The default is false. */
+  printer?: boolean
+  /** Keeps the history small enough. The default is a sliding window of 40 messages. */
+  conversationManager?: ConversationManager
+  plugins?: Plugin[]
+  /** Replaces `DefaultModelRetryStrategy`. In a list, the last is asked first. `null` turns retrying off. */
+  retryStrategy?: RetryStrategy | RetryStrategy[] | null
+  /** Guards that can deny, guide or transform each step. They are asked in order. */
+  interventions?: InterventionHandler[]
+  /** Makes the model answer with data that fits this schema, which becomes `result.structuredOutput`. */
+  structuredOutputSchema?: StandardSchema<unknown, Output>
+  /** Saves the conversation, and restores it in `initialize()`. */
+  sessionManager?: SessionManager
+  /** Where a `SessionManager` with no storage of its own saves. */
+  storage?: Storage
+  /** Added to each invocation's OpenTelemetry span. */
+  traceAttributes?: Record<string, AttributeValue>
+  /** The default is "Strands Agent". */
+  name?: string
+  description?: string
+  /** The default is "agent". */
+  id?: string
+  /** Whether the tool calls of one reply run together, which is the default, or one after another. */
+  toolExecutor?: ToolExecutor | ToolExecutorStrategy
+}
 
 type AgentStream<Output> = AsyncGenerator<AgentStreamEvent, AgentResult<Output>, undefined>
 
@@ -130,7 +178,7 @@ export class Agent<Output = unknown> implements LocalAgent {
       router,
       traceAttributes: config.traceAttributes,
       controller: new AbortController(),
-      progress: new Progress(),
+      progress: new RunCheckpoint(),
     }
     allInternals.set(this, this.#internals)
     const { plugins = [], sessionManager = [], interventions = [] } = config

@@ -1,23 +1,26 @@
 // One attempt on a model, as Rust pulls it.
-import { type ContentBlock, cloneSystemPrompt, copyJson, Message } from '../content/index.js'
-import { ModelError } from '../errors.js'
-import { type AgentStreamEvent, ContentBlockEvent, ModelStreamUpdateEvent, StreamEvent } from '../hooks/events.js'
-import { type InvokeModelContext, type InvokeModelResult, InvokeModelStage } from '../middleware/stages.js'
+
+import { mapYields } from '../base/streams.js'
+import { copyJson } from '../content/json.js'
+import { type ContentBlock, cloneSystemPrompt, Message } from '../content/message.js'
+import type { ToolSpec } from '../content/tool-spec.js'
+import type { InvocationState, LocalAgent } from '../contract/agent.js'
+import { StreamEvent } from '../contract/event-base.js'
+import { type AgentStreamEvent, ContentBlockEvent, ModelStreamUpdateEvent } from '../contract/events.js'
+import { internalsOf } from '../contract/internals.js'
+import { type InvokeModelContext, type InvokeModelResult, InvokeModelStage } from '../contract/stages.js'
+import { ModelError } from '../models/errors.js'
 import { toModelError } from '../models/failure.js'
-import type { Model, StreamAggregatedResult, StreamOptions } from '../models/model.js'
+import type { Model, StreamOptions } from '../models/model.js'
 import { type NativeCall, NativeModel } from '../models/native.js'
-import { ReplyBuilder, type ReplyItem } from '../models/reply.js'
+import { ReplyBuilder, type ReplyItem, type StreamAggregatedResult } from '../models/reply.js'
 import { isModelStreamEvent } from '../models/stream-events.js'
 import { modelsThatAnswered } from '../retry/plan.js'
-import { mapYields } from '../streams.js'
-import type { ToolSpec } from '../tools/index.js'
-import { internalsOf } from './internals.js'
-import type { Projection } from './projection.js'
-import type { InvocationState, LocalAgent } from './types.js'
+import type { InputTokenEstimate } from './input-token-estimate.js'
 
 export function startAttempt(
   request: InvokeModelContext,
-  projection: Projection,
+  projection: InputTokenEstimate,
   earlierStalls: number,
 ): DirectAttempt | ModelAttempt {
   const { agent, model, messages } = request

@@ -15,8 +15,8 @@ import {
   ModelMessageEvent,
   ModelRetryEvent,
   ToolResultEvent,
-} from '../hooks/events.js'
-import { raisedOn } from '../interrupts/raise.js'
+} from '../contract/events.js'
+import { raisedOn } from '../contract/raise.js'
 import { planFor } from '../retry/plan.js'
 import type { RunHost } from './host.js'
 import { unknownOutcome } from './tool-run.js'

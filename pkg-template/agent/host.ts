@@ -1,36 +1,29 @@
-import {
-  type ContentBlock,
-  JsonBlock,
-  Message,
-  type Role,
-  type StopReason,
-  TextBlock,
-  ToolResultBlock,
-  type ToolResultContent,
-} from '../content/index.js'
-import { CancelledError, ModelError, type RetryHistory, StructuredOutputError } from '../errors.js'
-import type { AgentStreamEvent } from '../hooks/events.js'
+import { CancelledError, StructuredOutputError } from '../base/errors.js'
+import type { Grace } from '../base/grace.js'
+import { JsonBlock, TextBlock } from '../content/blocks.js'
+import { type ContentBlock, Message, type Role, type StopReason } from '../content/message.js'
+import { ToolResultBlock, type ToolResultContent } from '../content/tool-result.js'
+import type { Usage } from '../content/usage.js'
+import type { InvocationState, InvokeArgs, InvokeOptions, RunnableAgent } from '../contract/agent.js'
+import type { AgentStreamEvent } from '../contract/events.js'
+import { type AgentInternals, internalsOf, type Step } from '../contract/internals.js'
+import { AgentResult } from '../contract/result.js'
+import { errorResult, type Tool, type ToolUse } from '../contract/tool.js'
+import { ModelError, type RetryHistory } from '../models/errors.js'
 import { addSentence, leadsOf, newError } from '../models/failure.js'
 import type { Model } from '../models/model.js'
 import { remember } from '../models/model-state.js'
 import type { ReplyItem } from '../models/reply.js'
-import type { Usage } from '../models/stream-events.js'
+import { type RunCheckpoint, type ToolTurn, toolCalls } from '../state/checkpoint.js'
 import { RunTrace } from '../telemetry/run-trace.js'
-import { errorResult, type Tool, type ToolUse } from '../tools/index.js'
 import type { OutputTool } from '../tools/output-tool.js'
-import type { Agent } from './agent.js'
 import { startAttempt } from './attempt.js'
-import type { Grace } from './grace.js'
 import { CARRY_ON, type Input, takeInput } from './input.js'
+import { InputTokenEstimate } from './input-token-estimate.js'
 import { type Inquiry, inquiryInto } from './inquiry.js'
-import { type AgentInternals, internalsOf, type Step } from './internals.js'
-import { type Progress, type ToolTurn, toolCalls } from './progress.js'
-import { Projection } from './projection.js'
-import { AgentResult } from './result.js'
-import { Streamed } from './streamed.js'
+import { PartialReply } from './partial-reply.js'
 import { withValidToolNames } from './tool-names.js'
 import { cancelledResult, runTool, type ToolRun, toResult, unknownOutcome } from './tool-run.js'
-import type { InvocationState, InvokeArgs, InvokeOptions } from './types.js'
 
 const DEAD_ENDS = {
   cancelled: () => new CancelledError(),
@@ -47,7 +40,7 @@ const DEAD_ENDS = {
  * Rust calls them by name, from `src/bindings/host.rs`.
  */
 export class RunHost {
-  readonly agent: Agent
+  readonly agent: RunnableAgent
   readonly invocationState: InvocationState
   readonly outputTool: OutputTool | undefined
   readonly trace: RunTrace
@@ -56,9 +49,9 @@ export class RunHost {
   readonly leadsOf = leadsOf
   readonly errorResult = errorResult
   readonly toolCalls = toolCalls
-  readonly projection = new Projection()
+  readonly projection = new InputTokenEstimate()
   /** Set from the start of an attempt until a tool starts. */
-  streamed: Streamed | undefined
+  streamed: PartialReply | undefined
   #partialMessage: Message | undefined
   readonly #internals: AgentInternals
   readonly #callersSignal: AbortSignal | undefined
@@ -76,7 +69,7 @@ export class RunHost {
     }
   }
 
-  constructor(agent: Agent, options: InvokeOptions, outputTool: OutputTool | undefined) {
+  constructor(agent: RunnableAgent, options: InvokeOptions, outputTool: OutputTool | undefined) {
     this.agent = agent
     this.invocationState = options.invocationState ?? {}
     this.outputTool = outputTool
@@ -118,7 +111,7 @@ export class RunHost {
     return this.#internals.router?.getRoutedModel(this.agent, this.invocationState) ?? this.agent.model
   }
 
-  get progress(): Progress {
+  get progress(): RunCheckpoint {
     return this.#internals.progress
   }
 
@@ -202,7 +195,7 @@ export class RunHost {
   /** `trial` is JSON text. */
   startAttempt(asksForOutput: boolean, forcesOutput: boolean, earlierStalls: number, trial?: string): unknown {
     const { agent, model, invocationState, outputTool } = this
-    this.streamed = new Streamed()
+    this.streamed = new PartialReply()
     this.#partialMessage = undefined
     const messages = withValidToolNames(agent.messages, model)
     const request = {

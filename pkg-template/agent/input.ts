@@ -1,8 +1,9 @@
-import { type ContentBlock, Message, type MessageData, TextBlock } from '../content/index.js'
-import type { InterruptResponse, InterruptResponseContentData } from '../interrupts/interrupt.js'
-import { describe, isObject } from '../options.js'
-import type { Progress } from './progress.js'
-import type { InvokeArgs } from './types.js'
+import { describe, isObject } from '../base/options.js'
+import { TextBlock } from '../content/blocks.js'
+import { type ContentBlock, Message, type MessageData } from '../content/message.js'
+import type { InvokeArgs } from '../contract/agent.js'
+import type { RunCheckpoint } from '../state/checkpoint.js'
+import type { InterruptResponse, InterruptResponseContentData } from '../state/interrupt.js'
 
 /** Carries on the run that was paused or cut off, in place of new messages. */
 export const CARRY_ON = /* @__PURE__ */ Symbol()
@@ -10,7 +11,7 @@ export const CARRY_ON = /* @__PURE__ */ Symbol()
 export type Input = Message[] | typeof CARRY_ON
 
 /** Reads an invocation's input. Answers to interrupts go straight into `progress`. */
-export function takeInput(args: InvokeArgs | typeof CARRY_ON, progress: Progress): Input {
+export function takeInput(args: InvokeArgs | typeof CARRY_ON, progress: RunCheckpoint): Input {
   if (args === CARRY_ON) {
     if (progress.turn || progress.isCut) return args
     throw new Error('There is no run to resume. Check agent.unfinished first, after await agent.initialize().')

@@ -1,4 +1,4 @@
-import { type Diagnosis, ModelNetworkError } from '../errors.js'
+import { type Diagnosis, ModelNetworkError } from '../models/errors.js'
 import { addSentence, leadsOf } from '../models/failure.js'
 import type { Model } from '../models/model.js'
 import { NativeModel } from '../models/native.js'

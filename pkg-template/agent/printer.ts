@@ -1,4 +1,4 @@
-import type { AgentStreamEvent } from '../hooks/events.js'
+import type { AgentStreamEvent } from '../contract/events.js'
 import type { ModelStreamEvent } from '../models/stream-events.js'
 
 /** Shows a run as it happens: on standard output in Node, and on the console elsewhere. */

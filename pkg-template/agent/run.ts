@@ -1,8 +1,10 @@
-import { TextBlock } from '../content/index.js'
-import { toError } from '../errors.js'
-import { AgentResultEvent, type AgentStreamEvent } from '../hooks/events.js'
-import type { HookRegistry } from '../hooks/registry.js'
-import { raisedOn } from '../interrupts/raise.js'
+import { toError } from '../base/errors.js'
+import { TextBlock } from '../content/blocks.js'
+import type { InvokeOptions } from '../contract/agent.js'
+import { AgentResultEvent, type AgentStreamEvent } from '../contract/events.js'
+import type { HookRegistry } from '../contract/hooks.js'
+import { raisedOn } from '../contract/raise.js'
+import { type AgentResult, CANCELLED_TEXT } from '../contract/result.js'
 import type { ReplyItem } from '../models/reply.js'
 import { Task } from '../runtime/task.js'
 import { rust } from '../runtime/wasm.js'
@@ -11,8 +13,6 @@ import { buildEvent, type DescribedEvent, withhold, writableFields } from './eve
 import type { RunHost } from './host.js'
 import type { Input } from './input.js'
 import type { Printer } from './printer.js'
-import { type AgentResult, CANCELLED_TEXT } from './result.js'
-import type { InvokeOptions } from './types.js'
 
 export interface Run {
   host: RunHost

@@ -1,11 +1,14 @@
-import { copyJson, type JSONValue, Message, TextBlock, type ToolResultBlock, ToolUseBlock } from '../content/index.js'
-import { randomUuid } from '../content/uuid.js'
-import { ConcurrentInvocationError } from '../errors.js'
-import type { InterruptParams } from '../interrupts/interrupt.js'
-import * as is from '../options.js'
-import { drain } from '../streams.js'
-import type { ToolStreamGenerator } from '../tools/tool.js'
-import type { LocalAgent } from './types.js'
+import { ConcurrentInvocationError } from '../base/errors.js'
+import * as is from '../base/options.js'
+import { drain } from '../base/streams.js'
+import { randomUuid } from '../base/uuid.js'
+import { TextBlock, ToolUseBlock } from '../content/blocks.js'
+import { copyJson, type JSONValue } from '../content/json.js'
+import { Message } from '../content/message.js'
+import type { ToolResultBlock } from '../content/tool-result.js'
+import type { LocalAgent } from '../contract/agent.js'
+import type { ToolStreamGenerator } from '../contract/tool.js'
+import type { InterruptParams } from '../state/interrupt.js'
 
 export interface DirectToolCallOptions {
   /** Whether to add the call and its result to the history. The default is true; during an invocation it must be false. */

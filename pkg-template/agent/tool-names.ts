@@ -1,7 +1,8 @@
-import { type ContentBlock, Message, ToolUseBlock } from '../content/index.js'
+import { ToolUseBlock } from '../content/blocks.js'
+import { type ContentBlock, Message } from '../content/message.js'
+import { TOOL_NAME } from '../contract/tool-registry.js'
 import type { Model } from '../models/model.js'
 import { NativeModel } from '../models/native.js'
-import { TOOL_NAME } from '../tools/registry.js'
 
 /** A name that a model made up can fail every later request. A native model repairs its own; any other gets Strands' stand-in. */
 export function withValidToolNames(messages: Message[], model: Model): Message[] {

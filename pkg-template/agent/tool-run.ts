@@ -1,15 +1,18 @@
 // One run of a tool, as Rust pulls it.
-import { copyJson, ToolResultBlock } from '../content/index.js'
-import { CancelledError, toError } from '../errors.js'
-import { type AgentStreamEvent, StreamEvent, ToolStreamUpdateEvent } from '../hooks/events.js'
-import { InterruptError, type InterruptParams } from '../interrupts/interrupt.js'
-import { raise } from '../interrupts/raise.js'
-import { type ExecuteToolContext, type ExecuteToolResult, ExecuteToolStage } from '../middleware/stages.js'
-import { describe } from '../options.js'
-import { mapYields } from '../streams.js'
+
+import { CancelledError, toError } from '../base/errors.js'
+import { describe } from '../base/options.js'
+import { mapYields } from '../base/streams.js'
+import { copyJson } from '../content/json.js'
+import { ToolResultBlock } from '../content/tool-result.js'
+import { StreamEvent } from '../contract/event-base.js'
+import { type AgentStreamEvent, ToolStreamUpdateEvent } from '../contract/events.js'
+import { internalsOf } from '../contract/internals.js'
+import { raise } from '../contract/raise.js'
+import { type ExecuteToolContext, type ExecuteToolResult, ExecuteToolStage } from '../contract/stages.js'
+import { errorResult, type ToolStreamEvent, type ToolUse } from '../contract/tool.js'
+import { InterruptError, type InterruptParams } from '../state/interrupt.js'
 import type { RunTrace } from '../telemetry/run-trace.js'
-import { errorResult, type ToolStreamEvent, type ToolUse } from '../tools/index.js'
-import { internalsOf } from './internals.js'
 
 /** Yields batches of one event, and ends with the result, or with nothing if the call paused. */
 export type ToolRun = AsyncGenerator<AgentStreamEvent[], ToolResultBlock | undefined, undefined>

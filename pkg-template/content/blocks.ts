@@ -1,5 +1,5 @@
-import * as is from '../options.js'
-import { encodeBase64 } from './base64.js'
+import { encodeBase64 } from '../base/base64.js'
+import * as is from '../base/options.js'
 import { copyTexts, field, toBytes } from './fields.js'
 import { definedFields, type JSONValue, type MaybeSerialized, type Serialized } from './json.js'
 

@@ -1,6 +1,7 @@
 // Content is checked as it is built, so that a mistake is reported where it was made and never enters a history.
-import * as is from '../options.js'
-import { decodeBase64 } from './base64.js'
+
+import { decodeBase64 } from '../base/base64.js'
+import * as is from '../base/options.js'
 
 export function invalid(path: string, expected: string, value: unknown): TypeError {
   return new TypeError(`Invalid content: ${path} must be ${expected}, but got ${is.describe(value)}`)

@@ -1,4 +1,4 @@
-import { JsonValidationError, toError } from '../errors.js'
+import { JsonValidationError, toError } from '../base/errors.js'
 
 /** Anything that JSON can hold. */
 export type JSONValue = string | number | boolean | null | { [key: string]: JSONValue } | JSONValue[]

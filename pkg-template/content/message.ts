@@ -1,5 +1,5 @@
-import type { Metrics, Usage } from '../models/stream-events.js'
-import * as is from '../options.js'
+import * as is from '../base/options.js'
+import { randomUuid } from '../base/uuid.js'
 import {
   CachePointBlock,
   type CachePointBlockData,
@@ -27,9 +27,14 @@ import {
 } from './media.js'
 import { type BlockClasses, readBlock } from './read-block.js'
 import { ToolResultBlock, type ToolResultBlockData } from './tool-result.js'
-import { randomUuid } from './uuid.js'
+import type { Metrics, Usage } from './usage.js'
 
 export { toolResultContentFromData } from './tool-result.js'
+
+/** What a guardrail put in place of the user's message. */
+export interface Redaction {
+  userMessage: string
+}
 
 export type Role = 'user' | 'assistant'
 

@@ -1,4 +1,4 @@
-import { isObject } from '../options.js'
+import { isObject } from '../base/options.js'
 import { invalid } from './fields.js'
 
 /** The block classes allowed in some place, by the key that wraps each one's JSON form. */

@@ -1,4 +1,4 @@
-import * as is from '../options.js'
+import * as is from '../base/options.js'
 import { JsonBlock, type JsonBlockData, TextBlock, type TextBlockData } from './blocks.js'
 import { field, list } from './fields.js'
 import type { MaybeSerialized } from './json.js'

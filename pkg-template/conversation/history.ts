@@ -1,5 +1,5 @@
 // What the built-in managers do to a history. All of it is in place, because users hold on to `agent.messages`.
-import type { Message } from '../content/index.js'
+import type { Message } from '../content/message.js'
 
 /** The history as Rust reads it to choose a cut: JSON text, with none of the content. */
 export function outline(messages: Message[]): string {

@@ -1,11 +1,16 @@
-import type { LocalAgent, Plugin } from '../agent/types.js'
+import { logger } from '../base/logging.js'
+import * as is from '../base/options.js'
 import { definedFields } from '../content/json.js'
-import { ContextWindowOverflowError } from '../errors.js'
-import { AfterModelCallEvent, BeforeInvocationEvent, BeforeModelCallEvent, ModelRetryEvent } from '../hooks/events.js'
-import { logger } from '../logging.js'
+import type { LocalAgent, Plugin } from '../contract/agent.js'
+import {
+  AfterModelCallEvent,
+  BeforeInvocationEvent,
+  BeforeModelCallEvent,
+  ModelRetryEvent,
+} from '../contract/events.js'
+import { ContextWindowOverflowError } from '../models/errors.js'
 import { estimateTokens, type Model } from '../models/model.js'
 import { NativeModel } from '../models/native.js'
-import * as is from '../options.js'
 import { planFor } from '../retry/plan.js'
 import { rust } from '../runtime/wasm.js'
 import { Reductions } from './reductions.js'

@@ -1,7 +1,7 @@
-import type { LocalAgent } from '../agent/types.js'
-import type { Message } from '../content/index.js'
-import { AfterInvocationEvent, AfterModelCallEvent } from '../hooks/events.js'
-import { HookOrder } from '../hooks/registry.js'
+import type { Message } from '../content/message.js'
+import type { LocalAgent } from '../contract/agent.js'
+import { AfterInvocationEvent, AfterModelCallEvent } from '../contract/events.js'
+import { HookOrder } from '../contract/hooks.js'
 
 /** What has been taken out of a history for the sake of one model call. It is put back unless the call gets a reply. */
 export class Reductions {

@@ -1,4 +1,4 @@
 import './with-wasm.js'
 
 export * from '../core.js'
-export { McpClient } from '../mcp/index.js'
+export { McpClient } from '../mcp/client.js'

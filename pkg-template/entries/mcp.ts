@@ -1,3 +1,3 @@
 import './with-wasm.js'
 
-export { McpClient } from '../mcp/index.js'
+export { McpClient } from '../mcp/client.js'

@@ -1,11 +1,11 @@
-import type { JSONValue } from '../content/index.js'
+import type { JSONValue } from '../content/json.js'
 import type {
   AfterModelCallEvent,
   AfterToolCallEvent,
   BeforeInvocationEvent,
   BeforeModelCallEvent,
   BeforeToolCallEvent,
-} from '../hooks/events.js'
+} from '../contract/events.js'
 
 export type LifecycleEvent =
   BeforeInvocationEvent | BeforeModelCallEvent | AfterModelCallEvent | BeforeToolCallEvent | AfterToolCallEvent

@@ -4,7 +4,7 @@ import type {
   BeforeInvocationEvent,
   BeforeModelCallEvent,
   BeforeToolCallEvent,
-} from '../hooks/events.js'
+} from '../contract/events.js'
 import { type Confirm, type Deny, type Guide, InterventionActions, type Proceed, type Transform } from './actions.js'
 
 type Awaitable<T> = T | Promise<T>

@@ -1,18 +1,20 @@
 // Asks the handlers and carries out Rust's rulings on their answers.
-import { Message, TextBlock } from '../content/index.js'
-import { toError } from '../errors.js'
+
+import { toError } from '../base/errors.js'
+import { logger } from '../base/logging.js'
+import * as is from '../base/options.js'
+import { TextBlock } from '../content/blocks.js'
+import { Message } from '../content/message.js'
 import {
   AfterModelCallEvent,
   AfterToolCallEvent,
   BeforeInvocationEvent,
   BeforeModelCallEvent,
   BeforeToolCallEvent,
-} from '../hooks/events.js'
-import { HookOrder, type HookRegistry } from '../hooks/registry.js'
-import { InterruptError } from '../interrupts/interrupt.js'
-import { logger } from '../logging.js'
-import * as is from '../options.js'
+} from '../contract/events.js'
+import { HookOrder, type HookRegistry } from '../contract/hooks.js'
 import { rust } from '../runtime/wasm.js'
+import { InterruptError } from '../state/interrupt.js'
 import type { Confirm, InterventionAction, LifecycleEvent } from './actions.js'
 import { InterventionHandler } from './handler.js'
 

@@ -1,12 +1,14 @@
 // One call of a server's tool. It is sent at most once, since only the server knows whether it ran.
-import type { JSONValue } from '../content/index.js'
-import { toError } from '../errors.js'
-import { warnOnce } from '../logging.js'
+
+import { toError } from '../base/errors.js'
+import { warnOnce } from '../base/logging.js'
+import type { JSONValue } from '../content/json.js'
 import { Clock, type Limit } from './clock.js'
-import type { McpProgress, TasksConfig } from './config.js'
+import type { TasksConfig } from './config.js'
 import type { Connection, Send } from './connection.js'
 import { type Fault, faultOf } from './fault.js'
 import { isSessionless, type SdkClient, type ToolListing } from './sdk.js'
+import type { McpProgress } from './tool.js'
 
 export interface Call {
   listing: ToolListing

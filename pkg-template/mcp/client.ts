@@ -1,15 +1,15 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-import type { Plugin } from '../agent/types.js'
-import type { JSONValue } from '../content/index.js'
-import { randomUuid } from '../content/uuid.js'
-import { logger } from '../logging.js'
-import * as is from '../options.js'
-import type { ToolRegistry } from '../tools/registry.js'
+
+import { logger } from '../base/logging.js'
+import * as is from '../base/options.js'
+import { randomUuid } from '../base/uuid.js'
+import type { JSONValue } from '../content/json.js'
+import type { Plugin } from '../contract/agent.js'
+import type { ToolRegistry } from '../contract/tool-registry.js'
 import { callOnce } from './call.js'
 import {
   checkConfig,
   listRules,
-  type McpCallToolOptions,
   type McpClientConfig,
   type McpConnectionState,
   type McpListToolsOptions,
@@ -19,7 +19,7 @@ import {
 import { Connection, Disconnected } from './connection.js'
 import { agentNames, listEveryPage } from './listing.js'
 import type { SdkClient, ServerCapabilities, ServerVersion } from './sdk.js'
-import { McpTool, passes, warnOfClash } from './tool.js'
+import { type McpCallToolOptions, McpTool, passes, warnOfClash } from './tool.js'
 
 /**
  * The tools of an MCP server. Put it in an agent's `tools`; it connects when the agent first runs.

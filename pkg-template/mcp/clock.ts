@@ -1,5 +1,5 @@
 // How long a server may say nothing. The SDK's own timer misses parts of a handshake, and cannot wait for a person.
-import { LONGEST_TIMER_MS, unlessAborted } from '../abort.js'
+import { LONGEST_TIMER_MS, unlessAborted } from '../base/abort.js'
 import { CONNECTION_CLOSED } from './sdk.js'
 
 export interface Limit {

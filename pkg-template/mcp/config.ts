@@ -1,43 +1,15 @@
+import * as is from '../base/options.js'
 import { endpointRule, headersRule } from '../models/connection.js'
-import * as is from '../options.js'
 import type { McpTransport } from './sdk.js'
-import type { McpTool } from './tool.js'
+import type { McpToolFilters } from './tool.js'
 
 /** `failed` is only reached with `continueOnError`. */
 export type McpConnectionState = 'disconnected' | 'connected' | 'failed'
-
-/** It gets the tool under the name that the agent would know it by. */
-export type McpToolFilterCallback = (tool: McpTool) => boolean
-
-/** A string is the server's name for a tool, and a `RegExp` has to match from the start of that name. */
-export type McpToolMatcher = string | RegExp | McpToolFilterCallback
-
-export interface McpToolFilters {
-  /** If given, only tools that match one of these are offered. */
-  allowed?: McpToolMatcher[]
-  /** Tools that match one of these are not offered, even if they are allowed. */
-  rejected?: McpToolMatcher[]
-}
 
 export interface McpListToolsOptions {
   /** The agent knows each tool as `prefix_name`. */
   prefix?: string
   toolFilters?: McpToolFilters
-}
-
-export interface McpCallToolOptions {
-  /** Stops the wait, and tells the server to stop. */
-  signal?: AbortSignal
-  /** Takes the place of the client's own. */
-  timeoutMs?: number
-  onProgress?: (progress: McpProgress) => void
-}
-
-/** How far a call has come. It is the `data` of each `ToolStreamEvent` of an MCP tool. */
-export interface McpProgress {
-  progress: number
-  total?: number
-  message?: string
 }
 
 /** For OAuth's client credentials grant. A page cannot keep the secret from its visitors. */

@@ -1,7 +1,7 @@
 // The way to one server: opened when it is needed, and again when the server has forgotten it.
-import { unlessAborted } from '../abort.js'
-import { toError } from '../errors.js'
-import { logger } from '../logging.js'
+import { unlessAborted } from '../base/abort.js'
+import { toError } from '../base/errors.js'
+import { logger } from '../base/logging.js'
 import { rust } from '../runtime/wasm.js'
 import { Clock, type Limit, type SendOptions } from './clock.js'
 import type { ElicitationCallback, McpClientConfig, ServerLog } from './config.js'

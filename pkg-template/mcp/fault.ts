@@ -1,5 +1,5 @@
 // What a failure of either version of the SDK means, and what to do about it.
-import { toError } from '../errors.js'
+import { toError } from '../base/errors.js'
 import { rust } from '../runtime/wasm.js'
 import { Silence } from './clock.js'
 import { CONNECTION_CLOSED, isSessionless, type McpTransport, PACKAGES, SESSIONLESS_SINCE } from './sdk.js'

@@ -1,7 +1,8 @@
 // A server's list of tools, made into one that an agent can take. One odd entry costs no other tool.
-import type { JSONSchema } from '../content/index.js'
-import { warnOnce } from '../logging.js'
-import * as is from '../options.js'
+
+import { warnOnce } from '../base/logging.js'
+import * as is from '../base/options.js'
+import type { JSONSchema } from '../content/json.js'
 import type { Send } from './connection.js'
 import type { SdkClient, ToolListing } from './sdk.js'
 

@@ -1,6 +1,6 @@
 // Both versions of the official MCP SDK, each an optional peer. Their types are written out as far as Belay uses them,
 // since an app that lacks the packages has to compile too.
-import type { JSONSchema, JSONValue } from '../content/index.js'
+import type { JSONSchema, JSONValue } from '../content/json.js'
 
 /** Any of the SDK's client transports, or one of your own. */
 export interface McpTransport {

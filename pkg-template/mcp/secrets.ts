@@ -1,5 +1,5 @@
 // The keys that one server has been given, and may say back.
-import { type Secrets as Known, redact } from '../redact.js'
+import { type Secrets as Known, redact } from '../models/redact.js'
 import type { McpClientConfig } from './config.js'
 
 /** The SDK's HTTP transports have no public way to ask for these. */

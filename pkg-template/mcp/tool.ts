@@ -1,17 +1,45 @@
-import { decodeBase64, type ImageFormat, type JSONValue, ToolResultBlock } from '../content/index.js'
-import { toError } from '../errors.js'
-import { warnOnce } from '../logging.js'
-import {
-  errorResult,
-  Tool,
-  type ToolContext,
-  type ToolSpec,
-  ToolStreamEvent,
-  type ToolStreamGenerator,
-} from '../tools/tool.js'
-import type { McpClient } from './client.js'
-import type { McpProgress, McpToolFilters, McpToolMatcher } from './config.js'
+import { decodeBase64 } from '../base/base64.js'
+import { toError } from '../base/errors.js'
+import { warnOnce } from '../base/logging.js'
+import type { JSONValue } from '../content/json.js'
+import type { ImageFormat } from '../content/media.js'
+import { ToolResultBlock } from '../content/tool-result.js'
+import type { ToolSpec } from '../content/tool-spec.js'
+import { errorResult, Tool, type ToolContext, ToolStreamEvent, type ToolStreamGenerator } from '../contract/tool.js'
 import type { ToolListing } from './sdk.js'
+
+/** It gets the tool under the name that the agent would know it by. */
+export type McpToolFilterCallback = (tool: McpTool) => boolean
+
+/** A string is the server's name for a tool, and a `RegExp` has to match from the start of that name. */
+export type McpToolMatcher = string | RegExp | McpToolFilterCallback
+
+export interface McpToolFilters {
+  /** If given, only tools that match one of these are offered. */
+  allowed?: McpToolMatcher[]
+  /** Tools that match one of these are not offered, even if they are allowed. */
+  rejected?: McpToolMatcher[]
+}
+
+export interface McpCallToolOptions {
+  /** Stops the wait, and tells the server to stop. */
+  signal?: AbortSignal
+  /** Takes the place of the client's own. */
+  timeoutMs?: number
+  onProgress?: (progress: McpProgress) => void
+}
+
+/** How far a call has come. It is the `data` of each `ToolStreamEvent` of an MCP tool. */
+export interface McpProgress {
+  progress: number
+  total?: number
+  message?: string
+}
+
+/** What a tool needs of its client. */
+interface Caller {
+  callTool(tool: McpTool, args: JSONValue, options: McpCallToolOptions): Promise<JSONValue>
+}
 
 /** An item of a result's `content`, or the `resource` in one. */
 interface Content {
@@ -40,10 +68,10 @@ export class McpTool extends Tool {
   /** @internal What the server says of it, under the server's name for it. */
   readonly listing: ToolListing
   /** @internal */
-  readonly client: McpClient
+  readonly client: Caller
 
   /** @internal */
-  constructor(client: McpClient, listing: ToolListing, agentName: string) {
+  constructor(client: Caller, listing: ToolListing, agentName: string) {
     super()
     const { name, description, inputSchema, outputSchema, annotations = {} } = listing
     this.client = client

@@ -1,4 +1,4 @@
-import * as is from '../options.js'
+import * as is from '../base/options.js'
 import { cacheConfigRule } from './cache.js'
 import {
   type ApiKey,

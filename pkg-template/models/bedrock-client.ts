@@ -1,6 +1,6 @@
 // The AWS SDK's spelling of a client's options, and the connection that it describes.
-import { warnOnce } from '../logging.js'
-import * as is from '../options.js'
+import { warnOnce } from '../base/logging.js'
+import * as is from '../base/options.js'
 import {
   type ApiKey,
   apiKeyRule,

@@ -1,5 +1,5 @@
-import type { JSONValue } from '../content/index.js'
-import * as is from '../options.js'
+import * as is from '../base/options.js'
+import type { JSONValue } from '../content/json.js'
 import { type BedrockClientOptions, clientRules, connect } from './bedrock-client.js'
 import { cacheConfigRule } from './cache.js'
 import { DEFAULT_BEDROCK_MODEL } from './known-models.js'

@@ -1,4 +1,4 @@
-import * as is from '../options.js'
+import * as is from '../base/options.js'
 
 /** The rule for a `CacheConfig`. */
 export const cacheConfigRule = /* @__PURE__ */ (() => {

@@ -1,6 +1,6 @@
 // Where a native model's requests go, and the rules for the options that say so.
-import { warnOnce } from '../logging.js'
-import * as is from '../options.js'
+import { warnOnce } from '../base/logging.js'
+import * as is from '../base/options.js'
 import { rust } from '../runtime/wasm.js'
 
 /** A key, or a function that is asked for one on each attempt. */

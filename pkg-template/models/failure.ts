@@ -1,13 +1,14 @@
 // Turns the failures that Rust classifies into errors.
+
+import { rust } from '../runtime/wasm.js'
 import {
   ERROR_CLASSES,
   ModelError,
   type ModelErrorOptions,
   ModelNetworkError,
   type ModelNetworkErrorKind,
-} from '../errors.js'
-import { redact } from '../redact.js'
-import { rust } from '../runtime/wasm.js'
+} from './errors.js'
+import { redact } from './redact.js'
 
 export interface FailureFields extends Omit<ModelErrorOptions, 'responseHeaders'> {
   class: keyof typeof ERROR_CLASSES | ModelNetworkErrorKind

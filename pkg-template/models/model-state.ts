@@ -1,4 +1,4 @@
-import type { StateStore } from '../agent/state-store.js'
+import type { StateStore } from '../state/state-store.js'
 
 /** Puts in `modelState` the members of an object that Rust has written as JSON text. */
 export function remember(modelState: StateStore | undefined, members: string): void {

@@ -1,19 +1,13 @@
-import type { StateStore } from '../agent/state-store.js'
-import {
-  type ContentBlock,
-  encodeBase64,
-  ImageBlock,
-  type Message,
-  type StopReason,
-  type SystemPrompt,
-} from '../content/index.js'
-import type { Redaction } from '../hooks/events.js'
-import { warnOnce } from '../logging.js'
+import { encodeBase64 } from '../base/base64.js'
+import { warnOnce } from '../base/logging.js'
+import { ImageBlock } from '../content/media.js'
+import type { ContentBlock, Message, SystemPrompt } from '../content/message.js'
+import type { ToolChoice, ToolSpec } from '../content/tool-spec.js'
 import { instance, rust } from '../runtime/wasm.js'
-import type { ToolChoice, ToolSpec } from '../tools/tool.js'
+import type { StateStore } from '../state/state-store.js'
 import { checked, toModelError } from './failure.js'
-import { ReplyBuilder } from './reply.js'
-import type { ModelMetadataEvent, ModelStreamEvent } from './stream-events.js'
+import { ReplyBuilder, type StreamAggregatedResult } from './reply.js'
+import type { ModelStreamEvent } from './stream-events.js'
 
 export interface BaseModelConfig {
   modelId?: string
@@ -65,14 +59,6 @@ export interface StreamOptions extends CountTokensOptions {
   earlierStalls?: number
   /** @internal The changes to try, while the loop looks for what the model refuses. */
   trial?: string[]
-}
-
-export interface StreamAggregatedResult {
-  message: Message
-  stopReason: StopReason
-  metadata?: ModelMetadataEvent
-  /** Set when a guardrail wants the user's last message replaced. */
-  redaction?: Redaction
 }
 
 const ASSUMED_CONTEXT_WINDOW = 200_000

@@ -1,5 +1,5 @@
-import { warnOnce } from '../logging.js'
-import * as is from '../options.js'
+import { warnOnce } from '../base/logging.js'
+import * as is from '../base/options.js'
 import { cacheConfigRule } from './cache.js'
 import {
   type ApiKey,

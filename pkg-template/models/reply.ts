@@ -1,16 +1,17 @@
 // Builds the objects of a reply from what Rust sends.
+
+import { decodeBase64 } from '../base/base64.js'
+import { TextBlock } from '../content/blocks.js'
 import {
   type ContentBlock,
   type ContentBlockData,
   contentBlockFromData,
-  decodeBase64,
   Message,
   type MessageMetadata,
+  type Redaction,
   type StopReason,
-  TextBlock,
-} from '../content/index.js'
-import { MaxTokensError } from '../errors.js'
-import type { StreamAggregatedResult } from './model.js'
+} from '../content/message.js'
+import { MaxTokensError } from './errors.js'
 import {
   type ContentBlockDelta,
   ModelContentBlockDeltaEvent,
@@ -24,6 +25,14 @@ import {
 } from './stream-events.js'
 
 export type ReplyItem = ModelStreamEvent | ContentBlock
+
+export interface StreamAggregatedResult {
+  message: Message
+  stopReason: StopReason
+  metadata?: ModelMetadataEvent
+  /** Set when a guardrail wants the user's last message replaced. */
+  redaction?: Redaction
+}
 
 export interface FinishedBlock {
   block: ContentBlockData

@@ -1,4 +1,4 @@
-import { hasCustomLogger, logger } from '../logging.js'
+import { hasCustomLogger, logger } from '../base/logging.js'
 
 let requests = 0
 

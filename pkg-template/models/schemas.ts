@@ -1,5 +1,5 @@
 // The model options that say how schemas are sent.
-import * as is from '../options.js'
+import * as is from '../base/options.js'
 
 export interface SchemaConfig {
   /** Has the provider hold the model to each tool's schema. A tool that cannot be strict is named in a warning. */

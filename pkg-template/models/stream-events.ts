@@ -2,25 +2,7 @@ import type { Citation, CitationGeneratedContent } from '../content/citations.js
 import { definedFields, type JSONValue } from '../content/json.js'
 import type { ImageBlockData } from '../content/media.js'
 import type { Role, StopReason } from '../content/message.js'
-
-/** The tokens that a provider counted. */
-export interface Usage {
-  inputTokens: number
-  outputTokens: number
-  totalTokens: number
-  /** Present only if the provider reports it. */
-  cacheReadInputTokens?: number
-  /** Present only if the provider reports it. */
-  cacheWriteInputTokens?: number
-  /** The output tokens that went on reasoning. Present only if the provider reports some. */
-  reasoningTokens?: number
-}
-
-/** The time that a provider measured. */
-export interface Metrics {
-  latencyMs: number
-  timeToFirstByteMs?: number
-}
+import type { Metrics, Usage } from '../content/usage.js'
 
 export interface ToolUseStart {
   type: 'toolUseStart'

@@ -1,5 +1,5 @@
-import type { Message } from '../content/index.js'
-import * as is from '../options.js'
+import * as is from '../base/options.js'
+import type { Message } from '../content/message.js'
 import { knownContextLimit } from './known-models.js'
 import { Model, type StreamOptions } from './model.js'
 import type { ModelStreamEvent } from './stream-events.js'

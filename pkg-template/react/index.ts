@@ -1,8 +1,9 @@
 'use client'
 
 import { useEffect, useMemo, useRef, useSyncExternalStore } from 'react'
-import type { Agent } from '../core.js'
-import { type AgentStore, type ChatState, getAgentStore } from '../ui/index.js'
+import type { Agent } from '../agent/agent.js'
+import { getAgentStore } from '../ui/store.js'
+import type { AgentStore, ChatState } from '../ui/types.js'
 
 /** The state of the agent's store, its actions, and the agent. */
 export interface UseAgentResult

@@ -1,4 +1,4 @@
-import * as is from '../options.js'
+import * as is from '../base/options.js'
 import { rust } from '../runtime/wasm.js'
 
 export interface BackoffContext {

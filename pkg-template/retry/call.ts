@@ -1,6 +1,6 @@
-import type { LocalAgent } from '../agent/types.js'
-import { AfterModelCallEvent, BeforeModelCallEvent } from '../hooks/events.js'
-import { HookOrder } from '../hooks/registry.js'
+import type { LocalAgent } from '../contract/agent.js'
+import { AfterModelCallEvent, BeforeModelCallEvent } from '../contract/events.js'
+import { HookOrder } from '../contract/hooks.js'
 
 /** The attempts at one model call. Strategies key their state by it, so that one call can be made inside another. */
 export interface ModelCall {

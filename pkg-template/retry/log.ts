@@ -1,4 +1,4 @@
-import { logger } from '../logging.js'
+import { logger } from '../base/logging.js'
 
 /** The line starts with the fields that Strands logs. */
 export function logWait(error: Error, waitMs: number, attempt: number, maxAttempts: number): void {

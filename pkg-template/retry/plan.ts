@@ -1,6 +1,7 @@
 // What strategies leave for the loop, and what the loop leaves for them, beside the public fields of an event.
-import type { RetryHistory } from '../errors.js'
-import type { AfterModelCallEvent } from '../hooks/events.js'
+
+import type { AfterModelCallEvent } from '../contract/events.js'
+import type { RetryHistory } from '../models/errors.js'
 import type { Model } from '../models/model.js'
 
 export interface RetryPlan {

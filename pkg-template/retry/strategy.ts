@@ -1,6 +1,6 @@
-import type { LocalAgent, Plugin } from '../agent/types.js'
-import { CancelledError } from '../errors.js'
-import { AfterModelCallEvent } from '../hooks/events.js'
+import { CancelledError } from '../base/errors.js'
+import type { LocalAgent, Plugin } from '../contract/agent.js'
+import { AfterModelCallEvent } from '../contract/events.js'
 import { trackCalls } from './call.js'
 import { planFor } from './plan.js'
 

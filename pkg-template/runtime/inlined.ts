@@ -1,4 +1,4 @@
-import { decodeBase64 } from '../content/base64.js'
+import { decodeBase64 } from '../base/base64.js'
 import { packed } from '../wasm/inline.js'
 
 type Unpacker = { memory: WebAssembly.Memory; unpack(): void; start: WebAssembly.Global; length: WebAssembly.Global }

@@ -1,5 +1,5 @@
 // One face for the two forms of storage that a session can be given.
-import type { Snapshot } from '../agent/snapshot.js'
+import type { Snapshot } from '../state/snapshot-format.js'
 import type { Storage } from '../storage/storage.js'
 import { Layout, sessionFolder } from './layout.js'
 import { lock, type Release } from './lock.js'

@@ -1,5 +1,5 @@
 // A history as a change to an earlier one, at a cost in bytes that depends only on what is new.
-import type { Message } from '../content/index.js'
+import type { Message } from '../content/message.js'
 
 /** One stretch of the new history: the earlier one's messages from `start` up to `end`, or a new message. */
 export type HistoryPart<M> = { keep: [start: number, end: number] } | { add: M }

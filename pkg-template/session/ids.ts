@@ -1,5 +1,5 @@
-import { randomUuid } from '../content/uuid.js'
-import type { Rule } from '../options.js'
+import type { Rule } from '../base/options.js'
+import { randomUuid } from '../base/uuid.js'
 
 /** What may be one part of a key. */
 export const identifier: Rule = {

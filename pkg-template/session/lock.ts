@@ -1,4 +1,4 @@
-import { ConcurrentInvocationError, StorageError } from '../errors.js'
+import { ConcurrentInvocationError, StorageError } from '../base/errors.js'
 import { addressOf } from '../storage/namespace.js'
 import type { Storage } from '../storage/storage.js'
 import type { Layout } from './layout.js'

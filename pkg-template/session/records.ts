@@ -1,4 +1,4 @@
-import { StorageError, toError } from '../errors.js'
+import { StorageError, toError } from '../base/errors.js'
 import type { Storage } from '../storage/storage.js'
 import { landedWrite, type Write, writeInOrder } from './write-order.js'
 

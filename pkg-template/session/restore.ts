@@ -1,7 +1,7 @@
-import { loadProgress } from '../agent/internals.js'
-import { Progress, type ProgressData } from '../agent/progress.js'
-import { readSnapshot } from '../agent/snapshot.js'
-import type { LocalAgent } from '../agent/types.js'
+import type { LocalAgent } from '../contract/agent.js'
+import { loadProgress } from '../contract/internals.js'
+import { readSnapshot } from '../contract/snapshot.js'
+import { type CheckpointData, RunCheckpoint } from '../state/checkpoint.js'
 import { opening } from './records.js'
 import type { StoredSnapshot } from './stored.js'
 
@@ -10,7 +10,7 @@ export function prepareRestore(snapshot: StoredSnapshot, name: string): (agent: 
   const load = opening(name, () => readSnapshot(snapshot))
   if (!snapshot.durable) return load
   const { progress } = snapshot.durable
-  opening(`the progress in ${name}`, () => Progress.fromJSON(progress as ProgressData))
+  opening(`the progress in ${name}`, () => RunCheckpoint.fromJSON(progress as CheckpointData))
   return (agent) => {
     load(agent)
     loadProgress(agent, progress)

@@ -1,7 +1,8 @@
 // The stored form of a conversation, and how it is read: a snapshot, and the journal of what has happened since.
-import type { Snapshot } from '../agent/snapshot.js'
+
+import * as is from '../base/options.js'
 import type { JSONValue } from '../content/json.js'
-import * as is from '../options.js'
+import type { Snapshot } from '../state/snapshot-format.js'
 import { type HistoryPart, patchHistory } from './history-edits.js'
 import { identifier } from './ids.js'
 import { type JsonEdit, patchJson } from './json-edits.js'

@@ -1,5 +1,5 @@
-import type { Scope, Snapshot } from '../agent/snapshot.js'
-import type { LocalAgent } from '../agent/types.js'
+import type { LocalAgent } from '../contract/agent.js'
+import type { Scope, Snapshot } from '../state/snapshot-format.js'
 import type { Storage } from '../storage/storage.js'
 
 /**

@@ -1,5 +1,5 @@
 // A write cannot be called back, and a cancelled run does not wait for one. This keeps it from undoing a newer one.
-import { logger } from '../logging.js'
+import { logger } from '../base/logging.js'
 
 /** How long a write waits for the one before it, which may never end. */
 const TURN_MS = 1000

@@ -1,6 +1,6 @@
 // The root and the providers, without the inlined wasm.
 export * from '../core.js'
-export { McpClient } from '../mcp/index.js'
+export { McpClient } from '../mcp/client.js'
 export * from '../models/anthropic.js'
 export * from '../models/google.js'
 export * from '../models/openai.js'

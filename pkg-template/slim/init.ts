@@ -1,4 +1,4 @@
-import { describe } from '../options.js'
+import { describe } from '../base/options.js'
 import { cannotStart, supplyWasm } from '../runtime/source.js'
 import { instance } from '../runtime/wasm.js'
 

@@ -1,4 +1,4 @@
-import { randomUuid } from '../content/uuid.js'
+import { randomUuid } from '../base/uuid.js'
 import { cleanKey, cleanPrefix, copyBytes } from './keys.js'
 import { namespace, setAddress } from './namespace.js'
 import type { Storage, StorageSearchResult } from './storage.js'

@@ -1,5 +1,5 @@
-import { StorageError, toError } from '../errors.js'
-import * as is from '../options.js'
+import { StorageError, toError } from '../base/errors.js'
+import * as is from '../base/options.js'
 import { cleanKey, cleanPrefix, copyBytes } from './keys.js'
 import { namespace, setAddress } from './namespace.js'
 import type { Storage } from './storage.js'

@@ -1,6 +1,6 @@
 // Keys are paths, so that a key which works here also works in a storage made of files.
-import { StorageError } from '../errors.js'
-import { describe } from '../options.js'
+import { StorageError } from '../base/errors.js'
+import { describe } from '../base/options.js'
 
 /** Without leading or repeated slashes. */
 export function cleanPrefix(prefix: string): string {

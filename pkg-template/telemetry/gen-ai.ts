@@ -1,6 +1,6 @@
 // Belay's data under the names of OpenTelemetry's GenAI conventions, as Strands writes them.
-import type { ContentBlock, Message } from '../content/index.js'
-import type { Usage } from '../models/stream-events.js'
+import type { ContentBlock, Message } from '../content/message.js'
+import type { Usage } from '../content/usage.js'
 import { type Attributes, SCOPE, type Span } from './otel.js'
 
 export function operation(name: string, modelId?: string): Attributes {

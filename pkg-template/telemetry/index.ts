@@ -1,6 +1,6 @@
 // Agents report to whatever provider is registered with `@opentelemetry/api`. These are conveniences around that.
 import { type Meter, type MeterProvider, metrics, type Tracer, type TracerProvider, trace } from '@opentelemetry/api'
-import * as is from '../options.js'
+import * as is from '../base/options.js'
 import { SCOPE } from './otel.js'
 
 export interface TracerConfig<Provider extends TracerProvider = TracerProvider> {

@@ -1,13 +1,14 @@
-import type { Agent } from '../agent/agent.js'
-import type { Meter } from '../agent/metrics.js'
-import type { AgentResult } from '../agent/result.js'
-import type { Message, ToolResultBlock } from '../content/index.js'
-import { CancelledError } from '../errors.js'
-import type { AfterModelCallEvent, ModelRetryEvent } from '../hooks/events.js'
-import type { InvokeModelContext } from '../middleware/stages.js'
-import type { Metrics, Usage } from '../models/stream-events.js'
-import type { ToolUse } from '../tools/tool.js'
-import { AgentTrace } from './agent-trace.js'
+import { CancelledError } from '../base/errors.js'
+import type { Message } from '../content/message.js'
+import type { ToolResultBlock } from '../content/tool-result.js'
+import type { Metrics, Usage } from '../content/usage.js'
+import type { RunnableAgent } from '../contract/agent.js'
+import { AgentTrace } from '../contract/agent-trace.js'
+import type { AfterModelCallEvent, ModelRetryEvent } from '../contract/events.js'
+import type { Meter } from '../contract/metrics.js'
+import type { AgentResult } from '../contract/result.js'
+import type { InvokeModelContext } from '../contract/stages.js'
+import type { ToolUse } from '../contract/tool.js'
 import { addMessages, operation, replyText, usageAttributes } from './gen-ai.js'
 import { type Attributes, count, Span, time } from './otel.js'
 
@@ -21,7 +22,7 @@ interface Open {
 export class RunTrace {
   readonly traces: AgentTrace[] = []
   input: readonly Message[] = []
-  readonly #agent: Agent
+  readonly #agent: RunnableAgent
   readonly #meter: Meter
   readonly #attributes: Attributes | undefined
   /** Innermost last. */
@@ -30,7 +31,7 @@ export class RunTrace {
   #cycle: Open | undefined
   #attempt: Open | undefined
 
-  constructor(agent: Agent, meter: Meter, attributes: Attributes | undefined) {
+  constructor(agent: RunnableAgent, meter: Meter, attributes: Attributes | undefined) {
     this.#agent = agent
     this.#meter = meter
     this.#attributes = attributes

@@ -1,5 +1,5 @@
 // What can go wrong with a request, and which request it goes wrong with.
-import * as is from '../options.js'
+import * as is from '../base/options.js'
 
 const IN_MID_REPLY = ['drop', 'cut', 'corrupt', 'streamError', 'stall'] as const
 const OTHERS = ['ok', 'reset', 'hang', 'trickle', 'linger', 'html', 'overflow'] as const

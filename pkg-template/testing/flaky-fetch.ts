@@ -1,4 +1,4 @@
-import * as is from '../options.js'
+import * as is from '../base/options.js'
 import { bodyFrom, chunksOf } from './body.js'
 import { type Fault, type FaultPlan, follow, type MidReplyFault, planRule } from './faults.js'
 import { eventsOf, type Framing, framingOf, provesWhole } from './framing.js'

@@ -1,5 +1,5 @@
 // Just enough of the providers' formats to break a reply between two events.
-import { decodeBase64 } from '../content/base64.js'
+import { decodeBase64 } from '../base/base64.js'
 import { bytesOf } from './body.js'
 
 export interface Framing {

@@ -1,7 +1,9 @@
 // A scripted reply, and its form on the wire. That is Anthropic's, which keeps blocks in order and takes any stop reason.
-import type { JSONValue, StopReason } from '../content/index.js'
-import { randomUuid } from '../content/uuid.js'
-import * as is from '../options.js'
+
+import * as is from '../base/options.js'
+import { randomUuid } from '../base/uuid.js'
+import type { JSONValue } from '../content/json.js'
+import type { StopReason } from '../content/message.js'
 import { bodyFrom, bytesOf } from './body.js'
 
 /** What the model says in one turn. A string is short for `{ text }`. */

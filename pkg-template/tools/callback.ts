@@ -1,18 +1,14 @@
 // How a callback's outcome becomes a tool's result.
-import {
-  copyJson,
-  JsonBlock,
-  TextBlock,
-  ToolResultBlock,
-  type ToolResultContent,
-  toolResultContentFromData,
-} from '../content/index.js'
-import { toError } from '../errors.js'
-import { InterruptError } from '../interrupts/interrupt.js'
-import * as is from '../options.js'
-import { drain } from '../streams.js'
+
+import { toError } from '../base/errors.js'
+import * as is from '../base/options.js'
+import { drain } from '../base/streams.js'
+import { JsonBlock, TextBlock } from '../content/blocks.js'
+import { copyJson } from '../content/json.js'
+import { ToolResultBlock, type ToolResultContent, toolResultContentFromData } from '../content/tool-result.js'
+import { errorResult, type ToolContext, ToolStreamEvent, type ToolStreamGenerator } from '../contract/tool.js'
+import { InterruptError } from '../state/interrupt.js'
 import { Deadline } from './deadline.js'
-import { errorResult, type ToolContext, ToolStreamEvent, type ToolStreamGenerator } from './tool.js'
 
 /** The options of every tool that is made from a callback. */
 export interface CallbackOptions {

@@ -1,5 +1,5 @@
-import { LONGEST_TIMER_MS } from '../abort.js'
-import type { ToolContext } from './tool.js'
+import { LONGEST_TIMER_MS } from '../base/abort.js'
+import type { ToolContext } from '../contract/tool.js'
 
 /** A call's `timeoutMs`. Only time spent in the callback counts, and not time waiting for a slow consumer. */
 export class Deadline {

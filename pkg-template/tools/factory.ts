@@ -1,7 +1,7 @@
-import type { JSONValue } from '../content/index.js'
+import type { JSONValue } from '../content/json.js'
+import { isStandardSchema, type SchemaInput, type StandardSchema } from '../contract/schema.js'
+import type { InvokableTool } from '../contract/tool.js'
 import { FunctionTool, type FunctionToolConfig } from './function-tool.js'
-import { isStandardSchema, type SchemaInput, type StandardSchema } from './schema.js'
-import type { InvokableTool } from './tool.js'
 import { ZodTool, type ZodToolConfig } from './zod-tool.js'
 
 /**

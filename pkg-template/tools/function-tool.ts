@@ -1,8 +1,9 @@
-import type { JSONSchema, JSONValue } from '../content/index.js'
-import * as is from '../options.js'
+import * as is from '../base/options.js'
+import type { JSONSchema, JSONValue } from '../content/json.js'
+import type { ToolSpec } from '../content/tool-spec.js'
+import { noInput } from '../contract/schema.js'
+import { type InvokableTool, Tool, type ToolContext, type ToolStreamGenerator } from '../contract/tool.js'
 import { type CallbackOptions, callbackRules, invokeCallback, streamCallback } from './callback.js'
-import { noInput } from './schema.js'
-import { type InvokableTool, Tool, type ToolContext, type ToolSpec, type ToolStreamGenerator } from './tool.js'
 
 export type FunctionToolCallback = (
   input: unknown,

@@ -1,7 +1,11 @@
-import { copyJson, JsonBlock, Message, TextBlock, ToolResultBlock } from '../content/index.js'
-import * as is from '../options.js'
-import { parse, type StandardSchema, toJsonSchema } from './schema.js'
-import { Tool, type ToolContext, type ToolSpec, type ToolStreamGenerator, type ToolUse } from './tool.js'
+import * as is from '../base/options.js'
+import { JsonBlock, TextBlock } from '../content/blocks.js'
+import { copyJson } from '../content/json.js'
+import { Message } from '../content/message.js'
+import { ToolResultBlock } from '../content/tool-result.js'
+import type { ToolSpec } from '../content/tool-spec.js'
+import { parse, type StandardSchema, toJsonSchema } from '../contract/schema.js'
+import { Tool, type ToolContext, type ToolStreamGenerator, type ToolUse } from '../contract/tool.js'
 
 const NAME = 'strands_structured_output'
 

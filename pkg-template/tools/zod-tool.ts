@@ -1,8 +1,8 @@
-import { allInternals } from '../agent/internals.js'
-import type { JSONValue } from '../content/index.js'
-import { CancelledError } from '../errors.js'
-import * as is from '../options.js'
-import { type CallbackOptions, callbackRules, invokeCallback, streamCallback } from './callback.js'
+import { CancelledError } from '../base/errors.js'
+import * as is from '../base/options.js'
+import type { JSONValue } from '../content/json.js'
+import type { ToolSpec } from '../content/tool-spec.js'
+import { allInternals } from '../contract/internals.js'
 import {
   isStandardSchema,
   noInput,
@@ -11,8 +11,9 @@ import {
   type SchemaOutput,
   type StandardSchema,
   toJsonSchema,
-} from './schema.js'
-import { type InvokableTool, Tool, type ToolContext, type ToolSpec, type ToolStreamGenerator } from './tool.js'
+} from '../contract/schema.js'
+import { type InvokableTool, Tool, type ToolContext, type ToolStreamGenerator } from '../contract/tool.js'
+import { type CallbackOptions, callbackRules, invokeCallback, streamCallback } from './callback.js'
 
 export interface ZodToolConfig<TInput extends StandardSchema | undefined, TReturn = JSONValue> extends CallbackOptions {
   /** 1 to 64 letters, digits, `_` and `-`. */

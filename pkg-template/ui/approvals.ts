@@ -1,6 +1,9 @@
-import { callIds } from '../agent/progress.js'
-import { Message, ToolResultBlock } from '../content/index.js'
-import type { Agent, InvokeArgs, JSONValue, MessageData, ToolResultBlockData } from '../core.js'
+import type { Agent } from '../agent/agent.js'
+import type { JSONValue } from '../content/json.js'
+import { Message, type MessageData } from '../content/message.js'
+import { ToolResultBlock, type ToolResultBlockData } from '../content/tool-result.js'
+import type { InvokeArgs } from '../contract/agent.js'
+import { callIds } from '../state/checkpoint.js'
 import type { Approval } from './types.js'
 
 /** The id of an interrupt that one call raised starts with one of these, the call's id and a colon. */

@@ -1,2 +1,2 @@
-export { type AgentStore, getAgentStore, type SendOptions } from './store.js'
+export { getAgentStore } from './store.js'
 export type * from './types.js'

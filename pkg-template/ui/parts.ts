@@ -1,5 +1,6 @@
 // Turns the agent's content into the parts that a page draws.
-import type { ContentBlock, ToolResultBlock } from '../core.js'
+import type { ContentBlock } from '../content/message.js'
+import type { ToolResultBlock } from '../content/tool-result.js'
 import type { ChatPart, ToolPart } from './types.js'
 
 /** How an intervention words the result of a call that it refused. */

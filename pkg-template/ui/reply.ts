@@ -1,4 +1,6 @@
-import type { Message, ModelStreamEvent, ToolResultBlock } from '../core.js'
+import type { Message } from '../content/message.js'
+import type { ToolResultBlock } from '../content/tool-result.js'
+import type { ModelStreamEvent } from '../models/stream-events.js'
 import { partsOf, pendingCall, withResult } from './parts.js'
 import type { ChatMessage, ChatPart, ToolPart } from './types.js'
 

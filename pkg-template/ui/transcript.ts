@@ -1,5 +1,6 @@
-import { CANCELLED_TEXT } from '../agent/result.js'
-import type { Message, ToolResultBlock } from '../core.js'
+import type { Message } from '../content/message.js'
+import type { ToolResultBlock } from '../content/tool-result.js'
+import { CANCELLED_TEXT } from '../contract/result.js'
 import type { PausedTurn } from './approvals.js'
 import { closeCalls, partsOf, withResult } from './parts.js'
 import { Reply } from './reply.js'

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import * as is from '../../pkg/options.js'
+import * as is from '../../pkg/base/options.js'
 
 const RULES = {
   maxTokens: is.positiveInteger,

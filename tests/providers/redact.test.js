@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { inspect } from 'node:util'
 import 'belay-agents'
-import { redact } from '../../pkg/redact.js'
+import { redact } from '../../pkg/models/redact.js'
 
 const KEY = 'dummy-key-0123456789'
 const secrets = { headers: new Headers({ authorization: `Bearer ${KEY}` }) }

@@ -1,10 +1,11 @@
 // One call to an AI SDK provider. It never retries.
-import type { Message } from '../../content/index.js'
-import { ModelError, ModelNetworkError } from '../../errors.js'
-import { warnOnce } from '../../logging.js'
-import { isObject } from '../../options.js'
+
+import { warnOnce } from '../../base/logging.js'
+import { isObject } from '../../base/options.js'
+import type { Message } from '../../content/message.js'
 import { Task } from '../../runtime/task.js'
 import { rust } from '../../runtime/wasm.js'
+import { ModelError, ModelNetworkError } from '../errors.js'
 import { checked, newError, toModelError } from '../failure.js'
 import type { StreamOptions } from '../model.js'
 import { remember } from '../model-state.js'

@@ -1,5 +1,5 @@
 // `cacheConfig`, in each provider's spelling.
-import { warnOnce } from '../../logging.js'
+import { warnOnce } from '../../base/logging.js'
 import type { CacheConfig } from '../model.js'
 import { type ProviderData, protocolOf, type VercelLanguageModel } from './specification.js'
 

@@ -1,9 +1,10 @@
 // What is known of one call's request, and how errors and logs show it.
-import { ModelAuthError, type ModelError } from '../../errors.js'
-import { isObject } from '../../options.js'
-import { encodeSecrets, redact, type Secrets } from '../../redact.js'
+
+import { isObject } from '../../base/options.js'
 import { rust } from '../../runtime/wasm.js'
+import { ModelAuthError, type ModelError } from '../errors.js'
 import { leadsOf } from '../failure.js'
+import { encodeSecrets, redact, type Secrets } from '../redact.js'
 import { RequestLog } from '../request-log.js'
 import type { VercelModelConfig } from './config.js'
 import { showsKey, suspectedKeys } from './secrets.js'

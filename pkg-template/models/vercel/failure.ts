@@ -1,7 +1,8 @@
 // Reads what an AI SDK provider throws or streams as an error, for Rust to classify.
-import { ModelAuthError, ModelError, ModelNetworkError } from '../../errors.js'
-import { isObject } from '../../options.js'
+
+import { isObject } from '../../base/options.js'
 import { rust } from '../../runtime/wasm.js'
+import { ModelAuthError, ModelError, ModelNetworkError } from '../errors.js'
 import { type FailureFields, newError, toModelError } from '../failure.js'
 import { cutShort } from './parts.js'
 

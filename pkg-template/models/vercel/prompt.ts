@@ -1,7 +1,8 @@
 // Spells a conversation, once Rust has repaired it, as the AI SDK's prompt.
+
+import { warnOnce } from '../../base/logging.js'
 import type { JSONValue } from '../../content/json.js'
-import { warnOnce } from '../../logging.js'
-import type { ToolChoice, ToolSpec } from '../../tools/tool.js'
+import type { ToolChoice, ToolSpec } from '../../content/tool-spec.js'
 import { cachePoint, mergeProviderData } from './caching.js'
 import { type PartRecord, replayed } from './replay.js'
 import {

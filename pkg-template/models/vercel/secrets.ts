@@ -1,5 +1,5 @@
 // Some providers, such as Bedrock's, add their key where we cannot see it. It is then known only by its shape.
-import { isObject } from '../../options.js'
+import { isObject } from '../../base/options.js'
 
 /** Addresses, which are long and have digits too, up to any query. And JSON's escapes for white space. */
 const NO_KEY = /\b(arn:|\w+:\/\/)[^\s"?]*|\\[nrt]/g

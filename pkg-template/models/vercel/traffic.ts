@@ -1,6 +1,6 @@
 // What a provider sends and receives. The specification keeps that from us, but the AI SDK's own providers, and those
 // that follow them, make each request through their `config.fetch`.
-import { isObject } from '../../options.js'
+import { isObject } from '../../base/options.js'
 import type { VercelLanguageModel } from './specification.js'
 
 export interface SentRequest {

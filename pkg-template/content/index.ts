@@ -1,7 +1,0 @@
-export * from './base64.js'
-export * from './blocks.js'
-export * from './citations.js'
-export * from './json.js'
-export * from './media.js'
-export * from './message.js'
-export * from './tool-result.js'

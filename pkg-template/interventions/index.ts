@@ -1,3 +1,0 @@
-export * from './actions.js'
-export * from './handler.js'
-export * from './register.js'

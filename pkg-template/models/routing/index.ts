@@ -1,5 +1,0 @@
-export * from './candidate.js'
-export * from './classifier-strategy.js'
-export * from './fallback-strategy.js'
-export * from './router.js'
-export type * from './strategy.js'

@@ -1,0 +1,137 @@
+import { toError } from '../base/errors.js'
+import { logger } from '../base/logging.js'
+import type { InvocationState } from '../contract/agent.js'
+import type { AfterModelCallEvent } from '../contract/events.js'
+import { classOf, type ModelError } from '../models/errors.js'
+import type { Model } from '../models/model.js'
+import { planFor } from '../retry/plan.js'
+import { rust } from '../runtime/wasm.js'
+import type { RoutingCandidate } from './candidate.js'
+import { outlineRoute, type Request } from './context.js'
+import type { ModelRouterOptions, RoutingAttempt } from './strategy.js'
+
+export interface Choice {
+  candidate: RoutingCandidate
+  model: Model
+}
+
+/** What a route needs of its router. */
+interface Chooser {
+  candidates: readonly RoutingCandidate[]
+  select(attempts: RoutingAttempt[]): Promise<RoutingCandidate | undefined>
+  resolve(candidate: RoutingCandidate): Promise<Model>
+}
+
+/** One invocation's way through a router's candidates. */
+export class Route {
+  readonly invocationState: InvocationState
+  readonly #chooser: Chooser
+  readonly #options: ModelRouterOptions
+  readonly #signal: AbortSignal
+  #choice: Choice
+  #attempts: RoutingAttempt[] = []
+  #switches = 0
+  #attemptStartedAt = Date.now()
+  /** When the candidate began to fail in this model call. */
+  #failingSince: number | undefined
+
+  constructor(chooser: Chooser, options: ModelRouterOptions, request: Request, opening: Choice) {
+    this.invocationState = request.invocationState
+    this.#chooser = chooser
+    this.#options = options
+    this.#signal = request.cancelSignal
+    this.#choice = opening
+  }
+
+  get model(): Model {
+    return this.#choice.model
+  }
+
+  noteAttempt(): void {
+    this.#attemptStartedAt = Date.now()
+  }
+
+  /** Notes how an attempt went, and changes model if it is time to. The retry strategies have had their say. */
+  async review(event: AfterModelCallEvent): Promise<void> {
+    const { error } = event
+    if (event.attemptCount === 1 || !error) this.#failingSince = undefined
+    if (!error) this.#attempts.push({ candidate: this.#choice.candidate })
+    if (!error || this.#signal.aborted) return
+
+    const plan = planFor(event)
+    // A repair, a smaller history or a hook's wish is no reason to doubt the model.
+    if (event.retry && plan.waitMs === undefined) return
+    // Time spent on a request that hung was time spent failing, but a reply that broke off was fine until then.
+    this.#failingSince ??= ['dropped', 'truncated'].includes(classOf(error)) ? Date.now() : this.#attemptStartedAt
+    const failingMs = Date.now() - this.#failingSince
+    const retry = event.retry
+      ? { waitMs: plan.waitMs, failingMs, retryAfterMs: (error as ModelError).retryAfterMs }
+      : {}
+    const route = { ...outlineRoute(this.#chooser.candidates, this.#attempts), switches: this.#switches }
+    const move: { leave?: true; lastWaitMs?: number } = rust().decideFailover(this.#options, route, retry)
+
+    if (move.lastWaitMs !== undefined) {
+      plan.waitMs = move.lastWaitMs
+      // The next failure is overdue, even if the timer fires a little ahead of the clock.
+      this.#failingSince = Number.NEGATIVE_INFINITY
+    }
+    if (!move.leave) return
+    if (await unlessCancelled(this.#signal, () => this.#leave(error))) {
+      Object.assign(plan, { restart: true, waitMs: 0, untilOnline: false })
+      event.retry = true
+    }
+    // The loop then ends as cancelled, and not with the error.
+    if (this.#signal.aborted) event.retry = true
+  }
+
+  /** Whether another candidate has taken over. If not, nothing is noted, since this one may have retries left. */
+  async #leave(error: Error): Promise<boolean> {
+    const { candidates, resolve } = this.#chooser
+    const attempts = [...this.#attempts, { candidate: this.#choice.candidate, exception: error }]
+    while (true) {
+      const candidate = await this.#select(attempts)
+      if (!candidate || !rust().isCandidateOpen(outlineRoute(candidates, attempts), candidates.indexOf(candidate))) {
+        return false
+      }
+      try {
+        const model = await resolve(candidate)
+        logger.info(`from=<${this.model.modelId}> to=<${model.modelId}> | changing model after ${error}`)
+        this.#choice = { candidate, model }
+        this.#attempts = attempts
+        this.#switches++
+        return true
+      } catch (thrown) {
+        this.#warn(thrown, 'a nested router chose no model, so it counts as failed')
+        attempts.push({ candidate, exception: toError(thrown) })
+      }
+    }
+  }
+
+  async #select(attempts: RoutingAttempt[]): Promise<RoutingCandidate | undefined> {
+    try {
+      return await this.#chooser.select(attempts)
+    } catch (thrown) {
+      this.#warn(thrown, "the routing strategy failed, so the model's own error stands")
+      return undefined
+    }
+  }
+
+  #warn(thrown: unknown, consequence: string): void {
+    if (!this.#signal.aborted) logger.warn(`error=<${thrown}> | ${consequence}`)
+  }
+}
+
+/** The work's result, or `undefined` as soon as the signal aborts. */
+export async function unlessCancelled<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T | undefined> {
+  if (signal.aborted) return undefined
+  let stop = () => {}
+  const stopped = new Promise<undefined>((resolve) => {
+    stop = () => resolve(undefined)
+  })
+  signal.addEventListener('abort', stop)
+  try {
+    return await Promise.race([stopped, work()])
+  } finally {
+    signal.removeEventListener('abort', stop)
+  }
+}

@@ -1,0 +1,141 @@
+import * as is from '../base/options.js'
+import type { InvocationState, LocalAgent, Plugin } from '../contract/agent.js'
+import {
+  AfterInvocationEvent,
+  AfterModelCallEvent,
+  BeforeInvocationEvent,
+  BeforeModelCallEvent,
+} from '../contract/events.js'
+import { HookOrder } from '../contract/hooks.js'
+import { Model } from '../models/model.js'
+import { durationRule } from '../retry/backoff.js'
+import { RoutingCandidate } from './candidate.js'
+import { contextFor, type Request } from './context.js'
+import { FallbackStrategy } from './fallback-strategy.js'
+import { type Choice, Route, unlessCancelled } from './route.js'
+import type { ModelRouterOptions, RoutingAttempt, RoutingStrategy } from './strategy.js'
+
+export type CandidateInput = Model | ModelRouter | RoutingCandidate
+
+/**
+ * Chooses a model for each invocation, and another if that one fails. Many agents can share one router.
+ *
+ * ```ts
+ * const agent = new Agent({ model: new ModelRouter([primary, backup], { failoverAfterMs: 3000 }) })
+ * ```
+ */
+export class ModelRouter implements Plugin {
+  readonly name = 'strands:model-router'
+  readonly #candidates: readonly RoutingCandidate[]
+  readonly #strategy: RoutingStrategy
+  readonly #options: ModelRouterOptions
+  readonly #agents = new WeakSet<LocalAgent>()
+  readonly #routes = new WeakMap<LocalAgent, Route>()
+
+  constructor(models: readonly CandidateInput[], options: ModelRouterOptions = {}) {
+    const routable: is.Rule = {
+      expects: 'a Model, a ModelRouter or a RoutingCandidate of either',
+      accepts(input) {
+        const model = input instanceof RoutingCandidate ? input.model : input
+        return model instanceof Model || model instanceof ModelRouter
+      },
+    }
+    is.checkOptions('ModelRouter', { models }, { models: is.required(is.listOf(routable)) })
+    is.checkOptions('ModelRouter', options, {
+      strategy: is.withMethods('a routing strategy, with a select method', 'select'),
+      maxSwitches: is.count,
+      failoverAfterMs: durationRule,
+    })
+    const candidates = models.map((model) =>
+      model instanceof RoutingCandidate ? model : new RoutingCandidate({ model }),
+    )
+    checkCandidates(candidates)
+    this.#candidates = Object.freeze(candidates)
+    this.#strategy = options.strategy ?? new FallbackStrategy()
+    this.#options = { ...options }
+  }
+
+  get candidates(): readonly RoutingCandidate[] {
+    return this.#candidates
+  }
+
+  /** The first model, which is also `agent.model`. */
+  get defaultModel(): Model {
+    return modelsOf(this)[0] as Model
+  }
+
+  /** The agent's constructor calls it. */
+  attachToAgent(agent: LocalAgent): void {
+    this.#agents.add(agent)
+  }
+
+  initAgent(agent: LocalAgent): void {
+    if (!this.#agents.has(agent)) throw new TypeError('ModelRouter: pass it as the agent\'s "model", not as a plugin')
+    const forget = () => void this.#routes.delete(agent)
+    agent.addHook(BeforeInvocationEvent, forget, { order: Number.NEGATIVE_INFINITY })
+    agent.addHook(AfterInvocationEvent, forget, { order: HookOrder.SDK_LAST })
+    // After every guard, since a strategy may send the request to a model of its own.
+    agent.addHook(BeforeModelCallEvent, (event) => this.#open(event), { order: Number.POSITIVE_INFINITY })
+    agent.addHook(AfterModelCallEvent, (event) => this.#routes.get(agent)?.review(event), {
+      order: HookOrder.MODEL_ROUTING,
+    })
+  }
+
+  /** The model that a running invocation is using, once one has been chosen. */
+  getRoutedModel(agent: LocalAgent, invocationState: InvocationState): Model | undefined {
+    const route = this.#routes.get(agent)
+    return route?.invocationState === invocationState ? route.model : undefined
+  }
+
+  async #open({ agent, invocationState, cancel }: BeforeModelCallEvent): Promise<void> {
+    const route = this.#routes.get(agent)
+    route?.noteAttempt()
+    if (cancel || route) return
+    const request = { agent, invocationState, cancelSignal: agent.cancelSignal }
+    const choice = await unlessCancelled(request.cancelSignal, () => this.#choose(request))
+    if (!choice) return
+    const chooser = {
+      candidates: this.#candidates,
+      select: (attempts: RoutingAttempt[]) => this.#select(request, attempts),
+      resolve: (candidate: RoutingCandidate) => ModelRouter.#resolve(request, candidate),
+    }
+    this.#routes.set(agent, new Route(chooser, this.#options, request, choice))
+  }
+
+  async #choose(request: Request): Promise<Choice> {
+    const candidate = (await this.#select(request, [])) ?? (this.#candidates[0] as RoutingCandidate)
+    return { candidate, model: await ModelRouter.#resolve(request, candidate) }
+  }
+
+  async #select(request: Request, attempts: RoutingAttempt[]): Promise<RoutingCandidate | undefined> {
+    request.cancelSignal.throwIfAborted()
+    const chosen = await this.#strategy.select(contextFor(request, this.#candidates, attempts))
+    if (chosen === undefined || this.#candidates.includes(chosen)) return chosen
+    const got = is.describe(chosen)
+    throw new TypeError(`ModelRouter: a strategy must select one of context.candidates or undefined, but gave ${got}`)
+  }
+
+  /** A nested router makes only its opening choice: to the outer one, it is a single candidate. */
+  static async #resolve(request: Request, { model }: RoutingCandidate): Promise<Model> {
+    return model instanceof ModelRouter ? (await model.#choose(request)).model : model
+  }
+}
+
+function modelsOf(model: Model | ModelRouter): Model[] {
+  return model instanceof ModelRouter ? model.candidates.flatMap((candidate) => modelsOf(candidate.model)) : [model]
+}
+
+function checkCandidates(candidates: RoutingCandidate[]): void {
+  if (candidates.length === 0) throw new TypeError('ModelRouter: option "models" must hold at least one model')
+  const seen = new Set<Model | string>()
+  for (const [index, { name, model: routed }] of candidates.entries()) {
+    const refusal = (complaint: string) => new TypeError(`ModelRouter: option "models[${index}]" ${complaint}`)
+    if (name !== undefined && seen.has(name)) throw refusal(`repeats the name ${is.describe(name)}`)
+    if (name !== undefined) seen.add(name)
+    for (const model of modelsOf(routed)) {
+      if (seen.has(model)) throw refusal('repeats a model. Make an instance for each candidate')
+      if (model.stateful) throw refusal('is a stateful model, whose conversation no other model could take over')
+      seen.add(model)
+    }
+  }
+}

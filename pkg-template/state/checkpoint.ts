@@ -1,0 +1,153 @@
+import * as is from '../base/options.js'
+import type { ToolUseBlock } from '../content/blocks.js'
+import { copyJson, type JSONValue } from '../content/json.js'
+import { contentBlockFromData, Message, type MessageData } from '../content/message.js'
+import type { ToolResultBlock } from '../content/tool-result.js'
+import { Interrupt, type InterruptData, type InterruptResponse } from './interrupt.js'
+import type { Snapshot } from './snapshot-format.js'
+
+export type CallState<Result = ToolResultBlock> =
+  { state: 'waiting' | 'paused' } | { state: 'started'; idempotent?: true } | { state: 'done'; result: Result }
+
+/** A reply's tool calls while they run. It is plain data, and the loop can start from one. */
+export interface ToolTurn {
+  message: Message
+  calls: CallState[]
+}
+
+export interface CheckpointData {
+  cut?: boolean
+  turn?: { message: MessageData; calls: CallState<unknown>[] }
+  interrupts?: InterruptData[]
+  children?: [toolUseId: string, Snapshot][]
+}
+
+/** All that a run keeps outside the history: what it needs to be carried on. */
+export class RunCheckpoint {
+  /** A run has begun and not reached an end. */
+  isCut = false
+  turn: ToolTurn | undefined
+  /** Those of the held turn, answered or not. */
+  readonly interrupts = new Map<string, Interrupt>()
+  /** The state of each agent that paused while it served as a tool, by the id of its call. */
+  readonly children = new Map<string, Snapshot>()
+  /** What this pass has raised, by the id of the call that paused. */
+  readonly #raised = new Map<string | undefined, Interrupt[]>()
+  readonly #drafts = new Map<ToolUseBlock, JSONValue>()
+
+  /** Throws if the data is malformed. */
+  static fromJSON(data: CheckpointData): RunCheckpoint {
+    const call = is.shape(
+      { state: is.oneOf('waiting', 'paused', 'started', 'done'), idempotent: is.boolean, result: is.object },
+      ['state'],
+    )
+    const interrupt = { id: is.string, name: is.string, reason: is.anything, response: is.anything, source: is.string }
+    is.checkOptions('stored run', data, {
+      cut: is.boolean,
+      turn: is.shape({ message: is.object, calls: is.listOf(call) }, ['message', 'calls']),
+      interrupts: is.listOf(is.shape(interrupt, ['id', 'name'])),
+      children: is.listOf(is.listOf(is.anything)),
+    })
+    const { cut = false, turn, interrupts = [], children = [] } = copyJson(data) as CheckpointData
+    const progress = new RunCheckpoint()
+    progress.isCut = cut
+    progress.turn = turn && { message: Message.fromJSON(turn.message), calls: turn.calls.map(readCall) }
+    for (const interrupt of interrupts) progress.interrupts.set(interrupt.id, new Interrupt(interrupt))
+    for (const [toolUseId, snapshot] of children) progress.children.set(toolUseId, snapshot)
+    return progress
+  }
+
+  toJSON(): object {
+    return { cut: this.isCut, turn: this.turn, interrupts: [...this.interrupts.values()], children: [...this.children] }
+  }
+
+  get open(): Interrupt[] {
+    return [...this.interrupts.values()].filter(({ response }) => response === undefined)
+  }
+
+  /** The last run ended by asking, and nothing has been answered since. */
+  get isPaused(): boolean {
+    return !this.isCut && this.open.length > 0
+  }
+
+  get isUnfinished(): boolean {
+    return this.isCut || (this.turn !== undefined && !this.isPaused)
+  }
+
+  hold(turn: ToolTurn | undefined): void {
+    this.turn = turn
+    if (turn) return
+    this.interrupts.clear()
+    this.children.clear()
+    this.#drafts.clear()
+  }
+
+  /** Hooks and tools edit a copy of a call's input, so that a call which restarts does not meet its earlier edits. */
+  draftOf(input: JSONValue): JSONValue {
+    const call = this.turn && toolCalls(this.turn.message).find((block) => block.input === input)
+    if (!call) return input
+    const draft = copyJson(input)
+    this.#drafts.set(call, draft)
+    return draft
+  }
+
+  /** Once the call has its result, the edits reach the reply, as they do in Strands. */
+  keepDraft(toolUseId: string): void {
+    for (const [call, input] of this.#drafts) {
+      if (call.toolUseId === toolUseId && !isSameJson(call.input, input)) Object.assign(call, { input })
+    }
+  }
+
+  beginPass(): void {
+    this.#raised.clear()
+    this.#drafts.clear()
+  }
+
+  pauseOn(interrupts: Interrupt[], toolUseId?: string): void {
+    this.#raised.set(toolUseId, interrupts)
+    for (const interrupt of interrupts) this.interrupts.set(interrupt.id, interrupt)
+  }
+
+  /** In the order of their calls. An earlier question that was not asked again is dropped. */
+  takeRaised(): Interrupt[] {
+    for (const { id } of this.open) this.interrupts.delete(id)
+    for (const toolUseId of [undefined, ...(this.turn ? callIds(this.turn.message) : [])]) {
+      for (const interrupt of this.#raised.get(toolUseId) ?? []) this.interrupts.set(interrupt.id, interrupt)
+    }
+    return this.open
+  }
+
+  /** Takes all of the answers or none. */
+  answer(responses: InterruptResponse[]): void {
+    const answers = responses.map(({ interruptId, response }) => {
+      const interrupt = this.interrupts.get(interruptId)
+      if (!interrupt) throw new Error(`interrupt_id=<${interruptId}> | no interrupt found: it may have been answered`)
+      const copy = copyJson(response, 'the response to an interrupt')
+      // The same answer again is only a retry of a run that failed.
+      if (interrupt.response !== undefined && !isSameJson(interrupt.response, copy)) {
+        throw new Error(`interrupt_id=<${interruptId}> | it has been answered already, and in another way`)
+      }
+      return [interrupt, copy] as const
+    })
+    for (const [interrupt, response] of answers) interrupt.response = response
+  }
+}
+
+export function toolCalls(message: Message): ToolUseBlock[] {
+  return message.content.filter((block) => block.type === 'toolUseBlock')
+}
+
+export function callIds(message: Message): string[] {
+  return toolCalls(message).map(({ toolUseId }) => toolUseId)
+}
+
+function isSameJson(first: JSONValue, second: JSONValue): boolean {
+  return JSON.stringify(first) === JSON.stringify(second)
+}
+
+function readCall(call: CallState<unknown>): CallState {
+  if (call.state !== 'done') return call
+  const result = contentBlockFromData(call.result as never)
+  if (result.type !== 'toolResultBlock') throw new TypeError(`A finished call holds a ${result.type}, not its result`)
+  return { state: 'done', result }
+}

@@ -1,6 +1,0 @@
-export * from './executors.js'
-export * from './factory.js'
-export * from './function-tool.js'
-export * from './registry.js'
-export * from './tool.js'
-export * from './zod-tool.js'

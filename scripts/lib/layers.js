@@ -1,0 +1,89 @@
+// Holds pkg-template/ to its layers. Imports of types count like any other.
+import { readFileSync } from 'node:fs'
+import { join, posix } from 'node:path'
+import { filesIn } from './files.js'
+import { root } from './shell.js'
+
+/** A folder imports only from itself and from the rows above it. */
+const LAYERS = [
+  ['base', 'wasm'],
+  ['runtime'],
+  ['content'],
+  ['storage', 'state'],
+  ['models'],
+  ['contract'],
+  ['retry', 'tools'],
+  ['conversation', 'interventions', 'session', 'routing', 'mcp', 'telemetry'],
+  ['agent'],
+  ['composed'],
+  ['ui', 'testing'],
+  ['react', 'core'],
+  ['entries', 'slim'],
+  ['webpack'],
+]
+
+/** The only files that may be in a circle: in Strands' API an agent names its events and tools, and they name it. */
+const KNOT = ['agent', 'event-base', 'events', 'hooks', 'internals', 'raise', 'result', 'tool', 'tool-registry'].map(
+  (name) => `contract/${name}`,
+)
+
+/** Public fields whose type is a class further on. Each is an `import type`, and is left out of both checks. */
+const BACK_REFERENCES = [
+  'contract/agent > session/manager', // LocalAgent.sessionManager
+  'routing/candidate > routing/router', // RoutingCandidate.model
+  'contract/internals > agent/middleware-registry',
+  'contract/internals > routing/router',
+  'contract/internals > retry/strategy',
+  'contract/internals > telemetry/otel',
+]
+
+const IMPORT = /^(?:import|export) (type )?(?:[^'=]*? from )?'(\.[^']*)\.js'|\bimport\('(\.[^']*)\.js'\)/gm
+
+/** Prints each import that breaks a rule, and says whether there was none. */
+export function keepsToLayers() {
+  const imports = readImports(join(root, 'pkg-template'))
+  const faults = [...imports]
+    .flatMap(([file, targets]) => [...targets.map((target) => importFault(file, target)), circleFault(file, imports)])
+    .filter(Boolean)
+  for (const fault of faults) console.error(fault)
+  return faults.length === 0
+}
+
+/** What each file imports. Files go by their path in `folder`, with no extension. */
+function readImports(folder) {
+  const imports = new Map()
+  for (const name of filesIn(folder).filter((name) => name.endsWith('.ts'))) {
+    const file = name.replaceAll('\\', '/').slice(0, -'.ts'.length)
+    const matches = [...readFileSync(join(folder, name), 'utf8').matchAll(IMPORT)]
+    const targets = matches.flatMap(([, isType, path, dynamicPath]) => {
+      const target = posix.join(file, '..', path ?? dynamicPath)
+      return isType && BACK_REFERENCES.includes(`${file} > ${target}`) ? [] : target
+    })
+    imports.set(file, targets)
+  }
+  return imports
+}
+
+function importFault(file, target) {
+  const [from, to] = [file, target].map((path) => path.split('/')[0])
+  const [fromRow, toRow] = [from, to].map((folder) => LAYERS.findIndex((row) => row.includes(folder)))
+  if (fromRow < 0 || toRow < 0) return `${fromRow < 0 ? file : target} is in no layer`
+  if (from !== to && toRow >= fromRow) return `${file} imports ${target}, but ${to} is not in a row above ${from}`
+  if (target.endsWith('/index')) return `${file} imports the entry ${target}, in place of the file that has the name`
+}
+
+function circleFault(file, imports) {
+  const circle = shortestCircle(file, imports)
+  if (circle && !KNOT.includes(file)) return `a circle: ${circle.join(' > ')}`
+  if (!circle && KNOT.includes(file)) return `${file} is in no circle now, so take it off the knot's list`
+}
+
+function shortestCircle(start, imports) {
+  const paths = new Map([[start, [start]]])
+  for (const [file, path] of paths) {
+    for (const target of imports.get(file) ?? []) {
+      if (target === start) return [...path, start]
+      if (!paths.has(target)) paths.set(target, [...path, target])
+    }
+  }
+}
