@@ -101,9 +101,11 @@ export class AgentMetrics {
   }
 }
 
+type ContextSizes = Pick<AgentMetricsData, 'latestContextSize' | 'projectedContextSize'>
+
 /** @internal Keeps an agent's running totals. */
 export class Meter {
-  readonly #totals: Required<Omit<AgentMetricsData, 'latestContextSize' | 'projectedContextSize'>> = {
+  readonly #totals: Required<Omit<AgentMetricsData, keyof ContextSizes>> = {
     cycleCount: 0,
     accumulatedUsage: noUsage(),
     accumulatedMetrics: { latencyMs: 0 },
@@ -113,7 +115,7 @@ export class Meter {
     retryCount: 0,
     retryWaitMs: 0,
   }
-  #context: Pick<AgentMetricsData, 'latestContextSize' | 'projectedContextSize'> = {}
+  #context: ContextSizes = {}
   #open: { cycle: AgentLoopMetricsData; startedAt: number } | undefined
 
   get metrics(): AgentMetrics {
@@ -149,8 +151,7 @@ export class Meter {
     for (const total of [accumulatedUsage, agentInvocations.at(-1)?.usage, this.#open?.cycle.usage]) {
       if (total) addUsage(total, usage)
     }
-    const latestContextSize = promptTokens(usage)
-    this.#context = { latestContextSize, projectedContextSize: latestContextSize + usage.outputTokens }
+    this.#context = contextSizes(usage)
   }
 
   addRetry(waitedMs: number): void {
@@ -194,10 +195,12 @@ function addUsage(total: Usage, usage: Usage): void {
   }
 }
 
-/** Some providers count cached tokens within the input and some beside it. The total shows which. */
-function promptTokens(usage: Usage): number {
-  if (usage.inputTokens + usage.outputTokens === usage.totalTokens) return usage.inputTokens
-  return usage.inputTokens + (usage.cacheReadInputTokens ?? 0) + (usage.cacheWriteInputTokens ?? 0)
+function contextSizes(usage: Usage): ContextSizes {
+  const { inputTokens, outputTokens, totalTokens, cacheReadInputTokens = 0, cacheWriteInputTokens = 0 } = usage
+  let projectedContextSize = inputTokens + outputTokens
+  // A total that these two do not explain is from a provider that counts the cache apart from the input.
+  if (projectedContextSize !== totalTokens) projectedContextSize += cacheReadInputTokens + cacheWriteInputTokens
+  return { latestContextSize: projectedContextSize - outputTokens, projectedContextSize }
 }
 
 function ratio(total: number, count: number): number {

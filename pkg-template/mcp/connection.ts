@@ -1,5 +1,5 @@
 // The way to one server: opened when it is needed, and again when the server has forgotten it.
-import { unlessAborted } from '../base/abort.js'
+import { anySignal, unlessAborted } from '../base/abort.js'
 import { toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import { rust } from '../runtime/wasm.js'
@@ -86,7 +86,7 @@ export class Connection {
     cancel?: AbortSignal,
     limit = this.#limit,
   ): Promise<T> {
-    const signal = AbortSignal.any([this.#closed.signal, cancel ?? []].flat())
+    const signal = anySignal(this.#closed.signal, cancel)
     let stale: McpTransport | undefined
     for (let attempt = 1; ; attempt++) {
       signal.throwIfAborted()

@@ -1,3 +1,4 @@
+import { anySignal } from '../base/abort.js'
 import { decodeBase64 } from '../base/base64.js'
 import { toError } from '../base/errors.js'
 import { warnOnce } from '../base/logging.js'
@@ -89,7 +90,7 @@ export class McpTool extends Tool {
 
   async *stream({ toolUse: { toolUseId, input }, cancelSignal }: ToolContext): ToolStreamGenerator {
     const abandoned = new AbortController()
-    const signal = AbortSignal.any([abandoned.signal, cancelSignal ?? []].flat())
+    const signal = anySignal(abandoned.signal, cancelSignal)
     try {
       const call = (onProgress: OnProgress) => this.client.callTool(this, input, { signal, onProgress })
       const result = (yield* withProgress(call)) as CallResult

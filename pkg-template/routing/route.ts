@@ -1,3 +1,4 @@
+import { unlessAborted } from '../base/abort.js'
 import { toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import type { InvocationState } from '../contract/agent.js'
@@ -76,7 +77,7 @@ export class Route {
       this.#failingSince = Number.NEGATIVE_INFINITY
     }
     if (!move.leave) return
-    if (await unlessCancelled(this.#signal, () => this.#leave(error))) {
+    if (await unlessAborted(this.#leave(error), this.#signal, () => false)) {
       Object.assign(plan, { restart: true, waitMs: 0, untilOnline: false })
       event.retry = true
     }
@@ -118,20 +119,5 @@ export class Route {
 
   #warn(thrown: unknown, consequence: string): void {
     if (!this.#signal.aborted) logger.warn(`error=<${thrown}> | ${consequence}`)
-  }
-}
-
-/** The work's result, or `undefined` as soon as the signal aborts. */
-export async function unlessCancelled<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T | undefined> {
-  if (signal.aborted) return undefined
-  let stop = () => {}
-  const stopped = new Promise<undefined>((resolve) => {
-    stop = () => resolve(undefined)
-  })
-  signal.addEventListener('abort', stop)
-  try {
-    return await Promise.race([stopped, work()])
-  } finally {
-    signal.removeEventListener('abort', stop)
   }
 }

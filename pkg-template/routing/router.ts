@@ -1,3 +1,4 @@
+import { unlessAborted } from '../base/abort.js'
 import * as is from '../base/options.js'
 import type { InvocationState, LocalAgent, Plugin } from '../contract/agent.js'
 import {
@@ -12,7 +13,7 @@ import { durationRule } from '../retry/backoff.js'
 import { RoutingCandidate } from './candidate.js'
 import { contextFor, type Request } from './context.js'
 import { FallbackStrategy } from './fallback-strategy.js'
-import { type Choice, Route, unlessCancelled } from './route.js'
+import { type Choice, Route } from './route.js'
 import type { ModelRouterOptions, RoutingAttempt, RoutingStrategy } from './strategy.js'
 
 export type CandidateInput = Model | ModelRouter | RoutingCandidate
@@ -92,7 +93,7 @@ export class ModelRouter implements Plugin {
     route?.noteAttempt()
     if (cancel || route) return
     const request = { agent, invocationState, cancelSignal: agent.cancelSignal }
-    const choice = await unlessCancelled(request.cancelSignal, () => this.#choose(request))
+    const choice = await unlessAborted(this.#choose(request), request.cancelSignal, () => undefined)
     if (!choice) return
     const chooser = {
       candidates: this.#candidates,

@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS } from '../base/abort.js'
+import { anySignal, LONGEST_TIMER_MS } from '../base/abort.js'
 import type { ToolContext } from '../contract/tool.js'
 
 /** A call's `timeoutMs`. Only time spent in the callback counts, and not time waiting for a slow consumer. */
@@ -11,8 +11,7 @@ export class Deadline {
 
   constructor(timeoutMs: number, context: ToolContext | undefined) {
     this.#timeoutMs = this.#leftMs = timeoutMs
-    const signals = [this.#timedOut.signal, context?.cancelSignal ?? []].flat()
-    this.context = context && { ...context, cancelSignal: AbortSignal.any(signals) }
+    this.context = context && { ...context, cancelSignal: anySignal(this.#timedOut.signal, context.cancelSignal) }
   }
 
   get hasPassed(): boolean {

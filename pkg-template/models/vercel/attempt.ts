@@ -1,5 +1,6 @@
 // One call to an AI SDK provider. It never retries.
 
+import { anySignal } from '../../base/abort.js'
 import { warnOnce } from '../../base/logging.js'
 import { isObject } from '../../base/options.js'
 import type { Message } from '../../content/message.js'
@@ -26,6 +27,7 @@ export class Attempt {
   readonly #history: string
   readonly #options: StreamOptions
   readonly #abort = new AbortController()
+  readonly #signal: AbortSignal
   readonly #exchange: Exchange
   #isMidText = false
   #restorer: Restorer | undefined
@@ -35,15 +37,12 @@ export class Attempt {
     this.#config = config
     this.#history = JSON.stringify(messages)
     this.#options = options
+    this.#signal = anySignal(this.#abort.signal, options.cancelSignal, config.abortSignal)
     this.#exchange = new Exchange(config)
   }
 
   async *events(): AsyncGenerator<ModelStreamEvent> {
-    const { signal } = this.#abort
-    for (const outer of [this.#options.cancelSignal, this.#config.abortSignal]) {
-      if (outer?.aborted) this.#abort.abort(outer.reason)
-      outer?.addEventListener('abort', () => this.#abort.abort(outer.reason), { signal })
-    }
+    const signal = this.#signal
     const reply = new PartReader(this.#model.provider, this.#origin)
     let result: StreamResult | undefined
     let parts: ReadableStreamDefaultReader<StreamPart> | undefined
@@ -104,7 +103,7 @@ export class Attempt {
       ...sampling,
       ...(prepared.outputSchema && { responseFormat: { type: 'json', name: 'answer', schema: prepared.outputSchema } }),
       ...(Object.keys(providerOptions).length > 0 && { providerOptions }),
-      abortSignal: this.#abort.signal,
+      abortSignal: this.#signal,
     }
     const writer = new PromptWriter(model, await model.supportedUrls)
     while (true) {
@@ -130,7 +129,7 @@ export class Attempt {
   /** Only the time spent in here counts towards a stall. A cancel ends it even if the provider ignores the signal. */
   async #wait<T>(promise: Promise<T>): Promise<T> {
     const call = {
-      signal: this.#abort.signal,
+      signal: this.#signal,
       stallTimeoutMs: this.#config.stallTimeoutMs,
       earlierStalls: this.#options.earlierStalls,
       isMidText: this.#isMidText,
