@@ -1,12 +1,15 @@
 // One face for the two forms of storage that a session can be given.
 import type { Snapshot } from '../state/snapshot-format.js'
+import { addressOf } from '../storage/namespace.js'
+
 import type { Storage } from '../storage/storage.js'
 import { Layout, sessionFolder } from './layout.js'
 import { lock, type Release } from './lock.js'
 import { attempt, Records } from './records.js'
+import { Saves } from './saves.js'
 import { parseSnapshot, readLatest, type StoredSnapshot } from './stored.js'
 import type { SnapshotLocation, SnapshotStorage } from './types.js'
-import { writeInOrder } from './write-order.js'
+import { keysBeingWritten, writeInOrder } from './write-order.js'
 
 export interface Page {
   limit?: number
@@ -15,6 +18,7 @@ export interface Page {
 
 /** A session's snapshots. Where there is no `snapshotId`, the agent's latest is meant. */
 export interface Archive {
+  readonly saves: Saves
   /** What an error calls the snapshot. */
   nameOf(agentId: string, snapshotId?: string): string
   load(agentId: string, snapshotId?: string): Promise<StoredSnapshot | undefined>
@@ -26,6 +30,7 @@ export interface Archive {
 
 export class KeyedArchive implements Archive {
   readonly storage: Storage
+  readonly saves: Saves
   readonly #records: Records
   readonly #folder: string
 
@@ -33,6 +38,7 @@ export class KeyedArchive implements Archive {
     this.storage = storage
     this.#records = new Records(storage)
     this.#folder = sessionFolder(storage, sessionId)
+    this.saves = new Saves(storage, addressOf(storage) + this.#folder)
   }
 
   layoutOf(agentId: string): Layout {
@@ -68,8 +74,10 @@ export class KeyedArchive implements Archive {
         const layout = Layout.around(this.#folder, key)
         if (!releases.has(layout.folder)) releases.set(layout.folder, await lock(this.storage, layout))
       }
+      const late = keysBeingWritten(this.storage).filter((key) => key.startsWith(this.#folder))
+      const keys = new Set([...late, ...(await this.#records.list(this.#folder))])
       // Backwards, a snapshot goes before its journal, so a cut leaves no snapshot with half of one.
-      for (const key of (await this.#records.list(this.#folder)).reverse()) await this.#records.delete(key)
+      for (const key of [...keys].sort().reverse()) await this.#records.delete(key)
     } finally {
       for (const release of releases.values()) await release()
     }
@@ -77,12 +85,14 @@ export class KeyedArchive implements Archive {
 }
 
 export class SnapshotStorageArchive implements Archive {
+  readonly saves: Saves
   readonly #storage: SnapshotStorage
   readonly #sessionId: string
 
   constructor(storage: SnapshotStorage, sessionId: string) {
     this.#storage = storage
     this.#sessionId = sessionId
+    this.saves = new Saves(storage, sessionId)
   }
 
   nameOf(agentId: string, snapshotId = 'latest'): string {

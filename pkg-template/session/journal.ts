@@ -6,12 +6,14 @@ import type { Message } from '../content/message.js'
 import type { LocalAgent } from '../contract/agent.js'
 import { internalsOf, loadProgress, saveProgress } from '../contract/internals.js'
 import type { Storage } from '../storage/storage.js'
+import type { KeyedArchive } from './archive.js'
 import { diffHistory, type Seen, see } from './history-edits.js'
 import { diffJson } from './json-edits.js'
 import type { Layout } from './layout.js'
 import { lock, type Release } from './lock.js'
 import { Records } from './records.js'
 import { prepareRestore } from './restore.js'
+import type { Saves } from './saves.js'
 import { type Entry, FORMAT_VERSION, type Position, readLatest, type StoredSnapshot, valuesOf } from './stored.js'
 
 /** What the records amount to, in the form that the agent is compared with. */
@@ -30,6 +32,7 @@ interface Baseline {
 export class Journal {
   readonly #agent: LocalAgent
   readonly #storage: Storage
+  readonly #saves: Saves
   readonly #records: Records
   readonly #layout: Layout
   readonly #snapshotsEachRun: boolean
@@ -42,11 +45,14 @@ export class Journal {
   #run: { mustWrite: boolean } | undefined
   /** Set while the lock is held. */
   #release: Release | undefined
+  /** The release of a lock that had to outlast a write. */
+  #lateUnlock: Promise<void> | undefined
   #queue: Promise<unknown> = Promise.resolve()
 
-  constructor(agent: LocalAgent, storage: Storage, layout: Layout, snapshotsEachRun: boolean) {
+  constructor(agent: LocalAgent, { storage, saves }: KeyedArchive, layout: Layout, snapshotsEachRun: boolean) {
     this.#agent = agent
     this.#storage = storage
+    this.#saves = saves
     this.#records = new Records(storage, (call) => this.#wait(call))
     this.#layout = layout
     this.#snapshotsEachRun = snapshotsEachRun
@@ -75,7 +81,7 @@ export class Journal {
   }
 
   close(): Promise<void> {
-    return this.#inTurn(async () => {
+    const closed = this.#inTurn(async () => {
       const run = this.#run
       this.#run = undefined
       try {
@@ -84,6 +90,8 @@ export class Journal {
         await this.#unlock()
       }
     })
+    this.#saves.track(this.#agent.id, () => closed.catch(() => {}).then(() => this.#lateUnlock))
+    return closed
   }
 
   /** Loads what is stored into the agent, and says whether there was anything. */
@@ -136,7 +144,7 @@ export class Journal {
     if (!release || this.#run) return
     const { writing } = this.#records
     if (writing.size > 0) {
-      Promise.all(writing)
+      this.#lateUnlock = Promise.all(writing)
         .then(() => this.#inTurn(() => this.#unlock()))
         .catch(() => {})
       return

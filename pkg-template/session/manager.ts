@@ -27,9 +27,6 @@ export class SessionManager implements Plugin {
   readonly #isDurable: boolean
   readonly #journals = new WeakMap<LocalAgent, Journal>()
   #knownArchive: Archive | undefined
-  #savesBegun = 0
-  /** The number of the newest save that has got as far as writing, by the agent's id. */
-  readonly #newestSaves = new Map<string, number>()
 
   constructor(config: SessionManagerConfig = {}) {
     is.checkOptions('SessionManager', config, {
@@ -103,6 +100,7 @@ export class SessionManager implements Plugin {
     is.checkOptions('restoreSnapshot', params, { target: is.required(is.object), snapshotId: ids.identifier })
     const { target, snapshotId } = params
     const journal = this.#journalOf(target)
+    await this.#archive.saves.wait()
     if (journal && snapshotId === undefined) return journal.load()
     const snapshot = await internalsOf(target).grace.unlessAbandoned(this.#archive.load(idOf(target), snapshotId))
     if (snapshot) prepareRestore(snapshot, this.#archive.nameOf(target.id, snapshotId))(target)
@@ -122,6 +120,8 @@ export class SessionManager implements Plugin {
 
   /** Deletes all that is stored for the session. Agents keep what they have in memory. */
   async deleteSession(): Promise<void> {
+    await this.#archive.saves.wait()
+    this.#archive.saves.drop()
     await this.#archive.deleteAll(this.#isDurable)
   }
 
@@ -143,26 +143,26 @@ export class SessionManager implements Plugin {
   async #saveTriggered(agent: LocalAgent): Promise<void> {
     const internals = internalsOf(agent)
     internals.saveAgain = () => this.#saveTriggered(agent)
-    await this.saveSnapshot({ target: agent, isLatest: false })
-    internals.saveAgain = undefined
-    await this.#saveLatest(agent)
+    await this.#archive.saves.track(agent.id, async (mayWrite) => {
+      await this.saveSnapshot({ target: agent, isLatest: false })
+      internals.saveAgain = undefined
+      if (mayWrite()) await this.#saveLatest(agent)
+    })
   }
 
   async #saveLatest(agent: LocalAgent): Promise<void> {
     const journal = this.#journalOf(agent)
     if (journal) return journal.save()
     const snapshot = agent.takeSnapshot({ preset: 'session' })
-    const number = ++this.#savesBegun
     const internals = internalsOf(agent)
     const again = () => this.#saveLatest(agent)
     internals.saveAgain = again
-    // What cannot be opened may be a newer version's, or mendable by hand, so it is never overwritten.
-    const stored = await this.#archive.load(agent.id)
-    if (stored) prepareRestore(stored, this.#archive.nameOf(agent.id))
-    // A later save has overtaken this one's read.
-    if (number < (this.#newestSaves.get(agent.id) ?? 0)) return
-    this.#newestSaves.set(agent.id, number)
-    await this.#archive.save(agent.id, snapshot)
+    await this.#archive.saves.track(agent.id, async (mayWrite) => {
+      // What cannot be opened may be a newer version's, or mendable by hand, so it is never overwritten.
+      const stored = await this.#archive.load(agent.id)
+      if (stored) prepareRestore(stored, this.#archive.nameOf(agent.id))
+      if (mayWrite()) await this.#archive.save(agent.id, snapshot)
+    })
     if (internals.saveAgain === again) internals.saveAgain = undefined
   }
 
@@ -170,7 +170,7 @@ export class SessionManager implements Plugin {
     const [archive, agentId] = [this.#archive, idOf(agent)]
     if (this.#isDurable && archive instanceof KeyedArchive && !this.#journals.has(agent)) {
       const snapshotsEachRun = this.#saveLatestOn !== 'trigger'
-      this.#journals.set(agent, new Journal(agent, archive.storage, archive.layoutOf(agentId), snapshotsEachRun))
+      this.#journals.set(agent, new Journal(agent, archive, archive.layoutOf(agentId), snapshotsEachRun))
     }
     return this.#journals.get(agent)
   }

@@ -30,7 +30,7 @@ export function writeInOrder(storage: object, key: string, write: Write): Promis
   line.open++
   line.newest = write
   const written = (async () => {
-    if (line.last) await turnAfter(line.last)
+    if (line.last) await turnAfter(line.last, TURN_MS)
     line.sent = write
     try {
       await write.send()
@@ -53,9 +53,14 @@ export function landedWrite(storage: object, key: string): Write | undefined {
   return lines.get(storage)?.get(key)?.landed
 }
 
-function turnAfter(earlier: Promise<unknown>): Promise<void> {
+export function keysBeingWritten(storage: object): string[] {
+  return [...(lines.get(storage)?.keys() ?? [])]
+}
+
+/** Resolves when `earlier` does, or after `ms`. */
+export function turnAfter(earlier: Promise<unknown>, ms: number): Promise<void> {
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, TURN_MS)
+    const timer = setTimeout(resolve, ms)
     earlier.then(() => resolve(clearTimeout(timer)))
   })
 }

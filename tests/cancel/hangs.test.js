@@ -224,6 +224,41 @@ describe('after a cancel', { concurrency: true }, () => {
       assert.deepEqual([transcript(agent.messages), await reopened(storage)], [TURNS, TURNS])
     })
 
+    /** Cancels a run in its tool, on a storage that is healthy but slower than a cancel waits. */
+    async function cancelledOnSlowStorage() {
+      const storage = new InMemoryStorage()
+      let isSlow = false
+      for (const method of ['read', 'write'])
+        hangIn(
+          storage,
+          method,
+          () => sleep(600),
+          () => isSlow,
+        )
+      function pay(_, { agent }) {
+        isSlow = true
+        agent.cancel()
+        return 'paid'
+      }
+      const agent = toolTurn({ tools: [toolOf(belay, 'a', pay)], ...session(storage, { durable }) })
+      await agent.invoke('one')
+      isSlow = false
+      return { agent, storage }
+    }
+
+    test(`${kind} on a slow storage is whole for the next agent`, limit, async () => {
+      const { agent, storage } = await cancelledOnSlowStorage()
+      await agentOf(belay, [], session(storage, { durable })).invoke('two')
+      assert.deepEqual(await reopened(storage), [...transcript(agent.messages), ...TURNS.slice(2)])
+    })
+
+    test(`${kind} on a slow storage stays deleted`, limit, async () => {
+      const { agent, storage } = await cancelledOnSlowStorage()
+      await agent.sessionManager.deleteSession()
+      await sleep(700)
+      assert.deepEqual(await storage.list(''), [])
+    })
+
     for (const lands of ['before', 'after']) {
       test(`${kind} keeps the next run, ${lands} whose end a late write lands`, limit, async () => {
         const [storage, hung] = [new InMemoryStorage(), hang()]
@@ -247,6 +282,26 @@ describe('after a cancel', { concurrency: true }, () => {
     await hung.release()
     assert.equal((await reopened(storage)).length, 4)
   })
+
+  for (const [method, nth] of Object.entries({ read: 2, write: 1 })) {
+    const NEXT = {
+      "another agent's save": [
+        (storage) => agentOf(belay, [], session(storage)).invoke('two'),
+        ['user: two', 'assistant: done'],
+      ],
+      deleting: [(storage) => new SessionManager({ storage }).deleteSession(), []],
+    }
+    for (const [name, [next, kept]] of Object.entries(NEXT)) {
+      test(`a save that hangs in its ${method} does not undo ${name}`, limit, async () => {
+        const hung = hang()
+        const storage = hangIn(new InMemoryStorage(), method, hung.stuck, (_, count) => count === nth)
+        await cancelWhenStuck(agentOf(belay, [], session(storage)), hung)
+        await next(storage)
+        await hung.release()
+        assert.deepEqual(await reopened(storage), kept)
+      })
+    }
+  }
 
   test('the lock is held until a late write has landed, and no longer', limit, async () => {
     const hung = hang()
