@@ -54,7 +54,10 @@ export async function callOnce(connection: Connection, call: Call): Promise<JSON
     if (thrown instanceof LostTask || UNANSWERED.includes(fault)) {
       throw new Error(`The call got no answer, so whether the tool ran is unknown. ${cause.message}`, { cause })
     }
-    throw fault === 'sessionEnded' ? new Error(`The tool did not run. ${cause.message}`, { cause }) : cause
+    if (fault !== 'sessionEnded') throw cause
+    // A gateway may answer the next ping itself.
+    connection.retire(transport)
+    throw new Error(`The tool did not run. ${cause.message}`, { cause })
   } finally {
     calls.delete(clock)
   }

@@ -93,7 +93,7 @@ export class McpClient {
   async connect(reconnect = false): Promise<void> {
     if (this.#hasFailed && !reconnect) return
     try {
-      await this.#connection.open(reconnect ? this.#connection.client?.transport : undefined)
+      await this.#connection.open(reconnect)
       if (this.#hasFailed) this.#refreshSoon()
       this.#hasFailed = false
     } catch (error) {

@@ -45,6 +45,8 @@ export class Connection {
   #opening: Promise<SdkClient> | undefined
   #closed = new AbortController()
   #hasOpened = false
+  /** The transport of a session that the server has ended. */
+  #stale: McpTransport | undefined
   /** The transport by which a server of the newer protocol is announcing its changes. */
   #listening: McpTransport | undefined
 
@@ -61,15 +63,20 @@ export class Connection {
     return !this.#opening && this.client?.transport !== undefined
   }
 
-  /** Callers at the same moment share one attempt. `stale` is a transport that will not do. */
-  async open(stale?: McpTransport): Promise<SdkClient> {
-    if (this.client && this.isOpen && this.client.transport !== stale) return this.client
+  /** Callers at the same moment share one attempt. */
+  async open(reconnect = false): Promise<SdkClient> {
+    if (this.client && this.isOpen && !reconnect && this.client.transport !== this.#stale) return this.client
     if (this.#opening) return this.#opening
     const opening = this.#connect(this.#closed.signal).finally(() => {
       if (this.#opening === opening) this.#opening = undefined
     })
     this.#opening = opening
     return opening
+  }
+
+  /** Has the next request open a new session, unless that is done already. The user's own transport cannot. */
+  retire(transport: McpTransport | undefined): void {
+    if (this.#config.url && transport === this.client?.transport) this.#stale = transport
   }
 
   /** Ends all that is under way, without waiting for the server. */
@@ -87,10 +94,9 @@ export class Connection {
     limit = this.#limit,
   ): Promise<T> {
     const signal = anySignal(this.#closed.signal, cancel)
-    let stale: McpTransport | undefined
     for (let attempt = 1; ; attempt++) {
       signal.throwIfAborted()
-      const client = await unlessAborted(this.open(stale), signal)
+      const client = await unlessAborted(this.open(), signal)
       const { transport } = client
       try {
         return await requests(client, (request) => new Clock(limit).run(request, signal))
@@ -99,7 +105,7 @@ export class Connection {
         const fault = faultOf(error, transport, client.transport === transport)
         // However a server words it, a 400 to a request that it took before means that the handshake no longer holds.
         const isStale = fault === 'sessionEnded' || fault === 'versionRefused' || statusOf(toError(error)) === 400
-        if (isStale) stale = transport
+        if (isStale) this.retire(transport)
         // Another request may have found out first, and closed this one's connection.
         const mayPass = isStale || PASSING.includes(fault) || (fault !== 'silent' && client.transport !== transport)
         if (!mayPass || !(await this.#waitToRetry(attempt, signal))) throw this.explain(error, fault, transport)

@@ -4,6 +4,7 @@ import { warnOnce } from '../base/logging.js'
 import * as is from '../base/options.js'
 import type { JSONSchema } from '../content/json.js'
 import type { Send } from './connection.js'
+import { faultOf } from './fault.js'
 import type { SdkClient, ToolListing } from './sdk.js'
 
 const MAX_PAGES = 200
@@ -47,7 +48,9 @@ async function readPage(client: SdkClient, send: Send, cursor: unknown): Promise
     return await send((options) => client.request(request, ANYTHING, options))
   } catch (error) {
     if ((error as { code?: unknown })?.code === METHOD_NOT_FOUND) return {}
-    throw error
+    if (cursor === undefined || faultOf(error, client.transport, !!client.transport) !== 'answered') throw error
+    warnOnce('An MCP server refused a later page of its tools, so only the earlier pages were read.')
+    return {}
   } finally {
     checkAgain?.()
   }

@@ -82,7 +82,7 @@ impl Redactor {
     }
 
     pub fn redact(&self, text: &str) -> String {
-        let distinctive = self.secrets.iter().filter(|secret| secret.len() >= DISTINCTIVE_BYTES);
+        let distinctive = self.masked().filter(|secret| secret.len() >= DISTINCTIVE_BYTES);
         let text = distinctive.fold(text.to_owned(), |text, secret| text.replace(secret.as_str(), MASK));
         let labels = LABELS.iter().filter(|_| !self.only_known);
         let text = labels.fold(text, |text, label| mask_after(label, &text));
@@ -96,10 +96,17 @@ impl Redactor {
         redacted
     }
 
+    /// In data, a secret that is a plain word, such as `test`, is far more often that word.
+    fn masked(&self) -> impl Iterator<Item = &String> {
+        let is_word =
+            |secret: &str| secret.len() < 2 * DISTINCTIVE_BYTES && secret.bytes().all(|b| b.is_ascii_alphabetic());
+        self.secrets.iter().filter(move |secret| !(self.only_known && is_word(secret)))
+    }
+
     /// Whether a word is a secret, the start of one, or one with stars for its middle, as OpenAI quotes a key.
     fn gives_away(&self, word: &str) -> bool {
         if self.only_known {
-            return self.secrets.iter().any(|secret| secret == word);
+            return self.masked().any(|secret| secret == word);
         }
         // Three stars at a word's edge are Markdown.
         let has_stars = word.contains("****") || word.trim_matches('*').contains("***");

@@ -31,6 +31,17 @@ for (const [title, pair] of Object.entries(PAIRS)) {
       assert.deepEqual(namesIn(await agentFor(t, pages)), ['a'])
     })
 
+    test('a later page that is refused costs only its own tools', async (t) => {
+      const list = (cursor) =>
+        cursor ? Promise.reject(new Error('Bad cursor')) : { tools: listed('a'), nextCursor: 'x' }
+      const { client } = await stageFor(pair)(t, ORDER, { server: { list } })
+      assert.deepEqual(
+        (await client.listTools()).map(({ name }) => name),
+        ['a'],
+      )
+      assert.match(warnings.join('\n'), /refused a later page/)
+    })
+
     test('odd entries are mended or left out, and cost no other tool', async (t) => {
       const union = { anyOf: [{ type: 'object' }] }
       const tools = [

@@ -84,3 +84,20 @@ test('what only looks like a key stays in a result', async (t) => {
   const { call } = await stage(t, { order: { run: () => says(text) } }, { headers })
   assert.deepEqual(await call(), says(text))
 })
+
+test('a key that is a plain word garbles no result and no schema', async (t) => {
+  const inputSchema = { type: 'object', properties: { test: { enum: ['standard'] } } }
+  const order = { inputSchema, run: () => says('A standard test') }
+  const { client, call } = await stage(t, { order }, { headers: { 'X-Api-Key': 'test', 'X-Auth-Type': 'standard' } })
+  assert.deepEqual((await client.listTools())[0].toolSpec.inputSchema, inputSchema)
+  assert.deepEqual(await call(), says('A standard test'))
+})
+
+test("a key in the URL's path is not told to the model, and the rest of the path is", async (t) => {
+  for (const key of ['dummy0key0in0the0path==', '00000000-0000-4000-8000-00000000dead']) {
+    const { call, client, server } = await stage(t, undefined, { query: `/shop-tools-v2/${key}/mcp` })
+    await client.connect()
+    await server.stop()
+    await assert.rejects(call(), /\/mcp\/shop-tools-v2\/\[redacted\]\/mcp could not be reached/)
+  }
+})

@@ -60,6 +60,18 @@ for (const sdkVersion of [1, 2]) {
       })
     }
 
+    test('at a call is left behind even if a gateway answers pings for it', async (t) => {
+      let ended
+      function intercept({ headers: { 'mcp-session-id': id } }, response, body) {
+        if (body?.method !== 'tools/call') return false
+        ended ??= id
+        return id === ended && response.writeHead(404).end()
+      }
+      const { call } = await stageFor({ sdkVersion })(t, TOOLS, { server: { intercept } })
+      await assert.rejects(call(), /The next request opens a new one/)
+      assert.deepEqual(await call(), says('Ordered'))
+    })
+
     test('while the tool runs is an unknown outcome', async (t) => {
       const run = (_, { server, report }) => report({ progress: 0 }).then(() => server.close().then(never))
       const { call, server } = await stageFor({ sdkVersion })(t, { order: { run } })
