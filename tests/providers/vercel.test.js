@@ -268,6 +268,18 @@ describe('reasoning', () => {
 })
 
 describe('a request', () => {
+  test("leaves the provider's fetch as it was, and calls at the same time each know their own body", async () => {
+    const fetch = async () => Response.json({ error: { message: 'No.' } }, { status: 403 })
+    const provider = createOpenAI({ baseURL: STUB_URL, apiKey: 'dummy-key', fetch }).chat('one')
+    const ask = (prompt) => new Agent({ model: new VercelModel({ provider }) }).invoke(prompt).catch((error) => error)
+    const errors = await Promise.all(['first', 'second'].map(ask))
+    assert.deepEqual(
+      errors.map(({ requestBody }) => requestBody.match(/first|second/g)),
+      [['first'], ['second']],
+    )
+    assert.equal(provider.config.fetch, fetch)
+  })
+
   test('has a URL only if the provider fetches it', async () => {
     const conversation = CONVERSATIONS['an image by URL']
     const fetches = scripted(undefined, {}, { supportedUrls: Promise.resolve({ 'image/*': [/^https:/] }) })

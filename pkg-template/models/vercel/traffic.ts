@@ -18,7 +18,7 @@ export interface Watcher {
   heard(): void
 }
 
-type WatchedFetch = typeof fetch & { watchers: Map<unknown, Watcher> }
+type WatchedFetch = typeof fetch & { watchers: Map<unknown, Watcher>; own: typeof fetch | undefined }
 
 /** Shows `watcher` the requests that carry `signal` while `call` runs: none, under a provider built in another way. */
 export async function watchTraffic<T>(
@@ -33,10 +33,13 @@ export async function watchTraffic<T>(
   const watched = given && 'watchers' in given ? given : watchedFetch(given)
   Reflect.set(config, 'fetch', watched)
   watched.watchers.set(signal, watcher)
-  return call().finally(() => watched.watchers.delete(signal))
+  return call().finally(() => {
+    watched.watchers.delete(signal)
+    if (watched.watchers.size === 0 && config.fetch === watched) Reflect.set(config, 'fetch', watched.own)
+  })
 }
 
-/** It stays on the provider, whose other callers' requests pass as if it were not there. */
+/** Calls at the same time share it. The provider's other callers' requests pass as if it were not there. */
 function watchedFetch(own: typeof fetch | undefined): WatchedFetch {
   const watchers = new Map<unknown, Watcher>()
   const watched: typeof fetch = async (url, init) => {
@@ -49,7 +52,7 @@ function watchedFetch(own: typeof fetch | undefined): WatchedFetch {
     watcher.answered(response.status)
     return response.ok && response.body ? new Response(watchedBody(response.body, watcher), response) : response
   }
-  return Object.assign(watched, { watchers })
+  return Object.assign(watched, { watchers, own })
 }
 
 function watchedBody(body: ReadableStream<Uint8Array>, watcher: Watcher): ReadableStream<Uint8Array> {
