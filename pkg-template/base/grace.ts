@@ -25,9 +25,11 @@ export class Grace {
     this.extend()
   }
 
-  /** Gives the present waits their time again. */
+  /** Starts the grace afresh, as when a tool has returned: its result must not pay for what hung while it ran. */
   extend(): void {
-    if (this.hasStarted) for (const restart of this.#waits) restart()
+    if (!this.hasStarted) return
+    this.#ms = GRACE_MS
+    for (const restart of this.#waits) restart()
   }
 
   reset(): void {

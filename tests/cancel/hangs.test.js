@@ -141,6 +141,17 @@ describe('after a cancel', { concurrency: true }, () => {
     assert.deepEqual((await reopened(storage)).slice(2), ['user: paid', 'assistant: Cancelled by user'])
   })
 
+  test("a tool's hooks have the whole grace, whatever was given up while it ran", limit, async () => {
+    const [hung, slow] = [hang(), hang()]
+    const tools = [toolOf(belay, 'slow', () => slow.stuck().then(() => 'paid')), toolOf(belay, 'a')]
+    const quick = ['a1', 'a2', 'a3'].map((id) => toolUse('a', id))
+    const agent = agentOf(belay, [reply('toolUse', toolUse('slow', 's'), ...quick)], { tools })
+    agent.addHook(belay.AfterToolCallEvent, ({ toolUse }) => (toolUse.name === 'a' ? hung.stuck() : sleep(100)))
+    hung.reached.then(() => sleep(900)).then(slow.release)
+    await cancelWhenStuck(agent, hung)
+    assert.match(transcript(agent.messages)[2], /paid/)
+  })
+
   test('the session is saved though another hook hangs', limit, async () => {
     const [storage, hung] = [new InMemoryStorage(), hang()]
     const agent = toolTurn(session(storage))
