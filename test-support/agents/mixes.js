@@ -1,20 +1,8 @@
 // Seeded random scenarios.
 
+import { seeded, spread } from '../random.js'
 import { boom, messageStart, reply, says, text, toolUse } from './script.js'
 import { answers, cancels, handlerOf, nth, progress, quickRetry, sets, settle, throws } from './stage.js'
-
-export function randomness(seed) {
-  let state = Math.imul(seed, 0x9e3779b1) >>> 0
-  const below = (bound) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0
-    return Math.floor((state / 2 ** 32) * bound)
-  }
-  return {
-    below,
-    pick: (items) => items[below(items.length)],
-    some: (most, make) => Array.from({ length: below(most + 1) }, (_, i) => make(i)),
-  }
-}
 
 const WRITES = [
   ['beforeInvocation', sets({ cancel: true })],
@@ -34,7 +22,7 @@ const INSIDE_TOOLS = ['beforeToolCall', 'toolStreamUpdate', 'afterToolCall', 'to
 export const mix =
   (seed, { pauses = false } = {}) =>
   (sdk) => {
-    const { below, pick, some } = randomness(seed)
+    const { below, pick, some } = seeded(spread(seed))
     const toolExecutor = pick(['concurrent', 'sequential'])
     let ids = 0
     const call = () =>

@@ -1,21 +1,10 @@
 // What the tests of every provider share. `protocol` is a row of the table in test-support/providers/protocols.js.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { isDeepStrictEqual } from 'node:util'
-import * as strands from '@strands-agents/sdk'
+import '../logs.js'
 import * as belay from 'belay-agents'
-import { CONVERSATIONS, HELLO, leftOut } from './conversations.js'
-import { needsRecordings, readRecording, recordedEvents, recordingNames } from './recordings.js'
-
-export const SDKS = { belay, strands }
-
-/** Every line that Belay has logged, as `{ level, line }`. Empty it with `logs.length = 0`. */
-export const logs = []
-export const warnings = () => logs.filter(({ level }) => level === 'warn').map(({ line }) => line)
-
-const logger = (write) => Object.fromEntries(['debug', 'info', 'warn', 'error'].map((level) => [level, write(level)]))
-belay.configureLogging(logger((level) => (line) => logs.push({ level, line })))
-strands.configureLogging(logger(() => () => {}))
+import { HELLO } from './conversations.js'
+import { needsRecordings, readRecording, recordedEvents, recordedText, recordingNames } from './recordings.js'
 
 /** A value's JSON form, with bytes as arrays. */
 export function plain(value) {
@@ -84,14 +73,15 @@ export async function drain(model, { messages, ...options } = HELLO, sdk = belay
 }
 
 /**
- * Builds a model on a stub `fetch` and drains one call. `reply` is as for `stubFetch`, and `sdk` is a key of `SDKS`.
+ * Builds a model on a stub `fetch` and drains one call. `reply` is as for `stubFetch`, and `sdk` is 'belay' or 'strands'.
  *
  * @returns What `drain` does, with the `request` that was sent and the `model`.
  */
 export async function call(protocol, { reply = protocol.wire.textReply('Hi'), conversation, options, sdk = 'belay' }) {
   const fetch = stubFetch(protocol, reply)
   const model = await protocol[sdk]({ fetch, ...options })
-  return { ...(await drain(model, conversation, SDKS[sdk])), request: fetch.requests[0], model }
+  const module = sdk === 'strands' ? (await import('../strands/compare.js')).strands : belay
+  return { ...(await drain(model, conversation, module)), request: fetch.requests[0], model }
 }
 
 /** A recording's frames, as they stood on the wire. */
@@ -106,6 +96,7 @@ export function recordedFrames({ recordings, wire }, file) {
  * Declares tests that replay each of a protocol's recordings whole, byte by byte, and cut after each frame.
  *
  * @param {object} checks For each file's name less `.chunks.txt`, a function that asserts on what `call` returns.
+ *   Its second argument is `recorded(pick)`, which joins the text that `pick` finds in each of the recording's events.
  */
 export function testRecordings(protocol, checks, options) {
   const files = recordingNames(protocol.recordings)
@@ -116,7 +107,8 @@ export function testRecordings(protocol, checks, options) {
   for (const file of files) {
     const frames = recordedFrames(protocol, file)
     const name = nameOf(file)
-    test(`${name} is read right`, async () => checks[name](await call(protocol, { reply: frames, options })))
+    const recorded = (pick) => recordedText(protocol.recordings, file, pick)
+    test(`${name} is read right`, async () => checks[name](await call(protocol, { reply: frames, options }), recorded))
     test(`${name} is read the same however it is split`, () => assertSplitsAgree(protocol, frames, options))
     test(`${name} is never a shorter answer when cut`, () => assertCutsFail(protocol, frames, options))
   }
@@ -154,75 +146,4 @@ export async function assertCutsFail(protocol, frames, options) {
       }
     }
   }
-}
-
-/**
- * Declares tests that Belay and Strands send the same URL and body, and read the same events, content and stop reason.
- *
- * An intended difference is `{ reason, only, adjust }`. `adjust(seen, name)` edits `{ url, body }` or
- * `{ events, content, stopReason, error }` in place, and is applied to what each SDK did; `only` lists the cases that
- * it is for. One that is never needed fails a test.
- *
- * @param {object} table
- * @param {object} [table.requests] Cases of `{ messages, ...streamOptions, options }`, where `options` are the model's.
- * @param {object} [table.replies] Cases of frames.
- * @param {object[]} [table.requestDifferences]
- * @param {object[]} [table.replyDifferences]
- */
-export function testAgainstStrands(protocol, table) {
-  const { requests = CONVERSATIONS, replies = {}, requestDifferences = [], replyDifferences = [] } = table
-  compare('sends', requests, requestDifferences, async (sdk, { options, ...conversation }) => {
-    const { request, error } = await call(protocol, { sdk, options, conversation: { ...HELLO, ...conversation } })
-    if (!request) throw error
-    return { url: request.url, body: request.json }
-  })
-  compare('reads', replies, replyDifferences, async (sdk, reply) => {
-    const { events, content, stopReason, error } = await call(protocol, { sdk, reply })
-    // Where reasoning came from is Belay's own record.
-    return plain({ events: events.map(({ provenance, ...event }) => event), content, stopReason, error: error?.name })
-  })
-}
-
-/** A difference from Strands wherever a video cannot be sent. */
-export const videoNote = {
-  reason: 'The model is told what was left out.',
-  only: ['a video'],
-  adjust({ body }) {
-    const [message] = body.messages ?? body.input
-    if (typeof message.content === 'string') message.content = message.content.replace(`\n${leftOut('video')}`, '')
-    else message.content = message.content.filter(({ text }) => text !== leftOut('video'))
-  },
-}
-
-/** A difference from Strands on Chat Completions. */
-export const userTextAsString = {
-  reason: 'A user message that is only text is a string, which is all that some servers take.',
-  adjust({ body }) {
-    for (const message of body.messages.filter(({ role, content }) => role === 'user' && Array.isArray(content))) {
-      if (message.content.every(({ type }) => type === 'text'))
-        message.content = message.content.map(({ text }) => text).join('\n')
-    }
-  },
-}
-
-function compare(verb, cases, differences, observe) {
-  const unused = new Set(differences)
-  for (const [name, given] of Object.entries(cases)) {
-    test(`${verb} what Strands ${verb}: ${name}`, async () => {
-      const seen = [await observe('belay', given), await observe('strands', given)]
-      for (const difference of differences.filter(({ only }) => only?.includes(name) ?? true)) {
-        const before = structuredClone(seen)
-        for (const side of seen) difference.adjust(side, name)
-        if (!isDeepStrictEqual(seen, before) && !isDeepStrictEqual(...before)) unused.delete(difference)
-      }
-      assert.deepEqual(...seen.map(plain))
-    })
-  }
-  if (differences.length === 0) return
-  test(`each listed difference in what Strands ${verb} is needed`, () => {
-    assert.deepEqual(
-      [...unused].map(({ reason }) => reason),
-      [],
-    )
-  })
 }

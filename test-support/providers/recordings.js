@@ -1,4 +1,5 @@
 // Recordings of real providers. They belong to another project, so they live beside the repository, not in it.
+import assert from 'node:assert/strict'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { root } from '../../scripts/lib/shell.js'
@@ -19,8 +20,18 @@ export function readRecording(protocol, name) {
   return readFileSync(join(folder, protocol, name), 'utf8')
 }
 
-/** The events of a `.chunks.txt` file, which holds one JSON value a line. */
+/** The events of a `.chunks.txt` file, which holds one JSON value a line, or of an `.sse` file. */
 export function recordedEvents(protocol, name) {
-  const lines = readRecording(protocol, name).split('\n')
+  const text = readRecording(protocol, name)
+  const lines = name.endsWith('.sse') ? text.match(/(?<=^data: ){.*/gm) : text.split('\n')
   return lines.filter((line) => line.trim()).map((line) => JSON.parse(line))
+}
+
+/** Joins what `pick(event)` finds in each event, so that a test need not quote a recording. */
+export function recordedText(protocol, name, pick) {
+  const text = recordedEvents(protocol, name)
+    .flatMap((event) => pick(event) || [])
+    .join('')
+  assert.ok(text, `${name} has no such text`)
+  return text
 }

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import * as belay from 'belay-agents'
 import { describeError, describeResult } from '../../test-support/agents/describe.js'
 import { blockStart, blockStop, calls, delta, metadata, reply, says, text } from '../../test-support/agents/script.js'
 import { EVENTS, first, play, progress, sets, settle } from '../../test-support/agents/stage.js'
-import { belay, same, strands } from '../../test-support/strands.js'
+import { strands } from '../../test-support/strands/compare.js'
+import { same } from '../../test-support/strands/scenarios.js'
 
 same('a new agent has its defaults, and needs no await before use', '', {
   drive({ agent, sdk, record: { notes } }) {

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict'
 import { randomBytes } from 'node:crypto'
 import { test } from 'node:test'
-import { agentOf, agree, belay, plain, strands } from '../../test-support/agents/agents.js'
+import * as belay from 'belay-agents'
+import { agentOf, plain } from '../../test-support/agents/agents.js'
+import { agree, strands } from '../../test-support/strands/compare.js'
 
 const { Message, TextBlock, ImageBlock, contentBlockFromData } = belay
 

@@ -4,8 +4,9 @@
 
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
+import * as belay from 'belay-agents'
 import { z } from 'zod'
-import { mix, randomness } from '../../test-support/agents/mixes.js'
+import { mix } from '../../test-support/agents/mixes.js'
 import {
   blockStop,
   boom,
@@ -30,7 +31,9 @@ import {
   settle,
   throws,
 } from '../../test-support/agents/stage.js'
-import { belay, differs, kinds, only, strands } from '../../test-support/strands.js'
+import { seeded, spread } from '../../test-support/random.js'
+import { strands } from '../../test-support/strands/compare.js'
+import { differs, kinds, only } from '../../test-support/strands/scenarios.js'
 
 /** Providers refuse a history unless each tool use is answered in the very next message. */
 function assertPaired(history) {
@@ -340,7 +343,7 @@ describe('defects 1, 3 and 4: leaving the stream, or a hook that throws', () => 
   test('wherever a random run is stopped, nothing more starts, the history is whole and the agent works', async () => {
     let stopped = 0
     for (let seed = 1; seed <= 400; seed++) {
-      const { pick, below } = randomness(-seed)
+      const { pick, below } = seeded(spread(-seed))
       const started = ({ record }) => [record.requests.length, record.toolRuns.length]
       const [how, kind, n] = [pick(['hooks', 'consumer']), pick(EVENTS), 1 + below(2)]
       let atStop

@@ -14,7 +14,7 @@ import {
   toolUse,
 } from '../../test-support/agents/script.js'
 import { progress } from '../../test-support/agents/stage.js'
-import { same } from '../../test-support/strands.js'
+import { same } from '../../test-support/strands/scenarios.js'
 
 const reasoning = (...deltas) => [
   blockStart,

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { mix } from '../../test-support/agents/mixes.js'
-import { assertSame, INTERRUPT_EVENTS } from '../../test-support/strands.js'
+import { assertSame, INTERRUPT_EVENTS } from '../../test-support/strands/scenarios.js'
 
 test('random mixes of tools, hooks, failures and cancels run as in Strands', async () => {
   const endings = new Set()

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { agentOf, agree, belay, toolOf } from '../../test-support/agents/agents.js'
+import * as belay from 'belay-agents'
+import { agentOf, toolOf } from '../../test-support/agents/agents.js'
 import {
   blockStart,
   blockStop,
@@ -12,6 +13,7 @@ import {
   text,
   toolUse,
 } from '../../test-support/agents/script.js'
+import { agree } from '../../test-support/strands/compare.js'
 
 const thinks = (...pieces) => [
   blockStart,

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { agentOf, agree, belay } from '../../test-support/agents/agents.js'
+import * as belay from 'belay-agents'
+import { agentOf } from '../../test-support/agents/agents.js'
+import { agree } from '../../test-support/strands/compare.js'
 
 const { StateStore, JsonValidationError } = belay
 

@@ -1,14 +1,17 @@
 // Each row of "What a cancel waits for" in docs/agent.md, and what the code that was given up can do when it wakes.
 
+// biome-ignore-all lint/performance/noDynamicNamespaceImportAccess: classes are listed by name, and nothing is bundled
+
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
+import * as belay from 'belay-agents'
 import { OpenAIModel } from 'belay-agents/models/openai'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { getAgentStore } from 'belay-agents/ui'
 import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
 import { z } from 'zod'
-import { agentOf, belay, toolOf, transcript } from '../../test-support/agents/agents.js'
+import { agentOf, toolOf, transcript } from '../../test-support/agents/agents.js'
 import { boom, calls, reply, says, toolUse } from '../../test-support/agents/script.js'
 import { answers, EVENTS, handlerOf } from '../../test-support/agents/stage.js'
 import { startMcpServer } from '../../test-support/mcp-server.js'

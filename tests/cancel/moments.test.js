@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { getEventListeners, once } from 'node:events'
 import { test } from 'node:test'
+import * as belay from 'belay-agents'
 import { blockStart, boom, calls, messageStart, says, textDelta } from '../../test-support/agents/script.js'
 import {
   cancels,
@@ -13,7 +14,8 @@ import {
   sets,
   settle,
 } from '../../test-support/agents/stage.js'
-import { belay, same, strands } from '../../test-support/strands.js'
+import { strands } from '../../test-support/strands/compare.js'
+import { same } from '../../test-support/strands/scenarios.js'
 
 const cancel = (stage) => stage.agent.cancel()
 const half = [messageStart, blockStart, textDelta('half')]

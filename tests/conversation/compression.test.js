@@ -2,10 +2,13 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { agree, belay, seeded, strands, transcript } from '../../test-support/agents/agents.js'
+import * as belay from 'belay-agents'
+import { transcript } from '../../test-support/agents/agents.js'
 import { boom, calls, messageStart, messageStop, metadata, says, text } from '../../test-support/agents/script.js'
+import { seeded } from '../../test-support/random.js'
 import { modelOf, times } from '../../test-support/retry.js'
-import { same } from '../../test-support/strands.js'
+import { agree, strands } from '../../test-support/strands/compare.js'
+import { same } from '../../test-support/strands/scenarios.js'
 
 const overflow = (sdk) => [boom(sdk.ContextWindowOverflowError)]
 const exchanges = (count) =>
@@ -77,7 +80,7 @@ test('the routed model writes the summary, with the given prompt and no tools', 
 })
 
 test('random histories are cut at the same place', async () => {
-  const pick = seeded(5)
+  const { pick } = seeded(5)
   const call = (toolUseId) => [
     { role: 'assistant', content: [{ toolUse: { name: 'a', toolUseId, input: {} } }] },
     { role: 'user', content: [{ toolResult: { toolUseId, status: 'success', content: [{ text: toolUseId }] } }] },

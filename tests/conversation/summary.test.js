@@ -2,8 +2,9 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import * as belay from 'belay-agents'
 import { OpenAIModel } from 'belay-agents/models/openai'
-import { belay, transcript } from '../../test-support/agents/agents.js'
+import { transcript } from '../../test-support/agents/agents.js'
 import { calls, messageStart, reply, says, text, toolUse } from '../../test-support/agents/script.js'
 import * as chat from '../../test-support/providers/chat-wire.js'
 import { DUMMY_KEY } from '../../test-support/providers/protocols.js'

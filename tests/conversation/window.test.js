@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { agentOf, agree, belay, seeded, toolOf, transcript } from '../../test-support/agents/agents.js'
+import * as belay from 'belay-agents'
+import { agentOf, toolOf, transcript } from '../../test-support/agents/agents.js'
 import { boom, calls } from '../../test-support/agents/script.js'
+import { seeded } from '../../test-support/random.js'
+import { agree } from '../../test-support/strands/compare.js'
 
 const { SlidingWindowConversationManager, ConversationManager, ContextWindowOverflowError, Message } = belay
 
@@ -61,7 +64,7 @@ function randomHistory(pick) {
 }
 
 test('random histories shrink step by step as in Strands, until neither can go on', async () => {
-  const pick = seeded(1)
+  const { pick } = seeded(1)
   let reductions = 0
   for (let round = 0; round < 1500; round++) {
     const history = randomHistory(pick)
@@ -91,7 +94,7 @@ test('random histories shrink step by step as in Strands, until neither can go o
 })
 
 test('over many invocations the history stays what it is in Strands', async () => {
-  const pick = seeded(2)
+  const { pick } = seeded(2)
   for (let round = 0; round < 30; round++) {
     const config = { windowSize: pick(upTo(8)), pinFirst: pick([0, 0, 1, 2, 3]) }
     const replies = upTo(12).map((n) =>

@@ -4,8 +4,8 @@ import { describe, test } from 'node:test'
 import { setImmediate as tick } from 'node:timers/promises'
 import { StorageError } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { warnings } from '../../test-support/agents/agents.js'
 import { carryOn, PROMPT, stateOf, tripAgent } from '../../test-support/durable/trip.js'
+import { logs, warnings } from '../../test-support/logs.js'
 import { copyOf } from '../../test-support/storage.js'
 import { assertPromisesKept } from './promises.js'
 
@@ -113,7 +113,7 @@ async function failAndRecover({ at, lands, lasts, saveLatestOn }) {
     throw new Error('the disk is full')
   })
   const agent = tripAgent({ storage, note, work, saveLatestOn })
-  warnings.length = 0
+  logs.length = 0
   const error = await carryOn(agent, note).then(
     () => undefined,
     (thrown) => thrown,
@@ -127,7 +127,7 @@ async function failAndRecover({ at, lands, lasts, saveLatestOn }) {
     assert.deepEqual(later, [], `change ${at}: the run went on`)
   } else {
     assert.equal(error, undefined)
-    assert.match(warnings[0], /old entries were not deleted/)
+    assert.match(warnings()[0], /old entries were not deleted/)
   }
   assert.deepEqual(stateOf(agent).history[0], [PROMPT])
 

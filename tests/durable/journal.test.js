@@ -1,10 +1,15 @@
+// biome-ignore-all lint/performance/noDynamicNamespaceImportAccess: classes are listed by name, and nothing is bundled
+
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
+import * as belay from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { agentOf, belay, seeded, strands, toolOf, transcript } from '../../test-support/agents/agents.js'
+import { agentOf, toolOf, transcript } from '../../test-support/agents/agents.js'
 import { boom, calls, messageStart, messageStop, says, text } from '../../test-support/agents/script.js'
 import { carryOn, PROMPT, stateOf, tripAgent } from '../../test-support/durable/trip.js'
+import { seeded } from '../../test-support/random.js'
 import { contentsOf, copyOf, FOLDER, LATEST, put, readJson } from '../../test-support/storage.js'
+import { strands } from '../../test-support/strands/compare.js'
 import { assertPromisesKept } from './promises.js'
 
 const { Message, SessionManager, TextBlock } = belay
@@ -60,7 +65,7 @@ describe('what is stored at each step is what the agent has', () => {
   for (const saveLatestOn of ['invocation', 'trigger']) {
     test(`whatever hooks change, with saveLatestOn: ${saveLatestOn}`, async () => {
       for (let seed = 1; seed <= 12; seed++) {
-        const pick = seeded(seed)
+        const { pick } = seeded(seed)
         const storage = new InMemoryStorage()
         const stored = []
         const look = async () => stored.push([dataOf(agent), dataOf(await reopened(storage))])

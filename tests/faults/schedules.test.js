@@ -4,21 +4,13 @@ import { test } from 'node:test'
 import { Agent, ConstantBackoff, DefaultModelRetryStrategy, ModelError, tool } from 'belay-agents'
 import { flakyFetch } from 'belay-agents/testing'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
+import { seeded, spread } from '../../test-support/random.js'
 
 const SEEDS = 40
 const PROMPTS = ['first', 'second', 'third']
 const IN_MID_REPLY = ['drop', 'cut', 'corrupt', 'streamError', 'stall']
 const OTHER_FAULTS = ['reset', 'hang', 'html', 400, 401, 429, 500, 503]
 const WAYS_TO_STOP = ['cancel', 'signal', 'break', 'cancel in a tool', 'none', 'none']
-
-/** Gives a function that picks a number below its argument. */
-function seeded(seed) {
-  let state = seed
-  return (bound) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0
-    return Math.floor((state / 2 ** 32) * bound)
-  }
-}
 
 /** Calls two tools, then one, then answers. The same history gets the same calls, so a repeat has the same input. */
 function replyTo(turns) {
@@ -48,8 +40,7 @@ function assertValid(messages, ran, mayBeDropped) {
 
 /** Plays one conversation, and gives how each of its invocations ended. */
 async function play(protocol, seed) {
-  const below = seeded(seed * 2654435761)
-  const pick = (list) => list[below(list.length)]
+  const { below, pick } = seeded(spread(seed))
   const ran = []
   const mayBeDropped = []
   let isCalm = false

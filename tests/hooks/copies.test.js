@@ -2,10 +2,12 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import * as belay from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { agentOf, agree, belay, strands, toolOf, transcript } from '../../test-support/agents/agents.js'
+import { agentOf, toolOf, transcript } from '../../test-support/agents/agents.js'
 import { boom, calls, reply, toolUse } from '../../test-support/agents/script.js'
 import { contentsOf } from '../../test-support/storage.js'
+import { agree, strands } from '../../test-support/strands/compare.js'
 
 const addToken = ({ toolUse }) => Object.assign(toolUse.input, { token: 'swordfish' })
 

@@ -2,9 +2,10 @@
 
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
+import * as belay from 'belay-agents'
 import { boom, calls, says } from '../../test-support/agents/script.js'
 import { answering, handlerOf, play, progress, quickRetry, throws } from '../../test-support/agents/stage.js'
-import { belay, differs, kinds, only, same } from '../../test-support/strands.js'
+import { differs, kinds, only, same } from '../../test-support/strands/scenarios.js'
 
 /** A scenario whose agent has the middleware that `add(agent, sdk, stage)` adds. */
 const using = (add, scenario) => (sdk) => ({

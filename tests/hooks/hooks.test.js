@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { boom, calls, says } from '../../test-support/agents/script.js'
 import { cancels, EVENTS, first, nth, progress, sets, settle, throws } from '../../test-support/agents/stage.js'
-import { same } from '../../test-support/strands.js'
+import { same } from '../../test-support/strands/scenarios.js'
 
 const toolTurn = { replies: [calls('a')] }
 

@@ -1,8 +1,12 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { agentOf, agree, belay, seeded, toolOf, transcript, warnings } from '../../test-support/agents/agents.js'
+import * as belay from 'belay-agents'
+import { agentOf, toolOf, transcript } from '../../test-support/agents/agents.js'
 import { boom, calls } from '../../test-support/agents/script.js'
 import { handlerOf } from '../../test-support/agents/stage.js'
+import { logs, warnings } from '../../test-support/logs.js'
+import { seeded } from '../../test-support/random.js'
+import { agree } from '../../test-support/strands/compare.js'
 
 const { proceed, deny, transform } = belay.InterventionActions
 const STAGES = ['beforeInvocation', 'beforeModelCall', 'afterModelCall', 'beforeToolCall', 'afterToolCall']
@@ -24,7 +28,7 @@ const ANSWERS = {
 }
 
 test('random teams of handlers are asked, and obeyed, as in Strands', async () => {
-  const pick = seeded(3)
+  const { pick } = seeded(3)
   const endings = new Set()
   for (let round = 0; round < 400; round++) {
     const stages = [pick(STAGES), pick(STAGES)]
@@ -137,14 +141,14 @@ test('an answer that is no action fails the run before the tool, whatever onErro
 })
 
 test('an ignored error, an action out of place and a misspelt method are each warned about', async () => {
-  warnings.length = 0
+  logs.length = 0
   const { agent } = guarded(belay, [
     handlerOf(belay, 'typo', { beforeToolcall: () => deny('no') }),
     handlerOf(belay, 'lenient', { beforeToolCall: ANSWERS.throws }, 'proceed'),
     handlerOf(belay, 'late', { afterToolCall: () => deny('no') }),
   ])
   await agent.invoke('hi')
-  assert.match(warnings.join('\n'), /^.*<typo>.*guards nothing.*\n.*<lenient>.*boom\n.*<late>.*deny has no effect$/)
+  assert.match(warnings().join('\n'), /^.*<typo>.*guards nothing.*\n.*<lenient>.*boom\n.*<late>.*deny has no effect$/)
 })
 
 test('handlers are checked when the agent is made', () => {

@@ -3,8 +3,8 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import * as strandsHitl from '@strands-agents/sdk/vended-interventions/hitl'
+import * as belay from 'belay-agents'
 import * as belayHitl from 'belay-agents/vended-interventions/hitl'
-import { randomness } from '../../test-support/agents/mixes.js'
 import { boom, calls, reply, says, toolUse } from '../../test-support/agents/script.js'
 import {
   answering,
@@ -19,7 +19,8 @@ import {
   settle,
   throws,
 } from '../../test-support/agents/stage.js'
-import { belay, differs, INTERRUPT_EVENTS, kinds, only, same } from '../../test-support/strands.js'
+import { seeded, spread } from '../../test-support/random.js'
+import { differs, INTERRUPT_EVENTS, kinds, only, same } from '../../test-support/strands/scenarios.js'
 
 const hitl = (sdk, config) => new (sdk === belay ? belayHitl : strandsHitl).HumanInTheLoop(config)
 const asks = (_stage, _input, { interrupt }) => `got ${JSON.stringify(interrupt({ name: 'q', reason: { n: 1 } }))}`
@@ -320,7 +321,7 @@ describe('approvals fail closed', () => {
   test('whatever throws and wherever the consumer leaves, only approved calls run, once each', async () => {
     let [stops, runs] = [0, 0]
     for (let seed = 1; seed <= 500; seed++) {
-      const { pick, below, some } = randomness(seed)
+      const { pick, below, some } = seeded(spread(seed))
       let ids = 0
       const call = () => toolUse(pick(['a', 'slow']), `id${++ids}`)
       const by = pick(['hooks', 'consumer'])

@@ -8,9 +8,10 @@ import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js'
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { ListToolsRequestSchema, UrlElicitationRequiredError } from '@modelcontextprotocol/sdk/types.js'
 import { McpClient, tool } from 'belay-agents'
+import { warnings } from '../../test-support/logs.js'
 import { createMcpServer, says, startMcpServer } from '../../test-support/mcp-server.js'
 import { STUB_URL } from '../../test-support/providers/protocols.js'
-import { agentWith, inMemory, namesIn, never, ORDER, stage, stageFor, warnings } from './stage.js'
+import { agentWith, inMemory, namesIn, never, ORDER, stage, stageFor } from './stage.js'
 
 describe('options', () => {
   const transport = new InMemoryTransport()
@@ -103,7 +104,7 @@ describe('tools', () => {
       nextCursor: `${cursor}a`,
     }))
     assert.equal((await (await inMemory(server)).listTools()).length, 200)
-    assert.match(warnings.join('\n'), /first 200 pages/)
+    assert.match(warnings().join('\n'), /first 200 pages/)
     assert.deepEqual(await (await inMemory(new McpServer({ name: 'bare', version: '1' }))).listTools(), [])
   })
 
@@ -187,7 +188,7 @@ function brokenSetUps(sdkVersion) {
     await server.stop()
     await agent.initialize()
     assert.deepEqual([client.connectionState, namesIn(agent)], ['failed', []])
-    assert.match(warnings.join('\n'), /could not be reached.*continueOnError/)
+    assert.match(warnings().join('\n'), /could not be reached.*continueOnError/)
     await assert.rejects(call(), /connect\(true\)/)
     await server.start()
     await client.connect(true)

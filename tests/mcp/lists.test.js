@@ -2,8 +2,9 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, tool } from 'belay-agents'
+import { warnings } from '../../test-support/logs.js'
 import { createMcpServer, says } from '../../test-support/mcp-server.js'
-import { agentWith, inMemory, namesIn, ORDER, orderingModel, PAIRS, stageFor, warnings } from './stage.js'
+import { agentWith, inMemory, namesIn, ORDER, orderingModel, PAIRS, stageFor } from './stage.js'
 
 const listed = (...names) => names.map((name) => ({ name, inputSchema: { type: 'object' } }))
 const echoing = (names) => Object.fromEntries(names.map((name) => [name, { run: () => says(name) }]))
@@ -62,7 +63,7 @@ for (const [title, pair] of Object.entries(PAIRS)) {
           ['Either.', union],
         ],
       )
-      assert.match(warnings.join('\n'), /"text" is no object.*has no name/s)
+      assert.match(warnings().join('\n'), /"text" is no object.*has no name/s)
     })
   })
 }
@@ -97,7 +98,7 @@ test("the app's tools, its plugins' and an earlier server's keep their names", a
   assert.deepEqual(namesIn(agent), ['pay', 'look-up', 'search', 'order', 'ship'])
   assert.equal(mine.length, 3)
   for (const name of ['pay', 'look_up', 'search', 'ship']) {
-    assert.match(warnings.join('\n'), new RegExp(`"${name}" was left out.*"prefix"`))
+    assert.match(warnings().join('\n'), new RegExp(`"${name}" was left out.*"prefix"`))
   }
 })
 

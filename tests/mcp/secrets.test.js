@@ -4,8 +4,9 @@ import { describe, test } from 'node:test'
 import { inspect } from 'node:util'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { Agent, McpClient } from 'belay-agents'
+import { logs, warnings } from '../../test-support/logs.js'
 import { says } from '../../test-support/mcp-server.js'
-import { orderingModel, PAIRS, stage, stageFor, warnings } from './stage.js'
+import { orderingModel, PAIRS, stage, stageFor } from './stage.js'
 
 const headers = { Authorization: 'Bearer dummy-token', 'X-Api-Key': 'dummy-header' }
 const query = '?api_key=dummy-query'
@@ -35,10 +36,10 @@ const TOOLS = {
 /** All that a run shows to the page, the model, a storage and the log. */
 async function traces(client) {
   const [bodies, events] = [[], []]
-  warnings.length = 0
+  logs.length = 0
   const agent = new Agent({ model: await orderingModel(bodies), tools: [client] })
   for await (const { event, result } of agent.stream('Go')) events.push(event, result?.error)
-  return [bodies, events, agent.messages, warnings]
+  return [bodies, events, agent.messages, warnings()]
 }
 
 for (const [title, pair] of Object.entries(PAIRS)) {

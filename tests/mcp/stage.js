@@ -1,11 +1,9 @@
 // What the tests of McpClient in Node share.
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js'
-import { Agent, configureLogging, McpClient } from 'belay-agents'
+import { Agent, McpClient } from 'belay-agents'
+import '../../test-support/logs.js'
 import { says, startMcpServer } from '../../test-support/mcp-server.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
-
-export const warnings = []
-configureLogging({ debug() {}, info() {}, warn: (line) => warnings.push(line), error() {} })
 
 export const ORDER = { order: { run: () => says('Ordered') } }
 export const never = () => new Promise(() => {})

@@ -2,16 +2,15 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js'
-import * as strands from '@strands-agents/sdk'
 import * as belay from 'belay-agents'
+import { loggerOf } from '../../test-support/logs.js'
 import { createMcpServer, says } from '../../test-support/mcp-server.js'
+import { onBoth, strands } from '../../test-support/strands/compare.js'
 
 const plain = (value) => JSON.parse(JSON.stringify(value))
 const resource = (fields) => ({ type: 'resource', resource: { uri: 'file:///a', ...fields } })
 const logs = []
-const logger = Object.fromEntries(
-  ['debug', 'info', 'warn', 'error'].map((level) => [level, (line) => logs.push([level, line])]),
-)
+const logger = loggerOf((level, line) => logs.push([level, line]))
 for (const sdk of [belay, strands]) sdk.configureLogging(logger)
 
 const createTools = () => ({
@@ -23,19 +22,18 @@ const createTools = () => ({
 })
 
 /** What `use` makes of each SDK's client: Belay's first. */
-async function inBoth(options, use) {
-  const seen = []
-  for (const sdk of [belay, strands]) {
+function inBoth(options, use) {
+  return onBoth(async (sdk) => {
     const tools = createTools()
     const server = createMcpServer(tools)
     const [transport, serversEnd] = InMemoryTransport.createLinkedPair()
     await server.connect(serversEnd)
     const client = new sdk.McpClient({ transport, ...options })
     logs.length = 0
-    seen.push(plain(await use({ sdk, client, server, tools })))
+    const seen = plain(await use({ sdk, client, server, tools }))
     await client.disconnect()
-  }
-  return seen
+    return seen
+  })
 }
 
 const agree = async (options, use) => assert.deepEqual(...(await inBoth(options, use)))

@@ -14,9 +14,10 @@ import {
   toolSpecs,
   user,
 } from '../../test-support/providers/conversations.js'
-import { recordedFrames, testAgainstStrands, videoNote } from '../../test-support/providers/harness.js'
+import { recordedFrames } from '../../test-support/providers/harness.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 import { needsRecordings } from '../../test-support/providers/recordings.js'
+import { testAgainstStrands, videoNote } from '../../test-support/strands/providers.js'
 
 const { anthropic } = PROTOCOLS
 const { wire } = anthropic

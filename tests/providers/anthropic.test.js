@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { beforeEach, test } from 'node:test'
 import { Agent, Message, SlidingWindowConversationManager, tool } from 'belay-agents'
 import { AnthropicModel } from 'belay-agents/models/anthropic'
+import { logs, warnings } from '../../test-support/logs.js'
 import {
   block,
   message,
@@ -12,7 +13,7 @@ import {
   text,
 } from '../../test-support/providers/anthropic-fixtures.js'
 import { toolSpecs, user, VIDEO } from '../../test-support/providers/conversations.js'
-import { call, drain, logs, plain, stubFetch, testRecordings, warnings } from '../../test-support/providers/harness.js'
+import { call, drain, plain, stubFetch, testRecordings } from '../../test-support/providers/harness.js'
 import { DUMMY_KEY, PROTOCOLS, STUB_URL } from '../../test-support/providers/protocols.js'
 
 const { anthropic } = PROTOCOLS
@@ -25,9 +26,11 @@ beforeEach(() => {
 const kinds = (content) => content.map((block) => Object.keys(block)[0])
 const counts = ({ inputTokens, outputTokens, totalTokens }) => [inputTokens, outputTokens, totalTokens]
 
+const TEXT = (event) => event.delta?.text
+
 testRecordings(anthropic, {
-  'anthropic-text'({ content, stopReason, usage }) {
-    assert.match(content[0].text, /^Hello! I'm doing well.*help you with\?$/)
+  'anthropic-text'({ content, stopReason, usage }, recorded) {
+    assert.equal(content[0].text, recorded(TEXT))
     assert.deepEqual([stopReason, counts(usage)], ['endTurn', [12, 30, 42]])
   },
   'anthropic-json-tool.2'({ content, stopReason }) {
@@ -40,10 +43,9 @@ testRecordings(anthropic, {
   'anthropic-tool-no-args'({ content }) {
     assert.deepEqual([content[1].toolUse.name, content[1].toolUse.input], ['updateIssueList', {}])
   },
-  'anthropic-clear-thinking.1'({ content: [{ reasoning }, answer] }) {
-    assert.match(reasoning.text, /^The previous result.*by 5\.\n\n925 ÷ 5 = 185$/)
-    assert.match(reasoning.signature, /^EvQBCkYI/)
-    assert.equal(answer.text, '925 ÷ 5 = 185')
+  'anthropic-clear-thinking.1'({ content: [{ reasoning }, answer] }, recorded) {
+    const [text, signature] = [recorded(({ delta }) => delta?.thinking), recorded(({ delta }) => delta?.signature)]
+    assert.deepEqual([reasoning.text, reasoning.signature, answer.text], [text, signature, recorded(TEXT)])
   },
   'anthropic-mcp.1'({ content, stopReason, usage, message }) {
     assert.deepEqual([kinds(content), stopReason, counts(usage)], [['text'], 'endTurn', [1250, 83, 1333]])

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Message, ModelError } from 'belay-agents'
 import { BedrockModel } from 'belay-agents/models/bedrock'
+import { logs, warnings } from '../../test-support/logs.js'
 import { toolSpecs, user } from '../../test-support/providers/conversations.js'
-import { call, drain, logs, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { call, drain, stubFetch } from '../../test-support/providers/harness.js'
 import { DUMMY_KEY, PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const { bedrock } = PROTOCOLS

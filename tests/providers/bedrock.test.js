@@ -13,25 +13,23 @@ import {
   toolUse,
   user,
 } from '../../test-support/providers/conversations.js'
-import {
-  assertCutsFail,
-  assertSplitsAgree,
-  call,
-  testAgainstStrands,
-  testRecordings,
-} from '../../test-support/providers/harness.js'
+import { assertCutsFail, assertSplitsAgree, call, testRecordings } from '../../test-support/providers/harness.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
+import { testAgainstStrands } from '../../test-support/strands/providers.js'
 
 const { bedrock } = PROTOCOLS
 const { event } = bedrock.wire
 
 const calls = (content) => content.flatMap(({ toolUse }) => (toolUse ? [[toolUse.name, toolUse.input]] : []))
 
+const TEXT = (event) => event.contentBlockDelta?.delta.text
+const reasoned = (part) => (event) => event.contentBlockDelta?.delta.reasoningContent?.[part]
+
 testRecordings(bedrock, {
-  'amazon-bedrock-reasoning'({ content: [{ reasoning }, { text }], message, stopReason, usage }) {
-    assert.match(reasoning.text, /^Let me count the r's in "strawberry":\n\ns-t-r.*3 r's\.$/s)
-    assert.match(reasoning.signature, /^Ep0CCkgICxAB/)
-    assert.equal(text, 'There are **3** r\'s in "strawberry":\n\n1. st**r**awbe**r****r**y')
+  'amazon-bedrock-reasoning'({ content: [{ reasoning }, { text }], message, stopReason, usage }, recorded) {
+    assert.equal(reasoning.text, recorded(reasoned('text')))
+    assert.equal(reasoning.signature, recorded(reasoned('signature')))
+    assert.equal(text, recorded(TEXT))
     assert.equal(stopReason, 'endTurn')
     assert.deepEqual(usage, { inputTokens: 51, outputTokens: 94, totalTokens: 145 })
     assert.equal(message.metadata.custom.belay.provider, 'bedrock')
@@ -40,14 +38,11 @@ testRecordings(bedrock, {
     assert.deepEqual(content, [toolUse('tool-use-id', 'test-tool', { value: 'Sparkle Day' })])
     assert.deepEqual([stopReason, usage.totalTokens], ['toolUse', 170])
   },
-  'amazon-bedrock-tool-no-args'({ content }) {
-    assert.deepEqual(content, [
-      { text: "I'll update the issue list for you." },
-      toolUse('tool-use-id', 'updateIssueList'),
-    ])
+  'amazon-bedrock-tool-no-args'({ content }, recorded) {
+    assert.deepEqual(content, [{ text: recorded(TEXT) }, toolUse('tool-use-id', 'updateIssueList')])
   },
-  'amazon-bedrock-json-tool-text-then-weather-then-json.1'({ content }) {
-    assert.equal(content[0].text, '2 + 2 equals 4. Now let me check the weather for you.')
+  'amazon-bedrock-json-tool-text-then-weather-then-json.1'({ content }, recorded) {
+    assert.equal(content[0].text, recorded(TEXT))
     assert.deepEqual(calls(content), [
       ['weather', { location: 'San Francisco' }],
       ['weather', { location: 'London' }],

@@ -1,7 +1,6 @@
 // The form in which each provider is sent each kind of content, and what its model is told of the rest.
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
-import * as strands from '@strands-agents/sdk'
 import { Agent, DocumentBlock, Message, tool } from 'belay-agents'
 import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
 import {
@@ -15,6 +14,7 @@ import {
 } from '../../test-support/providers/conversations.js'
 import { call, plain, stubFetch } from '../../test-support/providers/harness.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
+import { strands } from '../../test-support/strands/compare.js'
 
 const { anthropic, bedrock, chat, google, responses } = PROTOCOLS
 const ALL = [anthropic, bedrock, chat, google, responses, ...Object.values(AI_SDK)]

@@ -16,21 +16,27 @@ const usageOf = (inputTokens, outputTokens, reasoningTokens) => ({
 const callsIn = (content) =>
   content.flatMap(({ toolUse }) => (toolUse ? [[toolUse.name, toolUse.input, 'reasoningSignature' in toolUse]] : []))
 
+const textOf =
+  (isThought) =>
+  ({ candidates }) =>
+    candidates[0].content.parts.flatMap(({ text, thought = false }) => (text && thought === isThought ? text : []))
+const [TEXT, THOUGHT] = [textOf(false), textOf(true)]
+
 testRecordings(google, {
-  'google-text'({ content, stopReason, usage }) {
-    assert.deepEqual(content, [{ text: 'There are **3** "r"s in strawberry.\n\nst**r**awbe**rr**y' }])
+  'google-text'({ content, stopReason, usage }, recorded) {
+    assert.deepEqual(content, [{ text: recorded(TEXT) }])
     assert.deepEqual([stopReason, usage], ['endTurn', usageOf(9, 208, 185)])
   },
-  'google-reasoning'({ content, stopReason, usage }) {
-    const text = 'There are **3** "r"s in strawberry.\n\nHere is the breakdown: st**r**awbe**rr**y.'
+  'google-reasoning'({ content, stopReason, usage }, recorded) {
+    const text = recorded(TEXT)
     assert.deepEqual([content, stopReason, usage], [[{ text }], 'endTurn', usageOf(9, 285, 256)])
   },
   'google-tool-call'({ content, stopReason, usage }) {
     assert.deepEqual(callsIn(content), [['weather', { location: 'San Francisco' }, true]])
     assert.deepEqual([content.length, stopReason, usage], [1, 'toolUse', usageOf(29, 60, 45)])
   },
-  'google-stream-no-args-tool-call'({ content, stopReason, usage }) {
-    assert.match(content[0].reasoning.text, /^\*\*Processing User Requests/)
+  'google-stream-no-args-tool-call'({ content, stopReason, usage }, recorded) {
+    assert.equal(content[0].reasoning.text, recorded(THOUGHT))
     const screens = ['A', 'B', 'C'].map((id) => ['read_screen', { id }, false])
     assert.deepEqual(callsIn(content), [['read_theme', {}, true], ...screens])
     assert.equal(new Set(content.slice(1).map(({ toolUse }) => toolUse.toolUseId)).size, 4)

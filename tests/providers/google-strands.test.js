@@ -1,8 +1,8 @@
 // Strands is the oracle for what is sent to Gemini, and for what is made of its replies.
 import assert from 'node:assert/strict'
 import { CONVERSATIONS, toolSpecs } from '../../test-support/providers/conversations.js'
-import { testAgainstStrands } from '../../test-support/providers/harness.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
+import { testAgainstStrands } from '../../test-support/strands/providers.js'
 
 const { google } = PROTOCOLS
 const { wire } = google

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, Message, tool } from 'belay-agents'
 import { GoogleModel } from 'belay-agents/models/google'
+import { logs, warnings } from '../../test-support/logs.js'
 import { HELLO, toolSpecs } from '../../test-support/providers/conversations.js'
-import { call, drain, logs, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { call, drain, stubFetch } from '../../test-support/providers/harness.js'
 import { DUMMY_KEY, PROTOCOLS, refusalResponse, STUB_URL } from '../../test-support/providers/protocols.js'
 
 const { google } = PROTOCOLS

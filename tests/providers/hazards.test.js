@@ -12,11 +12,13 @@ import {
   NullConversationManager,
   tool,
 } from 'belay-agents'
+import { logs, warnings } from '../../test-support/logs.js'
 import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
 import { assistant, toolResult, toolUse, user } from '../../test-support/providers/conversations.js'
-import { logs, plain, SDKS, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { plain, stubFetch } from '../../test-support/providers/harness.js'
 import { DUMMY_KEY, ERROR_NAMES, PROTOCOLS, refusalResponse, STUB_URL } from '../../test-support/providers/protocols.js'
 import { holdAfter, inTurn, send, startServer } from '../../test-support/server.js'
+import { strands } from '../../test-support/strands/compare.js'
 
 const REASONING = { text: 'A private thought', signature: 'c2lnbmVkIGJ5IHRoZSBtb2RlbA==' }
 const CALLS = [{ name: 'weather', input: { city: 'Oslo' } }, { name: 'clock' }]
@@ -224,7 +226,7 @@ for (const protocol of new Set([...Object.values(PROTOCOLS), ...Object.values(AI
         const first = await stage(protocol, [work, wire.reply({ reasoning: REASONING, deltas: ['Done.'] })])
         await first.agent.invoke('Go')
         const stored = JSON.stringify(first.agent.messages)
-        const throughStrands = JSON.parse(stored).map((data) => SDKS.strands.Message.fromJSON(data).clone())
+        const throughStrands = JSON.parse(stored).map((data) => strands.Message.fromJSON(data).clone())
         const bodies = []
         for (const messages of [first.agent.messages, JSON.parse(stored), plain(throughStrands)]) {
           const { agent, sent, requests } = await stage(next, [next.wire.textReply('Yes.')], {

@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, tool } from 'belay-agents'
+import { warnings } from '../../test-support/logs.js'
 import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
 import { HELLO, toolSpecs } from '../../test-support/providers/conversations.js'
-import { call, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { call, stubFetch } from '../../test-support/providers/harness.js'
 import { PROTOCOLS, wrapping } from '../../test-support/providers/protocols.js'
 
 const { anthropic, bedrock, chat, google, responses } = PROTOCOLS

@@ -2,14 +2,9 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CONVERSATIONS, toolSpecs, toolUse, user } from '../../test-support/providers/conversations.js'
-import {
-  call,
-  testAgainstStrands,
-  testRecordings,
-  userTextAsString,
-  videoNote,
-} from '../../test-support/providers/harness.js'
+import { call, testRecordings } from '../../test-support/providers/harness.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
+import { testAgainstStrands, userTextAsString, videoNote } from '../../test-support/strands/providers.js'
 
 const { chat } = PROTOCOLS
 const { wire } = chat
@@ -18,15 +13,18 @@ const IN_SF = { location: 'San Francisco' }
 const gives = (content, stopReason, totalTokens) => (seen) =>
   assert.deepEqual([seen.content, seen.stopReason, seen.usage?.totalTokens], [content, stopReason, totalTokens])
 
+const deltaOf = (event) => event.choices[0]?.delta ?? {}
+const TEXT = (event) => deltaOf(event).content
+
 testRecordings(chat, {
   'alibaba-tool-call': gives([toolUse('call_eee11723464a4b9eb8cee71d', 'weather', IN_SF)], 'toolUse', 317),
-  'anthropic-fallback-tool-call.sse': gives(
-    [{ text: 'Reading it.' }, toolUse('toolu_sanitized', 'read_file', { path: 'a.txt' })],
-    'toolUse',
-  ),
-  'azure-model-router.1': gives([{ text: 'Capital of Denmark.' }], 'endTurn', 93),
-  'deepseek-tool-call'({ content: [thought, { toolUse }], usage }) {
-    assert.match(thought.reasoning.text, /^The user is asking .* "San Francisco"\.$/)
+  'anthropic-fallback-tool-call.sse'(seen, recorded) {
+    gives([{ text: recorded(TEXT) }, toolUse('toolu_sanitized', 'read_file', { path: 'a.txt' })], 'toolUse')(seen)
+  },
+  'azure-model-router.1': (seen, recorded) => gives([{ text: recorded(TEXT) }], 'endTurn', 93)(seen),
+  'deepseek-tool-call'({ content: [thought, { toolUse }], usage }, recorded) {
+    const text = recorded((event) => deltaOf(event).reasoning_content)
+    assert.equal(thought.reasoning.text, text)
     assert.deepEqual([toolUse.name, toolUse.input], ['weather', IN_SF])
     assert.deepEqual(usage, {
       inputTokens: 339,
@@ -37,11 +35,11 @@ testRecordings(chat, {
     })
   },
   'groq-tool-call': gives([toolUse('tk85n1k4m', 'weather')], 'toolUse', 225),
-  'mistral-reasoning': gives(
-    [{ reasoning: { text: 'The user is asking for 2+2. This is basic arithmetic. 2+2=4.' } }, { text: '2 + 2 = 4' }],
-    'endTurn',
-    56,
-  ),
+  'mistral-reasoning'(seen, recorded) {
+    const thought = recorded((event) => TEXT(event)?.[0]?.thinking?.[0].text)
+    const text = recorded((event) => TEXT(event)?.[0]?.text)
+    gives([{ reasoning: { text: thought } }, { text }], 'endTurn', 56)(seen)
+  },
   'mistral-tool-call': gives([toolUse('gSIMJiOkT', 'weather', IN_SF)], 'toolUse', 146),
 })
 

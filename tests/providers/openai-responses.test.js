@@ -2,15 +2,10 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CONVERSATIONS, toolResult, toolSpecs, toolUse, user } from '../../test-support/providers/conversations.js'
-import {
-  call,
-  recordedFrames,
-  testAgainstStrands,
-  testRecordings,
-  videoNote,
-} from '../../test-support/providers/harness.js'
+import { call, recordedFrames, testRecordings } from '../../test-support/providers/harness.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 import { needsRecordings, recordedEvents } from '../../test-support/providers/recordings.js'
+import { testAgainstStrands, videoNote } from '../../test-support/strands/providers.js'
 
 const { responses } = PROTOCOLS
 const { wire } = responses
@@ -20,17 +15,20 @@ const INVENTORY_CALL = 'call_VgDSZztLociNcutQZWkC2fmL'
 const gives = (content, stopReason) => (seen) =>
   assert.deepEqual([seen.content, seen.stopReason], [content, stopReason])
 
+const deltas = (kind) => (event) => event.type === `response.${kind}.delta` && event.delta
+const TEXT = deltas('output_text')
+
 testRecordings(responses, {
-  'azure-text.1': gives([{ text: 'Hello' }], 'endTurn'),
+  'azure-text.1': (seen, recorded) => gives([{ text: recorded(TEXT) }], 'endTurn')(seen),
   'azure-tool-call.1': gives([toolUse('call_H5DxLSFnsGhiROnUiDHmgyc8', 'weather', IN_SF)], 'toolUse'),
-  'github-copilot-id-rotation.1'({ content: [thought, answer, ...rest], usage }) {
-    assert.deepEqual([thought, rest], [{ reasoning: { text: '**Counting character occurrences**' } }, []])
-    assert.match(answer.text, /^There are \*\*3\*\* letter/)
+  'github-copilot-id-rotation.1'({ content: [thought, answer, ...rest], usage }, recorded) {
+    assert.deepEqual([thought, rest], [{ reasoning: { text: recorded(deltas('reasoning_summary_text')) } }, []])
+    assert.equal(answer.text, recorded(TEXT))
     assert.deepEqual([usage.inputTokens, usage.outputTokens], [19, 105])
   },
-  'lmstudio-tool-call.1'({ content: [thought, answer, ...calls] }) {
-    assert.match(thought.reasoning.text, /^The user is asking for the weather/)
-    assert.match(answer.text, /^I'll get the current weather/)
+  'lmstudio-tool-call.1'({ content: [thought, answer, ...calls] }, recorded) {
+    assert.equal(thought.reasoning.text, recorded(deltas('reasoning_text')))
+    assert.equal(answer.text, recorded(TEXT))
     assert.deepEqual(calls, [toolUse('call_2025306790300011', 'weather', IN_SF)])
   },
   'openai-error.1'({ error }) {

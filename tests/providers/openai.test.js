@@ -2,8 +2,9 @@
 import assert from 'node:assert/strict'
 import { beforeEach, test } from 'node:test'
 import { OpenAIModel } from 'belay-agents/models/openai'
+import { logs, warnings } from '../../test-support/logs.js'
 import { HELLO } from '../../test-support/providers/conversations.js'
-import { call, drain, logs, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { call, drain, stubFetch } from '../../test-support/providers/harness.js'
 import { DUMMY_KEY, PROTOCOLS, STUB_URL } from '../../test-support/providers/protocols.js'
 
 const { chat, responses } = PROTOCOLS

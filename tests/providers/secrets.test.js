@@ -3,8 +3,9 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { inspect } from 'node:util'
 import { Agent, Model, ModelError } from 'belay-agents'
+import { logs } from '../../test-support/logs.js'
 import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
-import { logs, stubFetch } from '../../test-support/providers/harness.js'
+import { stubFetch } from '../../test-support/providers/harness.js'
 import { DUMMY_KEY, PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 const ALL = new Set([...Object.values(PROTOCOLS), ...Object.values(AI_SDK)])

@@ -2,7 +2,7 @@
 import { describe } from 'node:test'
 import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
 import { CONVERSATIONS } from '../../test-support/providers/conversations.js'
-import { testAgainstStrands } from '../../test-support/providers/harness.js'
+import { testAgainstStrands } from '../../test-support/strands/providers.js'
 
 const { bedrockV3, chatV3 } = AI_SDK
 const CALLS = [{ name: 'weather', input: { city: 'Oslo' } }, { name: 'clock' }]

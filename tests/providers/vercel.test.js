@@ -5,9 +5,10 @@ import { createOpenAI } from '@ai-sdk/openai'
 import { APICallError } from 'ai'
 import { Agent, Message } from 'belay-agents'
 import { VercelModel } from 'belay-agents/models/vercel'
+import { logs, warnings } from '../../test-support/logs.js'
 import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
 import { assistant, CONVERSATIONS, HELLO, leftOut, user } from '../../test-support/providers/conversations.js'
-import { bytesOf, call, drain, logs, plain, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { bytesOf, call, drain, plain, stubFetch } from '../../test-support/providers/harness.js'
 import { PROTOCOLS, refusalResponse, STUB_URL } from '../../test-support/providers/protocols.js'
 
 const finish = (unified = 'stop', raw = unified) => ({ type: 'finish', finishReason: { unified, raw }, usage: {} })

@@ -3,8 +3,9 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { Agent, ImageBlock, ModelStreamUpdateEvent, TextBlock } from 'belay-agents'
 import { VercelModel } from 'belay-agents/models/vercel'
+import { logs, warnings } from '../../test-support/logs.js'
 import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
-import { call, logs, stubFetch, warnings } from '../../test-support/providers/harness.js'
+import { call, stubFetch } from '../../test-support/providers/harness.js'
 import { DUMMY_KEY, PROTOCOLS, refusalResponse, STUB_URL } from '../../test-support/providers/protocols.js'
 
 const NATIVE = Object.values(PROTOCOLS).filter(({ wraps }) => !wraps)

@@ -3,9 +3,9 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Agent, SessionManager, tool } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { seeded } from '../../test-support/agents/agents.js'
 import { plain } from '../../test-support/providers/harness.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
+import { seeded } from '../../test-support/random.js'
 import { image, mark, pdf, refusing, startPickyServer } from './picky-server.js'
 
 const SEEDS = Number(process.env.BELAY_SEEDS ?? 12)
@@ -34,7 +34,7 @@ const SCHEMAS = [
 ]
 
 async function play(t, protocol, seed) {
-  const pick = seeded(seed)
+  const { pick } = seeded(seed)
   const server = await startPickyServer(t, protocol)
   const innocent = []
   let made = 0

@@ -9,8 +9,8 @@ import {
   SummarizingConversationManager,
 } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
+import { warnings } from '../../test-support/logs.js'
 import { assistant, user } from '../../test-support/providers/conversations.js'
-import { warnings } from '../../test-support/providers/harness.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 import { assertAnswered, startPickyServer } from './picky-server.js'
 

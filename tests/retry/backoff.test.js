@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { agree, belay } from '../../test-support/agents/agents.js'
+import * as belay from 'belay-agents'
+import { agree } from '../../test-support/strands/compare.js'
 
 const { ConstantBackoff, LinearBackoff, ExponentialBackoff } = belay
 

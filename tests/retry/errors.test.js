@@ -1,6 +1,8 @@
+// biome-ignore-all lint/performance/noDynamicNamespaceImportAccess: classes are listed by name, and nothing is bundled
+
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { belay } from '../../test-support/agents/agents.js'
+import * as belay from 'belay-agents'
 import { messageStart } from '../../test-support/agents/script.js'
 import { fakeTime, invokeOn } from '../../test-support/retry.js'
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { boom, calls, messageStart, says, text } from '../../test-support/agents/script.js'
 import { first, quickRetry, sets, settle, throws } from '../../test-support/agents/stage.js'
-import { same } from '../../test-support/strands.js'
+import { same } from '../../test-support/strands/scenarios.js'
 
 const throttles = (sdk, count) => Array.from({ length: count }, (_, i) => [boom(sdk.ModelThrottledError, ` ${i + 1}`)])
 

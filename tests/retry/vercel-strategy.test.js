@@ -7,10 +7,10 @@ import * as ai from 'ai'
 import { Agent, ModelNetworkError, ModelServerError, RetryError, VercelRetryStrategy } from 'belay-agents'
 import { OpenAIModel } from 'belay-agents/models/openai'
 import { VercelModel } from 'belay-agents/models/vercel'
-import { seeded } from '../../test-support/agents/agents.js'
 import { calls } from '../../test-support/agents/script.js'
 import * as chat from '../../test-support/providers/chat-wire.js'
 import { DUMMY_KEY, STUB_URL } from '../../test-support/providers/protocols.js'
+import { seeded } from '../../test-support/random.js'
 import { fakeTime, gaps, invokeOn, times } from '../../test-support/retry.js'
 
 const provider = (fetch) => createOpenAI({ apiKey: DUMMY_KEY, baseURL: STUB_URL, fetch }).chat('m')
@@ -114,7 +114,7 @@ test('a delay may be a date', async (t) => {
 
 test('random refusals go the same way', async (t) => {
   const run = fakeTime(t)
-  const pick = seeded(3)
+  const { pick } = seeded(3)
   const delays = [{}, {}, { 'retry-after': '1.5' }, { 'retry-after': '90' }, { 'retry-after-ms': '59999' }]
   const refusal = () => [pick([400, 404, 408, 409, 429, 429, 500, 502, 503]), pick(delays)]
   for (let round = 0; round < 40; round++) {

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { belay, warnings } from '../../test-support/agents/agents.js'
+import * as belay from 'belay-agents'
 import { calls, reply, says, toolUse } from '../../test-support/agents/script.js'
+import { logs, warnings } from '../../test-support/logs.js'
 import { fakeTime, modelOf } from '../../test-support/retry.js'
 
 const { Agent, ClassifierStrategy, ModelRouter, RoutingCandidate } = belay
@@ -10,7 +11,7 @@ const chooses = (index) =>
   reply('toolUse', toolUse('strands_structured_output', 'id', JSON.stringify({ selectedCandidateIndex: index })))
 
 function setUp(verdicts, options, config) {
-  warnings.length = 0
+  logs.length = 0
   const judge = modelOf('judge', verdicts)
   const candidates = [
     new RoutingCandidate({ model: modelOf('small'), name: 'cheap', description: 'For chat.' }),
@@ -55,14 +56,14 @@ test('a wrong index or a plain reply gets one more try', async () => {
   for (const mistake of [chooses(2), chooses('1'), says('The large one.')]) {
     assert.equal(String(await setUp([mistake, chooses(1)]).agent.invoke('hi')), 'large')
     const { judge, agent } = setUp(Array(9).fill(mistake))
-    assert.deepEqual([String(await agent.invoke('hi')), judge.calls.length, warnings.length], ['small', 2, 1])
+    assert.deepEqual([String(await agent.invoke('hi')), judge.calls.length, warnings().length], ['small', 2, 1])
   }
 })
 
 test('a classifier that fails is not retried, and the warning says why', async () => {
   const { judge, agent } = setUp([new belay.ModelThrottledError('slow down')])
   assert.deepEqual([String(await agent.invoke('hi')), judge.calls.length], ['small', 1])
-  assert.match(warnings.join(), /slow down.*the classifier chose no candidate/)
+  assert.match(warnings().join(), /slow down.*the classifier chose no candidate/)
 })
 
 test('a slow classifier is aborted at timeoutMs', async (t) => {
@@ -71,13 +72,13 @@ test('a slow classifier is aborted at timeoutMs', async (t) => {
   assert.equal(String(await run(agent.invoke('hi'))), 'small')
   const [{ at, options }] = judge.calls
   assert.deepEqual([Date.now() - at, options.cancelSignal.aborted], [250, true])
-  assert.match(warnings.join(), /no answer within 250 ms/)
+  assert.match(warnings().join(), /no answer within 250 ms/)
 })
 
 test("a cancel aborts the classifier's call", async () => {
   const { judge, agent } = setUp([() => new Promise(() => agent.cancel())])
   const { stopReason } = await agent.invoke('hi')
-  assert.deepEqual([stopReason, judge.calls[0].options.cancelSignal.aborted, warnings], ['cancelled', true, []])
+  assert.deepEqual([stopReason, judge.calls[0].options.cancelSignal.aborted, warnings()], ['cancelled', true, []])
 })
 
 test('a single candidate needs no classifier', async () => {

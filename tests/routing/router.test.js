@@ -2,9 +2,10 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import * as belay from 'belay-agents'
 import { FallbackStrategy, ModelRouter, RoutingCandidate } from 'belay-agents/models/routing'
-import { belay, warnings } from '../../test-support/agents/agents.js'
 import { calls, messageStart, says, text } from '../../test-support/agents/script.js'
+import { logs, warnings } from '../../test-support/logs.js'
 import { fakeTime, modelOf, times, waitsOf } from '../../test-support/retry.js'
 
 const { Agent, ModelError, ModelServerError, ModelThrottledError, ModelRetryEvent, BeforeModelCallEvent } = belay
@@ -156,10 +157,10 @@ test('a bad opening choice fails the invocation by name, and the next one works'
 
 test('a strategy that throws after a failure is reported', async (t) => {
   const select = async ({ attempts }) => attempts[0]?.missing.field
-  warnings.length = 0
+  logs.length = 0
   const { error } = await route(t, [[new ModelError('no')]], { strategy: { select } })
   assert.equal(error.message, 'no')
-  assert.match(warnings.join(), /TypeError.*the routing strategy failed/)
+  assert.match(warnings().join(), /TypeError.*the routing strategy failed/)
 })
 
 test('agents that share a router and an invocationState go their own ways', async () => {

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { agree, seeded } from '../../test-support/agents/agents.js'
 import {
   boom,
   calls,
@@ -12,8 +11,10 @@ import {
   toolUse,
 } from '../../test-support/agents/script.js'
 import { cancels, first, quickRetry, sets, throws } from '../../test-support/agents/stage.js'
+import { seeded } from '../../test-support/random.js'
 import { modelOf, times } from '../../test-support/retry.js'
-import { assertSame, same } from '../../test-support/strands.js'
+import { agree } from '../../test-support/strands/compare.js'
+import { assertSame, same } from '../../test-support/strands/scenarios.js'
 
 const fails = (sdk, name = '') => [boom(sdk.ModelError, name)]
 const throttles = (sdk, count) => times(count, () => [boom(sdk.ModelThrottledError)])
@@ -179,7 +180,7 @@ test('random failures lead through the same candidates', async () => {
   const endings = new Set()
   for (let seed = 1; seed <= 30; seed++) {
     const { outcomes } = await assertSame((sdk) => {
-      const pick = seeded(seed * 7919)
+      const { pick } = seeded(seed * 7919)
       const step = () => pick([calls('a'), calls('a'), calls('a'), fails(sdk), ...throttles(sdk, 1)])
       const build = (model, spy) => {
         const [a, b, c, d] = ['A', 'B', 'C', 'D'].map((name) => model(name, ...times(pick([2, 6, 9]), step)))
@@ -199,7 +200,7 @@ test('random failures lead through the same candidates', async () => {
 
 test('FallbackStrategy orders any history of attempts in the same way', async () => {
   await agree((sdk) => {
-    const pick = seeded(4)
+    const { pick } = seeded(4)
     const { candidates } = new sdk.ModelRouter(times(4, (index) => modelOf(`m${index}`, [], sdk)))
     const attempt = () => ({ candidate: pick(candidates), ...pick([{}, { exception: boom() }, { exception: boom() }]) })
     const choose = async () => {

@@ -7,7 +7,7 @@ import { scope, type } from 'arktype'
 import { BeforeToolCallEvent } from 'belay-agents'
 import * as v from 'valibot'
 import { z } from 'zod'
-import { warnings } from '../../test-support/providers/harness.js'
+import { warnings } from '../../test-support/logs.js'
 import { DONE, MODELS, model, objectsIn, sentAs, stage, toolsIn, watch } from './support.js'
 
 const Shape = z.discriminatedUnion('kind', [

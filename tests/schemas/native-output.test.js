@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { MaxTokensError, ModelNetworkError } from 'belay-agents'
 import { z } from 'zod'
-import { warnings } from '../../test-support/providers/harness.js'
+import { warnings } from '../../test-support/logs.js'
 import { DONE, MODELS, model, stage, toolsIn, watch } from './support.js'
 
 const OUTPUT_TOOL = 'strands_structured_output'

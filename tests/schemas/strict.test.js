@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import Ajv from 'ajv/dist/2020.js'
 import { z } from 'zod'
-import { warnings } from '../../test-support/providers/harness.js'
+import { warnings } from '../../test-support/logs.js'
 import { DONE, MODELS, model, objectsIn, sentAs, stage, toolsIn, watch } from './support.js'
 
 const settings = { strictTools: true }

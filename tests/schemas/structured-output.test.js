@@ -4,11 +4,12 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { toStandardJsonSchema } from '@valibot/to-json-schema'
 import { type } from 'arktype'
+import * as belay from 'belay-agents'
 import * as v from 'valibot'
 import { z } from 'zod'
 import { boom, calls, reply, says, scriptedModel, toolUse } from '../../test-support/agents/script.js'
 import { answering, first, play } from '../../test-support/agents/stage.js'
-import { belay, differs, kinds, same } from '../../test-support/strands.js'
+import { differs, kinds, same } from '../../test-support/strands/scenarios.js'
 
 const OUTPUT = 'strands_structured_output'
 const gives = (input, ...others) => reply('toolUse', toolUse(OUTPUT, 'out', JSON.stringify(input)), ...others)

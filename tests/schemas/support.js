@@ -1,7 +1,8 @@
 // What the tests of schemas share: every kind of model, and what each was sent.
 import { Agent, tool } from 'belay-agents'
+import { logs } from '../../test-support/logs.js'
 import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
-import { logs, stubFetch } from '../../test-support/providers/harness.js'
+import { stubFetch } from '../../test-support/providers/harness.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
 /** Each row has `speaks`, the protocol on the wire, and `isOpenAi`. */

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
+import * as belay from 'belay-agents'
 import { SessionManager, StorageError } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { agentOf, belay, transcript } from '../../test-support/agents/agents.js'
+import { agentOf, transcript } from '../../test-support/agents/agents.js'
 import { contentsOf, LATEST, put, readJson, storageWith } from '../../test-support/storage.js'
 
 const GOOD = {

@@ -2,10 +2,12 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { InMemoryStorage as StrandsStorage } from '@strands-agents/sdk/storage'
+import * as belay from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { agentOf, agree, belay, plain, strands, toolOf, transcript } from '../../test-support/agents/agents.js'
+import { agentOf, plain, toolOf, transcript } from '../../test-support/agents/agents.js'
 import { boom, calls, messageStart, messageStop, says, text } from '../../test-support/agents/script.js'
 import { LATEST, readJson } from '../../test-support/storage.js'
+import { agree, strands } from '../../test-support/strands/compare.js'
 
 const newStorage = (sdk) => new (sdk === belay ? InMemoryStorage : StrandsStorage)()
 const mask = (value) => JSON.stringify(value).replace(/[\da-f]{8}-[\da-f]{4}-7[\da-f-]{21}/g, 'uuid7')

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { agentOf, agree, belay, toolOf } from '../../test-support/agents/agents.js'
+import * as belay from 'belay-agents'
+import { agentOf, toolOf } from '../../test-support/agents/agents.js'
 import { boom, calls, metadata, says } from '../../test-support/agents/script.js'
+import { agree } from '../../test-support/strands/compare.js'
 
 const TIMES = new Set(['duration', 'totalDuration', 'totalTime', 'averageTime'])
 const timeless = (value) => JSON.parse(JSON.stringify(value, (key, item) => (TIMES.has(key) ? typeof item : item)))

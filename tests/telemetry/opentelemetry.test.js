@@ -6,10 +6,12 @@ import { beforeEach, test } from 'node:test'
 import { context, ROOT_CONTEXT, SpanStatusCode } from '@opentelemetry/api'
 import { AggregationTemporality, MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics'
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base'
+import * as belay from 'belay-agents'
 import { getMeter, getTracer, setupMeter, setupTracer } from 'belay-agents/telemetry'
-import { agentOf, agree, belay, toolOf } from '../../test-support/agents/agents.js'
+import { agentOf, toolOf } from '../../test-support/agents/agents.js'
 import { boom, calls, messageStart, metadata, reply, text, toolUse } from '../../test-support/agents/script.js'
 import { quickRetry, throws } from '../../test-support/agents/stage.js'
+import { agree } from '../../test-support/strands/compare.js'
 
 class Reader extends MetricReader {
   async onShutdown() {}

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Agent, MaxTokensError, ModelStreamUpdateEvent, tool } from 'belay-agents'
 import { ScriptedModel } from 'belay-agents/testing'
-import { drain, logs, warnings } from '../../test-support/providers/harness.js'
+import { logs, warnings } from '../../test-support/logs.js'
+import { drain } from '../../test-support/providers/harness.js'
 
 const clock = () => tool({ name: 'clock', description: 'The time.', callback: () => 'Noon' })
 const answer = async (agent, prompt = 'Hi') => String(await agent.invoke(prompt))

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { boom, calls, reply, toolUse } from '../../test-support/agents/script.js'
 import { progress, settle, throws } from '../../test-support/agents/stage.js'
-import { same } from '../../test-support/strands.js'
+import { same } from '../../test-support/strands/scenarios.js'
 
 const exactOrder = { exactOrder: true }
 

@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import * as belay from 'belay-agents'
 import { z } from 'zod'
 import { describeMessage } from '../../test-support/agents/describe.js'
 import {
@@ -15,7 +16,8 @@ import {
   toolUse,
 } from '../../test-support/agents/script.js'
 import { answering, answers, play, settle } from '../../test-support/agents/stage.js'
-import { belay, differs, kinds, same, strands } from '../../test-support/strands.js'
+import { strands } from '../../test-support/strands/compare.js'
+import { differs, kinds, same } from '../../test-support/strands/scenarios.js'
 
 const ask = (id, input = 'go') => toolUse('child', id, JSON.stringify({ input }))
 const asksChild = (id = 'k1') => reply('toolUse', ask(id))

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import * as belay from 'belay-agents'
 import { z } from 'zod'
 import * as mini from 'zod/mini'
-import { agentOf, agree, belay, plain, toolOf, transcript } from '../../test-support/agents/agents.js'
+import { agentOf, plain, toolOf, transcript } from '../../test-support/agents/agents.js'
 import { calls } from '../../test-support/agents/script.js'
+import { agree } from '../../test-support/strands/compare.js'
 
 const { tool, FunctionTool } = belay
 const bytes = new Uint8Array([1, 2, 3])

@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { setImmediate as tick } from 'node:timers/promises'
+import * as belay from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
-import { agentOf, belay, toolOf, transcript } from '../../test-support/agents/agents.js'
+import { agentOf, toolOf, transcript } from '../../test-support/agents/agents.js'
 import { boom, calls, reply, text, toolUse } from '../../test-support/agents/script.js'
 
 const { AfterToolCallEvent, BeforeToolCallEvent, SessionManager, ToolResultEvent } = belay

@@ -4,19 +4,12 @@ import { test } from 'node:test'
 import { NullConversationManager } from 'belay-agents'
 import { randomFaults } from 'belay-agents/testing'
 import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
+import { seeded } from '../../test-support/random.js'
 import { countingTool, line, scripted } from './support.js'
 
-/** Gives a function that picks one of its arguments. */
-function chooser(seed) {
-  let state = seed
-  return (...options) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0
-    return options[Math.floor((state / 2 ** 32) * options.length)]
-  }
-}
-
 async function play(seed) {
-  const pick = chooser(seed)
+  const random = seeded(seed)
+  const pick = (...options) => random.pick(options)
   let count = 0
   const calls = () => ({ text: `Turn ${count++}`, toolCalls: [{ name: pick('read', 'pay') }, { name: 'pay' }] })
   const { agent, store } = scripted(() => pick(() => `Answer ${count++} in a few words`, calls)(), {

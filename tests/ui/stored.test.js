@@ -2,9 +2,10 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import * as belay from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { getAgentStore } from 'belay-agents/ui'
-import { agentOf, belay, toolOf, transcript } from '../../test-support/agents/agents.js'
+import { agentOf, toolOf, transcript } from '../../test-support/agents/agents.js'
 import { calls, says } from '../../test-support/agents/script.js'
 import { startMcpServer } from '../../test-support/mcp-server.js'
 import { copyOf, hang, hangIn, LATEST, put, readJson } from '../../test-support/storage.js'

@@ -2,14 +2,8 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import * as strands from '@strands-agents/sdk'
-import * as belay from 'belay-agents'
-import { play } from './agents/stage.js'
-
-export { belay, strands }
-
-const quiet = { debug() {}, info() {}, warn() {}, error() {} }
-for (const sdk of [strands, belay]) sdk.configureLogging(quiet)
+import { play } from '../agents/stage.js'
+import { onBoth } from './compare.js'
 
 const CALL_EVENT = /^(?:beforeToolCall|toolStreamUpdate|afterToolCall|toolResult) \W*(?:success\(|error\()?(\w+)/
 
@@ -30,7 +24,7 @@ function groupedByCall(lines) {
   return groups.flat()
 }
 
-/** Leaves out the two intended differences that would show in scenario after scenario. See differences.test.js.
+/** Leaves out the two intended differences that would show in scenario after scenario. See tests/agent/differences.test.js.
  * `without` lists patterns for more, which a scenario has to justify. */
 function comparable(played, { exactOrder, without = [] }) {
   const masked = without.reduce((text, pattern) => text.replace(pattern, ''), JSON.stringify(played))
@@ -49,8 +43,7 @@ function comparable(played, { exactOrder, without = [] }) {
 
 /** Plays a scenario on both SDKs, asserts that they agree, and returns Strands' record. */
 export async function assertSame(scenario, options = {}) {
-  const expected = comparable(await play(strands, scenario), options)
-  const actual = comparable(await play(belay, scenario), options)
+  const [actual, expected] = await onBoth(async (sdk) => comparable(await play(sdk, scenario), options))
   for (const [part, value] of Object.entries(expected)) assert.deepEqual({ [part]: actual[part] }, { [part]: value })
   return expected
 }
@@ -69,9 +62,9 @@ export function same(title, endings, scenario, options) {
 /** Declares an intended difference: `check` has to hold for Belay and to fail for Strands. */
 export function differs(title, scenario, check) {
   test(title, { timeout: 60_000 }, async () => {
-    check(await play(belay, scenario))
-    const record = await play(strands, scenario)
-    assert.throws(() => check(record), assert.AssertionError, 'Strands now does the same')
+    const [ours, theirs] = await onBoth((sdk) => play(sdk, scenario))
+    check(ours)
+    assert.throws(() => check(theirs), assert.AssertionError, 'Strands now does the same')
   })
 }
 
