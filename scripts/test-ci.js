@@ -20,7 +20,7 @@ const PROGRAMS = {
 }
 
 const { values, positionals } = parseArgs({ options: { install: { type: 'boolean' } }, allowPositionals: true })
-const files = testFiles('.ci.js', positionals)
+const files = testFiles(['ci'], positionals)
 
 ensureChromedriver(ensureChromium())
 ensureNpmPackages(join(root, 'tests/packaging/tools'))

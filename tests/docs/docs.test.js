@@ -8,7 +8,7 @@ import { typeErrors } from './snippets.js'
 
 const pagesIn = (folder) =>
   filesIn(join(root, folder)).flatMap((name) => (name.endsWith('.md') ? join(folder, name) : []))
-const names = ['README.md', ...pagesIn('docs'), ...pagesIn('examples')]
+const names = ['README.md', 'CONTRIBUTING.md', ...pagesIn('docs'), ...pagesIn('examples')]
 const pages = Object.fromEntries(names.map((name) => [name, readFileSync(join(root, name), 'utf8')]))
 
 /** The repository's files that a page links to. */

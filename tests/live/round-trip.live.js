@@ -2,7 +2,7 @@
 //
 //   BELAY_LIVE_PROTOCOL=anthropic BELAY_LIVE_URL=… BELAY_LIVE_KEY=… BELAY_LIVE_MODEL=… npm run test:live
 //
-// Only the URL is required. docs/testing.md has the values for each provider.
+// Only the URL is required. CONTRIBUTING.md has the values for each provider.
 import assert from 'node:assert/strict'
 import { after, before, test } from 'node:test'
 import { startBrowser } from '../../test-support/browser.js'

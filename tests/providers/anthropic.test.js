@@ -15,6 +15,7 @@ import {
 import { toolSpecs, user, VIDEO } from '../../test-support/providers/conversations.js'
 import { call, drain, plain, stubFetch, testRecordings } from '../../test-support/providers/harness.js'
 import { DUMMY_KEY, PROTOCOLS, STUB_URL } from '../../test-support/providers/protocols.js'
+import { onBoth } from '../../test-support/strands/compare.js'
 
 const { anthropic } = PROTOCOLS
 const { wire } = anthropic
@@ -157,15 +158,15 @@ const paused = message(PAUSED, { stop_reason: 'pause_turn' })
 const resumed = message([block(SEARCH_RESULT), text('It rains.')])
 
 test('a paused turn is carried on as Strands does, and comes out as one reply', async () => {
-  const run = async (sdk, library) => {
+  const run = async (library, sdk) => {
     const fetch = stubFetch(anthropic, paused, resumed)
     const { content, stopReason, usage } = await drain(await anthropic[sdk]({ fetch }), undefined, library)
     return { content, stopReason, usage, bodies: fetch.requests.map(({ json }) => json) }
   }
-  const ours = await run('belay')
+  const [ours, theirs] = await onBoth(run)
   assert.deepEqual(ours.content, [{ text: 'Searching.' }, { text: 'It rains.' }])
   assert.deepEqual(counts(ours.usage), [20, 10, 30])
-  assert.deepEqual(ours, await run('strands', await import('@strands-agents/sdk')))
+  assert.deepEqual(ours, theirs)
 })
 
 test('a turn that is paused for ever fails after ten continuations', async () => {
