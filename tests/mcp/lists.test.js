@@ -40,7 +40,7 @@ for (const [title, pair] of Object.entries(PAIRS)) {
         (await client.listTools()).map(({ name }) => name),
         ['a'],
       )
-      assert.match(warnings.join('\n'), /refused a later page/)
+      assert.match(warnings().join('\n'), /refused a later page/)
     })
 
     test('odd entries are mended or left out, and cost no other tool', async (t) => {
