@@ -8,7 +8,7 @@ import { entrySource, PROTOCOLS } from './apps.js'
 
 const BUDGET_KB = 213
 
-const kB = brotliCompressSync(await bundleWithEsbuild(entrySource('belay', PROTOCOLS))).length / 1000
+const kB = brotliCompressSync((await bundleWithEsbuild(entrySource('belay', PROTOCOLS))).code).length / 1000
 const verdict = `A five-provider app is ${kB.toFixed(1)} kB with brotli, and the budget is ${BUDGET_KB} kB.`
 if (kB > BUDGET_KB) fail(`${verdict} docs/performance.md says where the bytes go.`)
 console.log(verdict)

@@ -10,6 +10,7 @@ buildPackage({ wasm: !ts, optimize: !quick })
 
 if (!ts && !quick) {
   // Imported late, because it needs an npm package that the build may only just have installed.
-  const { printSize } = await import('./lib/size.js')
-  await printSize()
+  const { APPS, bundleWithEsbuild, printSizes } = await import('./lib/size.js')
+  const { code } = await bundleWithEsbuild(APPS['five protocols'])
+  printSizes('The download (`npm run size` says more)', { 'five protocols': code })
 }

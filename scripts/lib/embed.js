@@ -9,6 +9,8 @@ import { pack } from './wasm-text.js'
 export const RUST_FLAGS = [
   // Data lies above the stack. With half the usual one, each address in the code is a byte shorter.
   '-Clink-arg=-zstack-size=524288',
+  // These say which data and table slots each function uses.
+  '-Clink-arg=--emit-relocs',
   // A panic names its file, and that must not show where the package was built.
   `--remap-path-prefix=${process.env.RUSTUP_HOME || join(homedir(), '.rustup')}=`,
   `--remap-path-prefix=${process.env.CARGO_HOME || join(homedir(), '.cargo')}=`,
@@ -23,18 +25,19 @@ export const WASM_OPT_FLAGS = [
   '--low-memory-unused',
   '--zero-filled-memory',
   '--reorder-functions-by-name',
-  '--strip-producers',
-  '--strip-target-features',
+  // Keeps the functions' names, for the size report. They are not shipped.
+  '--debuginfo',
 ]
 
-/** The modules that carry the wasm, by file name. */
+/** The modules that carry the wasm, by file name, and the wasm's text. */
 export function embed(wasm) {
   const { text, unpacker } = pack(wasm)
-  return {
+  const modules = {
     // An object, since a minifier would move a plain string into the function that uses it, to be parsed a second time.
     'inline.js': `export const packed = { unpacker: '${assemble(unpacker).toString('base64')}', text: '${text}' }\n`,
     'inline.d.ts': 'export const packed: { unpacker: string; text: string }\n',
   }
+  return { modules, text }
 }
 
 function assemble(source) {

@@ -6,12 +6,18 @@ import { embed, RUST_FLAGS, WASM_OPT_FLAGS } from './embed.js'
 import { filesIn, makeIfStale, replaceFile } from './files.js'
 import { fail, root, run, succeeds } from './shell.js'
 import { ensureNpmPackages, ensureWasmToolchain } from './toolchain.js'
+import { readSections, withoutCustomSections, writeSections } from './wasm/binary.js'
+import { readModule } from './wasm/module.js'
 
 const WASM = 'belay_bg.wasm'
 const bindgenDir = join(root, 'target/bindgen')
 const generatedDir = join(root, 'target/generated')
 const compiledDir = join(root, 'target/compiled')
 const pkgDir = join(root, 'pkg')
+
+export const WASM_FILE = join(pkgDir, 'wasm', WASM)
+/** What the wasm holds, for the size report. */
+export const CONTENTS_FILE = join(root, 'target/contents.json')
 
 /** Installs what is missing, then builds. `wasm: false` reuses the last wasm; `optimize: false` skips wasm-opt. */
 export function buildPackage({ wasm = true, optimize = true } = {}) {
@@ -27,7 +33,8 @@ export function buildPackage({ wasm = true, optimize = true } = {}) {
 export function buildWasm({ optimize }) {
   ensureWasmToolchain()
   const bound = compileCrate()
-  const wasm = readFileSync(optimize ? optimizeWasm(bound) : bound)
+  const named = readFileSync(optimize ? optimizeWasm(bound) : bound)
+  const wasm = withoutCustomSections(named)
 
   rmSync(generatedDir, { recursive: true, force: true })
   const write = (name, content) => replaceFile(join(generatedDir, 'wasm', name), content)
@@ -35,7 +42,17 @@ export function buildWasm({ optimize }) {
   const glue = ['belay.js', 'belay.d.ts', ...filesIn(bindgenDir).filter((name) => name.startsWith('snippets'))]
   for (const name of glue) write(name, readFileSync(join(bindgenDir, name)))
   write(WASM, wasm)
-  for (const [name, content] of Object.entries(embed(wasm))) write(name, content)
+  const { modules, text } = embed(wasm)
+  for (const [name, content] of Object.entries(modules)) write(name, content)
+
+  const { functions, segments } = readModule(named)
+  const dataSize = segments.reduce((total, { bytes }) => total + bytes.length, 0)
+  const core = { name: 'core', text, dataSize, functions: functions.filter(({ body }) => body).map(outline) }
+  replaceFile(CONTENTS_FILE, JSON.stringify([core]))
+}
+
+function outline({ name = '', body }) {
+  return { name: name.replace(/::h[0-9a-f]{16}.*|\[[0-9a-f]+\]/g, ''), size: body.length }
 }
 
 function compileCrate() {
@@ -46,6 +63,9 @@ function compileCrate() {
     rmSync(bindgenDir, { recursive: true, force: true })
     const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', bindgenDir]
     run('wasm-pack', ['--log-level', 'warn', 'build', ...options], { CARGO_ENCODED_RUSTFLAGS: RUST_FLAGS.join('\x1f') })
+    // wasm-bindgen leaves the relocations in, though they no longer fit the code.
+    const sections = readSections(readFileSync(output))
+    replaceFile(output, writeSections(sections.filter(({ name = '' }) => !/^(linking$|reloc\.)/.test(name))))
   })
   return output
 }
