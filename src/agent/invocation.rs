@@ -2,7 +2,7 @@
 
 use std::slice::from_ref;
 
-use crate::conversation::{Message, Role};
+use crate::conversation::{Message, Role, provenance};
 
 use super::event::text_or;
 use super::limits::Spent;
@@ -99,6 +99,10 @@ async fn converse<H: Host>(host: &H, settings: &Settings, input: &Input<H::Value
                 add_messages(host, from_ref(&reply.message), Some(Step::End)).await?;
                 return Ok(Ending::new(&reply.stop_reason, reply.message));
             } else if !insistence.raise() {
+                // The record of a block is what keeps its cause out of later requests.
+                if provenance::is_block(&reply.stop_reason) {
+                    add_messages(host, from_ref(&reply.message), Some(Step::End)).await?;
+                }
                 return Err(host.new_dead_end(DeadEnd::NoOutput));
             }
         }

@@ -63,6 +63,8 @@ pub(super) async fn call_model<H: Host>(
         trials.take_if(|trials| trials.is_over());
         // A provider that has begun to answer has taken the request.
         if let Some((suspects, refusal)) = facts.suspects.zip(error).filter(|_| !retry && streamed != Streamed::Content)
+            // A passing fault does not end the search that it has cut short.
+            && (trials.is_none() || suspects["isLasting"].is_true())
             && !repairs.iter().any(|repair| repair == suspects["kind"].tag())
             && let Some(begun) = Trials::begin(&suspects, refusal)
         {

@@ -112,7 +112,8 @@ impl Assembler {
     pub fn finish(self) -> Result<Reply, Failure> {
         let cut = || Failure::truncated("The model's stream ended before the reply was complete.");
         let stop_reason = self.stop_reason.ok_or_else(cut)?;
-        let custom = provenance::custom_metadata(&self.origin, &Json::Object(self.invalid_input.into()));
+        let custom =
+            provenance::custom_metadata(&self.origin, &Json::Object(self.invalid_input.into()), stop_reason.escaped());
         let metadata = object! { "usage": self.reply.usage, "metrics": self.reply.metrics, "custom": custom };
         Ok(Reply { stop_reason, metadata: metadata.unless_empty(), ..self.reply })
     }

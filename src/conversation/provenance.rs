@@ -6,7 +6,8 @@
 //!
 //! `provider` and `model` say where the reply's reasoning came from, since only that source takes it back. `replay` is
 //! whatever else that provider wants returned. `invalidInput` maps the id of each tool call whose input was not JSON to
-//! the error for the model; being stored, it keeps the call from running after a resume too.
+//! the error for the model; being stored, it keeps the call from running after a resume too. `blocked` is
+//! `true` on a reply that the provider's filter stopped.
 
 use crate::json::{Json, Text};
 use crate::object;
@@ -19,9 +20,15 @@ pub fn origin(provider: &str, model: &str, replay: &Json) -> Json {
     object! { "provider": provider, "model": model, "replay": replay }
 }
 
+/// Whether a stop reason says that the provider's filter stopped the reply.
+pub fn is_block(stop_reason: &str) -> bool {
+    matches!(stop_reason, "contentFiltered" | "refusal")
+}
+
 /// The value of `metadata.custom`; absent if there is nothing to store.
-pub(super) fn custom_metadata(origin: &Json, invalid_input: &Json) -> Json {
-    let record = origin.with("invalidInput", &invalid_input.unless_empty());
+pub(super) fn custom_metadata(origin: &Json, invalid_input: &Json, stop_reason: &str) -> Json {
+    let blocked = (origin.is_present() && is_block(stop_reason)).then_some(true);
+    let record = origin.with("invalidInput", &invalid_input.unless_empty()).with("blocked", &blocked);
     if record.members().is_empty() {
         return Json::Absent;
     }

@@ -137,7 +137,8 @@ impl Emitter {
     pub fn stop(&mut self, reason: Text, additional_fields: Json) {
         self.close_block();
         self.stop_reason = reason.clone();
-        let is_bound_to_origin = self.is_bound_to_origin || self.replay.is_present();
+        let is_bound_to_origin =
+            self.is_bound_to_origin || self.replay.is_present() || provenance::is_block(reason.escaped());
         let origin = is_bound_to_origin.then(|| provenance::origin(&self.provider, &self.model, &self.replay));
         self.push(ModelEvent::MessageStop { reason, additional_fields, provenance: origin.unwrap_or_default() });
         self.stopped = true;

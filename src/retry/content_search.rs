@@ -13,6 +13,8 @@ use crate::json::Json;
 const CULPRITS_IN_A_ROW: usize = 4;
 /// After so many trials, a set that is refused is no longer halved.
 const MOST_TRIALS: usize = 64;
+/// How often in a row a trial has to fail to show a culprit, if its failure is of a kind that also comes by chance.
+const FAILURES_AS_PROOF: usize = 3;
 
 /// Indices of suspects, in rising order.
 type Set = Vec<usize>;
@@ -28,6 +30,8 @@ pub struct ContentSearch {
     accepted: Option<Set>,
     refused: Vec<Set>,
     culprits_in_a_row: usize,
+    /// Of the current trial.
+    failures: usize,
 }
 
 /// What the search calls for next.
@@ -45,8 +49,15 @@ impl ContentSearch {
     /// `None` if there is nothing to suspect. Otherwise, the search and its first step.
     pub fn begin(facts: &Json) -> Option<(ContentSearch, SearchStep)> {
         let (trial, agenda, refused) = (Set::new(), Vec::new(), Vec::new());
-        let mut search =
-            ContentSearch { facts: facts.clone(), trial, agenda, accepted: None, refused, culprits_in_a_row: 0 };
+        let mut search = ContentSearch {
+            facts: facts.clone(),
+            trial,
+            agenda,
+            accepted: None,
+            refused,
+            culprits_in_a_row: 0,
+            failures: 0,
+        };
         let all: Set = (0..facts["suspects"].items().len()).collect();
         let named = search.only(&all, &|suspect| suspect["isNamed"].is_true());
         if all.is_empty() {
@@ -89,6 +100,12 @@ impl ContentSearch {
 
     /// Takes the outcome of the trial.
     pub fn report(&mut self, was_accepted: bool) -> SearchStep {
+        self.failures += 1;
+        let is_in_doubt = self.accepted.is_some() && !self.facts["isLasting"].is_true();
+        if !was_accepted && is_in_doubt && self.failures < FAILURES_AS_PROOF {
+            return SearchStep::Try;
+        }
+        self.failures = 0;
         if !was_accepted {
             self.refused.push(self.trial.clone());
         } else if self.accepted.replace(self.trial.clone()).is_none() {

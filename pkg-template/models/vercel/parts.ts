@@ -150,7 +150,7 @@ export class PartReader {
     const stopReason = checked(() => rust().readForeignEnding(unified, raw ?? '', hasCalls))
     if (!stopReason) throw cutShort()
     while (this.#open) this.#endCall()
-    const provenance = this.#provenance()
+    const provenance = this.#provenance(stopReason)
     this.#events.push(
       { type: 'modelMetadataEvent', usage: usageOf(usage) },
       {
@@ -162,11 +162,11 @@ export class PartReader {
     this.stopReason = stopReason
   }
 
-  /** Only a reply with reasoning, an image or a signature has to go back as it came. Any other can go anywhere. */
-  #provenance(): JSONValue | undefined {
+  /** A reply with reasoning, an image or a signature has to go back as it came, and a block holds for its model alone. */
+  #provenance(stopReason: string): JSONValue | undefined {
     const isBound = ({ type, metadata }: Block) =>
       type === 'reasoning' || type === 'file' || /signature/i.test(JSON.stringify(metadata))
-    if (!this.#blocks.some(isBound)) return undefined
+    if (!this.#blocks.some(isBound) && stopReason !== 'contentFiltered' && stopReason !== 'refusal') return undefined
     const replay = this.#blocks
       .filter(({ type, content }) => type !== 'text' || content.trim())
       .map(({ type, content, metadata }) => ({

@@ -46,6 +46,7 @@ impl Fingerprints {
 /// A block of a message or of a tool's result.
 pub struct Item<'a> {
     pub block: &'a mut Block,
+    pub message_index: usize,
     pub position: Position,
     pub is_in_result: bool,
     /// Its place among its message's media, from 1.
@@ -74,7 +75,7 @@ pub fn list(messages: &mut [Message]) -> Vec<Item<'_>> {
                 let Some(text) = text_of(block) else { continue };
                 attachment_number += usize::from(matches!(block, Block::Media(_)));
                 let digest = sample(Digest::of(tracking_id.escaped()).nth(items.len() - first), text.escaped());
-                items.push(Item { block, position, is_in_result, attachment_number, digest });
+                items.push(Item { block, message_index: index, position, is_in_result, attachment_number, digest });
             }
         }
     }
@@ -107,19 +108,18 @@ impl Item<'_> {
             Some(media) => {
                 format!("attachment {} ({} {})", self.attachment_number, media.format.decode(), media.kind.name())
             }
-            None if matches!(self.block, Block::ToolUse(_)) => "a tool call's input".to_owned(),
-            None => "some text".to_owned(),
+            None => match &*self.block {
+                Block::ToolUse(call) => ["a call of the tool \"", &call.name.decode(), "\""].concat(),
+                Block::CachePoint { .. } => "a cache point".to_owned(),
+                _ => "some text".to_owned(),
+            },
         };
         if self.is_in_result { what + " of a tool's result" } else { what }
     }
 
-    /// Puts a note for the model in its place.
+    /// Puts a note for the model in its place. A call's result then has no call, so history repair tells it in words.
     pub fn leave_out(&mut self, reason: &str) {
-        let note = format!("[Left out here: {}, because {reason}.]", self.description());
-        match self.block {
-            Block::ToolUse(call) => call.input = object! { "note": note },
-            _ => *self.block = Block::Text(note.into()),
-        }
+        *self.block = Block::Text(format!("[Left out here: {}, because {reason}.]", self.description()).into());
     }
 
     /// JSON and text documents can go as text, which every model takes.
@@ -153,7 +153,8 @@ fn text_of(block: &Block) -> Option<Text> {
             Source::S3 { uri, .. } => uri.clone(),
             Source::Paragraphs(texts) => texts.first().cloned().unwrap_or_default(),
         },
-        Block::ToolResult(_) | Block::Reasoning(_) | Block::CachePoint { .. } => return None,
+        Block::CachePoint { .. } => Text::default(),
+        Block::ToolResult(_) | Block::Reasoning(_) => return None,
     })
 }
 

@@ -4,6 +4,7 @@
 //! refusals have taught. After a refusal, [`Screening::suspects`] lists what may have caused it, and the loop finds out
 //! by trials (`retry::ContentSearch`). The stored history is never changed, and the model is told of each omission.
 
+mod blocked;
 mod items;
 mod limits;
 mod suspects;
@@ -43,7 +44,9 @@ pub fn screen(call: &mut Call, endpoint: &str, limits: &MediaLimits) -> Screenin
     let mut screening =
         Screening { model, history: None, tools: call.tool_specs.clone(), changes: Vec::new(), obstacle: None };
     let (known, on_trial) = (refused::read(&state, screening.model.escaped()), call.options["trial"].clone());
-    if known.is_empty() && on_trial.is_missing() && !call.messages.iter().any(|message| has_media(&message.content)) {
+    let blocked = blocked::messages(call);
+    let has_media = call.messages.iter().any(|message| has_media(&message.content));
+    if known.is_empty() && on_trial.is_missing() && blocked.is_empty() && !has_media {
         return screening;
     }
 
@@ -52,7 +55,7 @@ pub fn screen(call: &mut Call, endpoint: &str, limits: &MediaLimits) -> Screenin
     let mut items = items::list(&mut messages);
     let (known, on_trial) = (Fingerprints::of(known), Fingerprints::of(on_trial.items()));
     let mut pass = Pass { call, known, on_trial, changes: Vec::new(), obstacles: Vec::new() };
-    items.iter_mut().for_each(|item| pass.apply_refusals(item));
+    items.iter_mut().for_each(|item| pass.apply_refusals(item, blocked.contains(&item.message_index)));
     limits.enforce(&mut items, &mut |item, reason| pass.exclude(item, reason));
     let tools = screening.tools.iter().filter_map(|spec| pass.tool(spec)).collect();
 
@@ -94,11 +97,11 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    fn apply_refusals(&mut self, item: &mut Item) {
+    fn apply_refusals(&mut self, item: &mut Item, is_blocked: bool) {
         let is_made_plainer = self.is_due(item.fingerprint(Change::Plainer));
         let fingerprint = item.fingerprint(Change::LeftOut);
-        if self.is_due(fingerprint.clone()) {
-            if self.known.contains(&fingerprint) {
+        if self.is_due(fingerprint.clone()) || is_blocked {
+            if self.known.contains(&fingerprint) || is_blocked {
                 self.warn(&item.description(), REFUSED);
             }
             item.leave_out(REFUSED);

@@ -1,6 +1,6 @@
 //! What in a request may have caused its refusal. The wording only orders the suspects: trials decide.
 
-use crate::conversation::{MediaKind, tokens};
+use crate::conversation::{Block, MediaKind, tokens};
 use crate::failure::{Class, Failure};
 use crate::json::Json;
 use crate::object;
@@ -37,6 +37,7 @@ enum Group {
     NewResultMedia,
     UnansweredText,
     NewResultText,
+    EarlierCall,
     EarlierText,
     Tool,
     NewAttachment,
@@ -72,22 +73,21 @@ impl Screening {
     pub fn suspects(&self, call: &Call, refusal: &Refusal, failure: &Failure) -> Json {
         let message = refusal.message.to_ascii_lowercase().replace(&call.model_id().to_ascii_lowercase(), " ");
         let clues = Clues { message, is_too_large: refusal.status == Some(413) };
-        let is_about_content = match failure.class {
-            _ if failure.details.repair.is_some() => false,
-            Class::Overflow => true,
-            Class::Other if !matches!(refusal.status, Some(404 | 405)) => true,
-            // For an image, OpenRouter answers 404 and llama.cpp 500. For a file that has expired, Gemini answers 403.
-            Class::Other | Class::Server | Class::Auth => clues.point_to_media(),
-            _ => false,
-        };
-        if !is_about_content {
-            return Json::Absent;
-        }
-
         let mut history = self.history.as_ref().unwrap_or(&call.messages).clone();
         let items = items::list(&mut history);
         // A run has failed before this one, so even what is seldom refused has to be suspected.
         let is_stuck = items.iter().any(|item| item.position == Position::Unanswered);
+        let kind = match (failure.class, refusal.status) {
+            _ if failure.details.repair.is_some() => return Json::Absent,
+            (Class::Overflow, _) => "size",
+            (Class::Other, status) if !matches!(status, Some(404 | 405)) || clues.point_to_media() => "content",
+            // Gemini answers 403 for a file that has expired, OpenRouter for a flagged prompt, and a firewall for code.
+            (Class::Auth, Some(403)) if is_stuck || clues.point_to_media() => "fault",
+            // A local server answers 500 for an image that it cannot read, and may not say so.
+            (Class::Server, Some(500)) if is_stuck && items.iter().any(|item| item.media().is_some()) => "fault",
+            (Class::Server, _) if clues.point_to_media() => "fault",
+            _ => return Json::Absent,
+        };
         let mut list = List { done: Fingerprints::of(&self.changes), suspects: Vec::new() };
         if failure.class == Class::Overflow {
             list.add_oversized_input(&items);
@@ -102,8 +102,8 @@ impl Screening {
         }
 
         object! {
-            "kind": if failure.class == Class::Overflow { "size" } else { "content" },
-            "isLasting": matches!(failure.class, Class::Other | Class::Overflow),
+            "kind": kind,
+            "isLasting": kind != "fault",
             "isStuck": is_stuck,
             "suspects": list.suspects,
             "model": self.model,
@@ -137,8 +137,9 @@ impl List {
             (Some(_), Position::Answered) => Group::EarlierMedia,
             (Some(_), _) if item.is_in_result => Group::NewResultMedia,
             (Some(_), _) => Group::NewAttachment,
-            (None, Position::Answered) if is_stuck => Group::EarlierText,
-            (None, Position::Answered) => return,
+            (None, Position::Answered) if !is_stuck => return,
+            (None, Position::Answered) if matches!(item.block, Block::ToolUse(_)) => Group::EarlierCall,
+            (None, Position::Answered) => Group::EarlierText,
             (None, _) if item.is_in_result => Group::NewResultText,
             (None, Position::Unanswered) => Group::UnansweredText,
             // An answer that leaves out the question is no answer.
