@@ -10,6 +10,9 @@ import { z } from 'zod'
 import { warnings } from '../../test-support/logs.js'
 import { DONE, MODELS, model, objectsIn, sentAs, stage, toolsIn, watch } from './support.js'
 
+// One for all, emptied before each use: a new one takes long to compile the draft's own schema.
+const ajv = new Ajv({ strict: false })
+
 const Shape = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('circle'), radius: z.number() }),
   z.object({ kind: z.literal('square'), side: z.number() }),
@@ -75,7 +78,7 @@ function accept(row, schema) {
     for (const { items } of arrays) assert.equal(items?.constructor, Object)
   }
   // Compiling checks the schema against draft 2020-12, and follows each reference.
-  return new Ajv({ strict: false }).compile(schema)
+  return ajv.removeSchema().compile(schema)
 }
 
 for (const row of MODELS) {

@@ -8,7 +8,8 @@ import { DONE, MODELS, model, objectsIn, sentAs, stage, toolsIn, watch } from '.
 
 const settings = { strictTools: true }
 const TEXT = { type: 'string' }
-const validator = (schema) => new Ajv({ strict: false, validateFormats: false }).compile(schema)
+const ajv = new Ajv({ strict: false, validateFormats: false })
+const validator = (schema) => ajv.removeSchema().compile(schema)
 
 const Order = z.object({
   item: z.string().min(2).describe('What to buy.'),
