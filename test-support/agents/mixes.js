@@ -40,7 +40,8 @@ export const mix =
       ])(),
     )
 
-    // Which of several concurrent calls a cancel catches is a race. At beforeToolCall, see differences.test.js.
+    // Which of several concurrent calls a cancel catches is a race.
+    // At beforeToolCall, see tests/agent/differences.slow.test.js.
     const cancelPoints = [
       ...OUTSIDE_TOOLS,
       'messageAdded',
@@ -48,7 +49,7 @@ export const mix =
       ...(toolExecutor === 'sequential' ? INSIDE_TOOLS.filter((kind) => kind !== 'beforeToolCall') : []),
     ]
     // Never both: after a hook's error, Strands carries on with a cancel.
-    // And not in a turn that pauses, where Belay differs on purpose: see interrupts.test.js.
+    // And not in a turn that pauses, where Belay differs on purpose: see tests/interventions/interrupts.test.js.
     let mayPause = false
     const unlessPausing = (act) => (event, stage) => (mayPause ? undefined : act(event, stage))
     const stop = pick([

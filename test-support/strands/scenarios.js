@@ -24,7 +24,7 @@ function groupedByCall(lines) {
   return groups.flat()
 }
 
-/** Leaves out the two intended differences that would show in scenario after scenario. See tests/agent/differences.test.js.
+/** Leaves out the two intended differences that would show in scenario after scenario. See tests/agent/differences.slow.test.js.
  * `without` lists patterns for more, which a scenario has to justify. */
 function comparable(played, { exactOrder, without = [] }) {
   const masked = without.reduce((text, pattern) => text.replace(pattern, ''), JSON.stringify(played))
@@ -71,5 +71,8 @@ export function differs(title, scenario, check) {
 export const kinds = (lines) => lines.map((line) => line.split(' ')[0])
 export const only = (kind, lines) => lines.filter((line) => line.startsWith(`${kind} `))
 
-/** For `without`: of calls that pause together, Strands announces only the last. See interrupts.test.js. */
+/**
+ * For `without`: of calls that pause together, Strands announces only the last.
+ * See tests/interventions/interrupts.test.js.
+ */
 export const INTERRUPT_EVENTS = /"interrupt \{(?:[^"\\]|\\.)*",/g

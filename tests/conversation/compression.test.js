@@ -1,4 +1,4 @@
-// Summaries and proactive compression. The sliding window's cuts are compared in tests/conversation/window.test.js.
+// Summaries and proactive compression. The sliding window's cuts are compared in tests/conversation/window.slow.test.js.
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'

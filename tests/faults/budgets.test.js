@@ -9,7 +9,7 @@ import { DUMMY_KEY, PROTOCOLS, refusalResponse } from '../../test-support/provid
 let remotes = 0
 const newRemote = () => `https://model-${++remotes}.test`
 
-/** Without probes, whose time is the business of probes.test.js. */
+/** Without probes, whose time is the business of probes.slow.test.js. */
 async function setUp(t, strategy = {}, url = newEndpoint()) {
   const page = new Simulation(t)
   const model = await PROTOCOLS.chat.belay({ url, diagnose: false })

@@ -1,4 +1,4 @@
-// What Belay's router does beyond Strands'. The rest is compared with Strands in tests/routing/strategies.test.js.
+// What Belay's router does beyond Strands'. The rest is compared with Strands in tests/routing/strategies.slow.test.js.
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
