@@ -49,7 +49,7 @@ export const mix =
       ...(toolExecutor === 'sequential' ? INSIDE_TOOLS.filter((kind) => kind !== 'beforeToolCall') : []),
     ]
     // Never both: after a hook's error, Strands carries on with a cancel.
-    // And not in a turn that pauses, where Belay differs on purpose: see tests/interventions/interrupts.test.js.
+    // And not in a turn that pauses, where Belay differs on purpose: see tests/interventions/interrupts.slow.test.js.
     let mayPause = false
     const unlessPausing = (act) => (event, stage) => (mayPause ? undefined : act(event, stage))
     const stop = pick([

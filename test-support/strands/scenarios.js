@@ -24,8 +24,11 @@ function groupedByCall(lines) {
   return groups.flat()
 }
 
-/** Leaves out the two intended differences that would show in scenario after scenario. See tests/agent/differences.slow.test.js.
- * `without` lists patterns for more, which a scenario has to justify. */
+/**
+ * Leaves out the two intended differences that would show in scenario after scenario.
+ * See tests/agent/differences.slow.test.js.
+ * `without` lists patterns for more, which a scenario has to justify.
+ */
 function comparable(played, { exactOrder, without = [] }) {
   const masked = without.reduce((text, pattern) => text.replace(pattern, ''), JSON.stringify(played))
   const record = without.length > 0 ? JSON.parse(masked) : played
@@ -73,6 +76,6 @@ export const only = (kind, lines) => lines.filter((line) => line.startsWith(`${k
 
 /**
  * For `without`: of calls that pause together, Strands announces only the last.
- * See tests/interventions/interrupts.test.js.
+ * See tests/interventions/interrupts.slow.test.js.
  */
 export const INTERRUPT_EVENTS = /"interrupt \{(?:[^"\\]|\\.)*",/g
