@@ -8,10 +8,10 @@ import { ToolResultBlock } from '../content/tool-result.js'
 import type { ToolSpec } from '../content/tool-spec.js'
 import type { InvokeArgs, RunnableAgent } from '../contract/agent.js'
 import { AfterToolCallEvent } from '../contract/events.js'
-import { internalsOf } from '../contract/internals.js'
 import { type AgentResult, isWhole } from '../contract/result.js'
 import { errorResult, Tool, type ToolContext, ToolStreamEvent, type ToolStreamGenerator } from '../contract/tool.js'
-import { Interrupt, InterruptError } from '../state/interrupt.js'
+import { InterruptError } from '../state/interrupt.js'
+import { scopeOf } from '../state/scope.js'
 import type { Snapshot } from '../state/snapshot-format.js'
 
 export interface AgentAsToolOptions {
@@ -79,33 +79,22 @@ export class AgentTool extends Tool {
   async *#ask(context: ToolContext): AsyncGenerator<ToolStreamEvent, AgentResult, undefined> {
     const { agent } = this
     const { toolUse, invocationState, cancelSignal } = context
-    const { progress: callers } = internalsOf(context.agent)
-    const idInCaller = (id: string) => `tool:${toolUse.toolUseId}:${id}`
+    const scope = (context.runScope ?? scopeOf(context.agent)).child(toolUse.toolUseId)
     const pauseCaller = () => {
-      const asked = agent.pendingInterrupts.map((each) => new Interrupt({ ...each, id: idInCaller(each.id) }))
-      // The caller keeps the paused state, so that its snapshots hold it and this agent is never left waiting.
-      callers.children.set(toolUse.toolUseId, agent.takeSnapshot({ preset: 'session' }))
+      const paused = scope.pause(agent.takeSnapshot({ preset: 'session' }), agent.pendingInterrupts)
+      // The caller has the paused state now, so this agent is never left waiting.
       agent.loadSnapshot(start)
-      return new InterruptError(asked)
+      return paused
     }
 
     await unlessAborted(agent.initialize(), cancelSignal)
     const start = this.#baseline ?? agent.takeSnapshot({ preset: 'session' })
-    const paused = callers.children.get(toolUse.toolUseId)
-    if (paused || this.#baseline) agent.loadSnapshot(paused ?? start)
-    // Once the paused state is in use it is stale: starting from it again would repeat the tools that follow.
-    callers.children.delete(toolUse.toolUseId)
-    const answers = agent.pendingInterrupts.flatMap((interrupt) => {
-      const { response } = callers.interrupts.get(idInCaller(interrupt.id)) ?? {}
-      return response === undefined ? [] : [{ interruptResponse: { interruptId: interrupt.id, response } }]
-    })
-    if (paused && answers.length === 0) throw pauseCaller()
-    // An answer serves once. The agent's model may use the same call id, and so the same interrupt id, again.
-    for (const { interruptResponse } of answers) {
-      callers.interrupts.delete(idInCaller(interruptResponse.interruptId))
-    }
+    const wasPaused = scope.restore((state) => agent.loadSnapshot(state))
+    if (!wasPaused && this.#baseline) agent.loadSnapshot(start)
+    const answers = scope.takeAnswers(agent.pendingInterrupts)
+    if (wasPaused && answers.length === 0) throw pauseCaller()
 
-    const args: InvokeArgs = paused ? answers : readInput(toolUse.input)
+    const args: InvokeArgs = wasPaused ? answers : readInput(toolUse.input)
     const result = yield* mapYields(agent.stream(args, { invocationState, cancelSignal }), (data) =>
       this.delegate ? (data as unknown as ToolStreamEvent) : new ToolStreamEvent({ data }),
     )

@@ -1,5 +1,4 @@
 import { ConcurrentInvocationError } from '../base/errors.js'
-import { Grace } from '../base/grace.js'
 import { logger } from '../base/logging.js'
 import { drain } from '../base/streams.js'
 import { randomUuid } from '../base/uuid.js'
@@ -21,7 +20,6 @@ import {
   type HookCleanup,
   HookRegistry,
 } from '../contract/hooks.js'
-import { type AgentInternals, allInternals, internalsOf, type Journal } from '../contract/internals.js'
 import { type AgentMetrics, Meter } from '../contract/metrics.js'
 import type { AddMiddleware } from '../contract/middleware.js'
 import type { AgentResult } from '../contract/result.js'
@@ -40,8 +38,8 @@ import { DefaultModelRetryStrategy } from '../retry/default-strategy.js'
 import type { RetryStrategy } from '../retry/strategy.js'
 import type { ModelRouter } from '../routing/router.js'
 import type { SessionManager } from '../session/manager.js'
-import { RunCheckpoint } from '../state/checkpoint.js'
 import type { Interrupt } from '../state/interrupt.js'
+import { type Journal, RunScope, scopeOf } from '../state/scope.js'
 import type { Snapshot, TakeSnapshotOptions } from '../state/snapshot-format.js'
 import { StateStore } from '../state/state-store.js'
 import type { Storage } from '../storage/storage.js'
@@ -55,7 +53,7 @@ import {
   type ToolExecutorStrategy,
   toExecutor,
 } from './config.js'
-import { RunHost } from './host.js'
+import { type AgentParts, RunHost } from './host.js'
 import { CARRY_ON } from './input.js'
 import { MiddlewareRegistry } from './middleware-registry.js'
 import { Printer } from './printer.js'
@@ -131,10 +129,12 @@ export class Agent<Output = unknown> implements LocalAgent {
   readonly toolRegistry: ToolRegistry
   /** Wraps each model call or each tool call, and returns a function that removes the wrapper. */
   readonly addMiddleware: AddMiddleware = (stage: unknown, handler: unknown) =>
-    this.#internals.middleware.add(stage, handler)
+    this.#parts.middleware.add(stage, handler)
 
   readonly #hooks = new HookRegistry()
-  readonly #internals: AgentInternals
+  readonly #scope = new RunScope()
+  readonly #parts: AgentParts
+  readonly #retryStrategies: RetryStrategy[]
   readonly #plugins: Plugin[]
   readonly #printer: Printer | undefined
   readonly #observers: LifecycleObserver[]
@@ -169,23 +169,14 @@ export class Agent<Output = unknown> implements LocalAgent {
     this.#toolExecutor = toExecutor(config.toolExecutor ?? 'concurrent')
     this.#printer = config.printer ? new Printer() : undefined
 
-    const retryStrategies = [retryStrategy ?? []].flat()
-    this.#internals = {
-      meter: new Meter(),
-      grace: new Grace(),
-      middleware: new MiddlewareRegistry(),
-      retryStrategies,
-      router,
-      traceAttributes: config.traceAttributes,
-      controller: new AbortController(),
-      progress: new RunCheckpoint(),
-    }
-    allInternals.set(this, this.#internals)
+    this.#retryStrategies = [retryStrategy ?? []].flat()
+    const { traceAttributes } = config
+    this.#parts = { meter: new Meter(), middleware: new MiddlewareRegistry(), router, traceAttributes }
     const { plugins = [], sessionManager = [], interventions = [] } = config
     this.#plugins = [
       sources,
       historyKeeper(this.model, config),
-      retryStrategies,
+      this.#retryStrategies,
       router ?? [],
       plugins,
       sessionManager,
@@ -214,7 +205,7 @@ export class Agent<Output = unknown> implements LocalAgent {
 
   /** Covers the agent's whole life. */
   get metrics(): AgentMetrics {
-    return this.#internals.meter.metrics
+    return this.#parts.meter.metrics
   }
 
   get isInvoking(): boolean {
@@ -223,17 +214,27 @@ export class Agent<Output = unknown> implements LocalAgent {
 
   /** Whether the last run was cut off or failed before its end. `resume()` carries it on. */
   get unfinished(): boolean {
-    return !this.#isInvoking && this.#internals.progress.isUnfinished
+    return !this.#isInvoking && this.#scope.checkpoint.isUnfinished
   }
 
   /** The interrupts that wait for an answer. */
   get pendingInterrupts(): Interrupt[] {
-    return this.#internals.progress.open
+    return this.#scope.checkpoint.open
   }
 
   /** Aborts when the current invocation is cancelled. Each invocation has its own. */
   get cancelSignal(): AbortSignal {
-    return this.#internals.controller.signal
+    return this.#scope.signal
+  }
+
+  /** @internal */
+  get runScope(): RunScope {
+    return this.#scope
+  }
+
+  /** @internal For an agent that works on this one's behalf to borrow. */
+  get ownRetryStrategies(): RetryStrategy[] {
+    return this.#retryStrategies
   }
 
   /** Adds a hook for one class of event, and returns a function that removes it. */
@@ -256,9 +257,7 @@ export class Agent<Output = unknown> implements LocalAgent {
 
   /** Ends the current invocation with the stop reason `cancelled`. A tool that is running is told, and waited for. */
   cancel(): void {
-    if (!this.#isInvoking) return
-    this.#internals.grace.start()
-    this.#internals.controller.abort()
+    if (this.#isInvoking) this.#scope.cancel()
   }
 
   /** Runs the agent on the input until the model is done. */
@@ -303,9 +302,8 @@ export class Agent<Output = unknown> implements LocalAgent {
     checkInvokeOptions(options)
     const schema = options.structuredOutputSchema ?? this.#outputSchema
     const outputTool = schema && new OutputTool(schema)
-    const host = new RunHost(this, options, outputTool)
-    const internals = this.#internals
-    const { grace } = internals
+    const host = new RunHost(this, this.#scope, this.#parts, options, outputTool)
+    const { grace } = this.#scope
     const isInTime = (work: Promise<void>) =>
       grace.wait(
         work.then(() => true),
@@ -330,11 +328,11 @@ export class Agent<Output = unknown> implements LocalAgent {
     grace.abandonLeftovers()
     try {
       let isReady = await isInTime(this.initialize())
-      opened = isReady ? internals.journal : undefined
+      opened = isReady ? this.#scope.journal : undefined
       if (opened) isReady = await isInTime(opened.open())
       const input = isReady ? host.takeInput(args) : undefined
       if (outputTool) this.toolRegistry.addOrReplace([outputTool])
-      const retriesRepairs = internals.retryStrategies.length > 0
+      const retriesRepairs = this.#retryStrategies.length > 0
       const settings = { limits: options.limits, retriesRepairs, wantsOutput: !!outputTool, isDurable: !!opened }
       return { host, hooks: this.#hooks, printer: this.#printer, input, settings, end }
     } catch (error) {
@@ -395,7 +393,7 @@ function historyKeeper(model: Model, { conversationManager }: AgentConfig): Plug
     initAgent(agent) {
       agent.addHook(AfterInvocationEvent, () => {
         // The server has not had all of a run that failed, and `resume()` has to send the rest.
-        if (!internalsOf(agent).progress.isCut) agent.messages.length = 0
+        if (!scopeOf(agent).checkpoint.isCut) agent.messages.length = 0
       })
     },
   }

@@ -7,7 +7,6 @@ import type { ToolSpec } from '../content/tool-spec.js'
 import type { InvocationState, LocalAgent } from '../contract/agent.js'
 import { StreamEvent } from '../contract/event-base.js'
 import { type AgentStreamEvent, ContentBlockEvent, ModelStreamUpdateEvent } from '../contract/events.js'
-import { internalsOf } from '../contract/internals.js'
 import { type InvokeModelContext, type InvokeModelResult, InvokeModelStage } from '../contract/stages.js'
 import { ModelError } from '../models/errors.js'
 import { toModelError } from '../models/failure.js'
@@ -17,14 +16,15 @@ import { ReplyBuilder, type ReplyItem, type StreamAggregatedResult } from '../mo
 import { isModelStreamEvent } from '../models/stream-events.js'
 import { modelsThatAnswered } from '../retry/plan.js'
 import type { InputTokenEstimate } from './input-token-estimate.js'
+import type { MiddlewareRegistry } from './middleware-registry.js'
 
 export function startAttempt(
   request: InvokeModelContext,
+  middleware: MiddlewareRegistry,
   projection: InputTokenEstimate,
   earlierStalls: number,
 ): DirectAttempt | ModelAttempt {
-  const { agent, model, messages } = request
-  const { middleware } = internalsOf(agent)
+  const { model, messages } = request
   const direct =
     !middleware.has(InvokeModelStage) &&
     NativeModel.directCall(model, [...messages], optionsFor(request, earlierStalls))

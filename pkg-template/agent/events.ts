@@ -48,8 +48,8 @@ export function buildEvent({ type, data }: DescribedEvent, host: RunHost): Agent
   const event = new EVENT_CLASSES[type]({ ...data, agent, invocationState, model } as never)
   // A hook may resume a cancelled pass, and the new one is not cancelled.
   if (event.type === 'beforeInvocationEvent' && !host.signal.aborted) host.grace.reset()
-  if (event.type === 'beforeToolCallEvent') event.toolUse.input = host.progress.draftOf(event.toolUse.input)
-  if (event.type === 'toolResultEvent') host.progress.keepDraft(event.result.toolUseId)
+  if (event.type === 'beforeToolCallEvent') event.toolUse.input = host.drafts.open(event.toolUse.input, host.heldTurn())
+  if (event.type === 'toolResultEvent') host.drafts.keep(event.result.toolUseId)
   if (event.type === 'beforeModelCallEvent') host.projection.attachTo(event)
   if (event.type === 'afterModelCallEvent') trace.endAttempt(event)
   if (event.type === 'modelRetryEvent') trace.announceRetry(event)

@@ -6,7 +6,7 @@ import { ToolResultBlock, type ToolResultContent } from '../content/tool-result.
 import type { Usage } from '../content/usage.js'
 import type { InvocationState, InvokeArgs, InvokeOptions, RunnableAgent } from '../contract/agent.js'
 import type { AgentStreamEvent } from '../contract/events.js'
-import { type AgentInternals, internalsOf, type Step } from '../contract/internals.js'
+import type { Meter } from '../contract/metrics.js'
 import { AgentResult } from '../contract/result.js'
 import { errorResult, type Tool, type ToolUse } from '../contract/tool.js'
 import { ModelError, type RetryHistory } from '../models/errors.js'
@@ -14,13 +14,19 @@ import { addSentence, leadsOf, newError } from '../models/failure.js'
 import type { Model } from '../models/model.js'
 import { remember } from '../models/model-state.js'
 import type { ReplyItem } from '../models/reply.js'
-import { type RunCheckpoint, type ToolTurn, toolCalls } from '../state/checkpoint.js'
+import type { ModelRouter } from '../routing/router.js'
+import type { RunCheckpoint } from '../state/checkpoint.js'
+import type { RunScope, Step } from '../state/scope.js'
+import { type ToolTurn, toolCalls } from '../state/tool-turn.js'
+import type { Attributes } from '../telemetry/otel.js'
 import { RunTrace } from '../telemetry/run-trace.js'
 import type { OutputTool } from '../tools/output-tool.js'
 import { startAttempt } from './attempt.js'
 import { CARRY_ON, type Input, takeInput } from './input.js'
+import { InputDrafts } from './input-drafts.js'
 import { InputTokenEstimate } from './input-token-estimate.js'
 import { type Inquiry, inquiryInto } from './inquiry.js'
+import type { MiddlewareRegistry } from './middleware-registry.js'
 import { PartialReply } from './partial-reply.js'
 import { withValidToolNames } from './tool-names.js'
 import { cancelledResult, runTool, type ToolRun, toResult, unknownOutcome } from './tool-run.js'
@@ -35,6 +41,14 @@ const DEAD_ENDS = {
   noOutput: () => new StructuredOutputError('The model would not call the structured output tool, even when told to.'),
 }
 
+/** What an agent lends each of its runs, and does not show to users. */
+export interface AgentParts {
+  readonly meter: Meter
+  readonly middleware: MiddlewareRegistry
+  readonly router: ModelRouter | undefined
+  readonly traceAttributes: Attributes | undefined
+}
+
 /**
  * The agent as the Rust loop sees it, for one invocation. Each method holds, builds or fetches an object; none decides.
  * Rust calls them by name, from `src/bindings/host.rs`.
@@ -44,7 +58,9 @@ export class RunHost {
   readonly invocationState: InvocationState
   readonly outputTool: OutputTool | undefined
   readonly trace: RunTrace
+  readonly scope: RunScope
   readonly grace: Grace
+  readonly drafts = new InputDrafts()
   readonly newError = newError
   readonly leadsOf = leadsOf
   readonly errorResult = errorResult
@@ -53,7 +69,7 @@ export class RunHost {
   /** Set from the start of an attempt until a tool starts. */
   streamed: PartialReply | undefined
   #partialMessage: Message | undefined
-  readonly #internals: AgentInternals
+  readonly #parts: AgentParts
   readonly #callersSignal: AbortSignal | undefined
   readonly #runningTools = new Set<ToolRun>()
   #waitsForTools = true
@@ -63,19 +79,24 @@ export class RunHost {
   static #follower(run: WeakRef<RunHost>): () => void {
     return () => {
       const host = run.deref()
-      if (!host) return
-      host.grace.start()
-      host.#internals.controller.abort(host.#callersSignal?.reason)
+      if (host) host.scope.cancel(host.#callersSignal?.reason)
     }
   }
 
-  constructor(agent: RunnableAgent, options: InvokeOptions, outputTool: OutputTool | undefined) {
+  constructor(
+    agent: RunnableAgent,
+    scope: RunScope,
+    parts: AgentParts,
+    options: InvokeOptions,
+    outputTool: OutputTool | undefined,
+  ) {
     this.agent = agent
     this.invocationState = options.invocationState ?? {}
     this.outputTool = outputTool
-    this.#internals = internalsOf(agent)
-    this.grace = this.#internals.grace
-    this.trace = new RunTrace(agent, this.#internals.meter, this.#internals.traceAttributes)
+    this.scope = scope
+    this.#parts = parts
+    this.grace = scope.grace
+    this.trace = new RunTrace(agent, parts.meter, parts.traceAttributes)
     this.#callersSignal = options.cancelSignal
     this.#callersSignal?.addEventListener('abort', this.#follow)
     this.renewSignal()
@@ -83,7 +104,7 @@ export class RunHost {
 
   /** Stops whatever the run has left going. */
   stopWork(): void {
-    this.#internals.controller.abort()
+    this.scope.abort()
     for (const running of this.#runningTools) running.return(undefined).catch(() => {})
     this.#runningTools.clear()
   }
@@ -97,22 +118,22 @@ export class RunHost {
   close(): void {
     this.trace.endInvocation()
     if (this.#runningTools.size > 0) this.stopWork()
-    this.#internals.controller = new AbortController()
+    this.scope.renewSignal()
   }
 
   /** The last thing that a run does: until then, the caller's signal may have a wait to end. */
   detach(): void {
     this.#callersSignal?.removeEventListener('abort', this.#follow)
-    if (this.signal.aborted) this.#internals.controller = new AbortController()
+    if (this.signal.aborted) this.scope.renewSignal()
     this.grace.reset()
   }
 
   get model(): Model {
-    return this.#internals.router?.getRoutedModel(this.agent, this.invocationState) ?? this.agent.model
+    return this.#parts.router?.getRoutedModel(this.agent, this.invocationState) ?? this.agent.model
   }
 
   get progress(): RunCheckpoint {
-    return this.#internals.progress
+    return this.scope.checkpoint
   }
 
   get lastMessage(): Message | undefined {
@@ -120,13 +141,14 @@ export class RunHost {
   }
 
   get signal(): AbortSignal {
-    return this.#internals.controller.signal
+    return this.scope.signal
   }
 
   renewSignal(): void {
     if (this.#runningTools.size > 0) this.stopWork()
     this.progress.beginPass()
-    this.#internals.controller = new AbortController()
+    this.drafts.clear()
+    this.scope.renewSignal()
     if (this.#callersSignal?.aborted) this.#follow()
   }
 
@@ -209,7 +231,7 @@ export class RunHost {
       ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
     }
     this.trace.startAttempt(request)
-    return startAttempt(request, this.projection, earlierStalls)
+    return startAttempt(request, this.#parts.middleware, this.projection, earlierStalls)
   }
 
   /** `usage` is JSON text, from a provider that has reported more than it has streamed. */
@@ -249,7 +271,7 @@ export class RunHost {
   }
 
   startTool(tool: Tool | undefined, toolUse: ToolUse): Pick<ToolRun, 'next'> {
-    const { agent, invocationState, signal: cancelSignal } = this
+    const { agent, invocationState, scope, trace, signal: cancelSignal } = this
     let steps: number | undefined
     const watch = async <T>(step: Promise<T>) => {
       steps = (steps ?? 0) + 1
@@ -260,7 +282,11 @@ export class RunHost {
         this.grace.extend()
       }
     }
-    const running = runTool({ agent, tool, toolUse, invocationState, cancelSignal }, this.trace, watch)
+    const running = runTool(
+      { agent, tool, toolUse, invocationState, cancelSignal },
+      { scope, middleware: this.#parts.middleware, trace },
+      watch,
+    )
     // A cancel waits for the tool itself, but not for its middleware, nor for the schema of structured output.
     const isInTool = () => !!steps && this.#waitsForTools && tool !== this.outputTool
     const giveUp = () => {
@@ -289,12 +315,13 @@ export class RunHost {
 
   holdTurn(turn: ToolTurn | undefined): void {
     this.progress.hold(turn)
+    if (!turn) this.drafts.clear()
   }
 
   record(step: Step): Promise<void> | undefined {
     this.progress.isCut = step.type !== 'end'
     // Going on without the write is safe only because a cancelled run starts nothing.
-    const stored = this.#internals.journal?.record(step).catch((error) => {
+    const stored = this.scope.journal?.record(step).catch((error) => {
       if (!(error instanceof CancelledError)) throw error
     })
     return stored && this.grace.wait(stored, () => {})

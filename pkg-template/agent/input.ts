@@ -10,10 +10,10 @@ export const CARRY_ON = /* @__PURE__ */ Symbol()
 
 export type Input = Message[] | typeof CARRY_ON
 
-/** Reads an invocation's input. Answers to interrupts go straight into `progress`. */
-export function takeInput(args: InvokeArgs | typeof CARRY_ON, progress: RunCheckpoint): Input {
+/** Reads an invocation's input. Answers to interrupts go straight into `checkpoint`. */
+export function takeInput(args: InvokeArgs | typeof CARRY_ON, checkpoint: RunCheckpoint): Input {
   if (args === CARRY_ON) {
-    if (progress.turn || progress.isCut) return args
+    if (checkpoint.turn || checkpoint.isCut) return args
     throw new Error('There is no run to resume. Check agent.unfinished first, after await agent.initialize().')
   }
   if (typeof args === 'string') return [new Message({ role: 'user', content: [new TextBlock(args)] })]
@@ -23,7 +23,7 @@ export function takeInput(args: InvokeArgs | typeof CARRY_ON, progress: RunCheck
   const items: unknown[] = [...args]
   if (items.every(isMessage)) return items.map((item) => (item instanceof Message ? item : Message.fromJSON(item)))
   if (items.every(isAnswer)) {
-    progress.answer(items.map(readAnswer))
+    checkpoint.answer(items.map(readAnswer))
     return CARRY_ON
   }
   if (items.some(isAnswer)) throw new TypeError('Answers to interrupts cannot be mixed with other input')

@@ -9,6 +9,7 @@ import type { ToolResultBlock } from '../content/tool-result.js'
 import type { LocalAgent } from '../contract/agent.js'
 import type { ToolStreamGenerator } from '../contract/tool.js'
 import type { InterruptParams } from '../state/interrupt.js'
+import { scopeOf } from '../state/scope.js'
 
 export interface DirectToolCallOptions {
   /** Whether to add the call and its result to the history. The default is true; during an invocation it must be false. */
@@ -46,6 +47,7 @@ export function createToolCaller(
       agent,
       invocationState: {},
       cancelSignal: agent.cancelSignal,
+      runScope: scopeOf(agent),
       interrupt,
     })
     if (call) {

@@ -7,12 +7,13 @@ import { copyJson } from '../content/json.js'
 import { ToolResultBlock } from '../content/tool-result.js'
 import { StreamEvent } from '../contract/event-base.js'
 import { type AgentStreamEvent, ToolStreamUpdateEvent } from '../contract/events.js'
-import { internalsOf } from '../contract/internals.js'
 import { raise } from '../contract/raise.js'
 import { type ExecuteToolContext, type ExecuteToolResult, ExecuteToolStage } from '../contract/stages.js'
 import { errorResult, type ToolStreamEvent, type ToolUse } from '../contract/tool.js'
 import { InterruptError, type InterruptParams } from '../state/interrupt.js'
+import type { RunScope } from '../state/scope.js'
 import type { RunTrace } from '../telemetry/run-trace.js'
+import type { MiddlewareRegistry } from './middleware-registry.js'
 
 /** Yields batches of one event, and ends with the result, or with nothing if the call paused. */
 export type ToolRun = AsyncGenerator<AgentStreamEvent[], ToolResultBlock | undefined, undefined>
@@ -20,30 +21,41 @@ export type ToolRun = AsyncGenerator<AgentStreamEvent[], ToolResultBlock | undef
 /** Is handed each wait for the tool's own code. */
 type Watch = <T>(step: Promise<T>) => Promise<T>
 
-export async function* runTool(call: Omit<ExecuteToolContext, 'interrupt'>, trace: RunTrace, watch: Watch): ToolRun {
+/** What a call needs of its run. */
+interface Caller {
+  scope: RunScope
+  middleware: MiddlewareRegistry
+  trace: RunTrace
+}
+
+export async function* runTool(
+  call: Omit<ExecuteToolContext, 'interrupt'>,
+  { scope, middleware, trace }: Caller,
+  watch: Watch,
+): ToolRun {
   const { agent, toolUse } = call
-  const internals = internalsOf(agent)
-  const scope = `${ExecuteToolStage.name}:${toolUse.toolUseId}`
+  const place = `${ExecuteToolStage.name}:${toolUse.toolUseId}`
   // What middleware or the tool adds to the input may be a secret, so they get a copy and the trace does not.
   const startTrace = (used: ToolUse) => trace.startTool({ ...used, input: toolUse.input })
   try {
     const context: ExecuteToolContext = {
       ...call,
       toolUse: copyJson(toolUse, 'tool input') as unknown as ToolUse,
-      interrupt: (params) => ({ response: raise(agent, 'middleware', scope, params) }),
+      interrupt: (params) => ({ response: raise(agent, 'middleware', place, params) }),
     }
-    const events = internals.middleware.around(ExecuteToolStage, (inner) => callTool(inner, startTrace, watch))(context)
+    const events = middleware.around(ExecuteToolStage, (inner) => callTool(inner, scope, startTrace, watch))(context)
     return toResult((yield* mapYields(events, (event) => [event])).result)
   } catch (thrown) {
     if (thrown instanceof CancelledError) return cancelledResult(toolUse.toolUseId)
     if (!(thrown instanceof InterruptError)) return failure(toolUse.toolUseId, thrown)
-    internals.progress.pauseOn(thrown.interrupts, toolUse.toolUseId)
+    scope.checkpoint.pauseOn(thrown.interrupts, toolUse.toolUseId)
     return undefined
   }
 }
 
 async function* callTool(
   call: ExecuteToolContext,
+  runScope: RunScope,
   startTrace: RunTrace['startTool'],
   watch: Watch,
 ): AsyncGenerator<AgentStreamEvent, ExecuteToolResult, undefined> {
@@ -59,7 +71,7 @@ async function* callTool(
   const { span, end } = startTrace(toolUse)
   let result = errorResult(toolUseId, `Tool '${name}' ${tool ? 'did not return a result' : 'not found in registry'}`)
   try {
-    const progress = tool?.stream({ toolUse, agent, invocationState, cancelSignal, interrupt })
+    const progress = tool?.stream({ toolUse, agent, invocationState, cancelSignal, runScope, interrupt })
     const steps = progress && {
       // The tool's span is the parent of those that the tool starts.
       next: () => watch(span ? span.around(() => progress.next()) : progress.next()),

@@ -2,11 +2,11 @@ import { unlessAborted } from '../base/abort.js'
 import * as is from '../base/options.js'
 import type { JSONValue } from '../content/json.js'
 import type { BeforeToolCallEvent } from '../contract/events.js'
-import { internalsOf } from '../contract/internals.js'
 import { type InterventionAction, InterventionActions } from '../interventions/actions.js'
 import { InterventionHandler } from '../interventions/handler.js'
 import { Model } from '../models/model.js'
 import { rust } from '../runtime/wasm.js'
+import { scopeOf } from '../state/scope.js'
 import { type HumanInTheLoopClassifier, type LlmClassifierConfig, riskClassifier } from './risk-classifier.js'
 
 export type { HumanInTheLoopClassifier, LlmClassifierConfig }
@@ -59,7 +59,7 @@ export class HumanInTheLoop extends InterventionHandler {
     const name = selectedTool?.name ?? toolUse.name
     const trusted = enableTrust ? agent.appState.get(TRUSTED) : undefined
     const mustAsk = rust().mustAsk(name, JSON.stringify({ allowed, trusted }))
-    const { interrupts } = internalsOf(agent).progress
+    const { interrupts } = scopeOf(agent).checkpoint
     const id = `hook:beforeToolCall:${event.askedId}:${this.name}`
     const asked = interrupts.get(id)
     // A call that was put to a person is theirs to decide, even if the lists or the classifier would now let it by.

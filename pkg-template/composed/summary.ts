@@ -2,7 +2,6 @@ import { Agent } from '../agent/agent.js'
 import { TextBlock } from '../content/blocks.js'
 import { Message } from '../content/message.js'
 import type { LocalAgent } from '../contract/agent.js'
-import { allInternals } from '../contract/internals.js'
 import { NullConversationManager } from '../conversation/manager.js'
 import { ModelError } from '../models/errors.js'
 import type { Model } from '../models/model.js'
@@ -39,7 +38,9 @@ export async function summarize(
   messages: Message[],
   systemPrompt = INSTRUCTIONS,
 ): Promise<Message | undefined> {
-  const loans = (allInternals.get(agent)?.retryStrategies ?? []).map((strategy) => new BorrowedRetryStrategy(strategy))
+  const loans = (agent instanceof Agent ? agent.ownRetryStrategies : []).map(
+    (strategy) => new BorrowedRetryStrategy(strategy),
+  )
   const refused = agent.modelState?.get(REFUSED_KEY)
   const writer = new Agent({
     name: 'summarizer',

@@ -84,3 +84,8 @@ export function definedFields<T extends object, Key extends keyof T>(source: T, 
   for (const key of keys) if (source[key] !== undefined) fields[key] = source[key]
   return fields as Defined<Pick<T, Key>>
 }
+
+/** @internal */
+export function isSameJson(first: JSONValue, second: JSONValue): boolean {
+  return JSON.stringify(first) === JSON.stringify(second)
+}

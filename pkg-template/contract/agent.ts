@@ -2,6 +2,7 @@ import type { ContentBlock, ContentBlockData, Message, MessageData, SystemPrompt
 import type { Model } from '../models/model.js'
 import type { SessionManager } from '../session/manager.js'
 import type { Interrupt, InterruptResponseContent, InterruptResponseContentData } from '../state/interrupt.js'
+import type { RunScope } from '../state/scope.js'
 import type { Snapshot, TakeSnapshotOptions } from '../state/snapshot-format.js'
 import type { StateStore } from '../state/state-store.js'
 import type { Storage } from '../storage/storage.js'
@@ -69,6 +70,8 @@ export interface LocalAgent {
   readonly sessionManager?: SessionManager | undefined
   readonly storage?: Storage | undefined
   readonly addMiddleware: AddMiddleware
+  /** @internal */
+  readonly runScope?: RunScope
   takeSnapshot(options: TakeSnapshotOptions): Snapshot
   loadSnapshot(snapshot: Snapshot): void
   /** Adds a hook for one class of event, and returns a function that removes it. */

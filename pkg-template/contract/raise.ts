@@ -1,16 +1,16 @@
 import * as is from '../base/options.js'
 import { copyJson } from '../content/json.js'
 import { Interrupt, InterruptError, type InterruptParams, type InterruptSource } from '../state/interrupt.js'
+import { scopeOf } from '../state/scope.js'
 import type { LocalAgent } from './agent.js'
-import { internalsOf } from './internals.js'
 
-/** Gives the answer if there is one, and otherwise throws to pause. The id is `scope` and the name. */
-export function raise<T>(agent: LocalAgent, source: InterruptSource, scope: string, params: InterruptParams): T {
+/** Gives the answer if there is one, and otherwise throws to pause. The id is `place` and the name. */
+export function raise<T>(agent: LocalAgent, source: InterruptSource, place: string, params: InterruptParams): T {
   is.checkOptions('interrupt', params ?? {}, { name: is.required(is.text), reason: is.json, response: is.anything })
   const { name, reason, response } = params
-  const id = `${source}:${scope}:${name}`
+  const id = `${source}:${place}:${name}`
   // Not `??`: null is an answer.
-  for (const answer of [internalsOf(agent).progress.interrupts.get(id)?.response, response]) {
+  for (const answer of [scopeOf(agent).checkpoint.interrupts.get(id)?.response, response]) {
     if (answer !== undefined) return answer as T
   }
   throw new InterruptError([
@@ -21,9 +21,9 @@ export function raise<T>(agent: LocalAgent, source: InterruptSource, scope: stri
 const raisedByEvent = /* @__PURE__ */ new WeakMap<object, Interrupt[]>()
 
 /** As `raise`, but the event remembers it, so that a hook which swallows the throw still cannot let the tool run. */
-export function raiseOn<T>(event: { agent: LocalAgent }, scope: string, params: InterruptParams): T {
+export function raiseOn<T>(event: { agent: LocalAgent }, place: string, params: InterruptParams): T {
   try {
-    return raise(event.agent, 'hook', scope, params)
+    return raise(event.agent, 'hook', place, params)
   } catch (thrown) {
     if (!(thrown instanceof InterruptError)) throw thrown
     const earlier = raisedOn(event)

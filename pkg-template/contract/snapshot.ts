@@ -4,8 +4,9 @@ import { toError } from '../base/errors.js'
 import * as is from '../base/options.js'
 import { copyJson, type JSONValue } from '../content/json.js'
 import { Message, type MessageData, type SystemPromptData, systemPromptFromData } from '../content/message.js'
-import { type CallState, callIds, RunCheckpoint } from '../state/checkpoint.js'
+import { RunCheckpoint } from '../state/checkpoint.js'
 import type { InterruptData } from '../state/interrupt.js'
+import { scopeOf } from '../state/scope.js'
 import {
   FIELDS,
   SNAPSHOT_SCHEMA_VERSION,
@@ -14,8 +15,8 @@ import {
   type TakeSnapshotOptions,
 } from '../state/snapshot-format.js'
 import { StateStore } from '../state/state-store.js'
+import { type CallState, callIds, finishedResults } from '../state/tool-turn.js'
 import type { LocalAgent } from './agent.js'
-import { internalsOf } from './internals.js'
 
 interface InterruptsField {
   interrupts?: Record<string, InterruptData>
@@ -43,7 +44,7 @@ export function takeSnapshot(agent: LocalAgent, options: TakeSnapshotOptions): S
     state: () => agent.appState.getAll(),
     systemPrompt: () => agent.systemPrompt ?? null,
     modelState: () => agent.modelState.getAll(),
-    interrupts: () => writeInterrupts(internalsOf(agent).progress),
+    interrupts: () => writeInterrupts(scopeOf(agent).checkpoint),
   }
   const data = Object.fromEntries(fields.map((field) => [field, read[field]()]))
   const createdAt = new Date().toISOString()
@@ -84,7 +85,7 @@ export function readSnapshot(snapshot: Snapshot): (agent: LocalAgent) => void {
         systemPrompt: value === null ? undefined : systemPromptFromData(value as SystemPromptData),
       }),
     modelState: (value) => refill('modelState', value),
-    interrupts: (value) => assign(internalsOf, { progress: readInterrupts(value as never) }),
+    interrupts: (value) => assign(scopeOf, { checkpoint: readInterrupts(value as never) }),
   }
   const changes = FIELDS.filter((field) => data[field] !== undefined).map((field) => {
     try {
@@ -105,7 +106,6 @@ function checkVersion(what: string, found: unknown, known: unknown): void {
 
 function writeInterrupts({ turn, interrupts, children }: RunCheckpoint): InterruptsField {
   if (!turn || interrupts.size === 0) return { interrupts: {}, activated: false }
-  const results = turn.calls.flatMap((call) => (call.state === 'done' ? [call.result] : []))
   const started = callIds(turn.message).filter((_, index) => turn.calls[index]?.state === 'started')
   const extras = { version: EXTRAS_VERSION, started, children: [...children] }
   return {
@@ -113,7 +113,7 @@ function writeInterrupts({ turn, interrupts, children }: RunCheckpoint): Interru
     activated: true,
     pendingToolExecution: {
       assistantMessageData: turn.message.toJSON(),
-      completedToolResults: Object.fromEntries(results.map((result) => [result.toolUseId, result])),
+      completedToolResults: Object.fromEntries(finishedResults(turn).map((result) => [result.toolUseId, result])),
       ...(started.length + children.size > 0 && { belay: extras }),
     },
   }

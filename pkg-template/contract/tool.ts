@@ -3,6 +3,7 @@ import type { JSONValue } from '../content/json.js'
 import { ToolResultBlock } from '../content/tool-result.js'
 import type { ToolSpec } from '../content/tool-spec.js'
 import type { InterruptParams } from '../state/interrupt.js'
+import type { RunScope } from '../state/scope.js'
 import type { InvocationState, LocalAgent } from './agent.js'
 
 /** One call of a tool. */
@@ -19,6 +20,8 @@ export interface ToolContext {
   invocationState: InvocationState
   /** Aborts when the invocation is cancelled. The agent waits for the tool, so pass this to anything slow. */
   cancelSignal: AbortSignal
+  /** @internal Absent from a context that was made by hand. */
+  runScope?: RunScope
   /** Pauses the run by throwing. When it is resumed the tool starts again, and this returns the answer. */
   interrupt<T = JSONValue>(params: InterruptParams): T
 }

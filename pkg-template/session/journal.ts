@@ -1,10 +1,11 @@
 import { ConcurrentInvocationError, toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import { randomUuid } from '../base/uuid.js'
-import type { JSONValue } from '../content/json.js'
+import { copyJson, type JSONValue } from '../content/json.js'
 import type { Message } from '../content/message.js'
 import type { LocalAgent } from '../contract/agent.js'
-import { internalsOf, loadProgress, saveProgress } from '../contract/internals.js'
+import { RunCheckpoint } from '../state/checkpoint.js'
+import { type RunScope, scopeOf } from '../state/scope.js'
 import type { Storage } from '../storage/storage.js'
 import type { KeyedArchive } from './archive.js'
 import { diffHistory, type Seen, see } from './history-edits.js'
@@ -31,6 +32,7 @@ interface Baseline {
  */
 export class Journal {
   readonly #agent: LocalAgent
+  readonly #scope: RunScope
   readonly #storage: Storage
   readonly #saves: Saves
   readonly #records: Records
@@ -51,6 +53,7 @@ export class Journal {
 
   constructor(agent: LocalAgent, { storage, saves }: KeyedArchive, layout: Layout, snapshotsEachRun: boolean) {
     this.#agent = agent
+    this.#scope = scopeOf(agent)
     this.#storage = storage
     this.#saves = saves
     this.#records = new Records(storage, (call) => this.#wait(call))
@@ -124,7 +127,7 @@ export class Journal {
 
   /** A call that a cancel has given up counts as failed, so that the queue moves on. */
   #wait<T>(call: Promise<T>): Promise<T> {
-    return internalsOf(this.#agent).grace.unlessAbandoned(call)
+    return this.#scope.grace.unlessAbandoned(call)
   }
 
   async #lock(): Promise<void> {
@@ -161,7 +164,7 @@ export class Journal {
 
   /** False wherever the loop may be halfway through adding an input or a reply, which no run could go on from. */
   #isSettled(): boolean {
-    return internalsOf(this.#agent).progress.isCut && this.#agent.messages.at(-1)?.role !== 'assistant'
+    return this.#scope.checkpoint.isCut && this.#agent.messages.at(-1)?.role !== 'assistant'
   }
 
   /** Whether someone else has changed the records. */
@@ -190,10 +193,10 @@ export class Journal {
 
   async #load(): Promise<boolean> {
     const stored = await this.#read()
-    internalsOf(this.#agent).saveAgain = undefined
+    this.#scope.saveAgain = undefined
     if (stored) stored.restore(this.#agent)
     // The session was deleted. The history is still good, but another tab may have run the tools that look pending.
-    else if (this.#position) loadProgress(this.#agent, {})
+    else if (this.#position) this.#scope.checkpoint = new RunCheckpoint()
     this.#moveTo(stored?.position, stored && this.#baselineAt(stored.snapshot))
     return stored !== undefined
   }
@@ -218,7 +221,7 @@ export class Journal {
     const [baseline, position] = [this.#baseline, this.#position]
     if (!baseline || !position) return this.#writeSnapshot()
     const { data } = this.#agent.takeSnapshot({ preset: 'session', exclude: ['messages', 'interrupts'] })
-    const values = { ...data, progress: saveProgress(this.#agent) }
+    const values = { ...data, progress: copyJson(this.#scope.checkpoint) }
     const set = diffJson(baseline.values, values)
     const { parts, seen } = diffHistory(baseline.history, this.#agent.messages)
     if (!parts && set.length === 0) return
@@ -231,7 +234,7 @@ export class Journal {
   }
 
   async #writeSnapshot(): Promise<void> {
-    const durable = { version: FORMAT_VERSION, journal: randomUuid(), progress: saveProgress(this.#agent) }
+    const durable = { version: FORMAT_VERSION, journal: randomUuid(), progress: copyJson(this.#scope.checkpoint) }
     const snapshot = { ...this.#agent.takeSnapshot({ preset: 'session' }), durable }
     const text = JSON.stringify(snapshot)
     const next = { text, journal: durable.journal, entries: 0, size: 0 }
@@ -243,10 +246,9 @@ export class Journal {
   async #write(key: string, text: string, position: Position, baseline: Baseline | undefined): Promise<void> {
     this.#baseline = undefined
     this.#unconfirmed.push(position)
-    const internals = internalsOf(this.#agent)
-    internals.saveAgain ??= this.save
+    this.#scope.saveAgain ??= this.save
     await this.#records.write(key, text)
-    if (internals.saveAgain === this.save) internals.saveAgain = undefined
+    if (this.#scope.saveAgain === this.save) this.#scope.saveAgain = undefined
     this.#moveTo(position, baseline)
   }
 

@@ -4,7 +4,7 @@ import * as is from '../base/options.js'
 import { Message, type MessageData } from '../content/message.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import { AfterInvocationEvent, AfterModelCallEvent, InitializedEvent, MessageAddedEvent } from '../contract/events.js'
-import { internalsOf } from '../contract/internals.js'
+import { scopeOf } from '../state/scope.js'
 import type { Storage } from '../storage/storage.js'
 import { type Archive, KeyedArchive, SnapshotStorageArchive } from './archive.js'
 import * as ids from './ids.js'
@@ -55,7 +55,7 @@ export class SessionManager implements Plugin {
   initAgent(agent: LocalAgent): void {
     this.#use(agent.storage)
     const journal = this.#journalOf(agent)
-    if (journal) internalsOf(agent).journal = journal
+    if (journal) scopeOf(agent).journal = journal
     const savesByItself = this.#saveLatestOn !== 'trigger'
 
     agent.addHook(InitializedEvent, async () => {
@@ -102,7 +102,7 @@ export class SessionManager implements Plugin {
     const journal = this.#journalOf(target)
     await this.#archive.saves.wait()
     if (journal && snapshotId === undefined) return journal.load()
-    const snapshot = await internalsOf(target).grace.unlessAbandoned(this.#archive.load(idOf(target), snapshotId))
+    const snapshot = await scopeOf(target).grace.unlessAbandoned(this.#archive.load(idOf(target), snapshotId))
     if (snapshot) prepareRestore(snapshot, this.#archive.nameOf(target.id, snapshotId))(target)
     return snapshot !== undefined
   }
@@ -141,11 +141,11 @@ export class SessionManager implements Plugin {
   }
 
   async #saveTriggered(agent: LocalAgent): Promise<void> {
-    const internals = internalsOf(agent)
-    internals.saveAgain = () => this.#saveTriggered(agent)
+    const scope = scopeOf(agent)
+    scope.saveAgain = () => this.#saveTriggered(agent)
     await this.#archive.saves.track(agent.id, async (mayWrite) => {
       await this.saveSnapshot({ target: agent, isLatest: false })
-      internals.saveAgain = undefined
+      scope.saveAgain = undefined
       if (mayWrite()) await this.#saveLatest(agent)
     })
   }
@@ -154,16 +154,16 @@ export class SessionManager implements Plugin {
     const journal = this.#journalOf(agent)
     if (journal) return journal.save()
     const snapshot = agent.takeSnapshot({ preset: 'session' })
-    const internals = internalsOf(agent)
+    const scope = scopeOf(agent)
     const again = () => this.#saveLatest(agent)
-    internals.saveAgain = again
+    scope.saveAgain = again
     await this.#archive.saves.track(agent.id, async (mayWrite) => {
       // What cannot be opened may be a newer version's, or mendable by hand, so it is never overwritten.
       const stored = await this.#archive.load(agent.id)
       if (stored) prepareRestore(stored, this.#archive.nameOf(agent.id))
       if (mayWrite()) await this.#archive.save(agent.id, snapshot)
     })
-    if (internals.saveAgain === again) internals.saveAgain = undefined
+    if (scope.saveAgain === again) scope.saveAgain = undefined
   }
 
   #journalOf(agent: LocalAgent): Journal | undefined {
@@ -195,7 +195,7 @@ function idOf({ id }: LocalAgent): string {
 
 /** Whether a stateful model's server has all of the history. It lacks the end of a run that failed. */
 function isKeptByServer(agent: LocalAgent): boolean {
-  const { isCut, turn } = internalsOf(agent).progress
+  const { isCut, turn } = scopeOf(agent).checkpoint
   return agent.model.stateful && !isCut && (turn !== undefined || agent.messages.at(-1)?.role === 'assistant')
 }
 

@@ -1,7 +1,7 @@
 import type { LocalAgent } from '../contract/agent.js'
-import { loadProgress } from '../contract/internals.js'
 import { readSnapshot } from '../contract/snapshot.js'
 import { type CheckpointData, RunCheckpoint } from '../state/checkpoint.js'
+import { scopeOf } from '../state/scope.js'
 import { opening } from './records.js'
 import type { StoredSnapshot } from './stored.js'
 
@@ -10,9 +10,9 @@ export function prepareRestore(snapshot: StoredSnapshot, name: string): (agent: 
   const load = opening(name, () => readSnapshot(snapshot))
   if (!snapshot.durable) return load
   const { progress } = snapshot.durable
-  opening(`the progress in ${name}`, () => RunCheckpoint.fromJSON(progress as CheckpointData))
+  const checkpoint = opening(`the progress in ${name}`, () => RunCheckpoint.fromJSON(progress as CheckpointData))
   return (agent) => {
     load(agent)
-    loadProgress(agent, progress)
+    scopeOf(agent).checkpoint = checkpoint
   }
 }

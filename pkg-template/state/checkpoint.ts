@@ -1,19 +1,9 @@
 import * as is from '../base/options.js'
-import type { ToolUseBlock } from '../content/blocks.js'
-import { copyJson, type JSONValue } from '../content/json.js'
-import { contentBlockFromData, Message, type MessageData } from '../content/message.js'
-import type { ToolResultBlock } from '../content/tool-result.js'
+import { copyJson, isSameJson } from '../content/json.js'
+import { Message, type MessageData } from '../content/message.js'
 import { Interrupt, type InterruptData, type InterruptResponse } from './interrupt.js'
 import type { Snapshot } from './snapshot-format.js'
-
-export type CallState<Result = ToolResultBlock> =
-  { state: 'waiting' | 'paused' } | { state: 'started'; idempotent?: true } | { state: 'done'; result: Result }
-
-/** A reply's tool calls while they run. It is plain data, and the loop can start from one. */
-export interface ToolTurn {
-  message: Message
-  calls: CallState[]
-}
+import { type CallState, callIds, readCall, type ToolTurn } from './tool-turn.js'
 
 export interface CheckpointData {
   cut?: boolean
@@ -33,7 +23,6 @@ export class RunCheckpoint {
   readonly children = new Map<string, Snapshot>()
   /** What this pass has raised, by the id of the call that paused. */
   readonly #raised = new Map<string | undefined, Interrupt[]>()
-  readonly #drafts = new Map<ToolUseBlock, JSONValue>()
 
   /** Throws if the data is malformed. */
   static fromJSON(data: CheckpointData): RunCheckpoint {
@@ -79,28 +68,10 @@ export class RunCheckpoint {
     if (turn) return
     this.interrupts.clear()
     this.children.clear()
-    this.#drafts.clear()
-  }
-
-  /** Hooks and tools edit a copy of a call's input, so that a call which restarts does not meet its earlier edits. */
-  draftOf(input: JSONValue): JSONValue {
-    const call = this.turn && toolCalls(this.turn.message).find((block) => block.input === input)
-    if (!call) return input
-    const draft = copyJson(input)
-    this.#drafts.set(call, draft)
-    return draft
-  }
-
-  /** Once the call has its result, the edits reach the reply, as they do in Strands. */
-  keepDraft(toolUseId: string): void {
-    for (const [call, input] of this.#drafts) {
-      if (call.toolUseId === toolUseId && !isSameJson(call.input, input)) Object.assign(call, { input })
-    }
   }
 
   beginPass(): void {
     this.#raised.clear()
-    this.#drafts.clear()
   }
 
   pauseOn(interrupts: Interrupt[], toolUseId?: string): void {
@@ -131,23 +102,4 @@ export class RunCheckpoint {
     })
     for (const [interrupt, response] of answers) interrupt.response = response
   }
-}
-
-export function toolCalls(message: Message): ToolUseBlock[] {
-  return message.content.filter((block) => block.type === 'toolUseBlock')
-}
-
-export function callIds(message: Message): string[] {
-  return toolCalls(message).map(({ toolUseId }) => toolUseId)
-}
-
-function isSameJson(first: JSONValue, second: JSONValue): boolean {
-  return JSON.stringify(first) === JSON.stringify(second)
-}
-
-function readCall(call: CallState<unknown>): CallState {
-  if (call.state !== 'done') return call
-  const result = contentBlockFromData(call.result as never)
-  if (result.type !== 'toolResultBlock') throw new TypeError(`A finished call holds a ${result.type}, not its result`)
-  return { state: 'done', result }
 }

@@ -2,7 +2,6 @@ import { CancelledError } from '../base/errors.js'
 import * as is from '../base/options.js'
 import type { JSONValue } from '../content/json.js'
 import type { ToolSpec } from '../content/tool-spec.js'
-import { allInternals } from '../contract/internals.js'
 import {
   isStandardSchema,
   noInput,
@@ -69,7 +68,7 @@ export class ZodTool<TInput extends StandardSchema | undefined, TReturn = JSONVa
     return async (context: ToolContext | undefined) => {
       const parsing = this.#schema && parse(this.#schema, input)
       // Only a callback that has begun is waited for after a cancel.
-      const grace = context && allInternals.get(context.agent)?.grace
+      const grace = context?.runScope?.grace
       const parsed = parsing
         ? await (grace?.wait(parsing, () => Promise.reject(new CancelledError())) ?? parsing)
         : input

@@ -1,9 +1,9 @@
 import type { Agent } from '../agent/agent.js'
-import type { JSONValue } from '../content/json.js'
-import { Message, type MessageData } from '../content/message.js'
-import { ToolResultBlock, type ToolResultBlockData } from '../content/tool-result.js'
+import { copyJson, type JSONValue } from '../content/json.js'
+import { Message } from '../content/message.js'
+import { ToolResultBlock } from '../content/tool-result.js'
 import type { InvokeArgs } from '../contract/agent.js'
-import { callIds } from '../state/checkpoint.js'
+import { callIds, finishedResults, type ToolTurn } from '../state/tool-turn.js'
 import type { Approval } from './types.js'
 
 /** The id of an interrupt that one call raised starts with one of these, the call's id and a colon. */
@@ -54,22 +54,21 @@ export interface PausedTurn {
   results: ToolResultBlock[]
 }
 
-interface StoredTurn {
-  assistantMessageData: MessageData
-  completedToolResults: Record<string, { toolResult: ToolResultBlockData }>
+/** A copy of the reply that the open interrupts hold up, which is not in the history. */
+export function pausedTurn(agent: Agent): PausedTurn {
+  const turn = heldTurn(agent)
+  const results = finishedResults(turn).map((result) => ToolResultBlock.fromJSON(copyJson(result) as never))
+  return { message: Message.fromJSON(copyJson(turn.message) as never), results }
 }
 
-/** The reply that the open interrupts hold up. It is not in the history, so after a reload only a snapshot has it. */
-export function pausedTurn(agent: Agent): PausedTurn {
-  const { interrupts } = agent.takeSnapshot({ include: ['interrupts'] }).data
-  const { pendingToolExecution: turn } = interrupts as unknown as { pendingToolExecution: StoredTurn }
-  const results = Object.values(turn.completedToolResults).map(ToolResultBlock.fromJSON)
-  return { message: Message.fromJSON(turn.assistantMessageData), results }
+/** An interrupt is open only while a turn is held. */
+function heldTurn(agent: Agent): ToolTurn {
+  return agent.runScope.checkpoint.turn as ToolTurn
 }
 
 /** Ids may hold colons themselves, so the longest that fits is the one. */
 function callOf(interruptId: string, agent: Agent): string | undefined {
-  return callIds(pausedTurn(agent).message)
+  return callIds(heldTurn(agent).message)
     .filter((callId) => CALL_SCOPES.some((scope) => interruptId.startsWith(`${scope}:${callId}:`)))
     .sort((first, second) => second.length - first.length)[0]
 }

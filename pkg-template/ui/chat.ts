@@ -8,7 +8,6 @@ import type { JSONValue } from '../content/json.js'
 import { type ContentBlock, Message } from '../content/message.js'
 import type { InvokeOptions } from '../contract/agent.js'
 import type { AgentStreamEvent } from '../contract/events.js'
-import { internalsOf } from '../contract/internals.js'
 import { type AgentResult, isWhole } from '../contract/result.js'
 import { Approvals, pausedTurn } from './approvals.js'
 import { oncePerFrame } from './frames.js'
@@ -149,7 +148,7 @@ export class Chat implements AgentStore {
       if (agent.pendingInterrupts.length > 0) return undefined
       if (input) return agent.stream([input], options)
       if (agent.unfinished) return agent.resumeStream(options)
-      if (this.#hadEnded && internalsOf(agent).saveAgain) return undefined
+      if (this.#hadEnded && agent.runScope.saveAgain) return undefined
       return agent.messages.at(-1)?.role === 'user' ? agent.stream([], options) : undefined
     })
   }
@@ -175,7 +174,7 @@ export class Chat implements AgentStore {
       this.#transcript.read(this.#agent.messages)
       let events = this.#hasStarted ? start(options) : undefined
       // With nothing to run, what failed may have been the last save.
-      const { saveAgain } = internalsOf(this.#agent)
+      const { saveAgain } = this.#agent.runScope
       if (!events && saveAgain) await this.#unlessStopped(saveAgain, options)
       for (events ??= this.#giveAnswers(options); events; events = this.#giveAnswers(options)) {
         for await (const event of events) {
@@ -194,7 +193,7 @@ export class Chat implements AgentStore {
 
   /** Waits outside an invocation as the agent does within one. */
   async #unlessStopped(work: () => Promise<void>, { cancelSignal }: InvokeOptions): Promise<void> {
-    const { grace: agents } = internalsOf(this.#agent)
+    const { grace: agents } = this.#agent.runScope
     agents.abandonLeftovers()
     const grace = new Grace()
     if (cancelSignal?.aborted) grace.start()

@@ -23,7 +23,7 @@ const LAYERS = [
 ]
 
 /** The only files that may be in a circle: in Strands' API an agent names its events and tools, and they name it. */
-const KNOT = ['agent', 'event-base', 'events', 'hooks', 'internals', 'raise', 'result', 'tool', 'tool-registry'].map(
+const KNOT = ['agent', 'event-base', 'events', 'hooks', 'raise', 'result', 'tool', 'tool-registry'].map(
   (name) => `contract/${name}`,
 )
 
@@ -31,10 +31,6 @@ const KNOT = ['agent', 'event-base', 'events', 'hooks', 'internals', 'raise', 'r
 const BACK_REFERENCES = [
   'contract/agent > session/manager', // LocalAgent.sessionManager
   'routing/candidate > routing/router', // RoutingCandidate.model
-  'contract/internals > agent/middleware-registry',
-  'contract/internals > routing/router',
-  'contract/internals > retry/strategy',
-  'contract/internals > telemetry/otel',
 ]
 
 const IMPORT = /^(?:import|export) (type )?(?:[^'=]*? from )?'(\.[^']*)\.js'|\bimport\('(\.[^']*)\.js'\)/gm

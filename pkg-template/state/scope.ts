@@ -1,0 +1,96 @@
+import { Grace } from '../base/grace.js'
+import { RunCheckpoint } from './checkpoint.js'
+import { Interrupt, InterruptError, type InterruptResponseContentData } from './interrupt.js'
+import type { Snapshot } from './snapshot-format.js'
+
+/** A point that a run can be carried on from, or its end. */
+export type Step =
+  { type: 'input' | 'reply' | 'end' } | { type: 'toolStarted' | 'toolPaused' | 'toolFinished'; call: number }
+
+/** Where a durable run is written ahead. */
+export interface Journal {
+  /** Before each run, and before any state is read. */
+  open(): Promise<void>
+  /** The run goes no further until this resolves. Calls overlap when tools do. */
+  record(step: Step): Promise<void>
+  /** After the last hook of each run that called `open`, whatever came of that. */
+  close(): Promise<void>
+}
+
+/** What a run works within: how it is stopped, how far it has come, and where that is stored. Runs take it in turn. */
+export class RunScope {
+  readonly grace = new Grace()
+  checkpoint = new RunCheckpoint()
+  journal: Journal | undefined
+  /** Set while the session's last save has not succeeded. */
+  saveAgain: (() => Promise<void>) | undefined
+  #controller = new AbortController()
+
+  get signal(): AbortSignal {
+    return this.#controller.signal
+  }
+
+  /** Stops the work, and from now on waits only briefly for code that is not ours. */
+  cancel(reason?: unknown): void {
+    this.grace.start()
+    this.abort(reason)
+  }
+
+  abort(reason?: unknown): void {
+    this.#controller.abort(reason)
+  }
+
+  renewSignal(): void {
+    this.#controller = new AbortController()
+  }
+
+  /** For a run that this one starts. `id` is the same when this one is carried on, as a tool call's is. */
+  child(id: string): ChildScope {
+    return new ChildScope(this.checkpoint, id)
+  }
+}
+
+/** A child run's place in its parent's checkpoint. What is kept there is in the parent's snapshots and journal. */
+export class ChildScope {
+  readonly #parent: RunCheckpoint
+  readonly #id: string
+
+  constructor(parent: RunCheckpoint, id: string) {
+    this.#parent = parent
+    this.#id = id
+  }
+
+  /** Keeps the child's state, and gives what to throw so that the parent asks its questions. */
+  pause(state: Snapshot, asked: Interrupt[]): InterruptError {
+    this.#parent.children.set(this.#id, state)
+    return new InterruptError(asked.map((each) => new Interrupt({ ...each, id: this.#idInParent(each.id) })))
+  }
+
+  /** Hands a paused child's state to `load`, once: to start from it again would repeat the tools that follow. */
+  restore(load: (state: Snapshot) => void): boolean {
+    const state = this.#parent.children.get(this.#id)
+    if (state) load(state)
+    return this.#parent.children.delete(this.#id)
+  }
+
+  /** An answer serves once, since the child's model may use the same call id, and so the same interrupt id, again. */
+  takeAnswers(asked: Interrupt[]): InterruptResponseContentData[] {
+    const { interrupts } = this.#parent
+    return asked.flatMap(({ id }) => {
+      const response = interrupts.get(this.#idInParent(id))?.response
+      if (response === undefined) return []
+      interrupts.delete(this.#idInParent(id))
+      return { interruptResponse: { interruptId: id, response } }
+    })
+  }
+
+  #idInParent(interruptId: string): string {
+    return `tool:${this.#id}:${interruptId}`
+  }
+}
+
+/** Hooks and plugins can be handed any object as their agent. */
+export function scopeOf({ runScope }: { readonly runScope?: RunScope }): RunScope {
+  if (!runScope) throw new TypeError("This needs one of Belay's own Agents")
+  return runScope
+}
