@@ -4,6 +4,7 @@ import { isStandardSchema } from '../contract/schema.js'
 import { ConversationManager } from '../conversation/manager.js'
 import { Model } from '../models/model.js'
 import { ModelRetryStrategy } from '../retry/strategy.js'
+import { storageRule } from '../storage/storage.js'
 import { ConcurrentToolExecutor, SequentialToolExecutor } from '../tools/executors.js'
 
 export type ToolExecutorStrategy = 'sequential' | 'concurrent'
@@ -37,7 +38,7 @@ export function checkAgentConfig(config: object): void {
     interventions: array,
     structuredOutputSchema: schema,
     sessionManager: is.withMethods('a SessionManager', 'initAgent', 'saveSnapshot'),
-    storage: is.withMethods('a Storage, with write, read, delete and list', 'write', 'read', 'delete', 'list'),
+    storage: storageRule,
     traceAttributes: is.recordOf(is.either(is.string, is.number, is.boolean, array)),
     name: is.string,
     description: is.string,

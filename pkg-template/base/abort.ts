@@ -2,7 +2,7 @@
 export const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** Ends as `work` does. If the signal aborts first, it ends with `otherwise()`, or else fails with the signal's reason. */
-export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal, otherwise?: () => T): Promise<T> {
+export function unlessAborted<T>(work: T | Promise<T>, signal: AbortSignal, otherwise?: () => T): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = () => (otherwise ? resolve(otherwise()) : reject(signal.reason))
     if (signal.aborted) abort()

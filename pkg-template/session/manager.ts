@@ -5,7 +5,7 @@ import { Message, type MessageData } from '../content/message.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import { AfterInvocationEvent, AfterModelCallEvent, InitializedEvent, MessageAddedEvent } from '../contract/events.js'
 import { scopeOf } from '../state/scope.js'
-import type { Storage } from '../storage/storage.js'
+import { type Storage, storageRule } from '../storage/storage.js'
 import { type Archive, KeyedArchive, SnapshotStorageArchive } from './archive.js'
 import * as ids from './ids.js'
 import { Journal } from './journal.js'
@@ -31,7 +31,7 @@ export class SessionManager implements Plugin {
   constructor(config: SessionManagerConfig = {}) {
     is.checkOptions('SessionManager', config, {
       sessionId: ids.identifier,
-      storage: storageRule(config?.durable === true),
+      storage: sessionStorageRule(config?.durable === true),
       saveLatestOn: is.oneOf('invocation', 'message', 'trigger'),
       snapshotTrigger: is.function,
       durable: is.boolean,
@@ -199,20 +199,15 @@ function isKeptByServer(agent: LocalAgent): boolean {
   return agent.model.stateful && !isCut && (turn !== undefined || agent.messages.at(-1)?.role === 'assistant')
 }
 
-function hasMethods(value: unknown, ...names: string[]): boolean {
-  return is.isObject(value) && names.every((name) => typeof value[name] === 'function')
-}
-
 function isStorage(value: unknown): value is Storage {
-  return hasMethods(value, 'write', 'read', 'delete', 'list')
+  return storageRule.accepts(value)
 }
 
-function storageRule(isDurable: boolean): is.Rule {
-  const expects = 'a Storage, with write, read, delete and list'
-  if (isDurable) return { expects: `${expects}, since "durable" is on`, accepts: isStorage }
+function sessionStorageRule(isDurable: boolean): is.Rule {
+  if (isDurable) return { ...storageRule, expects: `${storageRule.expects}, since "durable" is on` }
+  const snapshots = is.withMethods('', 'saveSnapshot', 'loadSnapshot')
   return {
-    expects: `${expects}, or { snapshot: SnapshotStorage }`,
-    accepts: (value) =>
-      isStorage(value) || (is.isObject(value) && hasMethods(value.snapshot, 'saveSnapshot', 'loadSnapshot')),
+    expects: `${storageRule.expects}, or { snapshot: SnapshotStorage }`,
+    accepts: (value) => isStorage(value) || (is.isObject(value) && snapshots.accepts(value.snapshot)),
   }
 }

@@ -38,12 +38,12 @@ export class RunCheckpoint {
       children: is.listOf(is.listOf(is.anything)),
     })
     const { cut = false, turn, interrupts = [], children = [] } = copyJson(data) as CheckpointData
-    const progress = new RunCheckpoint()
-    progress.isCut = cut
-    progress.turn = turn && { message: Message.fromJSON(turn.message), calls: turn.calls.map(readCall) }
-    for (const interrupt of interrupts) progress.interrupts.set(interrupt.id, new Interrupt(interrupt))
-    for (const [toolUseId, snapshot] of children) progress.children.set(toolUseId, snapshot)
-    return progress
+    const checkpoint = new RunCheckpoint()
+    checkpoint.isCut = cut
+    checkpoint.turn = turn && { message: Message.fromJSON(turn.message), calls: turn.calls.map(readCall) }
+    for (const interrupt of interrupts) checkpoint.interrupts.set(interrupt.id, new Interrupt(interrupt))
+    for (const [toolUseId, snapshot] of children) checkpoint.children.set(toolUseId, snapshot)
+    return checkpoint
   }
 
   toJSON(): object {

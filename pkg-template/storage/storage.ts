@@ -1,3 +1,5 @@
+import * as is from '../base/options.js'
+
 export interface StorageSearchResult {
   key: string
   /** Higher is more relevant. */
@@ -20,3 +22,12 @@ export interface Storage<ListQuery = string, SearchQuery = string> {
   /** The keys that match, best first. */
   search?(query: SearchQuery): Promise<StorageSearchResult[]>
 }
+
+/** @internal */
+export const storageRule = /* @__PURE__ */ is.withMethods(
+  'a Storage, with write, read, delete and list',
+  'write',
+  'read',
+  'delete',
+  'list',
+)

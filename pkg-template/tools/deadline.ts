@@ -1,4 +1,4 @@
-import { anySignal, LONGEST_TIMER_MS } from '../base/abort.js'
+import { anySignal, LONGEST_TIMER_MS, unlessAborted } from '../base/abort.js'
 import type { ToolContext } from '../contract/tool.js'
 
 /** A call's `timeoutMs`. Only time spent in the callback counts, and not time waiting for a slow consumer. */
@@ -19,21 +19,16 @@ export class Deadline {
   }
 
   /** Settles as `work` does, or rejects at the deadline without waiting for it. */
-  race<T>(work: () => T | Promise<T>): Promise<T> {
+  async race<T>(work: () => T | Promise<T>): Promise<T> {
     const startedAt = performance.now()
-    let timer: ReturnType<typeof setTimeout>
-    return new Promise<T>((resolve, reject) => {
-      const expire = () => {
-        const message = `The tool timed out after ${this.#timeoutMs} ms, and may have done some of its work`
-        const error = new DOMException(message, 'TimeoutError')
-        reject(error)
-        this.#timedOut.abort(error)
-      }
-      timer = setTimeout(expire, Math.min(this.#leftMs, LONGEST_TIMER_MS))
-      Promise.resolve(work()).then(resolve, reject)
-    }).finally(() => {
+    const message = `The tool timed out after ${this.#timeoutMs} ms, and may have done some of its work`
+    const expire = () => this.#timedOut.abort(new DOMException(message, 'TimeoutError'))
+    const timer = setTimeout(expire, Math.min(this.#leftMs, LONGEST_TIMER_MS))
+    try {
+      return await unlessAborted(work(), this.#timedOut.signal)
+    } finally {
       clearTimeout(timer)
       this.#leftMs -= performance.now() - startedAt
-    })
+    }
   }
 }
