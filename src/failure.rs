@@ -31,27 +31,24 @@ pub enum NetworkKind {
     Blocked,
 }
 
+// A network failure goes by its kind.
+strings!(Class {
+    Network(NetworkKind::Connect) = "connect",
+    Network(NetworkKind::Dropped) = "dropped",
+    Network(NetworkKind::Truncated) = "truncated",
+    Network(NetworkKind::Stalled) = "stalled",
+    Network(NetworkKind::Blocked) = "blocked",
+    Throttled = "throttled",
+    Server = "server",
+    Overflow = "overflow",
+    Auth = "auth",
+    Quota = "quota",
+    Other = "other",
+});
+
 impl Class {
-    const NAMED: [(Class, &str); 10] = [
-        (Class::Network(NetworkKind::Connect), "connect"),
-        (Class::Network(NetworkKind::Dropped), "dropped"),
-        (Class::Network(NetworkKind::Truncated), "truncated"),
-        (Class::Network(NetworkKind::Stalled), "stalled"),
-        (Class::Network(NetworkKind::Blocked), "blocked"),
-        (Class::Throttled, "throttled"),
-        (Class::Server, "server"),
-        (Class::Overflow, "overflow"),
-        (Class::Auth, "auth"),
-        (Class::Quota, "quota"),
-    ];
-
-    /// What the class is called at the boundary. A network failure goes by its kind.
-    pub fn name(self) -> &'static str {
-        Class::NAMED.iter().find(|(class, _)| *class == self).map_or("other", |(_, name)| name)
-    }
-
     pub fn named(name: &str) -> Class {
-        Class::NAMED.iter().find(|(_, known)| *known == name).map_or(Class::Other, |(class, _)| *class)
+        Class::from_name(name).unwrap_or(Class::Other)
     }
 
     /// Whether the same request may succeed later.

@@ -1,7 +1,10 @@
 //! The runtime of `belay-agents`.
 //!
-//! Imports run one way: `bindings` → `browser`, `agent` → `retry`, `providers` → `wire`, `conversation`; `json` and
-//! `failure` are the vocabulary that all of them share. Only the first two know of JavaScript.
+//! Imports run one way: `bindings` → `browser`, `agent` → `retry`, `providers` → `wire`, `conversation`; `json`,
+//! `failure` and `options` are the vocabulary that all of them share. Only the first two know of JavaScript.
+
+#[macro_use]
+mod declare;
 
 pub mod agent;
 #[cfg(target_arch = "wasm32")]
@@ -11,6 +14,7 @@ pub mod browser;
 pub mod conversation;
 pub mod failure;
 pub mod json;
+pub mod options;
 pub mod providers;
 pub mod retry;
 pub mod wire;

@@ -4,7 +4,7 @@
 
 mod fake_host;
 
-use belay::agent::{CallState, Event, Input, Limits, ModelReply, Pulled, Settings, ToolTurn, run};
+use belay::agent::{CallState, Input, Limits, ModelReply, Pulled, Settings, ToolTurn, run};
 use belay::json::Json;
 use belay::object;
 use fake_host::{FakeHost, message, tool_result};
@@ -107,7 +107,7 @@ fn each_kind_of_repair_earns_one_attempt() {
 #[test]
 fn a_cancel_ends_the_wait_and_no_request_follows() {
     let host = scripted(vec![Fails("throttled")]).hooked(|host, event, _| {
-        host.is_cancelled.set(host.is_cancelled.get() || matches!(event, Event::ModelRetry { .. }));
+        host.is_cancelled.set(host.is_cancelled.get() || event.starts_with("modelRetry"));
         Ok(())
     });
     assert_eq!(ask(&host), "cancelled");
@@ -191,7 +191,7 @@ fn new_input_closes_a_held_turn_and_runs_none_of_it() {
 fn a_pause_lets_siblings_finish_and_is_stored_before_it_is_announced() {
     let host = scripted(vec![calls(&[("a", 0), ("b", 3)]), Says("done")]).hooked(|host, event, answer| {
         let is_first_pass = host.logged("interrupt").is_empty();
-        answer.pause = is_first_pass && matches!(event, Event::BeforeToolCall { call, .. } if call.id == "a");
+        answer.pause = is_first_pass && event == "beforeToolCall a";
         Ok(())
     });
     assert_eq!(ask(&host), "interrupt");
@@ -215,7 +215,7 @@ fn structured_output_is_offered_then_forced_then_only_asked_for() {
 #[test]
 fn a_restart_counts_attempts_afresh_and_keeps_every_error() {
     let host = scripted(vec![Fails("auth")]).hooked(|host, event, answer| {
-        if matches!(event, Event::AfterModelCall { .. }) && host.attempts.get() < 3 {
+        if event.starts_with("afterModelCall") && host.attempts.get() < 3 {
             (answer.retry, answer.plan.restart) = (true, true);
         }
         Ok(())

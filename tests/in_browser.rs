@@ -5,9 +5,9 @@
 mod fake_host;
 
 use belay::agent::interventions::{self, OnError, Ruling, Stage};
-use belay::agent::{Event, ModelReply, Pulled, Settings};
+use belay::agent::{ModelReply, Pulled, Settings};
 use belay::bindings::Attempt;
-use belay::browser::js::{Fields, items};
+use belay::browser::contract::model::NativeCall;
 use belay::browser::{Patience, epoch_ms, recognise_thrown, resolve_url, sleep, within};
 use belay::failure::{Class, NetworkKind};
 use belay::json::{Json, ToJson};
@@ -23,9 +23,21 @@ wasm_bindgen_test_configure!(run_in_browser);
 #[wasm_bindgen(module = "/tests/in_browser.js")]
 extern "C" {
     #[wasm_bindgen(js_name = flakyBedrock)]
-    fn flaky_bedrock(fault: &str, patch_global: bool) -> JsValue;
+    fn flaky_bedrock(fault: &str, patch_global: bool) -> Server;
+    #[derive(Clone)]
+    type Server;
+    #[wasm_bindgen(method, js_name = nativeCall)]
+    fn native_call(this: &Server, history: &str) -> NativeCall;
+    #[wasm_bindgen(method)]
+    fn restore(this: &Server);
+    #[wasm_bindgen(method, getter, js_name = fetchedAt)]
+    fn fetched_at(this: &Server) -> js_sys::Array;
     #[wasm_bindgen(js_name = realFailure)]
     async fn real_failure(kind: &str) -> JsValue;
+}
+
+fn field(object: &JsValue, key: &str) -> JsValue {
+    js_sys::Reflect::get(object, &key.into()).unwrap()
 }
 
 fn parse(text: &str) -> Json {
@@ -33,9 +45,9 @@ fn parse(text: &str) -> Json {
 }
 
 /// A real attempt on the stand-in, read as the fake host's JSON.
-fn attempt_on(server: &JsValue, host: &FakeHost) -> fake_host::Attempt {
+fn attempt_on(server: &Server, host: &FakeHost) -> fake_host::Attempt {
     let history = host.history.borrow().to_json().stringify();
-    let attempt = Attempt::new(server.invoke("nativeCall", &[&history.into()]).unwrap());
+    let attempt = Attempt::new(server.native_call(&history));
     let pull = |(mut attempt, mut content): (Attempt, Vec<Json>)| async move {
         let step = match attempt.pull().await {
             Ok(Pulled::Update(batch)) => {
@@ -55,26 +67,27 @@ fn attempt_on(server: &JsValue, host: &FakeHost) -> fake_host::Attempt {
 }
 
 /// An agent on Bedrock whose guard denies its time tool, and whose second `fetch` meets `fault`.
-fn guarded_agent(fault: &str, patch_global: bool, cancel_in_wait: bool) -> (FakeHost, JsValue) {
+fn guarded_agent(fault: &str, patch_global: bool, cancel_in_wait: bool) -> (FakeHost, Server) {
     let server = flaky_bedrock(fault, patch_global);
     let model = server.clone();
     let mut host = FakeHost::new(move |host| attempt_on(&model, host)).hooked(move |host, event, answer| {
-        if let Event::BeforeToolCall { .. } = event {
-            let (stage, denial) = (Stage::named("beforeToolCall").unwrap(), interventions::Answer::Deny("no clocks"));
+        if event.starts_with("beforeToolCall") {
+            let (stage, denial) =
+                (Stage::from_name("beforeToolCall").unwrap(), interventions::Answer::Deny("no clocks"));
             if let Ruling::Cancel(text) = interventions::rule(stage, "guard", OnError::Throw, &denial) {
                 answer.cancel = Some(text);
             }
         }
-        host.is_cancelled.set(host.is_cancelled.get() || cancel_in_wait && matches!(event, Event::ModelRetry { .. }));
+        host.is_cancelled.set(host.is_cancelled.get() || cancel_in_wait && event.starts_with("modelRetry"));
         Ok(())
     });
     host.sleep = |ms| sleep(ms).boxed_local();
     (host, server)
 }
 
-fn fetch_times(server: &JsValue) -> Vec<f64> {
-    server.invoke("restore", &[]).unwrap();
-    items(&server.field("fetchedAt")).iter().filter_map(JsValue::as_f64).collect()
+fn fetch_times(server: &Server) -> Vec<f64> {
+    server.restore();
+    server.fetched_at().to_vec().iter().filter_map(JsValue::as_f64).collect()
 }
 
 #[wasm_bindgen_test]
@@ -130,7 +143,7 @@ async fn the_engines_own_errors_are_told_apart() {
         ("cycle", Class::Other),
         ("hostile", Class::Other),
     ] {
-        assert_eq!(recognise_thrown(&real_failure(kind).await.field("error"), users_code).class, expected, "{kind}");
+        assert_eq!(recognise_thrown(&field(&real_failure(kind).await, "error"), users_code).class, expected, "{kind}");
     }
 }
 
@@ -151,7 +164,7 @@ async fn a_page_that_was_frozen_has_not_stalled() {
 
 #[wasm_bindgen_test]
 fn urls_resolve_as_the_page_would() {
-    let origin = js_sys::global().field("location").string("origin").unwrap();
+    let origin = field(&field(&js_sys::global(), "location"), "origin").as_string().unwrap();
     assert_eq!(resolve_url("/api/llm").unwrap().href(), origin + "/api/llm");
     assert_eq!(resolve_url(" HTTPS://A.Test:443/v1\n").unwrap().href(), "https://a.test/v1");
     for broken in ["localhost:1234/v1", "api.example.test/v1", "ftp://a.test", "https://me:key@a.test", ""] {

@@ -32,6 +32,8 @@ export class AgentTool extends Tool {
   readonly toolSpec: ToolSpec
   readonly agent: RunnableAgent
   readonly delegate: boolean
+  /** @internal */
+  override readonly delegates: boolean
   readonly #baseline: Snapshot | undefined
   #isBusy = false
 
@@ -44,7 +46,7 @@ export class AgentTool extends Tool {
     }
     this.agent = agent
     this.name = options.name ?? agent.name
-    this.delegate = options.delegate ?? false
+    this.delegate = this.delegates = options.delegate ?? false
     this.description =
       (options.description ?? agent.description ?? `Gives a task, in plain words, to the ${this.name} agent.`) +
       (this.delegate ? ' Its reply goes straight to the user, so call no other tool with it.' : '')

@@ -53,7 +53,8 @@ import {
   type ToolExecutorStrategy,
   toExecutor,
 } from './config.js'
-import { type AgentParts, RunHost } from './host.js'
+import type { AgentParts } from './host/context.js'
+import { RunHost } from './host.js'
 import { CARRY_ON } from './input.js'
 import { MiddlewareRegistry } from './middleware-registry.js'
 import { Printer } from './printer.js'
@@ -319,7 +320,7 @@ export class Agent<Output = unknown> implements LocalAgent {
         if (!hasFailed) throw error
         logger.warn(`error=<${error}> | the session could not be closed after a run that failed`)
       } finally {
-        host.detach()
+        host.signals.detach()
         this.#isInvoking = false
       }
     }

@@ -11,10 +11,11 @@ import { type InvokeModelContext, type InvokeModelResult, InvokeModelStage } fro
 import { ModelError } from '../models/errors.js'
 import { toModelError } from '../models/failure.js'
 import type { Model, StreamOptions } from '../models/model.js'
-import { type NativeCall, NativeModel } from '../models/native.js'
+import { NativeModel } from '../models/native.js'
 import { ReplyBuilder, type ReplyItem, type StreamAggregatedResult } from '../models/reply.js'
 import { isModelStreamEvent } from '../models/stream-events.js'
 import { modelsThatAnswered } from '../retry/plan.js'
+import type * as wasm from '../wasm/belay.js'
 import type { InputTokenEstimate } from './input-token-estimate.js'
 import type { MiddlewareRegistry } from './middleware-registry.js'
 
@@ -23,15 +24,16 @@ export function startAttempt(
   middleware: MiddlewareRegistry,
   projection: InputTokenEstimate,
   earlierStalls: number,
-): DirectAttempt | ModelAttempt {
+): wasm.StartedAttempt {
   const { model, messages } = request
   const direct =
     !middleware.has(InvokeModelStage) &&
     NativeModel.directCall(model, [...messages], optionsFor(request, earlierStalls))
-  if (direct) return new DirectAttempt(direct, model)
+  if (direct) return { direct: new DirectAttempt(direct, model), indirect: undefined }
   const { tokens } = projection
   const context = { ...copyOf(request), ...(tokens !== undefined && { projectedInputTokens: tokens }) }
-  return new ModelAttempt(middleware.around(InvokeModelStage, (passed) => callModel(passed, earlierStalls))(context))
+  const events = middleware.around(InvokeModelStage, (passed) => callModel(passed, earlierStalls))(context)
+  return { direct: undefined, indirect: new IndirectAttempt(events) }
 }
 
 /** The event for a piece of a reply. What has passed through middleware is one already. */
@@ -46,11 +48,11 @@ export function toUpdate(
 }
 
 /** Rust makes the call itself, and has only the reply's objects built here. */
-class DirectAttempt extends ReplyBuilder {
-  readonly nativeCall: NativeCall
+class DirectAttempt extends ReplyBuilder implements wasm.DirectAttempt {
+  readonly nativeCall: wasm.NativeCall
   readonly #model: Model
 
-  constructor(nativeCall: NativeCall, model: Model) {
+  constructor(nativeCall: wasm.NativeCall, model: Model) {
     super()
     this.nativeCall = nativeCall
     this.#model = model
@@ -61,21 +63,21 @@ class DirectAttempt extends ReplyBuilder {
     modelsThatAnswered.add(this.#model)
     return super.decode(batch)
   }
-
-  close(): void {}
 }
 
 /** Goes through any middleware, and the model's own `streamAggregated`. */
-class ModelAttempt {
+class IndirectAttempt implements wasm.IndirectAttempt {
   readonly #events: AsyncIterator<AgentStreamEvent, InvokeModelResult>
 
   constructor(events: AsyncIterator<AgentStreamEvent, InvokeModelResult>) {
     this.#events = events
   }
 
-  async next(): Promise<IteratorResult<AgentStreamEvent[], StreamAggregatedResult>> {
+  async next(): Promise<wasm.AttemptStep> {
     const step = await this.#events.next()
-    return step.done ? { done: true, value: withUsage(step.value.result) } : { value: [step.value] }
+    return step.done
+      ? { batch: undefined, reply: withUsage(step.value.result) }
+      : { batch: [step.value], reply: undefined }
   }
 
   /** Lets the model's `finally` blocks run. It is not awaited: a model that hangs must not hold up a cancel. */

@@ -1,4 +1,5 @@
 // Builds the events that Rust describes, and reads their writable fields back.
+
 import {
   AfterInvocationEvent,
   AfterModelCallEvent,
@@ -18,42 +19,42 @@ import {
 } from '../contract/events.js'
 import { raisedOn } from '../contract/raise.js'
 import { planFor } from '../retry/plan.js'
+import type * as wasm from '../wasm/belay.js'
 import type { RunHost } from './host.js'
+import { CARRY_ON } from './input.js'
 import { unknownOutcome } from './tool-run.js'
 
-const EVENT_CLASSES = {
-  beforeInvocation: BeforeInvocationEvent,
-  afterInvocation: AfterInvocationEvent,
-  messageAdded: MessageAddedEvent,
-  beforeModelCall: BeforeModelCallEvent,
-  modelMessage: ModelMessageEvent,
-  afterModelCall: AfterModelCallEvent,
-  modelRetry: ModelRetryEvent,
-  beforeTools: BeforeToolsEvent,
-  beforeToolCall: BeforeToolCallEvent,
-  afterToolCall: AfterToolCallEvent,
-  toolResult: ToolResultEvent,
-  afterTools: AfterToolsEvent,
-  interrupt: InterruptEvent,
-  agentResult: AgentResultEvent,
+export const EVENT_CLASSES = {
+  BeforeInvocation: BeforeInvocationEvent,
+  AfterInvocation: AfterInvocationEvent,
+  MessageAdded: MessageAddedEvent,
+  BeforeModelCall: BeforeModelCallEvent,
+  ModelMessage: ModelMessageEvent,
+  AfterModelCall: AfterModelCallEvent,
+  ModelRetry: ModelRetryEvent,
+  BeforeTools: BeforeToolsEvent,
+  BeforeToolCall: BeforeToolCallEvent,
+  AfterToolCall: AfterToolCallEvent,
+  ToolFinished: ToolResultEvent,
+  AfterTools: AfterToolsEvent,
+  Interrupted: InterruptEvent,
+  Finished: AgentResultEvent,
 }
 
-export interface DescribedEvent {
-  type: keyof typeof EVENT_CLASSES
-  data: { retry?: boolean }
-}
-
-export function buildEvent({ type, data }: DescribedEvent, host: RunHost): AgentStreamEvent {
-  const { agent, invocationState, model, trace } = host
+export function buildEvent({ type, data }: wasm.DescribedEvent, host: RunHost): AgentStreamEvent {
+  const { agent, invocationState, trace } = host
+  const { model } = host.models
   const event = new EVENT_CLASSES[type]({ ...data, agent, invocationState, model } as never)
   // A hook may resume a cancelled pass, and the new one is not cancelled.
-  if (event.type === 'beforeInvocationEvent' && !host.signal.aborted) host.grace.reset()
-  if (event.type === 'beforeToolCallEvent') event.toolUse.input = host.drafts.open(event.toolUse.input, host.heldTurn())
-  if (event.type === 'toolResultEvent') host.drafts.keep(event.result.toolUseId)
-  if (event.type === 'beforeModelCallEvent') host.projection.attachTo(event)
+  if (event.type === 'beforeInvocationEvent' && !host.scope.signal.aborted) host.scope.grace.reset()
+  if (event.type === 'beforeToolCallEvent')
+    event.toolUse.input = host.checkpoints.drafts.open(event.toolUse.input, host.checkpoints.turn)
+  if (event.type === 'toolResultEvent') host.checkpoints.drafts.keep(event.result.toolUseId)
+  if (event.type === 'beforeModelCallEvent') host.models.projection.attachTo(event)
   if (event.type === 'afterModelCallEvent') trace.endAttempt(event)
   if (event.type === 'modelRetryEvent') trace.announceRetry(event)
-  if (event.type === 'afterModelCallEvent' && data.retry) event.retry = planFor(event).isRepair = true
+  if (event.type === 'afterModelCallEvent' && type === 'AfterModelCall' && data.retry)
+    event.retry = planFor(event).isRepair = true
   return event
 }
 
@@ -64,28 +65,52 @@ export function withhold(event: AgentStreamEvent): void {
   if (event.type === 'afterToolCallEvent') event.result = unknownOutcome(event.toolUse.toolUseId)
 }
 
+type Answer<Name extends keyof wasm.Events> = wasm.Events[Name]['answer']
+
 export function writableFields(event: AgentStreamEvent, host: RunHost): object | undefined {
   const raised = raisedOn(event)
-  if (raised.length > 0) {
-    host.progress.pauseOn(raised, (event as BeforeToolCallEvent).askedId)
-    return { pause: true }
-  }
+  const pause = raised.length > 0
+  if (pause) host.scope.checkpoint.pauseOn(raised, (event as BeforeToolCallEvent).askedId)
   switch (event.type) {
     case 'beforeInvocationEvent':
+      return permission(event) satisfies Answer<'BeforeInvocation'>
     case 'beforeModelCallEvent':
+      return permission(event) satisfies Answer<'BeforeModelCall'>
     case 'beforeToolsEvent':
-      return { cancel: event.cancel }
+      return { permission: permission(event), pause } satisfies Answer<'BeforeTools'>
     case 'beforeToolCallEvent':
-      return { cancel: event.cancel, toolUse: { ...event.toolUse }, selectedTool: event.selectedTool }
+      return {
+        permission: permission(event),
+        pause,
+        toolUse: { ...event.toolUse },
+        selectedTool: event.selectedTool,
+      } satisfies Answer<'BeforeToolCall'>
     case 'afterModelCallEvent':
-      return { ...planFor(event), retry: event.retry }
+      return { plan: planFor(event), retry: event.retry ?? false } satisfies Answer<'AfterModelCall'>
     case 'afterToolCallEvent':
-      return { result: event.result, retry: event.retry }
-    case 'afterToolsEvent':
-      return { endTurn: event.endTurn }
-    case 'afterInvocationEvent':
-      return event.resume === undefined ? undefined : { resume: host.takeInput(event.resume) }
+      return { result: event.result, retry: event.retry ?? false } satisfies Answer<'AfterToolCall'>
+    case 'afterToolsEvent': {
+      const { endTurn } = event
+      const [endText, endBlocks] = Array.isArray(endTurn) ? [undefined, endTurn] : [textOf(endTurn), []]
+      return { endText, endBlocks } satisfies Answer<'AfterTools'>
+    }
+    case 'afterInvocationEvent': {
+      const input = event.resume === undefined ? undefined : host.takeInput(event.resume)
+      const messages = input === CARRY_ON ? undefined : input
+      return { resumes: input !== undefined, messages } satisfies Answer<'AfterInvocation'>
+    }
     default:
       return undefined
   }
+}
+
+/** Whatever is truthy counts, so that a guard which sets an odd value still stops the step. */
+function permission({ cancel }: { cancel: boolean | string }): wasm.Permission {
+  return { proceed: !cancel, cancel: textOf(cancel) }
+}
+
+/** The text of a field that may also be `true`, for which it is empty. */
+function textOf(field: unknown): string | undefined {
+  if (!field) return undefined
+  return typeof field === 'string' ? field : ''
 }

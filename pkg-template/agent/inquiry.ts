@@ -1,21 +1,11 @@
-import { type Diagnosis, ModelNetworkError } from '../models/errors.js'
+import { ModelNetworkError } from '../models/errors.js'
 import { addSentence, leadsOf } from '../models/failure.js'
 import type { Model } from '../models/model.js'
 import { NativeModel } from '../models/native.js'
 import { modelsThatAnswered } from '../retry/plan.js'
+import type * as wasm from '../wasm/belay.js'
 
-/** What Rust needs to diagnose a network error, and where it reports. */
-export interface Inquiry {
-  kind: string
-  url: string | undefined
-  probeHeaders: string[] | undefined
-  modelHasAnswered: boolean
-  /** No request was made: the function that gives the key failed. */
-  isUnsent: boolean
-  report(diagnosis: Diagnosis | undefined, advice: string): void
-}
-
-export function inquiryInto(error: unknown, model: Model): Inquiry | undefined {
+export function inquiryInto(error: unknown, model: Model): wasm.Inquiry | undefined {
   if (!(error instanceof ModelNetworkError) || error.kind === 'blocked') return undefined
   const leads = leadsOf(error)
   return {

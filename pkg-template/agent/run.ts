@@ -1,6 +1,5 @@
 import { toError } from '../base/errors.js'
 import { TextBlock } from '../content/blocks.js'
-import type { InvokeOptions } from '../contract/agent.js'
 import { AgentResultEvent, type AgentStreamEvent } from '../contract/events.js'
 import type { HookRegistry } from '../contract/hooks.js'
 import { raisedOn } from '../contract/raise.js'
@@ -8,10 +7,11 @@ import { type AgentResult, CANCELLED_TEXT } from '../contract/result.js'
 import type { ReplyItem } from '../models/reply.js'
 import { Task } from '../runtime/task.js'
 import { rust } from '../runtime/wasm.js'
+import type * as wasm from '../wasm/belay.js'
 import { toUpdate } from './attempt.js'
-import { buildEvent, type DescribedEvent, withhold, writableFields } from './events.js'
+import { buildEvent, withhold, writableFields } from './events.js'
 import type { RunHost } from './host.js'
-import type { Input } from './input.js'
+import { CARRY_ON, type Input } from './input.js'
 import type { Printer } from './printer.js'
 
 export interface Run {
@@ -20,13 +20,13 @@ export interface Run {
   printer: Printer | undefined
   /** Absent if a cancel came while the agent was starting. */
   input: Input | undefined
-  settings: { limits: InvokeOptions['limits']; retriesRepairs: boolean; wantsOutput: boolean; isDurable: boolean }
+  settings: wasm.RunSettings
   /** Releases the agent. It throws only if the run has no error of its own. */
   end(hasFailed: boolean): Promise<void>
 }
 
 /** The loop's own events come one at a time; a model's and a tool's come in batches, and have no writable fields. */
-type RunTask = Task<DescribedEvent | (ReplyItem | AgentStreamEvent)[], AgentResult>
+type RunTask = Task<wasm.DescribedEvent | wasm.Batch, AgentResult>
 
 /** What the loop unwinds with when the consumer has left the stream. */
 const LEFT = /* @__PURE__ */ Symbol()
@@ -42,7 +42,7 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
   if (!input) {
     // No hook may run: the guards may not be in place, and a save would replace a session that was never read.
     await end(false)
-    const result = host.newResult('cancelled', host.newMessage('assistant', [new TextBlock(CANCELLED_TEXT)]))
+    const result = host.newResult('cancelled', host.history.newMessage('assistant', [new TextBlock(CANCELLED_TEXT)]))
     yield new AgentResultEvent({ agent: host.agent, invocationState: host.invocationState, result })
     return result
   }
@@ -50,12 +50,13 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
   let yielded: AgentStreamEvent | undefined
   let hasFailed = false
   try {
-    task = new Task((wake) => rust().startRun(host, settings, input, wake))
+    task = new Task((wake) => rust().startRun(host, settings, input === CARRY_ON ? undefined : input, wake))
     while (true) {
       const { done, value } = await task.next()
       if (done) return value
       const isBatch = Array.isArray(value)
-      const { signal, streamed } = host
+      const { signal } = host.scope
+      const { streamed } = host.models
       try {
         let event: AgentStreamEvent | undefined
         for (const item of isBatch ? value : [value]) {
@@ -95,7 +96,7 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
 }
 
 function runHooks(event: AgentStreamEvent, host: RunHost, hooks: HookRegistry): Promise<unknown> {
-  return hooks.invokeCallbacks(event, (hook) => host.grace.wait(hook, () => withhold(event)))
+  return hooks.invokeCallbacks(event, (hook) => host.scope.grace.wait(hook, () => withhold(event)))
 }
 
 /**
@@ -103,8 +104,8 @@ function runHooks(event: AgentStreamEvent, host: RunHost, hooks: HookRegistry): 
  * hooks. A run that was cancelled first is let go on to the ending that a cancel has.
  */
 async function unwind(task: RunTask, host: RunHost, hooks: HookRegistry, last: AgentStreamEvent): Promise<void> {
-  let isEnding = host.grace.hasStarted && host.signal.aborted
-  if (isEnding) host.leaveTools()
+  let isEnding = host.scope.grace.hasStarted && host.scope.signal.aborted
+  if (isEnding) host.tools.leave()
   else host.stopWork()
   try {
     for (let event: AgentStreamEvent | undefined = last; ; ) {

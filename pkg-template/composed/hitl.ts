@@ -7,6 +7,7 @@ import { InterventionHandler } from '../interventions/handler.js'
 import { Model } from '../models/model.js'
 import { rust } from '../runtime/wasm.js'
 import { scopeOf } from '../state/scope.js'
+import type * as wasm from '../wasm/belay.js'
 import { type HumanInTheLoopClassifier, type LlmClassifierConfig, riskClassifier } from './risk-classifier.js'
 
 export type { HumanInTheLoopClassifier, LlmClassifierConfig }
@@ -58,7 +59,10 @@ export class HumanInTheLoop extends InterventionHandler {
     // The tool that will run, which an earlier hook may have chosen whatever the name says.
     const name = selectedTool?.name ?? toolUse.name
     const trusted = enableTrust ? agent.appState.get(TRUSTED) : undefined
-    const mustAsk = rust().mustAsk(name, JSON.stringify({ allowed, trusted }))
+    const mustAsk = rust().mustAsk(
+      name,
+      JSON.stringify({ allowed, trusted } satisfies Record<wasm.ToolListsKey, unknown>),
+    )
     const { interrupts } = scopeOf(agent).checkpoint
     const id = `hook:beforeToolCall:${event.askedId}:${this.name}`
     const asked = interrupts.get(id)

@@ -26,12 +26,6 @@ export interface SummarizingConversationManagerConfig extends ConversationManage
   pinFirst?: number
 }
 
-interface Plan {
-  summarized: number[]
-  /** Where the rest of the history begins. */
-  cut: number
-}
-
 /** Replaces the oldest messages with a summary that a model writes. If there is no summary, nothing is replaced. */
 export class SummarizingConversationManager extends ConversationManager {
   readonly name = 'strands:summarizing-conversation-manager'
@@ -71,7 +65,7 @@ export class SummarizingConversationManager extends ConversationManager {
     // Any more than the history holds is as good, and this many fits a wasm integer.
     const spared = Math.min(preserveRecentMessages, before.length)
     if (spared < before.length) this.#pinOpening(agent.messages)
-    const { summarized, cut }: Plan = JSON.parse(rust().planSummary(outline(before), summaryRatio, spared))
+    const { summarized, cut } = rust().planSummary(outline(before), summaryRatio, spared)
     if (summarized.length === 0) {
       logger.warn(
         `preserve_recent=<${preserveRecentMessages}>, messages=<${before.length}> | nothing can be summarized`,

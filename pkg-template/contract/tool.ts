@@ -51,6 +51,9 @@ export abstract class Tool {
   /** Says that running a call twice does no harm, so that a durable run may repeat one that a reload cut off. */
   declare readonly idempotent?: boolean
 
+  /** @internal Whether its result is the answer to the user. */
+  declare readonly delegates?: boolean
+
   /** @internal Whether a registry may drop this tool for `other`, which has its name. */
   givesWayTo?(other: Tool): boolean
 

@@ -1,12 +1,14 @@
 // What the built-in managers do to a history. All of it is in place, because users hold on to `agent.messages`.
+
 import type { Message } from '../content/message.js'
+import type * as wasm from '../wasm/belay.js'
 
 /** The history as Rust reads it to choose a cut: JSON text, with none of the content. */
 export function outline(messages: Message[]): string {
   return JSON.stringify(messages.map(outlineMessage))
 }
 
-function outlineMessage({ role, content, metadata }: Message) {
+function outlineMessage({ role, content, metadata }: Message): Record<wasm.OutlineKey, unknown> {
   const ids = (type: 'toolUseBlock' | 'toolResultBlock') =>
     content.flatMap((block) => (block.type === type ? [block.toolUseId] : []))
   return {

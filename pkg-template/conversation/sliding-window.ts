@@ -22,11 +22,6 @@ export interface SlidingWindowConversationManagerConfig extends ConversationMana
   pinFirst?: number
 }
 
-interface Plan {
-  oldestResults?: number
-  surplus: number[]
-}
-
 /** Drops the oldest messages, and never parts a tool call from its result. This is the default manager. */
 export class SlidingWindowConversationManager extends ConversationManager {
   readonly name = 'strands:sliding-window-conversation-manager'
@@ -62,7 +57,7 @@ export class SlidingWindowConversationManager extends ConversationManager {
     this.#pinOpening(messages)
     // A window larger than the history is as good as any other, and this one fits a wasm integer.
     const windowSize = Math.min(this.#windowSize, messages.length)
-    const plan: Plan = JSON.parse(rust().planReduction(outline(messages), windowSize))
+    const plan = rust().planReduction(outline(messages), windowSize)
     if (mayShorten && plan.oldestResults !== undefined && shortenResults(messages, plan.oldestResults)) return true
 
     if (plan.surplus.length === 0) {

@@ -15,26 +15,11 @@ import {
 import { HookOrder, type HookRegistry } from '../contract/hooks.js'
 import { rust } from '../runtime/wasm.js'
 import { InterruptError } from '../state/interrupt.js'
+import type * as wasm from '../wasm/belay.js'
 import type { Confirm, InterventionAction, LifecycleEvent } from './actions.js'
 import { InterventionHandler } from './handler.js'
 
 type Stage = Exclude<keyof InterventionHandler, 'name' | 'onError'>
-
-interface Ruling {
-  warn?: string
-  apply?: true
-  ask?: true
-  collect?: string
-  cancel?: string
-  rethrow?: true
-  fail?: string
-}
-
-interface Delivery {
-  cancel?: string
-  tell?: string
-  retry?: boolean
-}
 
 /** @internal */
 export function registerInterventions(handlers: readonly InterventionHandler[], hooks: HookRegistry): void {
@@ -88,19 +73,21 @@ async function askAll(handlers: InterventionHandler[], stage: Stage, event: Life
   }
   if (guidance.length === 0) return
 
-  const { cancel, tell, retry }: Delivery = JSON.parse(
-    rust().deliverGuidance(stage, JSON.stringify(guidance)) as string,
-  )
+  const { cancel, tell, retry } = rust().deliverGuidance(stage, JSON.stringify(guidance))
   if (cancel) Object.assign(event, { cancel })
   if (tell) event.agent.messages.push(new Message({ role: 'user', content: [new TextBlock(tell)] }))
   if (retry) Object.assign(event, { retry })
 }
 
-async function ask(handler: InterventionHandler, stage: Stage, event: LifecycleEvent): Promise<Ruling> {
-  const rule = (kind: string, text: string): Ruling =>
-    JSON.parse(rust().ruleOnIntervention(stage, handler.name, handler.onError ?? 'throw', kind, text) as string)
+async function ask(
+  handler: InterventionHandler,
+  stage: Stage,
+  event: LifecycleEvent,
+): Promise<wasm.InterventionEffects> {
+  const rule = (kind: wasm.AnswerKind, text: string) =>
+    rust().ruleOnIntervention(stage, handler.name, handler.onError ?? 'throw', kind, text)
   let action: InterventionAction
-  let ruling: Ruling
+  let ruling: wasm.InterventionEffects
   try {
     action = await handler[stage](event as never)
     ruling = rule(...flatten(action))
@@ -129,7 +116,7 @@ async function confirm(
 }
 
 /** An answer as two strings for Rust: its kind, and the text that goes with it. */
-function flatten(action: InterventionAction | undefined): [kind: string, text: string] {
+function flatten(action: InterventionAction | undefined): [kind: wasm.AnswerKind, text: string] {
   switch (action?.type) {
     case 'proceed':
       return [action.type, '']

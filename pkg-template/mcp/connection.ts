@@ -211,7 +211,12 @@ export class Connection {
 
   /** Rust's policy says whether to try again, and when. The user's own transport cannot start a second time. */
   async #waitToRetry(attempt: number, signal: AbortSignal): Promise<boolean> {
-    const { waitMs } = rust().decideRetry(RETRY_POLICY, { attempt, class: 'server', isRetryable: true }, undefined)
+    const unknown = { retryAfterMs: undefined, url: undefined, elapsedMs: 0, modelHasAnswered: false }
+    const { waitMs } = rust().decideRetry(
+      RETRY_POLICY,
+      { ...unknown, attempt, class: 'server', isRetryable: true },
+      undefined,
+    )
     if (waitMs === undefined || !this.#config.url) return false
     await unlessAborted(new Promise((resolve) => setTimeout(resolve, waitMs)), signal)
     return true

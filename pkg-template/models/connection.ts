@@ -29,7 +29,12 @@ export interface VendorClientConfig {
 }
 
 /** `{ apiKey }`, or AWS's `{ accessKeyId, secretAccessKey, sessionToken }`. */
-export type Credentials = Record<string, string | undefined>
+export type Credentials = {
+  [Key in 'apiKey' | 'authToken' | 'accessKeyId' | 'secretAccessKey' | 'sessionToken']?: string | undefined
+}
+
+/** An object with no keys but these. */
+export type Keyed<Key extends string> = { [K in Key]?: unknown }
 
 export interface Connection {
   /** Absolute, or relative to the page. */
@@ -39,7 +44,7 @@ export interface Connection {
   /** A function is called on each attempt. */
   credentials?: Credentials | (() => Promise<Credentials>) | undefined
   /** Anything else that the protocol needs, such as a region. Rust finds it in `Call::connection`. */
-  extra?: Record<string, unknown>
+  extra?: Keyed<'region' | 'userAgent' | 'vertex' | 'project' | 'location' | 'apiVersion'>
 }
 
 export function keyCredentials(apiKey: ApiKey | undefined): Connection['credentials'] {

@@ -150,7 +150,11 @@ export const ERROR_CLASSES = {
 }
 
 /** @internal */
-export function classOf(error: unknown): string {
+export function classOf(error: unknown): ErrorClass {
   if (error instanceof ModelNetworkError) return error.kind
-  return Object.entries(ERROR_CLASSES).find(([, type]) => error instanceof type)?.[0] ?? 'other'
+  const names = Object.keys(ERROR_CLASSES) as (keyof typeof ERROR_CLASSES)[]
+  return names.find((name) => error instanceof ERROR_CLASSES[name]) ?? 'other'
 }
+
+/** @internal */
+export type ErrorClass = keyof typeof ERROR_CLASSES | ModelNetworkErrorKind

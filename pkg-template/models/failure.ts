@@ -1,23 +1,9 @@
 // Turns the failures that Rust classifies into errors.
 
 import { rust } from '../runtime/wasm.js'
-import {
-  ERROR_CLASSES,
-  ModelError,
-  type ModelErrorOptions,
-  ModelNetworkError,
-  type ModelNetworkErrorKind,
-} from './errors.js'
+import type * as wasm from '../wasm/belay.js'
+import { ERROR_CLASSES, ModelError, ModelNetworkError, type ModelNetworkErrorKind } from './errors.js'
 import { redact } from './redact.js'
-
-export interface FailureFields extends Omit<ModelErrorOptions, 'responseHeaders'> {
-  class: keyof typeof ERROR_CLASSES | ModelNetworkErrorKind
-  message: string
-  responseHeaders?: [string, string][]
-  repair?: string
-  suspects?: string
-  probeHeaders?: string[]
-}
 
 /** What the loop needs to know of an error, and users do not. */
 interface Leads {
@@ -39,7 +25,7 @@ export function leadsOf(error: Error): Leads {
   return known
 }
 
-export function newError(fields: FailureFields, cause?: unknown): ModelError {
+export function newError(fields: wasm.FailureFields, cause?: unknown): ModelError {
   // A user's `fetch` or key function may throw an error that says for itself what it is.
   if (cause instanceof ModelError) return cause
   const { class: name, message, repair, suspects, probeHeaders, responseHeaders: headers } = fields
@@ -59,7 +45,7 @@ export function addSentence(message: string, sentence: string): string {
 /** Classifies what a model written in JavaScript threw. */
 export function toModelError(thrown: unknown, isMidReply: boolean, signal?: AbortSignal): ModelError {
   const wasAborted = signal?.aborted === true
-  const fields: FailureFields = rust().classifyThrown(thrown, isMidReply, wasAborted)
+  const fields = rust().classifyThrown(thrown, isMidReply, wasAborted)
   const error = newError(!wasAborted && rust().saysOverflow(thrown) ? { ...fields, class: 'overflow' } : fields, thrown)
   // Its keys are unknown, but one that follows a label such as "Bearer" is still found.
   return redact(error, {})
@@ -70,6 +56,6 @@ export function checked<T>(call: () => T): T {
   try {
     return call()
   } catch (thrown) {
-    throw thrown instanceof Error ? thrown : newError(thrown as FailureFields)
+    throw thrown instanceof Error ? thrown : newError(thrown as wasm.FailureFields)
   }
 }

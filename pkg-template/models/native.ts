@@ -3,7 +3,8 @@ import * as is from '../base/options.js'
 import type { Message } from '../content/message.js'
 import { Task } from '../runtime/task.js'
 import { rust } from '../runtime/wasm.js'
-import { type Connection, type Credentials, headerEntries } from './connection.js'
+import type * as wasm from '../wasm/belay.js'
+import { type Connection, type Credentials, headerEntries, type Keyed } from './connection.js'
 import { newError } from './failure.js'
 import { knownContextLimit } from './known-models.js'
 import { type BaseModelConfig, type CountTokensOptions, Model, type StreamOptions } from './model.js'
@@ -52,23 +53,6 @@ export interface NativeModelSpec<T> {
   connection: Connection
 }
 
-/** @internal All that Rust needs for one request. */
-export interface NativeCall {
-  history: string
-  /** Asks for the credentials, and gives them with the options as JSON text. */
-  settings(): Promise<string>
-  fetch: Connection['fetch']
-  signal: AbortSignal | undefined
-  stallTimeoutMs: number | undefined
-  earlierStalls: number | undefined
-  log: RequestLog | undefined
-  clockOffsetMs: number
-  setClockOffset(ms: number): void
-  remember(state: string): void
-  warn(text: string): void
-  newError: typeof newError
-}
-
 /** A model whose protocol is spoken in Rust. */
 export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> {
   readonly #spec: NativeModelSpec<T>
@@ -100,7 +84,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
 
   async *stream(messages: Message[], options: StreamOptions = {}): AsyncIterable<ModelStreamEvent> {
     const call = this.#call(messages, options)
-    const attempt = new Task<string, void>((wake) => rust().startAttempt(call, wake))
+    const attempt = new Task((wake) => rust().startAttempt(call, wake))
     const reply = new ReplyBuilder()
     try {
       for (let step = await attempt.next(); !step.done; step = await attempt.next()) {
@@ -121,7 +105,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
   }
 
   /** @internal The call for the loop to make in Rust, unless a subclass or a patch has to see it go by. */
-  static directCall(model: Model, messages: Message[], options: StreamOptions): NativeCall | undefined {
+  static directCall(model: Model, messages: Message[], options: StreamOptions): wasm.NativeCall | undefined {
     const isStock = model.stream === stock.stream && model.streamAggregated === stock.streamAggregated
     return isStock && #call in model ? model.#call(messages, options) : undefined
   }
@@ -142,7 +126,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
 
   async #countNatively(messages: Message[], options: CountTokensOptions): Promise<number | undefined> {
     const call = this.#call(messages, options)
-    const count = new Task<never, number | undefined>((wake) => rust().startTokenCount(call, wake))
+    const count = new Task((wake) => rust().startTokenCount(call, wake))
     try {
       return (await count.next()).value
     } catch (error) {
@@ -156,7 +140,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
     }
   }
 
-  #call(messages: Message[], { cancelSignal, modelState, earlierStalls, ...options }: StreamOptions): NativeCall {
+  #call(messages: Message[], { cancelSignal, modelState, earlierStalls, ...options }: StreamOptions): wasm.NativeCall {
     const { protocol, connection } = this.#spec
     const { baseUrl, extra, credentials: source } = connection
     const config = this.#config
@@ -169,15 +153,19 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
         return JSON.stringify({
           protocol,
           config,
-          connection: { ...extra, baseUrl, headers: Object.fromEntries(headerEntries(connection.headers)) },
-          credentials: { ...credentials, renewable: typeof source === 'function' },
+          connection: {
+            ...extra,
+            baseUrl,
+            headers: Object.fromEntries(headerEntries(connection.headers)),
+          } satisfies Keyed<wasm.ConnectionKey>,
+          credentials: { ...credentials, renewable: typeof source === 'function' } satisfies Keyed<wasm.CredentialsKey>,
           options: { ...options, modelState: modelState?.getAll() },
-        })
+        } satisfies Record<wasm.CallSettingsKey, unknown>)
       },
       fetch: connection.fetch,
       signal: cancelSignal,
       stallTimeoutMs: config.stallTimeoutMs,
-      earlierStalls,
+      earlierStalls: earlierStalls ?? 0,
       log: RequestLog.start(),
       clockOffsetMs: this.#clockOffsetMs,
       setClockOffset: (ms) => {

@@ -3,10 +3,11 @@ import * as is from '../base/options.js'
 import type { AfterModelCallEvent } from '../contract/events.js'
 import { classOf, ModelError } from '../models/errors.js'
 import { rust } from '../runtime/wasm.js'
+import type * as wasm from '../wasm/belay.js'
 import { type BackoffStrategy, durationRule } from './backoff.js'
 import { callOf, type ModelCall } from './call.js'
 import { logWait } from './log.js'
-import { modelsThatAnswered, planFor, type RetryPlan } from './plan.js'
+import { modelsThatAnswered, planFor } from './plan.js'
 import { ModelRetryStrategy, type RetryDecision } from './strategy.js'
 
 export interface DefaultModelRetryStrategyOptions {
@@ -30,7 +31,7 @@ export class DefaultModelRetryStrategy extends ModelRetryStrategy {
   readonly name: string = 'strands:default-model-retry-strategy'
   readonly #options: DefaultModelRetryStrategyOptions
   /** What each model call has spent. Only Rust reads it. */
-  readonly #budgets = new WeakMap<ModelCall, unknown>()
+  readonly #budgets = new WeakMap<ModelCall, wasm.SpentBudget>()
 
   constructor(opts: DefaultModelRetryStrategyOptions = {}) {
     super()
@@ -63,10 +64,10 @@ export class DefaultModelRetryStrategy extends ModelRetryStrategy {
       elapsedMs: Date.now() - call.startedAt,
       modelHasAnswered: modelsThatAnswered.has(model),
     }
-    const decision: Decision = rust().decideRetry(this.#options, failed, this.#budgets.get(call))
-    const { budget, maxAttempts, waitMs, ...plan } = decision
+    const decision = rust().decideRetry(this.#options, failed, this.#budgets.get(call))
+    const { budget, maxAttempts, waitMs, untilOnline, gaveUp } = decision
     this.#budgets.set(call, budget)
-    Object.assign(planFor(event), plan)
+    Object.assign(planFor(event), { untilOnline }, gaveUp && { gaveUp })
 
     if (waitMs !== undefined) {
       logWait(error, waitMs, attempt, maxAttempts)
@@ -77,9 +78,4 @@ export class DefaultModelRetryStrategy extends ModelRetryStrategy {
     }
     return { retry: false }
   }
-}
-
-interface Decision extends RetryPlan {
-  budget: unknown
-  maxAttempts: number
 }

@@ -40,8 +40,6 @@ export interface VercelRetryStrategyOptions {
   maxRetries?: number
 }
 
-type Decision = { waitMs: number; maxAttempts: number } | { gaveUp?: RetryHistory['reason'] }
-
 /**
  * The AI SDK's policy, for code that comes from there: it waits 2 s and then doubles, and gives up with a `RetryError`.
  * Unlike the AI SDK, it also retries a browser's network failures.
@@ -64,8 +62,13 @@ export class VercelRetryStrategy extends ModelRetryStrategy {
   protected computeRetryDecision(event: AfterModelCallEvent): RetryDecision {
     const { error, attemptCount } = event
     if (!error) return { retry: false }
-    const decision: Decision = rust().decideVercelRetry(this.#maxRetries, attemptCount, error, this.isRetryable(error))
-    if ('waitMs' in decision) {
+    const decision = rust().decideVercelRetry(
+      this.#maxRetries,
+      attemptCount,
+      error as ModelError,
+      this.isRetryable(error),
+    )
+    if (decision.waitMs !== undefined) {
       logWait(error, decision.waitMs, attemptCount, decision.maxAttempts)
       return { retry: true, waitMs: decision.waitMs }
     }

@@ -65,11 +65,10 @@ export class Route {
     // Time spent on a request that hung was time spent failing, but a reply that broke off was fine until then.
     this.#failingSince ??= ['dropped', 'truncated'].includes(classOf(error)) ? Date.now() : this.#attemptStartedAt
     const failingMs = Date.now() - this.#failingSince
-    const retry = event.retry
-      ? { waitMs: plan.waitMs, failingMs, retryAfterMs: (error as ModelError).retryAfterMs }
-      : {}
-    const route = { ...outlineRoute(this.#chooser.candidates, this.#attempts), switches: this.#switches }
-    const move: { leave?: true; lastWaitMs?: number } = rust().decideFailover(this.#options, route, retry)
+    const { retryAfterMs } = error as ModelError
+    const retry = { waitMs: event.retry ? plan.waitMs : undefined, failingMs, retryAfterMs }
+    const route = outlineRoute(this.#chooser.candidates, this.#attempts)
+    const move = rust().decideFailover(this.#options, route, this.#switches, retry)
 
     if (move.lastWaitMs !== undefined) {
       plan.waitMs = move.lastWaitMs

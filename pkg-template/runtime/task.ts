@@ -1,4 +1,4 @@
-import type { Task as Handle } from '../wasm/belay.js'
+import type { Task as Handle, TaskOf } from '../wasm/belay.js'
 import { abandon, instance } from './wasm.js'
 
 /** Work in Rust that advances only when pulled. Dispose of it in a `finally`: that ends its request and its timers. */
@@ -8,7 +8,7 @@ export class Task<Event, Result> {
   readonly #wake = ringer(this.#bell)
   readonly #handle: Handle
 
-  constructor(start: (wake: () => void) => Handle) {
+  constructor(start: (wake: () => void) => TaskOf<Event, Result>) {
     this.#handle = start(this.#wake)
   }
 
@@ -22,7 +22,7 @@ export class Task<Event, Result> {
       const step = this.#use((handle) => handle.poll())
       if (this.#owner.failure) throw this.#owner.failure
       if (step?.failed) throw step.value
-      if (step) return step
+      if (step) return step as IteratorResult<Event, Result>
       waiting.add(this.#wake)
       await woken
       waiting.delete(this.#wake)

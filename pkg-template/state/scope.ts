@@ -3,16 +3,12 @@ import { RunCheckpoint } from './checkpoint.js'
 import { Interrupt, InterruptError, type InterruptResponseContentData } from './interrupt.js'
 import type { Snapshot } from './snapshot-format.js'
 
-/** A point that a run can be carried on from, or its end. */
-export type Step =
-  { type: 'input' | 'reply' | 'end' } | { type: 'toolStarted' | 'toolPaused' | 'toolFinished'; call: number }
-
 /** Where a durable run is written ahead. */
 export interface Journal {
   /** Before each run, and before any state is read. */
   open(): Promise<void>
   /** The run goes no further until this resolves. Calls overlap when tools do. */
-  record(step: Step): Promise<void>
+  record(): Promise<void>
   /** After the last hook of each run that called `open`, whatever came of that. */
   close(): Promise<void>
 }

@@ -16,3 +16,9 @@ export function publicDeclarations(folders) {
   }
   return reached
 }
+
+/** The lines of wasm-bindgen's declarations that say `any`. `InitOutput` is the raw instance, which nothing calls. */
+export function untypedExports(declarations) {
+  const code = declarations.replace(/\/\*\*.*?\*\/|^export interface InitOutput \{.*?^\}/gms, '')
+  return code.split('\n').filter((line) => /\b(any|Function)\b/.test(line))
+}

@@ -19,7 +19,7 @@ const LAYERS = [
   ['ui', 'testing'],
   ['react', 'core'],
   ['entries', 'slim'],
-  ['webpack'],
+  ['webpack', 'boundary'],
 ]
 
 /** The only files that may be in a circle: in Strands' API an agent names its events and tools, and they name it. */

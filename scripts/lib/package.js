@@ -1,7 +1,7 @@
 // Builds pkg/. Each step works in target/, and pkg/ changes only at the end, file by file.
 import { readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { publicDeclarations } from './declarations.js'
+import { publicDeclarations, untypedExports } from './declarations.js'
 import { embed, RUST_FLAGS, WASM_OPT_FLAGS } from './embed.js'
 import { filesIn, makeIfStale, replaceFile } from './files.js'
 import { fail, root, run, succeeds } from './shell.js'
@@ -35,6 +35,9 @@ export function buildWasm({ optimize }) {
   const bound = compileCrate()
   const named = readFileSync(optimize ? optimizeWasm(bound) : bound)
   const wasm = withoutCustomSections(named)
+
+  const untyped = untypedExports(readFileSync(join(bindgenDir, 'belay.d.ts'), 'utf8'))
+  if (untyped.length > 0) fail(`No export may take or return \`any\`:\n${untyped.join('\n')}`)
 
   rmSync(generatedDir, { recursive: true, force: true })
   const write = (name, content) => replaceFile(join(generatedDir, 'wasm', name), content)
@@ -83,7 +86,7 @@ function publish(folders, { prune }) {
   const stale = new Set(filesIn(pkgDir))
   // The other declarations describe internals, and refer to members that `stripInternal` removed.
   const declarations = publicDeclarations(folders)
-  const isShipped = (name) => !name.endsWith('.d.ts') || declarations.has(name)
+  const isShipped = (name) => (name.endsWith('.d.ts') ? declarations.has(name) : name !== 'boundary.js')
   for (const folder of folders) {
     for (const name of filesIn(folder).filter(isShipped)) {
       replaceFile(join(pkgDir, name), readFileSync(join(folder, name)))

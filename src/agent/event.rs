@@ -2,67 +2,65 @@
 
 use crate::retry::GiveUp;
 
-use super::{Input, ModelReply, ToolCall};
+use super::values::{ModelReply, Values};
 
-/// `V` is a value that the host owns.
-pub enum Event<'a, V> {
-    BeforeInvocation,
-    AfterInvocation,
-    MessageAdded(&'a V),
-    BeforeModelCall {
-        projected_input_tokens: Option<u64>,
-    },
-    /// A batch of stream updates and finished blocks, which the host hooks and yields one by one until a cancel.
-    ModelUpdates(&'a V),
-    ModelMessage(&'a ModelReply<V>),
-    /// `retry` is what the event's field starts as.
-    AfterModelCall {
-        attempt: u32,
-        outcome: Result<&'a ModelReply<V>, &'a V>,
-        retry: bool,
-    },
+/// An event that takes no answer. Each of the others is a method of `Hooks`.
+pub enum Event<'a, H: Values> {
+    MessageAdded(&'a H::Message),
+    /// The host hooks and yields these one by one, until a cancel.
+    ModelUpdates(&'a H::Batch),
+    ModelMessage(&'a ModelReply<H::Message>),
     ModelRetry {
         attempt: u32,
         plan: RetryPlan,
-        error: Option<&'a V>,
+        error: Option<&'a H::Error>,
         discard: bool,
     },
-    BeforeTools(&'a V),
-    BeforeToolCall {
-        call: &'a ToolCall<V>,
-        tool: Option<&'a V>,
-    },
-    ToolUpdate(&'a V),
-    AfterToolCall {
-        call: &'a ToolCall<V>,
-        tool: Option<&'a V>,
-        result: &'a V,
-    },
-    ToolResult(&'a V),
-    AfterTools(&'a V),
-    Interrupt(&'a V),
-    AgentResult(&'a V),
+    ToolUpdate(&'a H::Batch),
+    ToolResult(&'a H::ToolResult),
+    Interrupt(&'a H::Interrupt),
+    AgentResult(&'a H::AgentResult),
 }
 
-/// An event's writable fields, as they stood at the next pull. Each event has a few of them.
-pub struct Answer<V> {
-    /// From `cancel`: its text, which is empty for `true`.
-    pub cancel: Option<String>,
-    /// A hook has raised an interrupt that has no answer yet.
-    pub pause: bool,
+/// A guard's answer. It has no default: a step goes ahead only if the host says so.
+pub enum Permission {
+    Proceed,
+    /// With the hook's own text, which is empty if it gave none.
+    Deny(String),
+}
+
+impl Permission {
+    pub(super) fn denial(self) -> Option<String> {
+        match self {
+            Permission::Proceed => None,
+            Permission::Deny(text) => Some(text),
+        }
+    }
+}
+
+pub struct CallPermission<H: Values> {
+    pub permission: Permission,
+    /// The call's name and input, as the hooks left them.
+    pub tool_use: Option<(String, H::ToolInput)>,
+    pub selected_tool: Option<H::Tool>,
+}
+
+pub struct CallReview<R> {
+    pub result: Option<R>,
+    pub retry: bool,
+}
+
+/// What a hook wants the invocation to end with.
+pub enum EndTurn<B> {
+    /// Empty if it gave none.
+    Text(String),
+    Blocks(Vec<B>),
+}
+
+pub struct RetryAnswer<T> {
     pub retry: bool,
     pub plan: RetryPlan,
-    /// Makes what a retry strategy wants thrown in place of the last error.
-    pub throws: Option<V>,
-    /// The name and input of `toolUse`.
-    pub tool_use: Option<(String, V)>,
-    pub selected_tool: Option<V>,
-    pub result: Option<V>,
-    /// From `endTurn`, if it is a text, which is empty for `true`.
-    pub end_turn_text: Option<String>,
-    /// From `endTurn`, if it is a list of blocks.
-    pub end_turn_blocks: Vec<V>,
-    pub resume: Option<Input<V>>,
+    pub throws: Option<T>,
 }
 
 /// What a retry strategy recorded. Strategies never wait; the loop does.
@@ -74,24 +72,6 @@ pub struct RetryPlan {
     /// The next attempt goes to another model, and counts as a first one.
     pub restart: bool,
     pub gave_up: Option<GiveUp>,
-}
-
-impl<V> Default for Answer<V> {
-    fn default() -> Answer<V> {
-        Answer {
-            cancel: None,
-            pause: false,
-            retry: false,
-            plan: RetryPlan::default(),
-            throws: None,
-            tool_use: None,
-            selected_tool: None,
-            result: None,
-            end_turn_text: None,
-            end_turn_blocks: Vec::new(),
-            resume: None,
-        }
-    }
 }
 
 /// A hook's own text, or `default` if it set `true`.

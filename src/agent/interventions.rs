@@ -18,24 +18,16 @@ pub enum Stage {
     AfterToolCall,
 }
 
+// By the name of the handler's method.
+strings!(Stage {
+    BeforeInvocation = "beforeInvocation",
+    BeforeModelCall = "beforeModelCall",
+    AfterModelCall = "afterModelCall",
+    BeforeToolCall = "beforeToolCall",
+    AfterToolCall = "afterToolCall",
+});
+
 impl Stage {
-    /// The name of the handler's method.
-    pub fn name(self) -> &'static str {
-        match self {
-            Stage::BeforeInvocation => "beforeInvocation",
-            Stage::BeforeModelCall => "beforeModelCall",
-            Stage::AfterModelCall => "afterModelCall",
-            Stage::BeforeToolCall => "beforeToolCall",
-            Stage::AfterToolCall => "afterToolCall",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Stage> {
-        use Stage::*;
-        let stages = [BeforeInvocation, BeforeModelCall, AfterModelCall, BeforeToolCall, AfterToolCall];
-        stages.into_iter().find(|stage| stage.name() == name)
-    }
-
     fn can_deny(self) -> bool {
         !matches!(self, Stage::AfterModelCall | Stage::AfterToolCall)
     }
@@ -48,6 +40,8 @@ pub enum OnError {
     Deny,
     Proceed,
 }
+
+strings!(OnError { Throw = "throw", Deny = "deny", Proceed = "proceed", });
 
 pub enum Answer<'a> {
     Proceed,

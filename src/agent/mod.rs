@@ -1,6 +1,7 @@
 //! The agent loop, as async functions over a [`Host`]. It reads top to bottom from [`run`].
 
 mod event;
+mod history;
 mod host;
 pub mod interventions;
 mod invocation;
@@ -10,13 +11,11 @@ mod output;
 mod tool_call;
 mod tool_turn;
 mod trials;
+mod values;
 
-pub use event::{Answer, Event, RetryPlan};
-pub use host::{
-    Content, DeadEnd, ErrorFacts, Host, Measurement, ModelReply, Outcome, Pulled, RetryHistory, Step, ToolCall,
-    ToolTraits,
-};
-pub use invocation::{Input, Settings, run};
+pub use event::{CallPermission, CallReview, EndTurn, Event, Permission, RetryAnswer, RetryPlan};
+pub use host::{Checkpoints, History, Hooks, Host, Models, Signals, Tools};
+pub use invocation::run;
 pub use limits::Limits;
 pub use output::Insistence;
-pub use tool_turn::{CallState, ToolTurn};
+pub use values::*;

@@ -6,18 +6,16 @@ use crate::conversation::{Role, Usage, tokens};
 use crate::json::Json;
 use crate::retry::GiveUp;
 
-use super::event::text_or;
-use super::host::{unless, unless_cancelled};
+use super::event::{Event, text_or};
+use super::host::{Host, unless, unless_cancelled};
 use super::limits::Spent;
+use super::output::Insistence;
 use super::trials::{Started, Trials};
-use super::{
-    Content, DeadEnd, ErrorFacts, Event, Host, Insistence, Measurement, ModelReply, Outcome, Pulled, RetryHistory,
-    Settings,
-};
+use super::values::{Content, DeadEnd, ErrorFacts, Measurement, ModelReply, Outcome, Pulled, RetryHistory, Settings};
 
-enum Attempted<V> {
-    Replied(ModelReply<V>),
-    Failed(V),
+enum Attempted<H: Host> {
+    Replied(ModelReply<H::Message>),
+    Failed(H::Error),
     Cancelled,
 }
 
@@ -35,7 +33,7 @@ pub(super) async fn call_model<H: Host>(
     settings: &Settings,
     spent: &mut Spent,
     insistence: &mut Insistence,
-) -> Outcome<Option<ModelReply<H::Value>>, H> {
+) -> Outcome<Option<ModelReply<H::Message>>, H> {
     let started_ms = host.now_ms();
     let mut errors = Vec::new();
     let mut repairs = Vec::new();
@@ -50,7 +48,7 @@ pub(super) async fn call_model<H: Host>(
             Attempted::Failed(error) => Err(error),
             Attempted::Cancelled => {
                 let outcome = Err(&host.new_dead_end(DeadEnd::Cancelled));
-                host.emit(Event::AfterModelCall { attempt, outcome, retry: false }).await?;
+                host.after_model_call(attempt, outcome, false).await?;
                 break;
             }
         };
@@ -76,7 +74,7 @@ pub(super) async fn call_model<H: Host>(
         }
         let error = outcome.as_ref().err();
         errors.extend(error.cloned());
-        let answer = host.emit(Event::AfterModelCall { attempt, outcome: outcome.as_ref(), retry }).await?;
+        let answer = host.after_model_call(attempt, outcome.as_ref(), retry).await?;
         let plan = answer.plan;
         if !answer.retry {
             if let Some(error) = error.filter(|_| !host.is_cancelled())
@@ -110,11 +108,11 @@ async fn make_attempt<H: Host>(
     host: &H,
     spent: &mut Spent,
     insistence: Insistence,
-    trials: &mut Option<Trials<H::Value>>,
+    trials: &mut Option<Trials<H::Error>>,
     streamed: &mut Streamed,
-) -> Outcome<Attempted<H::Value>, H> {
+) -> Outcome<Attempted<H>, H> {
     let projected_input_tokens = project_input_tokens(host).await?;
-    if let Some(text) = host.emit(Event::BeforeModelCall { projected_input_tokens }).await?.cancel {
+    if let Some(text) = host.before_model_call(projected_input_tokens).await?.denial() {
         let message = host.new_message(Role::Assistant, Content::Text(text_or(&text, "model call denied by hook")))?;
         return Ok(Attempted::Replied(ModelReply { message, stop_reason: "endTurn".into(), input_replacement: None }));
     }

@@ -9,43 +9,17 @@ use futures::future::{FutureExt, LocalBoxFuture};
 use crate::conversation::{Message, Role};
 use crate::failure::Failure;
 
-use super::event::text_or;
-use super::host::unless_cancelled;
-use super::invocation::{Ending, add_messages, end_with};
+use super::event::{EndTurn, Event, text_or};
+use super::history::{Ending, add_messages, end_with};
+use super::host::{Host, unless_cancelled};
 use super::tool_call::{CANCELLED, CANCELLED_BY_HOOK, call_tool};
-use super::{Answer, Content, Event, Host, Outcome, Settings, Step, ToolCall, ToolTraits};
+use super::values::{CallState, Content, Outcome, Settings, Step, ToolCall, ToolTraits, ToolTurn, TurnOf, Values};
 
 const INTERRUPTED: &str = "Tool execution interrupted";
 const NOT_RUN: &str = "The run was cut off before this tool ran.";
 const OUTCOME_UNKNOWN: &str = "The run was cut off while this tool was running, so its outcome is unknown.";
 const SHARED_ID: &str = "Not run: another call has the same id, so an approval could not tell them apart.";
 const DELEGATE_ALONE: &str = "Not run: a tool that answers the user directly must be the only call in its turn.";
-
-/// Plain data, which the host holds while the turn lasts, and which the loop can start from.
-#[derive(Clone)]
-pub struct ToolTurn<V> {
-    /// The assistant's message. It enters the history only with its results.
-    pub message: V,
-    /// In the order of the message's calls. Empty until the turn first runs.
-    pub calls: Vec<CallState<V>>,
-}
-
-#[derive(Clone)]
-pub enum CallState<V> {
-    Waiting,
-    Started {
-        is_idempotent: bool,
-    },
-    /// Stopped to ask a person. It starts again from its beginning.
-    Paused,
-    Done(V),
-}
-
-impl<V> ToolTurn<V> {
-    pub fn new(message: V) -> ToolTurn<V> {
-        ToolTurn { message, calls: Vec::new() }
-    }
-}
 
 pub(super) enum AfterTools<V> {
     GoOn,
@@ -54,11 +28,11 @@ pub(super) enum AfterTools<V> {
 }
 
 /// A turn in progress, shared by its calls.
-pub(super) struct Running<'a, H: Host> {
-    pub host: &'a H,
-    message: H::Value,
-    calls: Vec<ToolCall<H::Value>>,
-    states: RefCell<Vec<CallState<H::Value>>>,
+struct Running<'a, H: Host> {
+    host: &'a H,
+    message: H::Message,
+    calls: Vec<ToolCall<H::ToolInput>>,
+    states: RefCell<Vec<CallState<H::ToolResult>>>,
     /// An earlier run began it.
     was_held: bool,
     /// The message's metadata, which marks the calls whose input was not JSON.
@@ -68,17 +42,17 @@ pub(super) struct Running<'a, H: Host> {
 pub(super) async fn run_tools<H: Host>(
     host: &H,
     settings: &Settings,
-    turn: ToolTurn<H::Value>,
-) -> Outcome<AfterTools<H::Value>, H> {
+    turn: TurnOf<H>,
+) -> Outcome<AfterTools<H::Message>, H> {
     let turn = Running::new(host, turn)?;
     if host.is_cancelled() {
-        turn.commit(turn.results(Some(CANCELLED))?, Some(Step::End)).await?;
+        turn.commit(turn.results(Some(Unfinished::Cancelled))?, Some(Step::End)).await?;
         return Ok(AfterTools::End(Ending::new("cancelled", turn.message)));
     }
 
-    let (results, answer) = match turn.run().await {
+    let (results, end_turn) = match turn.run().await {
         Ok(Some(finished)) => finished,
-        Ok(None) if host.is_cancelled() => (turn.results(Some(CANCELLED))?, Answer::default()),
+        Ok(None) if host.is_cancelled() => (turn.results(Some(Unfinished::Cancelled))?, None),
         Ok(None) => return Ok(AfterTools::Paused),
         Err(error) => {
             // What was stored, has run, or has been put to a person has to outlive a failure.
@@ -92,11 +66,11 @@ pub(super) async fn run_tools<H: Host>(
     turn.commit(results, None).await?;
 
     let delegated = turn.success(|tool| tool.delegates)?;
-    let content = match (&answer.end_turn_text, &delegated) {
-        (_, Some((_, result))) => Content::Result(result),
-        (Some(text), _) => Content::Text(text_or(text, "Turn ended early by hook after tool execution")),
-        _ if !answer.end_turn_blocks.is_empty() => Content::Blocks(&answer.end_turn_blocks),
-        _ => {
+    let content = match (&end_turn, &delegated) {
+        (_, Some((_, result))) => Content::OfResult(result),
+        (Some(EndTurn::Text(text)), _) => Content::Text(text_or(text, "Turn ended early by hook after tool execution")),
+        (Some(EndTurn::Blocks(blocks)), _) => Content::Blocks(blocks),
+        (None, None) => {
             let Some((call, _)) = turn.success(|tool| tool.is_output)? else { return Ok(AfterTools::GoOn) };
             if turn.was_held {
                 // The schema has to check the input again, and may hang.
@@ -115,15 +89,23 @@ pub(super) async fn run_tools<H: Host>(
 }
 
 /// Adds a turn that was cut off to the history as it stands. Its user has moved on, so nothing more of it runs.
-pub(super) async fn close_turn<H: Host>(host: &H, turn: ToolTurn<H::Value>) -> Outcome<(), H> {
+pub(super) async fn close_turn<H: Host>(host: &H, turn: TurnOf<H>) -> Outcome<(), H> {
     let turn = Running::new(host, turn)?;
-    turn.commit(turn.results(Some(NOT_RUN))?, None).await
+    turn.commit(turn.results(Some(Unfinished::CutOff))?, None).await
 }
 
-type Success<'a, V> = (&'a ToolCall<V>, V);
+type Success<'a, H> = (&'a ToolCall<<H as Values>::ToolInput>, <H as Values>::ToolResult);
+
+/// What a call that has no result is told of in its place.
+#[derive(Clone, Copy)]
+enum Unfinished {
+    Cancelled,
+    CutOff,
+    Interrupted,
+}
 
 impl<'a, H: Host> Running<'a, H> {
-    fn new(host: &'a H, ToolTurn { message, calls: mut states }: ToolTurn<H::Value>) -> Outcome<Running<'a, H>, H> {
+    fn new(host: &'a H, ToolTurn { message, calls: mut states }: TurnOf<H>) -> Outcome<Running<'a, H>, H> {
         let calls = host.tool_calls(&message)?;
         if calls.is_empty() {
             let failure = Failure::other("The model stopped to use a tool, but its reply holds no tool call.");
@@ -136,13 +118,11 @@ impl<'a, H: Host> Running<'a, H> {
     }
 
     /// Gives the message with the results and the hooks' answer to it, or `None` if the turn paused.
-    async fn run(&self) -> Outcome<Option<(H::Value, Answer<H::Value>)>, H> {
+    async fn run(&self) -> Outcome<Option<(H::Message, Option<EndTurn<H::Block>>)>, H> {
         self.record(Step::Reply).await?;
-        let before = self.host.emit(Event::BeforeTools(&self.message)).await?;
-        if before.pause {
-            return Ok(None);
-        }
-        let mut denial = before.cancel.as_deref().map(|text| text_or(text, CANCELLED_BY_HOOK));
+        let Some(permission) = self.host.before_tools(&self.message).await? else { return Ok(None) };
+        let denial = permission.denial();
+        let mut denial = denial.as_deref().map(|text| text_or(text, CANCELLED_BY_HOOK));
         for call in self.calls.iter().filter(|_| self.calls.len() > 1) {
             denial = denial.or(self.traits(call)?.delegates.then_some(DELEGATE_ALONE));
         }
@@ -155,14 +135,14 @@ impl<'a, H: Host> Running<'a, H> {
 
         // Hooks that opened something at `beforeTools` get to close it, even if the run is stopping.
         let paused_in_sequence = in_sequence && settled.is_ok();
-        let results = self.results((!paused_in_sequence).then_some(INTERRUPTED))?;
-        let answer = self.host.emit(Event::AfterTools(&results)).await;
+        let results = self.results((!paused_in_sequence).then_some(Unfinished::Interrupted))?;
+        let answer = self.host.after_tools(&results).await;
         let (flow, answer) = (settled?, answer?);
         Ok((flow == Flow::Done).then_some((results, answer)))
     }
 
     /// Brings one call to its result. No call that may have run is run again, unless that does no harm.
-    async fn settle(&self, index: usize, call: &ToolCall<H::Value>, denial: Option<&str>) -> Outcome<Flow, H> {
+    async fn settle(&self, index: usize, call: &ToolCall<H::ToolInput>, denial: Option<&str>) -> Outcome<Flow, H> {
         let invalid_input = self.reply.invalid_input(&call.id.as_str().into()).map(|text| text.decode().into_owned());
         let refusal = match self.state(index) {
             CallState::Done(_) => return Ok(Flow::Done),
@@ -174,7 +154,7 @@ impl<'a, H: Host> Running<'a, H> {
         };
         let result = match refusal {
             Some(text) => Some(self.host.error_result(&call.id, text)?),
-            None => call_tool(self, index, call).await?,
+            None => call_tool(self.host, call, |tool| self.note_start(index, tool)).await?,
         };
         let Some(result) = result else {
             self.set_state(index, CallState::Paused);
@@ -182,11 +162,11 @@ impl<'a, H: Host> Running<'a, H> {
         };
         self.set_state(index, CallState::Done(result.clone()));
         self.record(Step::ToolFinished(index)).await?;
-        self.host.emit(Event::ToolResult(&result)).await.map(|_| Flow::Done)
+        self.host.emit(Event::ToolResult(&result)).await.map(|()| Flow::Done)
     }
 
     /// Writes ahead that a tool is about to run. If that fails it will not run, and is still known not to have.
-    pub async fn note_start(&self, index: usize, tool: ToolTraits) -> Outcome<(), H> {
+    async fn note_start(&self, index: usize, tool: ToolTraits) -> Outcome<(), H> {
         let before = self.state(index);
         self.set_state(index, CallState::Started { is_idempotent: tool.is_idempotent });
         let recorded = self.record(Step::ToolStarted(index)).await;
@@ -198,7 +178,7 @@ impl<'a, H: Host> Running<'a, H> {
     }
 
     /// Moves the turn into the history.
-    async fn commit(&self, results: H::Value, step: Option<Step>) -> Outcome<(), H> {
+    async fn commit(&self, results: H::Message, step: Option<Step>) -> Outcome<(), H> {
         self.host.hold_turn(None)?;
         add_messages(self.host, &[self.message.clone(), results], step).await
     }
@@ -213,11 +193,11 @@ impl<'a, H: Host> Running<'a, H> {
         self.host.hold_turn(Some(&ToolTurn { message: self.message.clone(), calls }))
     }
 
-    fn state(&self, index: usize) -> CallState<H::Value> {
+    fn state(&self, index: usize) -> CallState<H::ToolResult> {
         self.states.borrow().get(index).cloned().unwrap_or(CallState::Waiting)
     }
 
-    fn set_state(&self, index: usize, state: CallState<H::Value>) {
+    fn set_state(&self, index: usize, state: CallState<H::ToolResult>) {
         if let Some(slot) = self.states.borrow_mut().get_mut(index) {
             *slot = state;
         }
@@ -228,16 +208,16 @@ impl<'a, H: Host> Running<'a, H> {
     }
 
     /// Interrupts go by a call's id, so the answer for one call would also pass any other with that id.
-    fn repeats_id(&self, index: usize, call: &ToolCall<H::Value>) -> bool {
+    fn repeats_id(&self, index: usize, call: &ToolCall<H::ToolInput>) -> bool {
         self.calls.iter().take(index).any(|earlier| earlier.id == call.id)
     }
 
-    fn traits(&self, call: &ToolCall<H::Value>) -> Outcome<ToolTraits, H> {
+    fn traits(&self, call: &ToolCall<H::ToolInput>) -> Outcome<ToolTraits, H> {
         Ok(self.host.find_tool(&call.name)?.map(|tool| self.host.traits(&tool)).unwrap_or_default())
     }
 
     /// The first call that succeeded, of a tool that `is_wanted`.
-    fn success(&self, is_wanted: fn(ToolTraits) -> bool) -> Outcome<Option<Success<'_, H::Value>>, H> {
+    fn success(&self, is_wanted: fn(ToolTraits) -> bool) -> Outcome<Option<Success<'_, H>>, H> {
         for (index, call) in self.calls.iter().enumerate() {
             if let CallState::Done(result) = self.state(index)
                 && is_wanted(self.traits(call)?)
@@ -249,20 +229,24 @@ impl<'a, H: Host> Running<'a, H> {
         Ok(None)
     }
 
-    /// The user message with the results, in call order. A call that has none gets the error `otherwise`, if given.
-    fn results(&self, otherwise: Option<&str>) -> Outcome<H::Value, H> {
+    /// The user message with the results, in call order. A call that has none gets an error, if `otherwise` is given.
+    fn results(&self, otherwise: Option<Unfinished>) -> Outcome<H::Message, H> {
         let mut results = Vec::new();
         for (index, call) in self.calls.iter().enumerate() {
-            results.push(match (self.state(index), otherwise) {
-                (CallState::Done(result), _) => result,
-                (_, None) => continue,
-                (CallState::Started { .. }, Some(text)) if text != INTERRUPTED => {
-                    self.host.error_result(&call.id, OUTCOME_UNKNOWN)?
+            let text = match (self.state(index), otherwise) {
+                (CallState::Done(result), _) => {
+                    results.push(result);
+                    continue;
                 }
-                (_, Some(text)) => self.host.error_result(&call.id, text)?,
-            });
+                (_, None) => continue,
+                (_, Some(Unfinished::Interrupted)) => INTERRUPTED,
+                (CallState::Started { .. }, _) => OUTCOME_UNKNOWN,
+                (_, Some(Unfinished::Cancelled)) => CANCELLED,
+                (_, Some(Unfinished::CutOff)) => NOT_RUN,
+            };
+            results.push(self.host.error_result(&call.id, text)?);
         }
-        self.host.new_message(Role::User, Content::Blocks(&results))
+        self.host.new_message(Role::User, Content::Results(&results))
     }
 }
 

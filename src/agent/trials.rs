@@ -4,7 +4,9 @@
 use crate::json::Json;
 use crate::retry::{ContentSearch, SearchStep};
 
-use super::{Host, Insistence, ModelReply, Outcome, Pulled};
+use super::host::Host;
+use super::output::Insistence;
+use super::values::{ModelReply, Outcome, Pulled};
 
 pub(super) struct Trials<V> {
     search: ContentSearch,
@@ -16,7 +18,7 @@ pub(super) struct Trials<V> {
 /// An attempt, and what has been pulled from it already.
 pub(super) struct Started<H: Host> {
     pub attempt: H::Attempt,
-    pub pulled: Vec<Pulled<H::Value, ModelReply<H::Value>>>,
+    pub pulled: Vec<Pulled<H::Batch, ModelReply<H::Message>>>,
 }
 
 impl<V: Clone> Trials<V> {
@@ -30,7 +32,7 @@ impl<V: Clone> Trials<V> {
     }
 
     /// Once the culprits are known, puts them on record. Fails if a person has to be told of one.
-    pub fn conclude<H: Host<Value = V>>(&self, host: &H) -> Outcome<(), H> {
+    pub fn conclude<H: Host<Error = V>>(&self, host: &H) -> Outcome<(), H> {
         if self.step == SearchStep::NotFound {
             return Err(self.refusal.clone());
         }
@@ -41,7 +43,7 @@ impl<V: Clone> Trials<V> {
     }
 
     /// Fails with the attempt's error.
-    pub async fn run<H: Host<Value = V>>(&mut self, host: &H, insistence: Insistence) -> Outcome<Started<H>, H> {
+    pub async fn run<H: Host<Error = V>>(&mut self, host: &H, insistence: Insistence) -> Outcome<Started<H>, H> {
         while self.step == SearchStep::Try {
             let started = match until_content(host, insistence, &self.search.trial()).await {
                 Ok(started) => Some(started),

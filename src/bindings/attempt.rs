@@ -6,11 +6,13 @@ use futures::future::FutureExt;
 use wasm_bindgen::JsValue;
 
 use crate::agent::Pulled;
-use crate::browser::js::{Fields, settle};
+use crate::browser::contract::Thrown;
+use crate::browser::contract::model::{NativeCall, RequestLog};
 use crate::browser::{Body, Client, Fault, Patience, epoch_ms, resolve_url, sleep, within};
 use crate::conversation::{Assembler, Message, Usage};
 use crate::failure::{Class, Failure, Repair};
 use crate::json::Json;
+use crate::options::{CallSettings, Connection};
 use crate::providers::{Call, Exchange, Head, MAX_ERROR_BODY_BYTES, Progress, ReplyStream, Request, StreamError};
 use crate::retry::Place;
 
@@ -25,56 +27,63 @@ const FROM_CREDENTIALS: &str = "That came from the function that gives the key o
 
 /// A call's way to its provider.
 pub struct Line {
-    /// The package's `NativeCall`.
-    call: JsValue,
+    call: NativeCall,
     pub exchange: Exchange,
     client: Client,
-    /// The package's `RequestLog`, if anyone reads it.
-    log: Option<JsValue>,
+    log: Option<RequestLog>,
 }
 
 impl Line {
-    pub async fn open(call: &JsValue) -> Result<Line, Fault> {
-        let patience = Patience::of(call, false);
-        let settings = within(patience.run_out(), settle(call.invoke("settings", &[]))).await;
+    pub async fn open(call: &NativeCall) -> Result<Line, Fault> {
+        let patience = patience(call, false);
+        let settings = within(patience.run_out(), async { call.settings()?.settled().await }).await;
         let settings = settings.ok_or_else(|| patience.stalled().advising(FROM_CREDENTIALS))?;
         let settings = settings.map_err(credentials_failed)?;
-        let settings = Json::parse_envelope(settings.as_string().unwrap_or_default())
+        let settings = Json::parse_envelope(settings)
             .map_err(|error| Failure::unreadable("A tool's schema or a model option", error))?;
-        let messages = Message::parse_list(call.string("history").unwrap_or_default())?;
+        let messages = Message::parse_list(call.history())?;
 
-        let base_url = resolve_url(&settings["connection"]["baseUrl"].decoded())
+        let base_url = resolve_url(&Connection(CallSettings(&settings).connection()).baseUrl().decoded())
             .map_err(|problem| Failure::other(&format!("The model's endpoint {problem}.")))?;
         Ok(Line {
             call: call.clone(),
-            exchange: Exchange::new(settings["protocol"].tag(), Call::new(&settings, messages)?, base_url)?,
-            client: Client { fetch: call.present("fetch"), signal: call.field("signal"), patience },
-            log: call.present("log"),
+            exchange: Exchange::new(
+                CallSettings(&settings).protocol().tag(),
+                Call::new(&settings, messages)?,
+                base_url,
+            )?,
+            client: Client {
+                fetch: call.fetch().map(Into::into),
+                signal: call.signal().unwrap_or_default().into(),
+                patience,
+            },
+            log: call.log(),
         })
     }
 
     /// Sends a request, and gives the body if the status is a success.
     pub async fn send(&self, request: &Request, head: &mut Option<Head>) -> Result<Body, Fault> {
-        let signing_time_ms = epoch_ms() + self.call.number("clockOffsetMs").unwrap_or(0.0);
+        let signing_time_ms = epoch_ms() + self.call.clockOffsetMs();
         *head = None;
         let http = self.exchange.prepare(request, signing_time_ms as u64)?;
         for warning in self.exchange.call.take_warnings() {
-            let _ = self.call.invoke("warn", &[&warning.into()]);
+            // A logger that throws must not fail the request.
+            let _ = self.call.warn(&warning);
         }
-        if self.log.is_some() {
+        self.log(&|log| {
             let (url, body) = self.exchange.show(request);
-            self.log("sent", &[&url.into(), &body.into()]);
-        }
+            log.sent(&url, &body)
+        });
         let (answered, mut body) = self.client.post(&http).await.map_err(|mut fault| {
             // A probe would not take the way that the user's own `fetch` takes, and so would show nothing about it.
-            if self.client.fetch.is_none() && !self.exchange.call.config["diagnose"].is_false() {
+            if self.client.fetch.is_none() && !self.exchange.call.config().diagnose().is_false() {
                 let names = http.headers.iter().map(|(name, _)| name.to_owned());
                 fault.failure.details.probe_headers = Some(names.filter(|name| name != "content-type").collect());
             }
             fault
         })?;
         let head = head.insert(answered);
-        self.log("answered", &[&head.status.into()]);
+        self.log(&|log| log.answered(&head.status.into()));
         if (200..300).contains(&head.status) {
             return Ok(body);
         }
@@ -84,10 +93,11 @@ impl Line {
     /// Readies a fault for the user, and makes the repair that it calls for.
     pub fn report(&self, mut fault: Fault, request: &Request, head: Option<&Head>) -> Fault {
         fault.failure = self.exchange.disclose(fault.failure, request, head);
-        self.log("failed", &[&fault.failure.message.as_str().into()]);
+        self.log(&|log| log.failed(&fault.failure.message));
         match &fault.failure.details.repair {
             Some(Repair::Clock { server_time_ms }) => {
-                let _ = self.call.invoke("setClockOffset", &[&(*server_time_ms as f64 - epoch_ms()).into()]);
+                // The fault in hand matters more than a repair that fails.
+                let _ = self.call.setClockOffset(&(*server_time_ms as f64 - epoch_ms()));
             }
             Some(Repair::Request(state)) => self.remember(state),
             Some(Repair::Credentials | Repair::Resample) | None => {}
@@ -95,23 +105,29 @@ impl Line {
         fault
     }
 
-    pub fn log(&self, method: &str, arguments: &[&JsValue]) {
+    pub fn log(&self, write: &dyn Fn(&RequestLog) -> Thrown<()>) {
         if let Some(log) = &self.log {
-            let _ = log.invoke(method, arguments);
+            // A logger that throws must not fail the request.
+            let _ = write(log);
         }
     }
 
     fn remember(&self, state: &Json) {
         if state.is_present() {
-            let _ = self.call.invoke("remember", &[&state.stringify().into()]);
+            // The reply or the fault stands without it: at worst, a later request learns the same again.
+            let _ = self.call.remember(&state.stringify());
         }
     }
 }
 
 impl Drop for Line {
     fn drop(&mut self) {
-        self.log("close", &[]);
+        self.log(&RequestLog::close);
     }
+}
+
+fn patience(call: &NativeCall, is_mid_text: bool) -> Patience {
+    Patience::new(call.stallTimeoutMs(), call.earlierStalls(), is_mid_text)
 }
 
 /// A network failure in the user's function must not be blamed on the model's endpoint.
@@ -139,13 +155,13 @@ pub async fn read_briefly(body: &mut Body, mut bytes: Vec<u8>) -> String {
 }
 
 pub struct Attempt {
-    call: JsValue,
+    call: NativeCall,
     reading: Option<Box<Reading>>,
 }
 
 impl Attempt {
     /// Nothing is sent until the first pull.
-    pub fn new(call: JsValue) -> Attempt {
+    pub fn new(call: NativeCall) -> Attempt {
         Attempt { call, reading: None }
     }
 
@@ -191,7 +207,7 @@ impl Reading {
         }
         let request = line.exchange.protocol.request(&line.exchange.call)?;
         let stream = line.exchange.stream(&request);
-        let (assembler, mid_text_patience) = (Assembler::default(), Patience::of(&line.call, true));
+        let (assembler, mid_text_patience) = (Assembler::default(), patience(&line.call, true));
         Ok(Reading {
             line,
             request,
@@ -218,7 +234,7 @@ impl Reading {
                 let reply = std::mem::take(&mut self.assembler).finish()?;
                 // Only now, since the reply to a trial may be dropped once it has begun.
                 self.line.remember(&self.model_state);
-                self.line.log("finished", &[&reply.stop_reason.escaped().into()]);
+                self.line.log(&|log| log.finished(reply.stop_reason.escaped()));
                 return Ok(Pulled::End(encode_reply(&reply)));
             }
             self.ending = self.read_chunk().await.map(|is_over| is_over.then_some(())).transpose();

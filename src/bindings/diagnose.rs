@@ -1,22 +1,21 @@
 //! Finds out what it can about a network error, and writes that on the error.
 
-use wasm_bindgen::JsValue;
-
-use crate::browser::js::{Fields, items};
+use crate::browser::contract::run::Inquiry;
 use crate::browser::{CspWatch, Occasion, has_answered, is_offline, page_origin, probe, resolve_url};
+use crate::failure::{Class, NetworkKind};
 use crate::retry::{Diagnosis, Scene};
 
-/// `inquiry` is the package's `Inquiry` into the error. `csp` has been watching since the attempt began.
-pub async fn diagnose(inquiry: &JsValue, occasion: Occasion, csp: Option<&CspWatch>) {
-    let url = inquiry.string("url").and_then(|url| resolve_url(&url).ok());
-    let header_names = inquiry.present("probeHeaders");
+/// `csp` has been watching since the attempt began.
+pub async fn diagnose(inquiry: &Inquiry, occasion: Occasion, csp: Option<&CspWatch>) {
+    let url = inquiry.url().and_then(|url| resolve_url(&url).ok());
+    let header_names = inquiry.probeHeaders();
     let mut scene = Scene {
         origin: url.as_ref().map(|url| url.origin()),
         page: page_origin(),
-        header_names: header_names.iter().flat_map(items).filter_map(|name| name.as_string()).collect(),
-        has_answered: inquiry.flag("modelHasAnswered") || url.as_ref().is_some_and(has_answered),
+        header_names: header_names.clone().unwrap_or_default(),
+        has_answered: inquiry.modelHasAnswered() || url.as_ref().is_some_and(has_answered),
     };
-    let is_connect = inquiry.string("kind").as_deref() == Some("connect");
+    let is_connect = inquiry.kind() == Some(Class::Network(NetworkKind::Connect));
 
     // With no URL to match, a violation may be another script's, so it is not held against a model that has worked.
     let blocked = match csp.filter(|_| is_connect && (url.is_some() || !scene.has_answered)) {
@@ -39,8 +38,9 @@ pub async fn diagnose(inquiry: &JsValue, occasion: Occasion, csp: Option<&CspWat
     };
 
     // A guess at the causes is for the last error only. Most failures are blips.
-    if diagnosis.is_some() || occasion == Occasion::GivingUp && !inquiry.flag("isUnsent") {
+    if diagnosis.is_some() || occasion == Occasion::GivingUp && !inquiry.isUnsent() {
         scene.origin = blocked.or(scene.origin);
-        let _ = inquiry.invoke("report", &[&diagnosis.map(Diagnosis::name).into(), &scene.advice(diagnosis).into()]);
+        // An error that cannot be written to, such as a frozen one, goes to the user as it is.
+        let _ = inquiry.report(&diagnosis, &scene.advice(diagnosis));
     }
 }

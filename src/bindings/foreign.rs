@@ -1,30 +1,31 @@
 //! What a model that speaks through a JavaScript library shares with the native ones: history repair, classification,
 //! redaction and the stall clock.
 //!
-//! `settings` is the JSON text of `{ protocol, label, config, given, connection, options }`. `protocol` is the native
-//! one that the library most likely speaks, `connection.library` is the provider that its replies are recorded as coming
-//! from, and `given` has those of the library's settings that some models refuse.
+//! `settings` is the JSON text of [`CallSettings`] and [`ForeignSettings`] together. Its protocol is the native one that
+//! the library most likely speaks.
 
 use std::cell::RefCell;
 
 use futures::future::FutureExt;
 use wasm_bindgen::prelude::*;
 
-use crate::browser::js::{Fields, Returned, settle};
-use crate::browser::{Patience, aborted, epoch_ms, resolve_url, within};
+use crate::browser::contract::Returned;
+use crate::browser::contract::model::{ForeignCall, ForeignExchange, ForeignWait};
+use crate::browser::{Patience, aborted, epoch_ms, resolve_url, settle, within};
 use crate::conversation::rejected::Rejected;
 use crate::conversation::repair::{Rules, ToolIds, repair};
 use crate::conversation::{Block, Media, Message, ModelEvent, Source, media};
 use crate::failure::{Failure, Repair};
 use crate::json::{Json, ToJson};
 use crate::object;
+use crate::options::{CallSettings, ForeignSettings, GivenSettings, Refusal};
 use crate::providers::{
     Call, Exchange, Framing, Head, Request, cache, left_out, openai_library_options, sampling, schemas,
 };
 use crate::wire::Url;
 
-use super::errors::{fields_of, to_error};
-use super::task::{Outbox, Task};
+use super::errors::{fields_of, made_or_thrown};
+use super::task::{Outbox, Task, WakeUp};
 
 /// The shortest limit on tool ids that any provider but Mistral has.
 const LONGEST_TOOL_ID: usize = 40;
@@ -32,17 +33,17 @@ const LONGEST_TOOL_ID: usize = 40;
 /// The JSON text of `Prepared` in `vercel/prompt.ts`: messages, tools and settings that are fit for any
 /// provider. Throws error fields.
 #[wasm_bindgen(js_name = prepareForeignCall)]
-pub fn prepare_foreign_call(caller: &JsValue, settings: &str, history: &str) -> Result<String, JsValue> {
-    let (settings, exchange) = exchange(settings, history).map_err(|failure| fields_of(&failure))?;
+pub fn prepare_foreign_call(caller: &ForeignCall, settings: &str, history: &str) -> Result<String, JsValue> {
+    let (settings, exchange) = exchange(settings, history)?;
     let Exchange { call, screening, restorer, .. } = exchange;
     if let Some((failure, state)) = &screening.obstacle {
-        caller.invoke("remember", &[&state.stringify().into()])?;
-        return Err(fields_of(failure));
+        caller.remember(&state.stringify())?;
+        return Err(failure.clone().into());
     }
-    let (origin, model_id) = (&call.connection["library"], call.model_id());
+    let (origin, model_id) = (call.connection().library(), call.model_id());
     let is_claude = model_id.contains("claude");
     let is_mistral = origin.tag().contains("mistral") || model_id.contains("mistral.");
-    let rejected = Rejected::read(&call.options["modelState"]);
+    let rejected = Rejected::read(call.options().modelState());
     let keeps_reasoning = |message: &Message| {
         let record = message.provenance();
         let is_ours = record["provider"].tag() == origin.tag() && record["model"].decoded() == model_id;
@@ -56,13 +57,13 @@ pub fn prepare_foreign_call(caller: &JsValue, settings: &str, history: &str) -> 
         ..Rules::default()
     };
     let mut messages = repair(&call.messages, &rules);
-    let preamble = cache::place(&call, &call.config["cacheConfig"], &mut messages, &|_| true);
+    let preamble = cache::place(&call, call.config().cacheConfig(), &mut messages, &|_| true);
     let message = |message: &Message| {
         let replay = keeps_reasoning(message).then(|| &message.provenance()["replay"]);
         object! { "role": message.role.name(), "content": blocks(&message.content), "replay": replay }
     };
-    let given = &settings["given"];
-    let options = &given["providerOptions"];
+    let given = GivenSettings(ForeignSettings(&settings).given());
+    let options = given.providerOptions();
     let thinks = options
         .members()
         .iter()
@@ -70,9 +71,9 @@ pub fn prepare_foreign_call(caller: &JsValue, settings: &str, history: &str) -> 
     let openai = origin
         .tag()
         .strip_prefix("vercel:openai.")
-        .map(|api| openai_library_options(&call, api == "chat", given["ttl"].tag(), &options["openai"]));
+        .map(|api| openai_library_options(&call, api == "chat", given.ttl().tag(), &options["openai"]));
     let prepared = object! {
-        "sampling": sampling::allowed(&call, &given["sampling"], "topP", thinks),
+        "sampling": sampling::allowed(&call, given.sampling(), "topP", thinks),
         "openai": openai.map(|options| options.unless_empty()),
         "messages": messages.iter().map(message).collect::<Json>(),
         "system": blocks(&preamble.system_prompt),
@@ -93,35 +94,36 @@ pub struct ForeignRestorer(RefCell<schemas::Restorer>);
 impl ForeignRestorer {
     #[wasm_bindgen(constructor)]
     pub fn new(settings: &str, history: &str) -> Result<ForeignRestorer, JsValue> {
-        let (settings, mut call) = read_call(settings, history).map_err(|failure| fields_of(&failure))?;
-        Ok(ForeignRestorer(schemas::adapt(&mut call, settings["protocol"].tag()).into()))
+        let (settings, mut call) = read_call(settings, history)?;
+        Ok(ForeignRestorer(schemas::adapt(&mut call, CallSettings(&settings).protocol().tag()).into()))
     }
 
     /// Takes an event's JSON text, and gives that of the list of events which can go on.
     pub fn restore(&self, event: &str) -> Result<String, JsValue> {
         let event = Json::parse_envelope(event).map_err(|error| Failure::unreadable("The model's reply", error));
-        let event = event.and_then(|event| ModelEvent::from_json(&event)).map_err(|failure| fields_of(&failure))?;
+        let event = event.and_then(|event| ModelEvent::from_json(&event))?;
         Ok(self.0.borrow_mut().restore(vec![event]).to_json().stringify())
     }
 }
 
-/// `refusal` is the JSON text of `{ status, headers, body }`, with no status for an error inside a stream.
+/// `refusal` is the JSON text of a [`Refusal`].
 ///
 /// Gives the error's fields. If less reasoning would mend the call, `call.remember` is told what to put in `modelState`.
-#[wasm_bindgen(js_name = classifyForeignRefusal)]
-pub fn classify_foreign_refusal(call: &JsValue, settings: &str, history: &str, refusal: &str) -> Returned {
+#[wasm_bindgen(js_name = classifyForeignRefusal, unchecked_return_type = "FailureFields")]
+pub fn classify_foreign_refusal(call: &ForeignCall, settings: &str, history: &str, refusal: &str) -> Returned {
     let refusal = Json::parse(refusal).unwrap_or_default();
+    let refusal = Refusal(&refusal);
     let exchange = match exchange(settings, history) {
         Ok((_, exchange)) => exchange,
-        Err(failure) => return Ok(fields_of(&failure)),
+        Err(failure) => return Ok(failure.into()),
     };
-    let mut head = Head { status: refusal["status"].count().unwrap_or(200) as u16, ..Head::default() };
-    for (name, value) in refusal["headers"].members() {
+    let mut head = Head { status: refusal.status().count().unwrap_or(200) as u16, ..Head::default() };
+    for (name, value) in refusal.headers().members() {
         head.headers.set(name.escaped(), &value.decoded());
     }
-    let failure = exchange.refused(&head, &refusal["body"].decoded(), epoch_ms() as u64);
+    let failure = exchange.refused(&head, &refusal.body().decoded(), epoch_ms() as u64);
     let mut failure = disclose(&exchange, failure, Some(&head));
-    failure.details.url.take_if(|_| exchange.call.connection["baseUrl"].is_missing());
+    failure.details.url.take_if(|_| exchange.call.connection().baseUrl().is_missing());
     // The library writes and signs the request, so the other repairs are out of reach.
     failure.details.repair.take_if(|repair| match repair {
         Repair::Request(state) if state[sampling::STATE_KEY].is_present() => false,
@@ -130,33 +132,38 @@ pub fn classify_foreign_refusal(call: &JsValue, settings: &str, history: &str, r
         Repair::Clock { .. } | Repair::Credentials => true,
     });
     if let Some(Repair::Request(state)) = &failure.details.repair {
-        let _ = call.invoke("remember", &[&state.stringify().into()]);
+        // The refusal matters more than a repair that fails.
+        let _ = call.remember(&state.stringify());
     }
-    Ok(fields_of(&failure))
+    Ok(failure.into())
 }
 
 /// Ends as `promise` does, unless `call.signal` aborts first or the server is silent for too long.
-#[wasm_bindgen(js_name = startForeignWait)]
-pub fn start_foreign_wait(call: JsValue, promise: JsValue, wake: JsValue) -> Task {
+#[wasm_bindgen(js_name = startForeignWait, unchecked_return_type = "TaskOf<never, unknown>")]
+pub fn start_foreign_wait(
+    call: ForeignWait,
+    #[wasm_bindgen(unchecked_param_type = "Promise<unknown>")] promise: JsValue,
+    wake: WakeUp,
+) -> Task {
     let wait = async move {
-        let signal = call.field("signal");
-        let patience = Patience::of(&call, call.flag("isMidText"));
-        match within(silence(&call.field("exchange"), patience), within(aborted(&signal), settle(Ok(promise)))).await {
+        let signal = call.signal();
+        let patience = Patience::new(call.stallTimeoutMs(), call.earlierStalls(), call.isMidText());
+        match within(silence(&call.exchange(), patience), within(aborted(&signal), settle(Ok(promise)))).await {
             Some(Some(settled)) => settled,
-            Some(None) => Err(signal.field("reason")),
-            None => Err(to_error(&call, &patience.stalled().into())),
+            Some(None) => Err(signal.reason()),
+            None => Err(made_or_thrown(call.newError(&fields_of(&patience.stalled()), &JsValue::UNDEFINED))),
         }
     };
     Task::new(wake, Outbox::default(), wait.boxed_local())
 }
 
 /// Ends once no byte has come for that long. Bytes are not waited for, only looked for whenever the time seems up.
-async fn silence(exchange: &JsValue, patience: Patience) {
+async fn silence(exchange: &ForeignExchange, patience: Patience) {
     let mut left = patience;
     while left.ms > 0.0 {
-        let heard_before = exchange.number("heardAtMs");
+        let heard_before = exchange.heardAtMs();
         left.run_out().await;
-        let heard_at_ms = exchange.number("heardAtMs").filter(|at_ms| Some(*at_ms) != heard_before);
+        let heard_at_ms = exchange.heardAtMs().filter(|at_ms| Some(*at_ms) != heard_before);
         left.ms = heard_at_ms.map_or(0.0, |at_ms| (at_ms + patience.ms - epoch_ms()).min(patience.ms));
     }
 }
@@ -170,9 +177,9 @@ fn read_call(settings: &str, history: &str) -> Result<(Json, Call), Failure> {
 /// Where the URL is unknown, messages name the provider in the host's place.
 fn exchange(settings: &str, history: &str) -> Result<(Json, Exchange), Failure> {
     let (settings, call) = read_call(settings, history)?;
-    let url = call.connection["baseUrl"].filled().and_then(|url| resolve_url(&url.decode()).ok());
-    let url = url.unwrap_or_else(|| Url { host: settings["label"].decoded(), ..Url::default() });
-    let exchange = Exchange::new(settings["protocol"].tag(), call, url)?;
+    let url = call.connection().baseUrl().filled().and_then(|url| resolve_url(&url.decode()).ok());
+    let url = url.unwrap_or_else(|| Url { host: ForeignSettings(&settings).label().decoded(), ..Url::default() });
+    let exchange = Exchange::new(CallSettings(&settings).protocol().tag(), call, url)?;
     Ok((settings, exchange))
 }
 

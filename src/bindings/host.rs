@@ -1,121 +1,137 @@
-//! The loop's host in a page: the package's `RunHost` object, with the browser's timers and native models beside it.
+//! The loop's host in a page: the package's `RunHost`, with the browser's timers and native models beside it.
 
 use std::cell::Cell;
 
-use futures::future::FutureExt;
-use wasm_bindgen::prelude::*;
+use wasm_bindgen::{JsCast, JsValue};
 
 use crate::agent::{
-    self, Answer, CallState, Content, DeadEnd, ErrorFacts, Event, Host, Insistence, Limits, Measurement, ModelReply,
-    Pulled, RetryHistory, RetryPlan, Settings, Step, ToolCall, ToolTraits, ToolTurn,
+    CallState, Checkpoints, Content, DeadEnd, ErrorFacts, History, Insistence, Measurement, ModelReply, Models, Pulled,
+    RetryHistory, RetryPlan, Signals, Step, ToolCall, ToolTraits, ToolTurn, Tools, Values,
 };
-use crate::browser::js::{self, Fields, items, settle};
+use crate::browser::contract::run::{self as js, CallStage};
+use crate::browser::contract::values::{
+    AgentResult, Batch, Block, ErrorMaker, Interrupt, Message, ModelError, Tool, ToolInput, ToolResult, ToolUse,
+};
+use crate::browser::contract::{FromJs, Thrown, ToJs};
 use crate::browser::{CspWatch, Occasion, aborted, back_online, epoch_ms, sleep, within};
 use crate::conversation::{Role, Usage};
-use crate::failure::Failure;
+use crate::failure::{Class, Failure, NetworkKind};
 use crate::json::{Json, ToJson};
 
 use super::attempt::Attempt;
 use super::diagnose::diagnose;
-use super::errors::to_error;
-use super::events::{describe, read_answer, read_input, tool_use};
-use super::task::{Outbox, Task};
+use super::errors::{fields_of, made_or_thrown};
+use super::task::Outbox;
 
-type Thrown<T> = Result<T, JsValue>;
-
-/// Runs an invocation. The task's events are those of [`describe`].
-#[wasm_bindgen(js_name = startRun)]
-pub fn start_run(host: JsValue, settings: &JsValue, input: &JsValue, wake: JsValue) -> Task {
-    let limits = settings.field("limits");
-    let settings = Settings {
-        limits: Limits {
-            turns: limits.number("turns"),
-            total_tokens: limits.number("totalTokens"),
-            output_tokens: limits.number("outputTokens"),
-        },
-        retries_repairs: settings.flag("retriesRepairs"),
-        wants_output: settings.flag("wantsOutput"),
-        is_durable: settings.flag("isDurable"),
-    };
-    let (input, outbox) = (read_input(input), Outbox::default());
-    let host = PageHost { js: host, outbox: outbox.clone(), is_failing: Cell::default(), stalls: Cell::default() };
-    Task::new(wake, outbox, async move { agent::run(&host, &settings, input).await }.boxed_local())
-}
-
-struct PageHost {
-    js: JsValue,
-    outbox: Outbox,
+pub struct PageHost {
+    js: js::RunHost,
+    signals: js::Signals,
+    history: js::History,
+    models: js::Models,
+    tools: js::Tools,
+    checkpoints: js::Checkpoints,
+    pub outbox: Outbox,
     /// The latest attempt ended in a network error.
     is_failing: Cell<bool>,
     /// How many attempts have stalled since the latest reply.
     stalls: Cell<u32>,
 }
 
-/// The package's `ModelAttempt`, and the attempt itself if it can be made here without going through the model's methods.
-struct PageAttempt {
-    js: JsValue,
-    native: Option<Attempt>,
+impl PageHost {
+    pub fn new(js: js::RunHost, outbox: Outbox) -> PageHost {
+        PageHost {
+            signals: js.signals(),
+            history: js.history(),
+            models: js.models(),
+            tools: js.tools(),
+            checkpoints: js.checkpoints(),
+            js,
+            outbox,
+            is_failing: Cell::default(),
+            stalls: Cell::default(),
+        }
+    }
+
+    // An error that cannot be looked into is still the one that the user has to get, so these two do not fail.
+    fn inquiry_into(&self, error: &JsValue) -> Option<js::Inquiry> {
+        self.models.inquiryInto(error).ok()?
+    }
+
+    fn facts_of(&self, error: &JsValue) -> js::ModelErrorFacts {
+        self.models.factsOf(error).unwrap_or_default()
+    }
+}
+
+pub struct PageAttempt {
+    way: Way,
     csp: CspWatch,
 }
 
+enum Way {
+    Direct(js::DirectAttempt, Attempt),
+    Indirect(js::IndirectAttempt),
+}
+
 impl PageAttempt {
-    async fn next(&mut self) -> Thrown<Pulled<JsValue, JsValue>> {
-        let Some(native) = &mut self.native else { return Ok(pulled(&settle(self.js.invoke("next", &[])).await?)) };
-        Ok(match native.pull().await? {
-            Pulled::Update(batch) => Pulled::Update(self.js.invoke("decode", &[&batch.into()])?),
-            Pulled::End(reply) => Pulled::End(self.js.invoke("finish", &[&reply.into()])?),
+    async fn next(&mut self) -> Thrown<Pulled<Batch, js::ModelReply>> {
+        Ok(match &mut self.way {
+            Way::Direct(builder, attempt) => match attempt.pull().await? {
+                Pulled::Update(batch) => Pulled::Update(builder.decode(&batch)?),
+                Pulled::End(ending) => Pulled::End(builder.finish(&ending)?),
+            },
+            Way::Indirect(attempt) => {
+                let step = attempt.next()?.settled().await?;
+                step.batch().map_or_else(|| Pulled::End(step.reply().unwrap_or_default()), Pulled::Update)
+            }
         })
     }
 }
 
 impl Drop for PageAttempt {
     fn drop(&mut self) {
-        let _ = self.js.invoke("close", &[]);
+        if let Way::Indirect(attempt) = &self.way {
+            // The attempt has its outcome already, and a drop has nobody to tell.
+            let _ = attempt.close();
+        }
     }
 }
 
-impl PageHost {
-    fn call(&self, method: &str, arguments: &[&JsValue]) -> Thrown<JsValue> {
-        self.js.invoke(method, arguments)
-    }
-
-    fn tell(&self, method: &str, arguments: &[&JsValue]) -> Thrown<()> {
-        self.call(method, arguments).map(drop)
-    }
-
-    fn inquiry_into(&self, error: &JsValue) -> Option<JsValue> {
-        self.call("inquiryInto", &[error]).ok().filter(JsValue::is_object)
-    }
-
-    fn json(&self, value: &JsValue) -> Thrown<Json> {
-        let text = self.stringify(std::slice::from_ref(value))?;
-        Ok(Json::parse_envelope(text).unwrap_or_default().first().clone())
-    }
+pub fn tool_use(call: &ToolCall<ToolInput>) -> ToolUse {
+    ToolUse { name: call.name.clone(), toolUseId: call.id.clone(), input: call.input.clone() }
 }
 
-/// Reads what an iterator's `next` gave.
-fn pulled(step: &JsValue) -> Pulled<JsValue, JsValue> {
-    if step.flag("done") { Pulled::End(step.field("value")) } else { Pulled::Update(step.field("value")) }
+fn stringify(values: &[impl ToJs]) -> Thrown<String> {
+    Ok(js_sys::JSON::stringify(&values.to_js())?.into())
 }
 
-impl Host for PageHost {
-    type Value = JsValue;
-    type Attempt = PageAttempt;
+fn to_json(value: JsValue) -> Thrown<Json> {
+    Ok(Json::parse_envelope(stringify(&[value])?).unwrap_or_default().first().clone())
+}
 
-    async fn emit(&self, event: Event<'_, JsValue>) -> Thrown<Answer<JsValue>> {
-        Ok(read_answer(&self.outbox.send(describe(&event)).await?))
-    }
+impl Values for PageHost {
+    type Message = Message;
+    type Block = Block;
+    type Tool = Tool;
+    type ToolInput = ToolInput;
+    type ToolResult = ToolResult;
+    type Batch = Batch;
+    type Interrupt = Interrupt;
+    type AgentResult = AgentResult;
+    type Error = JsValue;
+    type ErrorMaker = ErrorMaker;
+}
 
+impl Signals for PageHost {
     fn renew_signal(&self) -> Thrown<()> {
-        self.tell("renewSignal", &[])
+        self.signals.renew()
     }
 
     fn is_cancelled(&self) -> bool {
-        self.js.field("signal").flag("aborted")
+        self.signals.signal().aborted()
     }
 
     async fn cancelled(&self) {
-        aborted(&self.js.field("signal")).await;
+        aborted(&self.signals.signal()).await;
     }
 
     async fn wait(&self, plan: RetryPlan) {
@@ -130,75 +146,87 @@ impl Host for PageHost {
     fn now_ms(&self) -> f64 {
         epoch_ms()
     }
+}
 
-    fn append(&self, message: &JsValue) -> Thrown<()> {
-        self.tell("append", &[message])
+impl History for PageHost {
+    fn append(&self, message: &Message) -> Thrown<()> {
+        self.history.append(message)
     }
 
-    fn last_message(&self) -> Option<JsValue> {
-        self.js.present("lastMessage")
+    fn last_message(&self) -> Option<Message> {
+        self.history.last()
     }
 
     fn redact_input(&self, replacement: &str) -> Thrown<()> {
-        self.tell("redactInput", &[&replacement.into()])
+        self.history.redactInput(replacement)
     }
 
-    fn new_message(&self, role: Role, content: Content<JsValue>) -> Thrown<JsValue> {
-        let content = match content {
-            Content::Text(text) => js::array(&[js::object(&[("text", &text.into())])]),
-            Content::Blocks(blocks) => js::array(blocks),
-            Content::Result(result) => result.field("content"),
+    fn new_message(&self, role: Role, content: Content<Self>) -> Thrown<Message> {
+        let blocks = match content {
+            Content::Text(text) => vec![self.history.newText(text)?],
+            Content::Blocks(blocks) => blocks.to_vec(),
+            Content::Results(results) => results.iter().map(|result| Block::from_js(result.to_js())).collect(),
+            Content::OfResult(result) => result.content(),
         };
-        self.call("newMessage", &[&role.name().into(), &content])
+        self.history.newMessage(&role, &blocks)
     }
 
-    fn new_result(&self, stop_reason: &str, last_message: &JsValue) -> Thrown<JsValue> {
-        self.call("newResult", &[&stop_reason.into(), last_message])
+    fn new_result(&self, stop_reason: &str, last_message: &Message) -> Thrown<AgentResult> {
+        self.js.newResult(stop_reason, last_message)
     }
 
     fn new_error(&self, failure: Failure) -> JsValue {
-        to_error(&self.js, &failure.into())
+        made_or_thrown(self.js.newError(&fields_of(&failure), &JsValue::UNDEFINED))
     }
 
     fn new_dead_end(&self, dead_end: DeadEnd) -> JsValue {
-        let name = match dead_end {
-            DeadEnd::Cancelled => "cancelled",
-            DeadEnd::AwaitsAnswers => "awaitsAnswers",
-            DeadEnd::NoOutput => "noOutput",
-        };
-        self.call("newDeadEnd", &[&name.into()]).unwrap_or_else(|thrown| thrown)
+        made_or_thrown(self.js.newDeadEnd(&dead_end))
     }
 
-    fn stringify(&self, values: &[JsValue]) -> Thrown<String> {
-        Ok(js_sys::JSON::stringify(&js::array(values))?.into())
+    fn messages_json(&self, messages: &[Message]) -> Thrown<String> {
+        stringify(messages)
     }
 
-    fn metadata(&self, message: &JsValue) -> Thrown<Json> {
-        self.json(&message.field("metadata"))
+    fn results_json(&self, results: &[ToolResult]) -> Thrown<String> {
+        stringify(results)
     }
+
+    fn metadata(&self, message: &Message) -> Thrown<Json> {
+        to_json(message.metadata().into())
+    }
+}
+
+impl Models for PageHost {
+    type Attempt = PageAttempt;
 
     fn latest_usage(&self) -> Thrown<Option<(Usage, usize)>> {
-        let latest = self.json(&self.call("latestUsage", &[])?)?;
-        Ok(Usage::from_json(&latest["usage"]).zip(latest["followedBy"].count().map(|count| count as usize)))
+        let Some(latest) = self.history.latestUsage()? else { return Ok(None) };
+        Ok(Usage::from_json(&to_json(latest.usage().into())?).map(|usage| (usage, latest.followedBy() as usize)))
     }
 
     async fn count_tokens(&self, last: Option<usize>) -> Option<u64> {
-        let count = settle(self.call("countTokens", &[&last.map(|count| count as f64).into()])).await;
-        count.ok()?.as_f64().map(|count| count as u64)
+        // A count is only a hint to hooks, so a model that fails to give one is still called.
+        let count = self.models.countTokens(&last.map(|count| count as f64)).ok()?.settled().await.ok()?;
+        count.map(|count| count as u64)
     }
 
     fn start_attempt(&self, insistence: Insistence, trial: &Json) -> Thrown<PageAttempt> {
         let (asks, forces) = (insistence != Insistence::Offered, insistence == Insistence::Forced);
         let trial = trial.is_present().then(|| trial.stringify());
-        let js =
-            self.call("startAttempt", &[&asks.into(), &forces.into(), &self.stalls.get().into(), &trial.into()])?;
-        Ok(PageAttempt { native: js.present("nativeCall").map(Attempt::new), js, csp: CspWatch::start() })
+        let started = self.models.startAttempt(&asks, &forces, &self.stalls.get(), &trial)?;
+        let way = match started.direct() {
+            Some(direct) => Way::Direct(direct.clone(), Attempt::new(direct.nativeCall())),
+            None => Way::Indirect(started.indirect().unwrap_or_default()),
+        };
+        Ok(PageAttempt { way, csp: CspWatch::start() })
     }
 
-    async fn pull(&self, attempt: &mut PageAttempt) -> Thrown<Pulled<JsValue, ModelReply<JsValue>>> {
+    async fn pull(&self, attempt: &mut PageAttempt) -> Thrown<Pulled<Batch, ModelReply<Message>>> {
         let step = attempt.next().await;
         match &step {
-            Err(error) if error.string("kind").as_deref() == Some("stalled") => self.stalls.update(|count| count + 1),
+            Err(error) if self.facts_of(error).class() == Some(Class::Network(NetworkKind::Stalled)) => {
+                self.stalls.update(|count| count + 1);
+            }
             Ok(Pulled::End(_)) => self.stalls.set(0),
             _ => {}
         }
@@ -211,37 +239,39 @@ impl Host for PageHost {
         Ok(match step? {
             Pulled::Update(batch) => Pulled::Update(batch),
             Pulled::End(reply) => Pulled::End(ModelReply {
-                message: reply.field("message"),
-                stop_reason: reply.string("stopReason").unwrap_or_default(),
-                input_replacement: reply.field("redaction").string("userMessage"),
+                message: reply.message(),
+                stop_reason: reply.stopReason(),
+                input_replacement: reply.redaction().userMessage(),
             }),
         })
     }
 
-    fn has_content(&self, batch: &JsValue) -> bool {
-        self.call("hasContent", &[batch]).is_ok_and(|answer| answer.is_truthy())
+    fn has_content(&self, batch: &Batch) -> bool {
+        // A batch that cannot be read fails the run when it is emitted.
+        self.models.hasContent(batch).unwrap_or(false)
     }
 
     fn remember(&self, state: &Json) -> Thrown<()> {
-        self.tell("remember", &[&state.stringify().into()])
+        self.models.remember(&state.stringify())
     }
 
     fn abandon(&self, attempt: PageAttempt) -> Thrown<()> {
-        let usage = attempt.native.as_ref().and_then(Attempt::usage_so_far).map(|usage| usage.to_json().stringify());
-        self.tell("abandonAttempt", &[&usage.into()])
+        let usage = if let Way::Direct(_, attempt) = &attempt.way { attempt.usage_so_far() } else { None };
+        self.models.abandonAttempt(&usage.map(|usage| usage.to_json().stringify()))
     }
 
     fn inspect(&self, error: &JsValue) -> ErrorFacts {
-        let leads = self.call("leadsOf", &[error]).unwrap_or_default();
-        let (repair, suspects) = (leads.string("repair"), leads.string("suspects"));
-        let suspects = suspects.and_then(|suspects| Json::parse(&suspects).ok());
-        let is_bad_request = error.string("name").as_deref() == Some("ModelError")
-            && matches!(error.number("statusCode"), Some(400.0 | 422.0));
-        ErrorFacts { is_retryable: error.flag("isRetryable"), is_bad_request, repair, suspects }
+        let (facts, error) = (self.facts_of(error), error.unchecked_ref::<ModelError>());
+        ErrorFacts {
+            is_retryable: error.isRetryable(),
+            is_bad_request: facts.class() == Some(Class::Other) && matches!(error.statusCode(), Some(400.0 | 422.0)),
+            repair: facts.repair(),
+            suspects: facts.suspects().and_then(|suspects| Json::parse(&suspects).ok()),
+        }
     }
 
     fn with_advice(&self, error: &JsValue, sentence: &str) -> JsValue {
-        self.call("withAdvice", &[error, &sentence.into()]).unwrap_or_else(|thrown| thrown)
+        made_or_thrown(self.models.withAdvice(error.unchecked_ref(), sentence))
     }
 
     async fn diagnose(&self, error: &JsValue) {
@@ -250,137 +280,119 @@ impl Host for PageHost {
         }
     }
 
-    fn conclude(&self, error: &JsValue, history: RetryHistory<JsValue>, throws: Option<JsValue>) -> JsValue {
-        let history = (history.attempts > 1).then(|| {
-            js::object(&[
-                ("reason", &history.reason.name().into()),
-                ("errors", &js::array(history.errors)),
-                ("elapsedMs", &history.elapsed_ms.into()),
-            ])
+    fn conclude(&self, error: &JsValue, history: RetryHistory<JsValue>, throws: Option<ErrorMaker>) -> JsValue {
+        let history = (history.attempts > 1).then(|| js::RetryHistory {
+            reason: history.reason,
+            errors: history.errors.to_vec(),
+            elapsedMs: history.elapsed_ms,
         });
-        self.call("conclude", &[error, &history.unwrap_or_default(), &throws.unwrap_or_default()])
-            .unwrap_or_else(|thrown| thrown)
+        made_or_thrown(self.models.conclude(error, &history, &throws))
     }
+}
+
+impl Tools for PageHost {
+    type RunningTool = js::RunningTool;
 
     fn runs_tools_in_sequence(&self) -> bool {
-        self.js.flag("runsToolsInSequence")
+        self.tools.runInSequence()
     }
 
-    fn tool_calls(&self, message: &JsValue) -> Thrown<Vec<ToolCall<JsValue>>> {
-        let read = |block: &JsValue| ToolCall {
-            id: block.string("toolUseId").unwrap_or_default(),
-            name: block.string("name").unwrap_or_default(),
-            input: block.field("input"),
+    fn tool_calls(&self, message: &Message) -> Thrown<Vec<ToolCall<ToolInput>>> {
+        let calls = self.tools.callsIn(message)?;
+        Ok(calls.iter().map(|call| ToolCall { id: call.toolUseId(), name: call.name(), input: call.input() }).collect())
+    }
+
+    fn find_tool(&self, name: &str) -> Thrown<Option<Tool>> {
+        self.tools.find(name)
+    }
+
+    fn traits(&self, tool: &Tool) -> ToolTraits {
+        let is_output = self.tools.outputTool().is_some_and(|output| *output == **tool);
+        ToolTraits { is_idempotent: tool.idempotent(), delegates: tool.delegates(), is_output }
+    }
+
+    fn start_tool(&self, tool: Option<&Tool>, call: &ToolCall<ToolInput>) -> Thrown<js::RunningTool> {
+        self.tools.start(&tool.cloned(), &tool_use(call))
+    }
+
+    async fn pull_tool(&self, running: &js::RunningTool) -> Thrown<Pulled<Batch, Option<ToolResult>>> {
+        let step = running.next()?.settled().await?;
+        Ok(step.batch().map_or_else(|| Pulled::End(step.result()), Pulled::Update))
+    }
+
+    fn is_success(&self, result: &ToolResult) -> bool {
+        result.status() == "success"
+    }
+
+    async fn keep_output(&self, call: &ToolCall<ToolInput>) -> Thrown<()> {
+        self.tools.keepOutput(&tool_use(call))?.settled().await
+    }
+
+    fn error_result(&self, id: &str, text: &str) -> Thrown<ToolResult> {
+        self.tools.errorResult(id, text)
+    }
+
+    fn result_for(&self, id: &str, result: &ToolResult) -> Thrown<ToolResult> {
+        self.tools.resultFor(id, result)
+    }
+}
+
+impl Checkpoints for PageHost {
+    fn held_turn(&self) -> Thrown<Option<ToolTurn<Message, ToolResult>>> {
+        let read = |call: &js::HeldCall| match call.state() {
+            Some(CallStage::Waiting) => CallState::Waiting,
+            Some(CallStage::Paused) => CallState::Paused,
+            Some(CallStage::Done) => CallState::Done(call.result()),
+            Some(CallStage::Started) | None => CallState::Started { is_idempotent: call.idempotent() },
         };
-        Ok(items(&self.call("toolCalls", &[message])?).iter().map(read).collect())
+        let turn = self.checkpoints.turn();
+        Ok(turn.map(|turn| ToolTurn { message: turn.message(), calls: turn.calls().iter().map(read).collect() }))
     }
 
-    fn find_tool(&self, name: &str) -> Thrown<Option<JsValue>> {
-        Ok(Some(self.call("findTool", &[&name.into()])?).filter(|tool| !tool.is_undefined()))
-    }
-
-    fn traits(&self, tool: &JsValue) -> ToolTraits {
-        ToolTraits {
-            is_idempotent: tool.flag("idempotent"),
-            delegates: tool.flag("delegate") && tool.flag("agent"),
-            is_output: *tool == self.js.field("outputTool"),
-        }
-    }
-
-    fn start_tool(&self, tool: Option<&JsValue>, call: &ToolCall<JsValue>) -> Thrown<JsValue> {
-        self.call("startTool", &[tool.unwrap_or(&JsValue::UNDEFINED), &tool_use(call)])
-    }
-
-    async fn pull_tool(&self, running: &JsValue) -> Thrown<Pulled<JsValue, Option<JsValue>>> {
-        let step = settle(running.invoke("next", &[])).await?;
-        Ok(match pulled(&step) {
-            Pulled::Update(event) => Pulled::Update(event),
-            Pulled::End(_) => Pulled::End(step.present("value")),
-        })
-    }
-
-    fn is_success(&self, result: &JsValue) -> bool {
-        result.string("status").as_deref() == Some("success")
-    }
-
-    async fn keep_output(&self, call: &ToolCall<JsValue>) -> Thrown<()> {
-        settle(self.js.field("outputTool").invoke("keep", &[&tool_use(call)])).await.map(drop)
-    }
-
-    fn error_result(&self, id: &str, text: &str) -> Thrown<JsValue> {
-        self.call("errorResult", &[&id.into(), &text.into()])
-    }
-
-    fn result_for(&self, id: &str, result: &JsValue) -> Thrown<JsValue> {
-        self.call("resultFor", &[&id.into(), result])
-    }
-
-    fn held_turn(&self) -> Thrown<Option<ToolTurn<JsValue>>> {
-        let read = |call: &JsValue| match call.string("state").as_deref() {
-            Some("waiting") => CallState::Waiting,
-            Some("paused") => CallState::Paused,
-            Some("done") => CallState::Done(call.field("result")),
-            _ => CallState::Started { is_idempotent: call.flag("idempotent") },
-        };
-        let turn = self.call("heldTurn", &[])?;
-        let calls = items(&turn.field("calls")).iter().map(read).collect();
-        Ok(turn.present("message").map(|message| ToolTurn { message, calls }))
-    }
-
-    fn hold_turn(&self, turn: Option<&ToolTurn<JsValue>>) -> Thrown<()> {
-        let write = |call: &CallState<JsValue>| {
+    fn hold_turn(&self, turn: Option<&ToolTurn<Message, ToolResult>>) -> Thrown<()> {
+        let write = |call: &CallState<ToolResult>| {
             let (state, result) = match call {
-                CallState::Waiting => ("waiting", &JsValue::UNDEFINED),
-                CallState::Started { .. } => ("started", &JsValue::UNDEFINED),
-                CallState::Paused => ("paused", &JsValue::UNDEFINED),
-                CallState::Done(result) => ("done", result),
+                CallState::Waiting => (CallStage::Waiting, None),
+                CallState::Started { .. } => (CallStage::Started, None),
+                CallState::Paused => (CallStage::Paused, None),
+                CallState::Done(result) => (CallStage::Done, Some(result.clone())),
             };
             let idempotent = matches!(call, CallState::Started { is_idempotent: true }).then_some(true);
-            js::object(&[("state", &state.into()), ("result", result), ("idempotent", &idempotent.into())])
+            js::CallToHold { state, result, idempotent }
         };
-        let turn = turn.map(|turn| {
-            let calls: Vec<JsValue> = turn.calls.iter().map(write).collect();
-            js::object(&[("message", &turn.message), ("calls", &js::array(&calls))])
-        });
-        self.tell("holdTurn", &[&turn.unwrap_or_default()])
+        self.checkpoints.hold(&turn.map(|turn| js::TurnToHold {
+            message: turn.message.clone(),
+            calls: turn.calls.iter().map(write).collect(),
+        }))
     }
 
     fn is_paused(&self) -> bool {
-        self.js.field("progress").flag("isPaused")
+        self.checkpoints.isPaused()
     }
 
-    fn take_raised(&self) -> Thrown<Vec<JsValue>> {
-        Ok(items(&self.js.field("progress").invoke("takeRaised", &[])?))
+    fn take_raised(&self) -> Thrown<Vec<Interrupt>> {
+        self.checkpoints.takeRaised()
     }
 
     async fn record(&self, step: Step) -> Thrown<()> {
-        let (name, call) = match step {
-            Step::Input => ("input", None),
-            Step::Reply => ("reply", None),
-            Step::ToolStarted(call) => ("toolStarted", Some(call as f64)),
-            Step::ToolPaused(call) => ("toolPaused", Some(call as f64)),
-            Step::ToolFinished(call) => ("toolFinished", Some(call as f64)),
-            Step::End => ("end", None),
-        };
-        let stored = self.call("record", &[&js::object(&[("type", &name.into()), ("call", &call.into())])])?;
+        // A host that stores nothing costs no turn of the event loop.
+        let Some(stored) = self.checkpoints.record(&(step == Step::End))? else { return Ok(()) };
         // A run stands still while an event is out. A tool that is stored as started must not wait behind a slow hook.
         let _hold = matches!(step, Step::ToolStarted(_)).then(|| self.outbox.hold());
-        // A host that stores nothing costs no turn of the event loop.
-        if stored.is_undefined() { Ok(()) } else { settle(Ok(stored)).await.map(drop) }
+        stored.settled().await
     }
 
-    fn measure(&self, measurement: Measurement<JsValue>) -> Thrown<()> {
-        let trace = self.js.field("trace");
-        let measured = match measurement {
-            Measurement::InvocationStarted => trace.invoke("startInvocation", &[]),
-            Measurement::CycleStarted => trace.invoke("startCycle", &[]),
-            Measurement::CycleEnded => trace.invoke("endCycle", &[]),
+    fn measure(&self, measurement: Measurement<Message>) -> Thrown<()> {
+        let trace = self.js.trace();
+        match measurement {
+            Measurement::InvocationStarted => trace.startInvocation(),
+            Measurement::CycleStarted => trace.startCycle(),
+            Measurement::CycleEnded => trace.endCycle(),
             Measurement::Reply(message) => {
-                let metadata = message.field("metadata");
-                trace.invoke("addModelCall", &[&metadata.field("usage"), &metadata.field("metrics")])
+                let metadata = message.metadata();
+                trace.addModelCall(&metadata.usage(), &metadata.metrics())
             }
-            Measurement::Waited { ms } => trace.invoke("addRetry", &[&ms.into()]),
-        };
-        measured.map(drop)
+            Measurement::Waited { ms } => trace.addRetry(&ms),
+        }
     }
 }

@@ -1,51 +1,87 @@
-//! Rulings on intervention handlers' answers, as JSON text. Each is an object of the effects to apply.
+//! Rulings on intervention handlers' answers.
 
-use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen::prelude::*;
 
 use crate::agent::interventions::{self, Answer, Delivery, OnError, Ruling, Stage, Standing};
+use crate::browser::contract::decisions::{GuidanceEffects, InterventionEffects as Effects};
+use crate::browser::contract::{Returned, ToJs};
 use crate::json::Json;
-use crate::object;
+use crate::options::ToolLists;
 
-/// `kind` is an action's type, `approved`, `refused`, `threw` or `invalid`, and `text` is what goes with it.
-#[wasm_bindgen(js_name = ruleOnIntervention)]
-pub fn rule_on_intervention(stage: &str, handler: &str, on_error: &str, kind: &str, text: &str) -> Option<String> {
-    let on_error = match on_error {
-        "deny" => OnError::Deny,
-        "proceed" => OnError::Proceed,
-        _ => OnError::Throw,
+/// An action's type, or what else came of asking a handler.
+#[derive(Clone, Copy)]
+enum AnswerKind {
+    Proceed,
+    Deny,
+    Guide,
+    Transform,
+    Confirm,
+    Approved,
+    Refused,
+    Threw,
+    Invalid,
+}
+
+strings!(AnswerKind {
+    Proceed = "proceed",
+    Deny = "deny",
+    Guide = "guide",
+    Transform = "transform",
+    Confirm = "confirm",
+    Approved = "approved",
+    Refused = "refused",
+    Threw = "threw",
+    Invalid = "invalid",
+});
+
+/// `text` is what goes with the `kind` of answer.
+#[wasm_bindgen(js_name = ruleOnIntervention, unchecked_return_type = "InterventionEffects")]
+pub fn rule_on_intervention(
+    #[wasm_bindgen(unchecked_param_type = "Stage")] stage: &str,
+    handler: &str,
+    #[wasm_bindgen(unchecked_param_type = "OnError")] on_error: &str,
+    #[wasm_bindgen(unchecked_param_type = "AnswerKind")] kind: &str,
+    text: &str,
+) -> Returned {
+    let on_error = OnError::from_name(on_error).unwrap_or(OnError::Throw);
+    let answer = match AnswerKind::from_name(kind).unwrap_or(AnswerKind::Invalid) {
+        AnswerKind::Proceed => Answer::Proceed,
+        AnswerKind::Deny => Answer::Deny(text),
+        AnswerKind::Guide => Answer::Guide(text),
+        AnswerKind::Transform => Answer::Transform,
+        AnswerKind::Confirm => Answer::Confirm,
+        AnswerKind::Approved => Answer::Confirmed { prompt: text, is_approved: true },
+        AnswerKind::Refused => Answer::Confirmed { prompt: text, is_approved: false },
+        AnswerKind::Threw => Answer::Threw(text),
+        AnswerKind::Invalid => Answer::Invalid(text),
     };
-    let answer = match kind {
-        "proceed" => Answer::Proceed,
-        "deny" => Answer::Deny(text),
-        "guide" => Answer::Guide(text),
-        "transform" => Answer::Transform,
-        "confirm" => Answer::Confirm,
-        "approved" | "refused" => Answer::Confirmed { prompt: text, is_approved: kind == "approved" },
-        "threw" => Answer::Threw(text),
-        _ => Answer::Invalid(text),
-    };
-    let effects = match interventions::rule(Stage::named(stage)?, handler, on_error, &answer) {
-        Ruling::Continue => object! {},
-        Ruling::Warn(text) => object! { "warn": text },
-        Ruling::Apply => object! { "apply": true },
-        Ruling::Ask => object! { "ask": true },
-        Ruling::Collect(line) => object! { "collect": line },
-        Ruling::Cancel(text) => object! { "cancel": text },
-        Ruling::Rethrow => object! { "rethrow": true },
-        Ruling::Fail(message) => object! { "fail": message },
-    };
-    Some(effects.stringify())
+    let mut effects = Effects::default();
+    match interventions::rule(stage_named(stage)?, handler, on_error, &answer) {
+        Ruling::Continue => {}
+        Ruling::Warn(text) => effects.warn = Some(text),
+        Ruling::Apply => effects.apply = Some(true),
+        Ruling::Ask => effects.ask = Some(true),
+        Ruling::Collect(line) => effects.collect = Some(line),
+        Ruling::Cancel(text) => effects.cancel = Some(text),
+        Ruling::Rethrow => effects.rethrow = Some(true),
+        Ruling::Fail(message) => effects.fail = Some(message),
+    }
+    Ok(effects.to_js())
 }
 
 /// `lines` is the JSON array of all that was collected.
-#[wasm_bindgen(js_name = deliverGuidance)]
-pub fn deliver_guidance(stage: &str, lines: &str) -> Option<String> {
-    let lines: Vec<String> = Json::parse(lines).ok()?.items().iter().map(Json::decoded).collect();
-    let effects = match interventions::deliver_guidance(Stage::named(stage)?, &lines) {
-        Delivery::Cancel(text) => object! { "cancel": text },
-        Delivery::Tell { text, retry } => object! { "tell": text, "retry": retry },
+#[wasm_bindgen(js_name = deliverGuidance, unchecked_return_type = "GuidanceEffects")]
+pub fn deliver_guidance(#[wasm_bindgen(unchecked_param_type = "Stage")] stage: &str, lines: &str) -> Returned {
+    let lines: Vec<String> = Json::parse(lines).unwrap_or_default().items().iter().map(Json::decoded).collect();
+    let effects = match interventions::deliver_guidance(stage_named(stage)?, &lines) {
+        Delivery::Cancel(text) => GuidanceEffects { cancel: Some(text), tell: None, retry: false },
+        Delivery::Tell { text, retry } => GuidanceEffects { cancel: None, tell: Some(text), retry },
     };
-    Some(effects.stringify())
+    Ok(effects.to_js())
+}
+
+fn stage_named(name: &str) -> Result<Stage, JsValue> {
+    Stage::from_name(name).ok_or_else(|| name.into())
 }
 
 /// `response` is JSON text.
@@ -59,11 +95,11 @@ pub fn response_trusts(response: &str) -> bool {
     interventions::says(&Json::parse(response).unwrap_or_default(), "trust")
 }
 
-/// `lists` is the JSON text of `{ allowed, trusted }`. Gives whether to ask, or nothing if they leave that open.
+/// `lists` is the JSON text of [`ToolLists`]. Gives whether to ask, or nothing if they leave that open.
 #[wasm_bindgen(js_name = mustAsk)]
 pub fn must_ask(tool: &str, lists: &str) -> Option<bool> {
     let lists = Json::parse(lists).unwrap_or_default();
-    match interventions::standing(tool, lists["allowed"].items(), lists["trusted"].items()) {
+    match interventions::standing(tool, ToolLists(&lists).allowed().items(), ToolLists(&lists).trusted().items()) {
         Standing::Unlisted => None,
         listed => Some(listed == Standing::AlwaysAsk),
     }

@@ -6,8 +6,8 @@
 mod attempt;
 mod diagnose;
 mod errors;
-mod events;
 mod foreign;
+mod hooks;
 mod host;
 mod interventions;
 mod model;
@@ -15,6 +15,7 @@ mod panic;
 mod reply;
 mod retry;
 mod route;
+mod run;
 mod task;
 mod window;
 

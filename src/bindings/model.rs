@@ -4,45 +4,46 @@ use futures::future::FutureExt;
 use wasm_bindgen::prelude::*;
 
 use crate::agent::Pulled;
-use crate::browser::js::Fields;
+use crate::browser::contract::model::NativeCall;
 use crate::browser::{Fault, aborted, resolve_url, sleep, within};
 use crate::conversation::{Block, Message, tokens};
 use crate::failure::Failure;
 use crate::json::Json;
+use crate::options::StreamOptions;
 use crate::providers;
 
 use super::attempt::{Attempt, Line, read_briefly};
-use super::errors::{fields_of, to_error};
-use super::task::{Outbox, Task};
+use super::errors::to_error;
+use super::task::{Outbox, Task, WakeUp};
 
 /// A count only improves on an estimate, so it must not hold up the call behind it.
 const COUNT_TIMEOUT_MS: f64 = 5000.0;
 
 /// One attempt on a native model. Its events are batches, as JSON text.
-#[wasm_bindgen(js_name = startAttempt)]
-pub fn start_attempt(call: JsValue, wake: JsValue) -> Task {
+#[wasm_bindgen(js_name = startAttempt, unchecked_return_type = "TaskOf<string, void>")]
+pub fn start_attempt(call: NativeCall, wake: WakeUp) -> Task {
     let outbox = Outbox::default();
     let sender = outbox.clone();
-    let signal = call.field("signal");
+    let signal = call.signal().unwrap_or_default();
     let stream = async move {
         let mut attempt = Attempt::new(call);
-        while !signal.flag("aborted") {
+        while !signal.aborted() {
             match within(aborted(&signal), attempt.pull()).await {
-                Some(pulled) if !signal.flag("aborted") => match pulled? {
+                Some(pulled) if !signal.aborted() => match pulled? {
                     Pulled::Update(batch) => drop(sender.send(batch.into()).await?),
                     Pulled::End(_) => return Ok(JsValue::UNDEFINED),
                 },
                 _ => break,
             }
         }
-        Err(signal.field("reason"))
+        Err(signal.reason())
     };
     Task::new(wake, outbox, stream.boxed_local())
 }
 
 /// Asks the provider to count a call's input tokens. Ends with the number, or `undefined` if it has no way to.
-#[wasm_bindgen(js_name = startTokenCount)]
-pub fn start_token_count(call: JsValue, wake: JsValue) -> Task {
+#[wasm_bindgen(js_name = startTokenCount, unchecked_return_type = "TaskOf<never, number | undefined>")]
+pub fn start_token_count(call: NativeCall, wake: WakeUp) -> Task {
     let count = async move {
         let late = || Err(Failure::other("The provider took too long to count tokens.").into());
         let counted = within(sleep(COUNT_TIMEOUT_MS), count_natively(&call)).await.unwrap_or_else(late);
@@ -51,25 +52,23 @@ pub fn start_token_count(call: JsValue, wake: JsValue) -> Task {
     Task::new(wake, Outbox::default(), count.boxed_local())
 }
 
-async fn count_natively(call: &JsValue) -> Result<Option<u64>, Fault> {
+async fn count_natively(call: &NativeCall) -> Result<Option<u64>, Fault> {
     let line = Line::open(call).await?;
     let Some((request, member)) = line.exchange.protocol.count_request(&line.exchange.call) else { return Ok(None) };
     let mut head = None;
     let mut body = line.send(&request, &mut head).await.map_err(|fault| line.report(fault, &request, head.as_ref()))?;
     let counted = read_briefly(&mut body, Vec::new()).await;
-    line.log("finished", &[&"tokens counted".into()]);
+    line.log(&|log| log.finished("tokens counted"));
     Ok(Json::parse(&counted).unwrap_or_default()[member].count())
 }
 
 /// Takes the JSON texts of a list of messages and of `{ systemPrompt, toolSpecs }`. Throws error fields.
 #[wasm_bindgen(js_name = estimateTokens)]
 pub fn estimate_tokens(history: String, options: &str) -> Result<usize, JsValue> {
-    let estimate = || {
-        let options = Json::parse_envelope(options).map_err(|error| Failure::unreadable("A tool's schema", error))?;
-        let system_prompt = Block::list(&options["systemPrompt"])?;
-        Ok(tokens::estimate(&Message::parse_list(history)?, &system_prompt, options["toolSpecs"].items()))
-    };
-    estimate().map_err(|failure: Failure| fields_of(&failure))
+    let options = Json::parse_envelope(options).map_err(|error| Failure::unreadable("A tool's schema", error))?;
+    let options = StreamOptions(&options);
+    let system_prompt = Block::list(options.systemPrompt())?;
+    Ok(tokens::estimate(&Message::parse_list(history)?, &system_prompt, options.toolSpecs().items()))
 }
 
 /// What is wrong with a base URL, if anything. A relative one is resolved only when it is used: this may be a server.

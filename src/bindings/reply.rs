@@ -6,10 +6,9 @@ use crate::conversation::{Assembler, FinishedBlock, Message, ModelEvent, Reply};
 use crate::failure::Failure;
 use crate::json::{Json, ToJson};
 use crate::object;
+use crate::options::ModelConfig;
 use crate::providers::ending::{self, Silence};
 use crate::providers::{Call, Limits};
-
-use super::errors::fields_of;
 
 /// Events, each followed by the block that it finished, as one JSON text for one `JSON.parse`.
 ///
@@ -66,7 +65,7 @@ pub fn is_whole_stop_reason(stop_reason: &str) -> bool {
 /// The stop reason for an AI SDK finish reason, unless that is no proof of a whole reply. Throws error fields.
 #[wasm_bindgen(js_name = readForeignEnding)]
 pub fn read_foreign_ending(unified: &str, raw: &str, has_calls: bool) -> Result<Option<String>, JsValue> {
-    let reason = ending::foreign_stop_reason(unified, raw, has_calls).map_err(|failure| fields_of(&failure))?;
+    let reason = ending::foreign_stop_reason(unified, raw, has_calls)?;
     Ok(reason.map(|reason| reason.decode().into_owned()))
 }
 
@@ -75,7 +74,7 @@ pub fn read_foreign_ending(unified: &str, raw: &str, has_calls: bool) -> Result<
 pub fn check_empty_reply(settings: &str, history: &str, stop_reason: &str) -> Result<(), JsValue> {
     let settings = Json::parse_envelope(settings).unwrap_or_default();
     let call = Message::parse_list(history).and_then(|messages| Call::new(&settings, messages));
-    call.and_then(|call| Silence::of(&call).check(stop_reason)).map_err(|failure| fields_of(&failure))
+    call.and_then(|call| Silence::of(&call).check(stop_reason)).map_err(Into::into)
 }
 
 /// The assembler, for events that come from JavaScript. Its methods throw error fields.
@@ -90,18 +89,21 @@ impl ReplyAssembler {
     /// `limits` is the JSON text of `{ maxEventBytes, maxReplyBytes }`.
     #[wasm_bindgen(constructor)]
     pub fn new(limits: &str) -> ReplyAssembler {
-        ReplyAssembler { assembler: Default::default(), limits: Limits::of(&Json::parse(limits).unwrap_or_default()) }
+        ReplyAssembler {
+            assembler: Default::default(),
+            limits: Limits::of(ModelConfig(&Json::parse(limits).unwrap_or_default())),
+        }
     }
 
     /// Takes an event's JSON text, and gives that of the block which it finished.
     pub fn push(&self, event: &str) -> Result<Option<String>, JsValue> {
-        let block = self.assemble(event).map_err(|failure| fields_of(&failure))?;
+        let block = self.assemble(event)?;
         Ok(block.map(|block| block_json(&block).stringify()))
     }
 
     pub fn finish(&self) -> Result<String, JsValue> {
         let (assembler, _) = self.assembler.take();
-        assembler.finish().map(|reply| encode_reply(&reply)).map_err(|failure| fields_of(&failure))
+        assembler.finish().map(|reply| encode_reply(&reply)).map_err(Into::into)
     }
 
     fn assemble(&self, event: &str) -> Result<Option<FinishedBlock>, Failure> {

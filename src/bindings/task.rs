@@ -14,7 +14,15 @@ use futures::future::{FutureExt, LocalBoxFuture};
 use js_sys::Function;
 use wasm_bindgen::prelude::*;
 
-use crate::browser::js;
+use crate::browser::contract::model::Polled;
+use crate::browser::contract::{Returned, ToJs};
+
+#[wasm_bindgen]
+extern "C" {
+    /// Called when a poll would get further.
+    #[wasm_bindgen(typescript_type = "() => void")]
+    pub type WakeUp;
+}
 
 type Reply = oneshot::Sender<Result<JsValue, JsValue>>;
 
@@ -61,22 +69,24 @@ struct Bell(JsValue);
 
 impl Wake for Bell {
     fn wake(self: Arc<Self>) {
+        // It only resolves a promise.
         let _ = self.0.unchecked_ref::<Function>().call0(&JsValue::UNDEFINED);
     }
 }
 
 impl Task {
-    /// `wake` is called when a poll would get further.
-    pub(super) fn new(
-        wake: JsValue,
-        outbox: Outbox,
-        future: LocalBoxFuture<'static, Result<JsValue, JsValue>>,
-    ) -> Task {
-        Task { future: Cell::new(Some(future)), outbox, reply: Cell::new(None), waker: Arc::new(Bell(wake)).into() }
+    pub(super) fn new(wake: WakeUp, outbox: Outbox, future: LocalBoxFuture<'static, Result<JsValue, JsValue>>) -> Task {
+        Task {
+            future: Cell::new(Some(future)),
+            outbox,
+            reply: Cell::new(None),
+            waker: Arc::new(Bell(wake.into())).into(),
+        }
     }
 
     fn send_reply(&self, reply: Result<JsValue, JsValue>) {
         if let Some(sender) = self.reply.take() {
+            // Whoever sent the event may have been dropped since.
             let _ = sender.send(reply);
         }
     }
@@ -84,27 +94,28 @@ impl Task {
 
 #[wasm_bindgen]
 impl Task {
-    /// Gives `{ value: event }`, `{ done: true, value }`, `{ failed: true, value }`, or `undefined` until the next wake.
-    pub fn poll(&self) -> js::Returned {
-        let end = |how: &str, value: &JsValue| Ok(js::object(&[(how, &JsValue::TRUE), ("value", value)]));
-        let Some(mut future) = self.future.take() else { return end("done", &JsValue::UNDEFINED) };
+    /// Gives nothing until the next wake, if it can get no further.
+    #[wasm_bindgen(unchecked_return_type = "Polled | undefined")]
+    pub fn poll(&self) -> Returned {
+        let polled = |done, failed, value| Ok(Polled { done, failed, value }.to_js());
+        let Some(mut future) = self.future.take() else { return polled(Some(true), None, JsValue::UNDEFINED) };
         match future.poll_unpin(&mut Context::from_waker(&self.waker)) {
-            Poll::Ready(Ok(result)) => return end("done", &result),
-            Poll::Ready(Err(error)) => return end("failed", &error),
+            Poll::Ready(Ok(result)) => return polled(Some(true), None, result),
+            Poll::Ready(Err(error)) => return polled(None, Some(true), error),
             Poll::Pending => self.future.set(Some(future)),
         }
         let Some((event, reply)) = self.outbox.next() else { return Ok(JsValue::UNDEFINED) };
         self.reply.set(Some(reply));
-        Ok(js::object(&[("value", &event)]))
+        polled(None, None, event)
     }
 
     /// Answers the latest event.
-    pub fn answer(&self, answer: JsValue) {
+    pub fn answer(&self, #[wasm_bindgen(unchecked_param_type = "unknown")] answer: JsValue) {
         self.send_reply(Ok(answer));
     }
 
     /// Makes the latest event fail with `error`.
-    pub fn fail(&self, error: JsValue) {
+    pub fn fail(&self, #[wasm_bindgen(unchecked_param_type = "unknown")] error: JsValue) {
         self.send_reply(Err(error));
     }
 }

@@ -1,24 +1,25 @@
-//! The conversation managers' decisions. Histories and plans cross as JSON text.
+//! The conversation managers' decisions. A history crosses as the JSON text of a list of [`options::Outline`].
 
 use wasm_bindgen::prelude::wasm_bindgen;
 
+use crate::browser::contract::decisions::{ReductionPlan, SummaryPlan};
+use crate::browser::contract::{Returned, ToJs};
 use crate::conversation::window::{self, History, Outline};
 use crate::json::Json;
-use crate::object;
+use crate::options;
 
-/// Takes `[{ role, pinned, calls, results }]`, and gives `{ oldestResults?, surplus }` as indices into it.
-#[wasm_bindgen(js_name = planReduction)]
-pub fn plan_reduction(outlines: &str, window_size: usize) -> String {
+#[wasm_bindgen(js_name = planReduction, unchecked_return_type = "ReductionPlan")]
+pub fn plan_reduction(outlines: &str, window_size: usize) -> Returned {
     let outlines = Json::parse(outlines).unwrap_or_default();
     let history = read_history(&outlines);
-    object! { "oldestResults": history.oldest_results(), "surplus": history.surplus(window_size) }.stringify()
+    let oldest = history.oldest_results().map(|index| index as u32);
+    Ok(ReductionPlan { oldestResults: oldest, surplus: indices(history.surplus(window_size)) }.to_js())
 }
 
-/// Takes the same list, and gives `{ summarized, cut }` as indices into it.
-#[wasm_bindgen(js_name = planSummary)]
-pub fn plan_summary(outlines: &str, ratio: f64, spared: usize) -> String {
+#[wasm_bindgen(js_name = planSummary, unchecked_return_type = "SummaryPlan")]
+pub fn plan_summary(outlines: &str, ratio: f64, spared: usize) -> Returned {
     let (summarized, cut) = read_history(&Json::parse(outlines).unwrap_or_default()).summarized(ratio, spared);
-    object! { "summarized": summarized, "cut": cut }.stringify()
+    Ok(SummaryPlan { summarized: indices(summarized), cut: cut as u32 }.to_js())
 }
 
 #[wasm_bindgen(js_name = isRecovering)]
@@ -33,11 +34,15 @@ pub fn shorten_tool_result(content: &str) -> Option<String> {
 }
 
 fn read_history(outlines: &Json) -> History<'_> {
-    let outlines = outlines.items().iter().map(|outline| Outline {
-        from_user: outline["role"].tag() == "user",
-        pinned: outline["pinned"].is_true(),
-        calls: outline["calls"].items(),
-        results: outline["results"].items(),
+    let outlines = outlines.items().iter().map(options::Outline).map(|outline| Outline {
+        from_user: outline.role().tag() == "user",
+        pinned: outline.pinned().is_true(),
+        calls: outline.calls().items(),
+        results: outline.results().items(),
     });
     History(outlines.collect())
+}
+
+fn indices(indices: Vec<usize>) -> Vec<u32> {
+    indices.iter().map(|index| *index as u32).collect()
 }

@@ -1,14 +1,14 @@
-//! Reaching into JavaScript values safely.
+//! Reaching into JavaScript values by name. Outside `browser`, that is done only through the `contract`.
 //!
 //! An exception that crosses Rust uncaught skips its destructors, and on a user's object even a getter can throw. So
 //! every access here catches.
 
 use std::cell::RefCell;
 
-use js_sys::{Array, Function, Object, Reflect};
+use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 
-pub use super::promise::{settle, shield_with};
+pub use super::promise::settle;
 
 const REMEMBERED_NAMES: usize = 128;
 
@@ -16,11 +16,6 @@ thread_local! {
     static NAMES: RefCell<Vec<(String, JsValue)>> =
         RefCell::new(vec![(String::new(), JsValue::from_str("")); REMEMBERED_NAMES]);
 }
-
-/// What an export returns in place of a bare [`JsValue`], even if it cannot fail.
-///
-/// Node 20 inlines a call that returns one reference, and crashes if the caller is deoptimised during that call.
-pub type Returned = Result<JsValue, JsValue>;
 
 pub trait Fields {
     /// Undefined if this is not an object, or if a getter throws.
@@ -57,18 +52,20 @@ impl Fields for JsValue {
     }
 
     fn invoke(&self, method: &str, arguments: &[&JsValue]) -> Result<JsValue, JsValue> {
-        Reflect::apply(self.field(method).unchecked_ref::<Function>(), self, &arguments.iter().collect::<Array>())
+        apply(self, method, &arguments.iter().collect())
     }
 }
 
-/// A plain object, without the members that are undefined.
-pub fn object(members: &[(&str, &JsValue)]) -> JsValue {
-    let object = Object::new();
-    for (key, value) in members.iter().filter(|(_, value)| !value.is_undefined()) {
+pub fn apply(object: &JsValue, method: &str, arguments: &Array) -> Result<JsValue, JsValue> {
+    Reflect::apply(object.field(method).unchecked_ref::<Function>(), object, arguments)
+}
+
+/// Gives a fresh object a member, unless that is undefined.
+pub fn set(object: &JsValue, key: &str, value: &JsValue) {
+    if !value.is_undefined() {
         // Setting a fixed name on a fresh object cannot fail.
-        let _ = Reflect::set(&object, &name(key), value);
+        let _ = Reflect::set(object, &name(key), value);
     }
-    object.into()
 }
 
 pub fn array(items: &[JsValue]) -> JsValue {

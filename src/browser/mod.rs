@@ -3,10 +3,11 @@
 //! Each request, timer and listener is a value whose `Drop` undoes it, so to cancel is to drop.
 
 mod contact;
+pub mod contract;
 mod csp;
 mod held;
 mod http;
-pub mod js;
+mod js;
 mod listener;
 mod pace;
 mod probe;
@@ -21,6 +22,7 @@ pub use held::release_all;
 pub use http::{Body, Client, Fault};
 pub use listener::{Listener, aborted};
 pub use probe::{Occasion, probe};
-pub use thrown::recognise_thrown;
+pub use promise::{settle, shield_with};
+pub use thrown::{recognise_thrown, says_overflow, was_caused_by_abort};
 pub use time::{Patience, epoch_ms, sleep, within};
 pub use url::{is_relative, page_origin, resolve_url};

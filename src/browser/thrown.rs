@@ -2,7 +2,7 @@
 
 use wasm_bindgen::JsValue;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, overflow};
 use crate::retry::{Place, Thrown, recognise};
 
 use super::js::Fields;
@@ -22,4 +22,16 @@ pub fn recognise_thrown(error: &JsValue, place: Place) -> Failure {
     let failure = Failure::new(recognise(&chain, place), message.unwrap_or("The model failed with no message."));
     // Node says why a connection failed.
     failure.with_code(&error.field("cause").string("code").unwrap_or_default())
+}
+
+/// Whether a model's own error, which is of no class of ours, says that the input did not fit.
+pub fn says_overflow(error: &JsValue) -> bool {
+    let is_throttle = error.number("status").or(error.number("statusCode")) == Some(429.0);
+    let says = |key: &&str| error.string(key).is_some_and(|text| overflow::is_said_in(&text));
+    !is_throttle && ["message", "code"].iter().any(says)
+}
+
+/// The platform tells its exceptions apart only by name.
+pub fn was_caused_by_abort(error: &JsValue) -> bool {
+    matches!(error.field("cause").string("name").as_deref(), Some("AbortError" | "TimeoutError"))
 }

@@ -6,13 +6,11 @@ use std::task::Poll;
 
 use futures::future::{Either, FutureExt, LocalBoxFuture, select};
 use gloo_timers::future::TimeoutFuture;
-use wasm_bindgen::JsValue;
 
 use crate::failure::{Failure, NetworkKind};
 use crate::retry::StallPolicy;
 
 use super::held::Held;
-use super::js::Fields;
 
 /// A timer that is set for longer fires at once.
 const LONGEST_TIMER_MS: f64 = i32::MAX as f64;
@@ -44,10 +42,8 @@ impl Patience {
     const TICKS: u8 = 4;
     const LATE_MS: f64 = 500.0;
 
-    /// By the `stallTimeoutMs` and `earlierStalls` of one of the package's calls.
-    pub fn of(call: &JsValue, is_mid_text: bool) -> Patience {
-        let earlier_stalls = call.number("earlierStalls").unwrap_or(0.0) as u32;
-        Patience { ms: StallPolicy { timeout_ms: call.number("stallTimeoutMs"), earlier_stalls }.limit_ms(is_mid_text) }
+    pub fn new(timeout_ms: Option<f64>, earlier_stalls: u32, is_mid_text: bool) -> Patience {
+        Patience { ms: StallPolicy { timeout_ms, earlier_stalls }.limit_ms(is_mid_text) }
     }
 
     /// The failure once it has run out.

@@ -11,14 +11,10 @@ pub enum Role {
     Assistant,
 }
 
-impl Role {
-    pub fn name(self) -> &'static str {
-        match self {
-            Role::User => "user",
-            Role::Assistant => "assistant",
-        }
-    }
-}
+strings!(Role {
+    User = "user",
+    Assistant = "assistant",
+});
 
 #[derive(Clone)]
 #[cfg_attr(test, derive(Debug, PartialEq))]

@@ -2,6 +2,7 @@
 
 use crate::conversation::{Block, Message, Role};
 use crate::json::{Json, Text};
+use crate::options::CacheConfig;
 
 use super::Call;
 
@@ -24,9 +25,10 @@ pub fn place(call: &Call, config: &Json, messages: &mut [Message], may_follow: &
         return Preamble { after_tools: None, system_prompt };
     }
 
-    let mut ttls = Ttls { shared: config["ttl"].filled() };
-    let (tools, system, conversation) = (&config["toolsTTL"], &config["systemPromptTTL"], &config["messagesTTL"]);
-    let has_tools = !call.tool_specs.is_empty() || !call.config["anthropicTools"].items().is_empty();
+    let config = CacheConfig(config);
+    let mut ttls = Ttls { shared: config.ttl().filled() };
+    let (tools, system, conversation) = (config.toolsTTL(), config.systemPromptTTL(), config.messagesTTL());
+    let has_tools = !call.tool_specs.is_empty() || !call.config().anthropicTools().items().is_empty();
     let after_tools = (has_tools && !tools.is_false()).then(|| ttls.point(tools.filled()));
 
     if !system.is_false() && !system_prompt.is_empty() && !system_prompt.iter().any(is_point) {
@@ -42,7 +44,7 @@ pub fn place(call: &Call, config: &Json, messages: &mut [Message], may_follow: &
         let by_hand = take_points(call, messages);
         if let Some(prompt) = messages.iter_mut().rfind(|message| message.role == Role::User) {
             // Blocks that are rebuilt for each call would make a cache entry that is never read.
-            let rebuilt = call.options["dynamicTrailingBlocks"].count().unwrap_or(0) as usize;
+            let rebuilt = call.options().dynamicTrailingBlocks().count().unwrap_or(0) as usize;
             let (end, ttl) = by_hand.unwrap_or((prompt.content.len().saturating_sub(rebuilt), None));
             if let Some(last) = prompt.content.iter().take(end).rposition(may_follow) {
                 prompt.content.insert(last + 1, ttls.point(ttl.or(conversation.filled())));

@@ -5,49 +5,63 @@ use std::cell::RefCell;
 use crate::conversation::{Block, Message};
 use crate::failure::Failure;
 use crate::json::Json;
+use crate::options::{CallSettings, Connection, Credentials, ModelConfig, StreamOptions};
 
 pub struct Call {
-    /// The model's options, under their public names.
-    pub config: Json,
-    /// `{ baseUrl, headers, region, … }`. A header whose value is null is not sent.
-    pub connection: Json,
-    /// `{ apiKey }` or `{ accessKeyId, secretAccessKey, sessionToken }`, with `renewable` if a function gave them.
-    pub credentials: Json,
+    config: Json,
+    connection: Json,
+    credentials: Json,
     pub messages: Vec<Message>,
     pub system_prompt: Vec<Block>,
     /// Each is `{ name, description, inputSchema }`, with `strict: true` if the provider is to enforce the schema.
     pub tool_specs: Vec<Json>,
     /// The strict schema that the reply's text has to fit.
     pub output_schema: Option<Json>,
-    /// The rest of the stream options: `{ toolChoice, modelState, dynamicTrailingBlocks, agentMetadata }`.
-    pub options: Json,
+    options: Json,
     warnings: RefCell<Vec<String>>,
 }
 
 impl Call {
-    /// `settings` is `{ config, connection, credentials, options }`.
+    /// `settings` is a [`CallSettings`].
     pub fn new(settings: &Json, messages: Vec<Message>) -> Result<Call, Failure> {
-        let options = &settings["options"];
+        let settings = CallSettings(settings);
+        let options = StreamOptions(settings.options());
         Ok(Call {
-            config: settings["config"].clone(),
-            connection: settings["connection"].clone(),
-            credentials: settings["credentials"].clone(),
+            config: settings.config().clone(),
+            connection: settings.connection().clone(),
+            credentials: settings.credentials().clone(),
             messages,
-            system_prompt: Block::list(&options["systemPrompt"])?,
-            tool_specs: options["toolSpecs"].items().to_vec(),
+            system_prompt: Block::list(options.systemPrompt())?,
+            tool_specs: options.toolSpecs().items().to_vec(),
             output_schema: None,
-            options: options.clone(),
+            options: options.0.clone(),
             warnings: RefCell::default(),
         })
     }
 
+    pub fn config(&self) -> ModelConfig<'_> {
+        ModelConfig(&self.config)
+    }
+
+    pub fn connection(&self) -> Connection<'_> {
+        Connection(&self.connection)
+    }
+
+    pub fn credentials(&self) -> Credentials<'_> {
+        Credentials(&self.credentials)
+    }
+
+    pub fn options(&self) -> StreamOptions<'_> {
+        StreamOptions(&self.options)
+    }
+
     pub fn model_id(&self) -> String {
-        self.config["modelId"].decoded().trim().to_owned()
+        self.config().modelId().decoded().trim().to_owned()
     }
 
     /// A credential without what pasting leaves around it; `None` if that is all there is.
-    pub fn credential(&self, name: &str) -> Option<String> {
-        Some(bare_key(&self.credentials[name].decoded()).to_owned()).filter(|value| !value.is_empty())
+    pub fn credential<'a>(&'a self, key: fn(Credentials<'a>) -> &'a Json) -> Option<String> {
+        Some(bare_key(&key(self.credentials()).decoded()).to_owned()).filter(|value| !value.is_empty())
     }
 
     /// Has the package log a warning, once for each distinct text.

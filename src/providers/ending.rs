@@ -80,7 +80,7 @@ pub enum Silence {
 impl Silence {
     pub fn of(call: &Call) -> Silence {
         let is_prompt = |last: &Message| last.role == Role::User && last.tool_results().next().is_none();
-        match (call.options["modelState"].is_present(), call.messages.last().is_some_and(is_prompt)) {
+        match (call.options().modelState().is_present(), call.messages.last().is_some_and(is_prompt)) {
             (false, _) => Silence::PassedOn,
             (true, false) => Silence::MayEndTurn,
             (true, true) => Silence::Fails,

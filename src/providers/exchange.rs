@@ -36,9 +36,10 @@ impl Exchange {
     pub fn new(protocol_name: &str, mut call: Call, base_url: Url) -> Result<Exchange, Failure> {
         let protocol = protocol_named(protocol_name).ok_or_else(|| Failure::other("The protocol is unknown."))?;
         let restorer = schemas::adapt(&mut call, protocol_name);
-        let redactor = Redactor::new(&call.credentials, &call.connection["headers"], &base_url.href(), &call.config);
+        let redactor =
+            Redactor::new(call.credentials().0, call.connection().headers(), &base_url.href(), call.config().0);
         // A library writes its own request: its URL is unknown, and few of its providers take a text file.
-        let (library, mut limits) = (call.connection["library"].filled(), protocol.media_limits());
+        let (library, mut limits) = (call.connection().library().filled(), protocol.media_limits());
         limits.takes_text_files &= library.is_none();
         let endpoint = library.map_or_else(|| base_url.without_query(), |name| name.decode().into_owned());
         let screening = screen(&mut call, &endpoint, &limits);
@@ -79,7 +80,7 @@ impl Exchange {
         let mut http = HttpRequest { url, headers: request.headers.clone(), body: request.body.stringify() };
         http.headers.set("content-type", "application/json");
         self.protocol.authorize(&self.call, &mut http, now_ms);
-        for (name, value) in self.call.connection["headers"].members() {
+        for (name, value) in self.call.connection().headers().members() {
             match value.text() {
                 Some(value) => http.headers.set(name.escaped(), value.decode().trim()),
                 None => http.headers.remove(name.escaped()),
@@ -95,7 +96,7 @@ impl Exchange {
     pub fn stream(&self, request: &Request) -> ReplyStream {
         let out = Emitter::new(&self.protocol_name, &self.call);
         let reader = self.protocol.reader(&self.call, request);
-        ReplyStream::new(request.framing, reader, out, Limits::of(&self.call.config)).restoring(self.restorer.clone())
+        ReplyStream::new(request.framing, reader, out, Limits::of(self.call.config())).restoring(self.restorer.clone())
     }
 
     /// The failure for an HTTP error, or for an error that the provider reported inside a stream.
@@ -118,7 +119,7 @@ impl Exchange {
             details.retry_after_ms = delay_in_headers(&head.headers, now_ms).or(details.retry_after_ms);
             details.retryable = head.headers.get("x-should-retry").and_then(|word| word.parse().ok());
         }
-        if details.repair == Some(Repair::Credentials) && !self.call.credentials["renewable"].is_true() {
+        if details.repair == Some(Repair::Credentials) && !self.call.credentials().renewable().is_true() {
             details.repair = None;
         }
         if failure.class == Class::Auth
@@ -129,7 +130,7 @@ impl Exchange {
         failure.details.suspects = self.screening.suspects(&self.call, &refusal, &failure);
         // On OpenAI's APIs, the server's own tools are listed first.
         let is_openai = self.protocol_name.starts_with("openai");
-        let tools_ahead = if is_openai { self.call.config["params"]["tools"].items().len() } else { 0 };
+        let tools_ahead = if is_openai { self.call.config().params()["tools"].items().len() } else { 0 };
         if failure.class == Class::Overflow {
             failure = explain_overflow(&self.call, failure);
         } else if let Some(name) = tool_at_fault(&self.call, &refusal, tools_ahead) {
@@ -143,10 +144,10 @@ impl Exchange {
 
     /// A key that is given as one is cleaned, but not one in a header that the user or a library wrote.
     fn pasting_advice(&self) -> Option<String> {
-        if self.call.connection["hidesKey"].is_true() {
+        if self.call.connection().hidesKey().is_true() {
             return Some("The provider sends its key as given, so it must have no quotes and no \"Bearer\".".into());
         }
-        let (name, _) = self.call.connection["headers"].members().iter().find(|(name, value)| {
+        let (name, _) = self.call.connection().headers().members().iter().find(|(name, value)| {
             let (name, value) = (name.escaped().to_ascii_lowercase(), value.decoded());
             let scheme = value.trim().split_once(' ').filter(|_| name.ends_with("authorization"));
             let key = scheme.map_or(&*value, |(_, key)| key).trim();

@@ -30,6 +30,7 @@ pub mod testing;
 use crate::conversation::Usage;
 use crate::failure::Failure;
 use crate::json::Json;
+use crate::options::Credentials;
 use crate::wire::{Headers, HttpRequest};
 
 pub use call::Call;
@@ -71,7 +72,7 @@ pub trait Protocol {
 
     /// Adds [`Call::credentials`] to the request. They may be empty: a proxy can hold the key.
     fn authorize(&self, call: &Call, request: &mut HttpRequest, _now_ms: u64) {
-        if let Some(key) = call.credential("apiKey") {
+        if let Some(key) = call.credential(Credentials::apiKey) {
             request.headers.set("authorization", &["Bearer ", &key].concat());
         }
     }

@@ -46,7 +46,7 @@ pub fn repair(call: &Call, refusal: &Refusal) -> Option<Repair> {
 
 /// How many of the two the model takes at once.
 fn most_settings(call: &Call) -> u64 {
-    let (model_id, record) = (call.model_id(), &call.options["modelState"][STATE_KEY]);
+    let (model_id, record) = (call.model_id(), &call.options().modelState()[STATE_KEY]);
     let applies = record["version"].count() == Some(VERSION) && record["model"].decoded() == model_id;
     record["most"].count().filter(|_| applies).unwrap_or_else(|| Claude::named(&model_id).most_sampling_settings())
 }

@@ -6,6 +6,7 @@ use crate::conversation::{ModelEvent, Usage};
 use crate::failure::Failure;
 use crate::json::{Json, JsonError};
 use crate::object;
+use crate::options::ModelConfig;
 use crate::wire::{WireError, event_stream, sse};
 
 use super::schemas::Restorer;
@@ -18,11 +19,11 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn of(config: &Json) -> Limits {
-        let limit = |option: &str, mebibytes: usize| {
-            config[option].count().map_or(mebibytes << 20, |bytes| usize::try_from(bytes).unwrap_or(usize::MAX))
+    pub fn of(config: ModelConfig) -> Limits {
+        let limit = |option: &Json, mebibytes: usize| {
+            option.count().map_or(mebibytes << 20, |bytes| usize::try_from(bytes).unwrap_or(usize::MAX))
         };
-        Limits { event_bytes: limit("maxEventBytes", 32), reply_bytes: limit("maxReplyBytes", 128) }
+        Limits { event_bytes: limit(config.maxEventBytes(), 32), reply_bytes: limit(config.maxReplyBytes(), 128) }
     }
 
     pub fn check_reply(&self, bytes: usize) -> Result<(), Failure> {

@@ -27,16 +27,7 @@ pub enum Jitter {
     Decorrelated,
 }
 
-impl Jitter {
-    pub fn named(name: &str) -> Jitter {
-        match name {
-            "none" => Jitter::None,
-            "equal" => Jitter::Equal,
-            "decorrelated" => Jitter::Decorrelated,
-            _ => Jitter::Full,
-        }
-    }
-}
+strings!(Jitter { None = "none", Full = "full", Equal = "equal", Decorrelated = "decorrelated", });
 
 impl Backoff {
     /// The wait after the failure of `attempt`, counted from 1. `random` is in `0..1`.

@@ -46,18 +46,14 @@ pub struct Scene {
     pub has_answered: bool,
 }
 
-impl Diagnosis {
-    pub fn name(self) -> &'static str {
-        match self {
-            Diagnosis::Cors => "cors",
-            Diagnosis::HeaderBlocked => "header-blocked",
-            Diagnosis::ReplyHidden => "reply-hidden",
-            Diagnosis::Unreachable => "unreachable",
-            Diagnosis::Offline => "offline",
-            Diagnosis::Csp => "csp",
-        }
-    }
-}
+strings!(Diagnosis {
+    Cors = "cors",
+    HeaderBlocked = "header-blocked",
+    ReplyHidden = "reply-hidden",
+    Unreachable = "unreachable",
+    Offline = "offline",
+    Csp = "csp",
+});
 
 impl Scene {
     /// Not on a server, nor within the page's own origin.

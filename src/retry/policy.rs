@@ -92,15 +92,10 @@ pub enum GiveUp {
     Exhausted,
 }
 
-impl GiveUp {
-    /// The `reason` of an error's `retryHistory`.
-    pub fn name(self) -> &'static str {
-        match self {
-            GiveUp::NotRetryable => "errorNotRetryable",
-            GiveUp::Exhausted => "maxRetriesExceeded",
-        }
-    }
-}
+strings!(GiveUp {
+    NotRetryable = "errorNotRetryable",
+    Exhausted = "maxRetriesExceeded",
+});
 
 impl Policy {
     /// `custom_delay` is the user's backoff, which gives `None` if there is none. `random` is in `0..1`.

@@ -14,7 +14,27 @@ use futures::future::{FutureExt, LocalBoxFuture, poll_fn};
 use futures::stream::{LocalBoxStream, StreamExt};
 
 pub type Attempt = LocalBoxStream<'static, Result<Pulled<Json, ModelReply<Json>>, Json>>;
-pub type Hook = Box<dyn Fn(&FakeHost, &Event<Json>, &mut Answer<Json>) -> Result<(), Json>>;
+/// Is given an event's entry in the log.
+pub type Hook = Box<dyn Fn(&FakeHost, &str, &mut Answer) -> Result<(), Json>>;
+
+/// What a test's hook can write to an event.
+#[derive(Default)]
+pub struct Answer {
+    pub cancel: Option<String>,
+    pub pause: bool,
+    pub retry: bool,
+    pub plan: RetryPlan,
+}
+
+impl Answer {
+    fn permission(self) -> Permission {
+        self.cancel.map_or(Permission::Proceed, Permission::Deny)
+    }
+
+    fn unless_paused(self) -> Option<Permission> {
+        (!self.pause).then(|| self.permission())
+    }
+}
 
 pub struct FakeHost {
     /// Starts each attempt.
@@ -27,7 +47,7 @@ pub struct FakeHost {
     pub history: RefCell<Vec<Json>>,
     /// Events, tool runs, waits and records, in order.
     pub log: RefCell<Vec<String>>,
-    pub turn: RefCell<Option<ToolTurn<Json>>>,
+    pub turn: RefCell<Option<ToolTurn<Json, Json>>>,
     pub is_cancelled: Cell<bool>,
     pub attempts: Cell<usize>,
     now_ms: Cell<f64>,
@@ -52,10 +72,7 @@ impl FakeHost {
         }
     }
 
-    pub fn hooked(
-        self,
-        hook: impl Fn(&FakeHost, &Event<Json>, &mut Answer<Json>) -> Result<(), Json> + 'static,
-    ) -> Self {
+    pub fn hooked(self, hook: impl Fn(&FakeHost, &str, &mut Answer) -> Result<(), Json> + 'static) -> Self {
         FakeHost { hook: Box::new(hook), ..self }
     }
 
@@ -88,7 +105,14 @@ impl FakeHost {
         self.log.borrow_mut().push(entry);
     }
 
-    fn decide(&self, policy: Policy, attempt: u32, error: &Json, answer: &mut Answer<Json>) {
+    async fn announce(&self, entry: &str, mut answer: Answer) -> Result<Answer, Json> {
+        self.note(entry.into());
+        (self.hook)(self, entry, &mut answer)?;
+        take_turns().await;
+        Ok(answer)
+    }
+
+    fn decide(&self, policy: Policy, attempt: u32, error: &Json, answer: &mut Answer) {
         let class = Class::named(error["class"].tag());
         let (is_retryable, elapsed_ms) = (class.is_retryable(), self.now_ms.get());
         let setback = Setback {
@@ -126,44 +150,90 @@ async fn take_turns() {
     .await;
 }
 
-fn label(event: &Event<Json>) -> String {
-    match event {
-        Event::BeforeInvocation => "beforeInvocation".into(),
-        Event::AfterInvocation => "afterInvocation".into(),
-        Event::MessageAdded(message) => format!("messageAdded {}", message["role"].tag()),
-        Event::BeforeModelCall { .. } => "beforeModelCall".into(),
-        Event::ModelUpdates(_) => "updates".into(),
-        Event::ModelMessage(_) => "modelMessage".into(),
-        Event::AfterModelCall { outcome: Ok(_), .. } => "afterModelCall".into(),
-        Event::AfterModelCall { outcome: Err(error), .. } => format!("afterModelCall {}", error["class"].tag()),
-        Event::ModelRetry { attempt, discard, .. } => format!("modelRetry {attempt} discard={discard}"),
-        Event::BeforeTools(_) => "beforeTools".into(),
-        Event::BeforeToolCall { call, .. } => format!("beforeToolCall {}", call.id),
-        Event::ToolUpdate(_) => "toolUpdate".into(),
-        Event::AfterToolCall { call, .. } => format!("afterToolCall {}", call.id),
-        Event::ToolResult(result) => format!("toolResult {}", result["toolResult"]["toolUseId"].tag()),
-        Event::AfterTools(_) => "afterTools".into(),
-        Event::Interrupt(_) => "interrupt".into(),
-        Event::AgentResult(_) => "agentResult".into(),
+impl Values for FakeHost {
+    type Message = Json;
+    type Block = Json;
+    type Tool = Json;
+    type ToolInput = Json;
+    type ToolResult = Json;
+    type Batch = Json;
+    type Interrupt = Json;
+    type AgentResult = Json;
+    type Error = Json;
+    type ErrorMaker = Json;
+}
+
+impl Hooks for FakeHost {
+    async fn emit(&self, event: Event<'_, Self>) -> Result<(), Json> {
+        let entry = match event {
+            Event::MessageAdded(message) => format!("messageAdded {}", message["role"].tag()),
+            Event::ModelUpdates(_) => "updates".into(),
+            Event::ModelMessage(_) => "modelMessage".into(),
+            Event::ModelRetry { attempt, discard, .. } => format!("modelRetry {attempt} discard={discard}"),
+            Event::ToolUpdate(_) => "toolUpdate".into(),
+            Event::ToolResult(result) => format!("toolResult {}", result["toolResult"]["toolUseId"].tag()),
+            Event::Interrupt(_) => "interrupt".into(),
+            Event::AgentResult(_) => "agentResult".into(),
+        };
+        self.announce(&entry, Answer::default()).await.map(drop)
+    }
+
+    async fn before_invocation(&self) -> Result<Permission, Json> {
+        self.announce("beforeInvocation", Answer::default()).await.map(Answer::permission)
+    }
+
+    async fn after_invocation(&self) -> Result<Option<Input<Json>>, Json> {
+        self.announce("afterInvocation", Answer::default()).await.map(|_| None)
+    }
+
+    async fn before_model_call(&self, _tokens: Option<u64>) -> Result<Permission, Json> {
+        self.announce("beforeModelCall", Answer::default()).await.map(Answer::permission)
+    }
+
+    async fn after_model_call(
+        &self,
+        attempt: u32,
+        outcome: Result<&ModelReply<Json>, &Json>,
+        retry: bool,
+    ) -> Result<RetryAnswer<Json>, Json> {
+        let (mut entry, mut answer) = ("afterModelCall".to_owned(), Answer { retry, ..Answer::default() });
+        if let Err(error) = outcome {
+            entry = format!("{entry} {}", error["class"].tag());
+            self.policy.filter(|_| !retry).inspect(|policy| self.decide(*policy, attempt, error, &mut answer));
+        }
+        let Answer { retry, plan, .. } = self.announce(&entry, answer).await?;
+        Ok(RetryAnswer { retry, plan, throws: None })
+    }
+
+    async fn before_tools(&self, _message: &Json) -> Result<Option<Permission>, Json> {
+        self.announce("beforeTools", Answer::default()).await.map(Answer::unless_paused)
+    }
+
+    async fn before_tool_call(
+        &self,
+        call: &ToolCall<Json>,
+        _tool: Option<&Json>,
+    ) -> Result<Option<CallPermission<Self>>, Json> {
+        let answer = self.announce(&format!("beforeToolCall {}", call.id), Answer::default()).await?;
+        Ok(answer.unless_paused().map(|permission| CallPermission { permission, tool_use: None, selected_tool: None }))
+    }
+
+    async fn after_tool_call(
+        &self,
+        call: &ToolCall<Json>,
+        _tool: Option<&Json>,
+        _result: &Json,
+    ) -> Result<CallReview<Json>, Json> {
+        let answer = self.announce(&format!("afterToolCall {}", call.id), Answer::default()).await?;
+        Ok(CallReview { result: None, retry: answer.retry })
+    }
+
+    async fn after_tools(&self, _results: &Json) -> Result<Option<EndTurn<Json>>, Json> {
+        self.announce("afterTools", Answer::default()).await.map(|_| None)
     }
 }
 
-impl Host for FakeHost {
-    type Value = Json;
-    type Attempt = Attempt;
-
-    async fn emit(&self, event: Event<'_, Json>) -> Result<Answer<Json>, Json> {
-        self.note(label(&event));
-        let mut answer = Answer::default();
-        if let Event::AfterModelCall { attempt, outcome: Err(error), retry } = event {
-            answer.retry = retry;
-            self.policy.filter(|_| !retry).inspect(|policy| self.decide(*policy, attempt, error, &mut answer));
-        }
-        (self.hook)(self, &event, &mut answer)?;
-        take_turns().await;
-        Ok(answer)
-    }
-
+impl Signals for FakeHost {
     fn renew_signal(&self) -> Result<(), Json> {
         self.is_cancelled.set(false);
         Ok(())
@@ -186,7 +256,9 @@ impl Host for FakeHost {
     fn now_ms(&self) -> f64 {
         self.now_ms.get()
     }
+}
 
+impl History for FakeHost {
     fn append(&self, message: &Json) -> Result<(), Json> {
         self.history.borrow_mut().push(message.clone());
         Ok(())
@@ -201,11 +273,11 @@ impl Host for FakeHost {
         Ok(())
     }
 
-    fn new_message(&self, role: Role, content: Content<Json>) -> Result<Json, Json> {
+    fn new_message(&self, role: Role, content: Content<Self>) -> Result<Json, Json> {
         Ok(match content {
             Content::Text(text) => message(role.name(), vec![object! { "text": text }]),
-            Content::Blocks(blocks) => message(role.name(), blocks.to_vec()),
-            Content::Result(result) => message(role.name(), result["toolResult"]["content"].items().to_vec()),
+            Content::Blocks(blocks) | Content::Results(blocks) => message(role.name(), blocks.to_vec()),
+            Content::OfResult(result) => message(role.name(), result["toolResult"]["content"].items().to_vec()),
         })
     }
 
@@ -221,13 +293,21 @@ impl Host for FakeHost {
         object! { "class": format!("{dead_end:?}") }
     }
 
-    fn stringify(&self, values: &[Json]) -> Result<String, Json> {
+    fn results_json(&self, results: &[Json]) -> Result<String, Json> {
+        self.messages_json(results)
+    }
+
+    fn messages_json(&self, values: &[Json]) -> Result<String, Json> {
         Ok(values.to_vec().to_json().stringify())
     }
 
     fn metadata(&self, message: &Json) -> Result<Json, Json> {
         Ok(message["metadata"].clone())
     }
+}
+
+impl Models for FakeHost {
+    type Attempt = Attempt;
 
     fn latest_usage(&self) -> Result<Option<(Usage, usize)>, Json> {
         Ok(None)
@@ -278,6 +358,10 @@ impl Host for FakeHost {
         let summary = format!("{} {} {}", history.reason.name(), history.errors.len(), history.elapsed_ms);
         error.with("history", &(history.attempts > 1).then_some(summary))
     }
+}
+
+impl Tools for FakeHost {
+    type RunningTool = Json;
 
     fn runs_tools_in_sequence(&self) -> bool {
         self.runs_tools_in_sequence
@@ -332,12 +416,14 @@ impl Host for FakeHost {
     fn result_for(&self, _id: &str, result: &Json) -> Result<Json, Json> {
         Ok(result.clone())
     }
+}
 
-    fn held_turn(&self) -> Result<Option<ToolTurn<Json>>, Json> {
+impl Checkpoints for FakeHost {
+    fn held_turn(&self) -> Result<Option<ToolTurn<Json, Json>>, Json> {
         Ok(self.turn.borrow().clone())
     }
 
-    fn hold_turn(&self, turn: Option<&ToolTurn<Json>>) -> Result<(), Json> {
+    fn hold_turn(&self, turn: Option<&ToolTurn<Json, Json>>) -> Result<(), Json> {
         self.turn.replace(turn.cloned());
         Ok(())
     }

@@ -6,6 +6,7 @@ import { isObject } from '../../base/options.js'
 import type { Message } from '../../content/message.js'
 import { Task } from '../../runtime/task.js'
 import { rust } from '../../runtime/wasm.js'
+import type * as wasm from '../../wasm/belay.js'
 import { ModelError, ModelNetworkError } from '../errors.js'
 import { checked, newError, toModelError } from '../failure.js'
 import type { StreamOptions } from '../model.js'
@@ -131,14 +132,14 @@ export class Attempt {
     const call = {
       signal: this.#signal,
       stallTimeoutMs: this.#config.stallTimeoutMs,
-      earlierStalls: this.#options.earlierStalls,
+      earlierStalls: this.#options.earlierStalls ?? 0,
       isMidText: this.#isMidText,
       exchange: this.#exchange,
       newError,
     }
-    const wait = new Task<never, T>((wake) => rust().startForeignWait(call, promise, wake))
+    const wait = new Task((wake) => rust().startForeignWait(call, promise, wake))
     try {
-      return (await wait.next()).value
+      return (await wait.next()).value as T
     } finally {
       wait.dispose()
     }
@@ -181,10 +182,15 @@ export class Attempt {
       protocol: protocolOf(this.#model),
       label: this.#model.provider,
       config: { modelId: this.#origin.model, maxTokens, cacheConfig, strictTools, structuredOutput },
-      given: { sampling: { temperature, topP }, ttl: this.#config.cacheConfig?.ttl, providerOptions },
-      connection: { ...connection, library: this.#origin.provider },
+      given: { sampling: { temperature, topP }, ttl: this.#config.cacheConfig?.ttl, providerOptions } satisfies Record<
+        wasm.GivenSettingsKey,
+        unknown
+      >,
+      connection: { ...connection, library: this.#origin.provider } satisfies Partial<
+        Record<wasm.ConnectionKey, unknown>
+      >,
       options: { systemPrompt, toolSpecs, toolChoice, dynamicTrailingBlocks, trial, modelState: modelState?.getAll() },
-    })
+    } satisfies Partial<Record<wasm.CallSettingsKey | wasm.ForeignSettingsKey, unknown>>)
   }
 }
 

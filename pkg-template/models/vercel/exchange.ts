@@ -2,6 +2,7 @@
 
 import { isObject } from '../../base/options.js'
 import { rust } from '../../runtime/wasm.js'
+import type * as wasm from '../../wasm/belay.js'
 import { ModelAuthError, type ModelError } from '../errors.js'
 import { leadsOf } from '../failure.js'
 import { encodeSecrets, redact, type Secrets } from '../redact.js'
@@ -50,7 +51,7 @@ export class Exchange implements Watcher {
   }
 
   /** As Rust's classifier takes it. */
-  get connection(): object {
+  get connection(): Partial<Record<wasm.ConnectionKey, unknown>> {
     const { url, headers } = this.#secrets
     return { baseUrl: url, headers, hidesKey: !showsKey(headers) }
   }

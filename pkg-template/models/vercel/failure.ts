@@ -2,8 +2,9 @@
 
 import { isObject } from '../../base/options.js'
 import { rust } from '../../runtime/wasm.js'
+import type * as wasm from '../../wasm/belay.js'
 import { ModelAuthError, ModelError, ModelNetworkError } from '../errors.js'
-import { type FailureFields, newError, toModelError } from '../failure.js'
+import { newError, toModelError } from '../failure.js'
 import { cutShort } from './parts.js'
 
 /** The attempt that failed. */
@@ -31,7 +32,7 @@ export function classify(thrown: unknown, scene: Scene): ModelError {
 }
 
 function read(thrown: unknown, scene: Scene): ModelError {
-  const fields: FailureFields = rust().classifyThrown(thrown, scene.isMidReply, false)
+  const fields = rust().classifyThrown(thrown, scene.isMidReply, false)
   if (!isObject(thrown)) return newError(fields, thrown)
   if (fields.class !== 'other') {
     // The AI SDK's own words, "Failed to process successful response", do not say what happened.
@@ -49,7 +50,10 @@ function read(thrown: unknown, scene: Scene): ModelError {
   // A provider passes on an error in the stream as a plain object.
   if (status || isMadeUp || !(thrown instanceof Error)) {
     const report = thrown instanceof Error ? { message: thrown.message } : { ...thrown, __type: thrown.type }
-    const refusal = JSON.stringify({ status, headers, body: responseBody ?? JSON.stringify(report) })
+    const refusal = JSON.stringify({ status, headers, body: responseBody ?? JSON.stringify(report) } satisfies Record<
+      wasm.RefusalKey,
+      unknown
+    >)
     return newError(rust().classifyForeignRefusal(scene, scene.settings, scene.history, refusal), thrown)
   }
   if (name === 'AI_APICallError' && isRetryable && !isAbort(thrown.cause)) {

@@ -11,6 +11,7 @@ mod tests;
 
 use crate::failure::Failure;
 use crate::json::Json;
+use crate::options::Credentials;
 use crate::wire::HttpRequest;
 
 use super::{Call, Framing, Protocol, Reader, Refusal, Request};
@@ -40,10 +41,10 @@ impl Protocol for Anthropic {
     }
 
     fn authorize(&self, call: &Call, request: &mut HttpRequest, _now_ms: u64) {
-        if let Some(key) = call.credential("apiKey") {
+        if let Some(key) = call.credential(Credentials::apiKey) {
             request.headers.set("x-api-key", &key);
         }
-        if let Some(token) = call.credential("authToken") {
+        if let Some(token) = call.credential(Credentials::authToken) {
             request.headers.set("authorization", &["Bearer ", &token].concat());
         }
     }
@@ -59,7 +60,7 @@ fn with_headers(call: &Call, mut request: Request) -> Request {
     request.headers.set("anthropic-version", "2023-06-01");
     // Without this, the reply has no CORS headers.
     request.headers.set("anthropic-dangerous-direct-browser-access", "true");
-    let betas: Vec<&str> = call.config["betas"].items().iter().map(|beta| beta.tag().trim()).collect();
+    let betas: Vec<&str> = call.config().betas().items().iter().map(|beta| beta.tag().trim()).collect();
     if !betas.is_empty() {
         request.headers.set("anthropic-beta", &betas.join(","));
     }

@@ -13,8 +13,8 @@ use super::content;
 const DEFAULT_MAX_TOKENS: u64 = 64_000;
 
 pub fn body(call: &Call) -> Json {
-    let config = &call.config;
-    let mut params = config["params"].without(&["stream", "tools"]);
+    let config = call.config();
+    let mut params = config.params().without(&["stream", "tools"]);
     let tool_choice = tool_choice(call);
     if is_forced(&tool_choice) {
         params = without_thinking(call, &params);
@@ -25,7 +25,7 @@ pub fn body(call: &Call) -> Json {
     }
 
     let History { mut turns, rejected } = History::of(call);
-    let preamble = cache::place(call, &config["cacheConfig"], &mut turns, &|_| true);
+    let preamble = cache::place(call, config.cacheConfig(), &mut turns, &|_| true);
     // The model would otherwise meet its obligation with a tool that Anthropic runs.
     let offers_server_tools = !is_forced(&tool_choice);
     let replay_of = |turn: &Message| {
@@ -34,16 +34,16 @@ pub fn body(call: &Call) -> Json {
     };
     let messages = turns.iter().map(|turn| content::message(call, turn, &replay_of(turn)["layout"]));
 
-    let sampling = object! { "temperature": config["temperature"], "top_p": config["topP"] };
+    let sampling = object! { "temperature": config.temperature(), "top_p": config.topP() };
     let body = object! {
         "model": call.model_id(),
-        "max_tokens": config["maxTokens"].count().unwrap_or(DEFAULT_MAX_TOKENS),
+        "max_tokens": config.maxTokens().count().unwrap_or(DEFAULT_MAX_TOKENS),
         "messages": messages.collect::<Json>(),
         "stream": true,
         "system": system(call, &preamble.system_prompt),
         "tools": tools(call, offers_server_tools, preamble.after_tools),
         "tool_choice": tool_choice,
-        "stop_sequences": config["stopSequences"],
+        "stop_sequences": config.stopSequences(),
     };
     let body = body.merged(&sampling::allowed(call, &sampling, "top_p", thinks(&params))).merged(&params);
 
@@ -73,7 +73,7 @@ impl History {
     pub fn of(call: &Call) -> History {
         let model_id = call.model_id();
         let model = Claude::named(&model_id);
-        let rejected = Rejected::read(&call.options["modelState"]);
+        let rejected = Rejected::read(call.options().modelState());
         let keeps_reasoning = |message: &Message| {
             let origin = message.provenance();
             let is_own = match origin["provider"].is_present() {
@@ -87,7 +87,7 @@ impl History {
             tool_ids: ToolIds::Safe { max_len: 64 },
             keeps_reasoning: &keeps_reasoning,
             signed_reasoning_only: model.is_claude(),
-            ends_with_user: !model.takes_prefill() || thinks(&call.config["params"]),
+            ends_with_user: !model.takes_prefill() || thinks(call.config().params()),
             ..Rules::default()
         };
         History { turns: repair(&call.messages, &rules), rejected }
@@ -103,7 +103,7 @@ fn is_forced(tool_choice: &Json) -> bool {
 }
 
 fn tool_choice(call: &Call) -> Json {
-    let choice = &call.options["toolChoice"];
+    let choice = call.options().toolChoice();
     let Some((kind, detail)) = choice.members().first().filter(|_| !call.tool_specs.is_empty()) else {
         return Json::Absent;
     };
@@ -125,7 +125,7 @@ fn tools(call: &Call, offers_server_tools: bool, cache_point: Option<Block>) -> 
         }
     });
     let mut tools: Vec<Json> = own.collect();
-    let server_tools = [call.config["anthropicTools"].items(), call.config["params"]["tools"].items()].concat();
+    let server_tools = [call.config().anthropicTools().items(), call.config().params()["tools"].items()].concat();
     if offers_server_tools {
         tools.extend(server_tools);
     } else if !server_tools.is_empty() {
@@ -138,7 +138,7 @@ fn tools(call: &Call, offers_server_tools: bool, cache_point: Option<Block>) -> 
 }
 
 fn system(call: &Call, prompt: &[Block]) -> Json {
-    match (prompt, &call.options["systemPrompt"]) {
+    match (prompt, call.options().systemPrompt()) {
         ([_], text @ Json::String(_)) => text.clone(),
         _ => content::system(call, prompt).unless_empty(),
     }

@@ -18,7 +18,7 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(call: &'a Call) -> Writer<'a> {
-        let sends_status = match call.config["includeToolResultStatus"] {
+        let sends_status = match *call.config().includeToolResultStatus() {
             Json::Bool(choice) => choice,
             // Some other models refuse the field.
             _ => call.model_id().contains("anthropic.claude"),

@@ -44,7 +44,7 @@ pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
 fn without_reasoning(call: &Call, refusal: &Refusal) -> Option<Repair> {
     let sent = request::history(call);
     let named = refusal.message.split("messages.").nth(1).and_then(|path| path.split('.').next()?.parse().ok());
-    let rejected = Rejected::read(&call.options["modelState"]);
+    let rejected = Rejected::read(call.options().modelState());
     let from = |first: usize| rejected.adding(sent.get(first..)?, &call.messages);
     named.and_then(from).or_else(|| from(0))
 }

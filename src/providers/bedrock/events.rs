@@ -66,7 +66,7 @@ impl Reader for ConverseReader {
 
 impl ConverseReader {
     pub fn new(call: &Call) -> ConverseReader {
-        ConverseReader { guardrail: call.config["guardrailConfig"].clone(), ..ConverseReader::default() }
+        ConverseReader { guardrail: call.config().guardrailConfig().clone(), ..ConverseReader::default() }
     }
 
     fn read_or_hold(&mut self, name: &str, data: &Json, out: &mut Emitter) -> Result<(), Rejection> {

@@ -3,19 +3,20 @@
 use crate::conversation::{Block, MediaKind, Message, ModelEvent, Role, Source, media};
 use crate::json::{Json, Text, TextBuffer};
 use crate::object;
+use crate::options::{GuardrailConfig, GuardrailRedaction};
 use crate::providers::{Call, Emitter};
 
 use super::content;
 
 /// The request's `guardrailConfig`.
 pub fn settings(call: &Call, streams: bool) -> Option<Json> {
-    let config = &call.config["guardrailConfig"];
-    config.is_object().then(|| {
+    let config = GuardrailConfig(call.config().guardrailConfig());
+    config.0.is_object().then(|| {
         object! {
-            "guardrailIdentifier": config["guardrailIdentifier"].decoded().trim(),
-            "guardrailVersion": config["guardrailVersion"].decoded().trim(),
-            "trace": config["trace"].text().unwrap_or(Text::literal("enabled")),
-            "streamProcessingMode": config["streamProcessingMode"].text().filter(|_| streams),
+            "guardrailIdentifier": config.guardrailIdentifier().decoded().trim(),
+            "guardrailVersion": config.guardrailVersion().decoded().trim(),
+            "trace": config.trace().text().unwrap_or(Text::literal("enabled")),
+            "streamProcessingMode": config.streamProcessingMode().text().filter(|_| streams),
         }
     })
 }
@@ -25,7 +26,7 @@ pub fn settings(call: &Call, streams: bool) -> Option<Json> {
 /// This comes before the history is repaired, so that words which a repair adds are never taken for the user's.
 pub fn with_latest_prompt_guarded(call: &Call) -> Vec<Message> {
     let mut messages = call.messages.clone();
-    let wanted = call.config["guardrailConfig"]["guardLatestUserMessage"].is_true();
+    let wanted = GuardrailConfig(call.config().guardrailConfig()).guardLatestUserMessage().is_true();
     let is_prompt = |message: &Message| message.role == Role::User && message.content.iter().any(is_assessable);
     if let Some(prompt) = messages.iter_mut().rfind(|message| wanted && is_prompt(message)) {
         for block in prompt.content.iter_mut().filter(|block| is_assessable(block)) {
@@ -66,18 +67,18 @@ pub fn redact(config: &Json, intervened: bool, assessment: &Json, out: &mut Emit
     if !blocked || config.is_missing() {
         return;
     }
-    let redaction = &config["redaction"];
-    let message = |option: &str, default| Some(redaction[option].text().unwrap_or(Text::literal(default)));
-    if !redaction["input"].is_false() {
-        let input = message("inputMessage", "[User input redacted.]");
+    let redaction = GuardrailRedaction(GuardrailConfig(config).redaction());
+    let message = |option: &Json, default| Some(option.text().unwrap_or(Text::literal(default)));
+    if !redaction.input().is_false() {
+        let input = message(redaction.inputMessage(), "[User input redacted.]");
         out.push(ModelEvent::Redaction { input, output: None, redacted_output: None });
     }
-    if redaction["output"].is_true() {
+    if redaction.output().is_true() {
         let mut original = TextBuffer::default();
         for piece in assessment["modelOutput"].items() {
             original.push(&piece.text().unwrap_or_default());
         }
-        let output = message("outputMessage", "[Assistant output redacted.]");
+        let output = message(redaction.outputMessage(), "[Assistant output redacted.]");
         let redacted_output = (!original.is_empty()).then(|| original.text());
         out.push(ModelEvent::Redaction { input: None, output, redacted_output });
     }

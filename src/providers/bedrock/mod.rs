@@ -11,6 +11,7 @@ mod tests;
 
 use crate::failure::{Class, Failure};
 use crate::object;
+use crate::options::Credentials;
 use crate::wire::sigv4::Signer;
 use crate::wire::{HttpRequest, percent_encode};
 
@@ -31,7 +32,7 @@ impl Protocol for Bedrock {
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {
         check_credentials(call)?;
-        let streams = !call.config["stream"].is_false();
+        let streams = !call.config().stream().is_false();
         let (operation, framing) =
             if streams { ("converse-stream", Framing::AwsEventStream) } else { ("converse", Framing::Json) };
         Ok(Request::new(&path(call, operation)?, request::body(call, streams), framing))
@@ -58,13 +59,15 @@ impl Protocol for Bedrock {
 
     fn authorize(&self, call: &Call, request: &mut HttpRequest, now_ms: u64) {
         // A page cannot set `user-agent`. This is the header that the AWS SDK sends there instead.
-        if let Some(agent) = call.connection["userAgent"].filled() {
+        if let Some(agent) = call.connection().userAgent().filled() {
             request.headers.set("x-amz-user-agent", &agent.decode());
         }
-        if let Some(key) = call.credential("apiKey") {
+        if let Some(key) = call.credential(Credentials::apiKey) {
             request.headers.set("authorization", &["Bearer ", &key].concat());
-        } else if let (Some(id), Some(secret)) = (call.credential("accessKeyId"), call.credential("secretAccessKey")) {
-            let (token, region) = (call.credential("sessionToken"), call.connection["region"].tag());
+        } else if let (Some(id), Some(secret)) =
+            (call.credential(Credentials::accessKeyId), call.credential(Credentials::secretAccessKey))
+        {
+            let (token, region) = (call.credential(Credentials::sessionToken), call.connection().region().tag());
             // Not "bedrock-runtime", as the host's name would suggest.
             let service = "bedrock";
             Signer { access_key_id: &id, secret_access_key: &secret, session_token: token.as_deref(), region, service }
@@ -90,14 +93,14 @@ fn path(call: &Call, operation: &str) -> Result<String, Failure> {
 
 /// AWS would refuse a request with no credentials, in words that do not say what to pass.
 fn check_credentials(call: &Call) -> Result<(), Failure> {
-    let has = |name: &str| call.credential(name).is_some();
-    let headers = call.connection["headers"].members();
+    let has = |key| call.credential(key).is_some();
+    let headers = call.connection().headers().members();
     let has_header = headers.iter().any(|(name, _)| name.escaped().eq_ignore_ascii_case("authorization"));
-    if has("apiKey") || has("accessKeyId") && has("secretAccessKey") || has_header {
+    if has(Credentials::apiKey) || has(Credentials::accessKeyId) && has(Credentials::secretAccessKey) || has_header {
         Ok(())
-    } else if has("accessKeyId") || has("secretAccessKey") {
+    } else if has(Credentials::accessKeyId) || has(Credentials::secretAccessKey) {
         Err(Failure::new(Class::Auth, "BedrockModel's credentials need both an accessKeyId and a secretAccessKey."))
-    } else if is_run_by_aws(call.connection["baseUrl"].tag()) {
+    } else if is_run_by_aws(call.connection().baseUrl().tag()) {
         Err(Failure::new(Class::Auth, NO_CREDENTIALS))
     } else {
         Ok(())

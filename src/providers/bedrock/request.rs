@@ -5,6 +5,7 @@ use crate::conversation::repair::{Rules, ToolIds, repair};
 use crate::conversation::{Block, MediaKind, Message};
 use crate::json::Json;
 use crate::object;
+use crate::options::CacheConfig;
 use crate::providers::claude::{Claude, may_force_tool, thinks, without_thinking};
 use crate::providers::{Call, cache, sampling};
 
@@ -16,9 +17,9 @@ use super::guardrail;
 const ROOM_FOR_AN_ANSWER: u64 = 16_384;
 
 pub fn body(call: &Call, streams: bool) -> Json {
-    let config = &call.config;
+    let config = call.config();
     let prompt = prompt(call);
-    let mut fields = config["additionalRequestFields"].clone();
+    let mut fields = config.additionalRequestFields().clone();
     if is_forced(&prompt["toolConfig"]["toolChoice"]) {
         fields = without_thinking(call, &fields);
     }
@@ -26,9 +27,9 @@ pub fn body(call: &Call, streams: bool) -> Json {
         "inferenceConfig": inference_config(call, &fields).unless_empty(),
         "guardrailConfig": guardrail::settings(call, streams),
         "additionalModelRequestFields": fields.unless_empty(),
-        "additionalModelResponseFieldPaths": config["additionalResponseFieldPaths"].unless_empty(),
+        "additionalModelResponseFieldPaths": config.additionalResponseFieldPaths().unless_empty(),
     };
-    let body = prompt.merged(&settings).merged(&config["additionalArgs"]);
+    let body = prompt.merged(&settings).merged(config.additionalArgs());
     let Some(schema) = &call.output_schema else { return body };
     let structure = object! { "jsonSchema": object! { "name": "answer", "schema": schema.stringify() } };
     let format = object! { "type": "json_schema", "structure": structure };
@@ -37,12 +38,12 @@ pub fn body(call: &Call, streams: bool) -> Json {
 
 /// `fields` are the model's own, as they are sent.
 fn inference_config(call: &Call, fields: &Json) -> Json {
-    let config = &call.config;
+    let config = call.config();
     let all = object! {
-        "maxTokens": config["maxTokens"].count().or_else(|| default_max_tokens(call, fields)),
-        "temperature": config["temperature"],
-        "topP": config["topP"],
-        "stopSequences": config["stopSequences"].unless_empty(),
+        "maxTokens": config.maxTokens().count().or_else(|| default_max_tokens(call, fields)),
+        "temperature": config.temperature(),
+        "topP": config.topP(),
+        "stopSequences": config.stopSequences().unless_empty(),
     };
     sampling::allowed(call, &all, "topP", thinks(fields))
 }
@@ -72,7 +73,7 @@ pub fn prompt(call: &Call) -> Json {
 /// The messages as they are sent, one for one.
 pub fn history(call: &Call) -> Vec<Message> {
     let model_id = call.model_id();
-    let rejected = Rejected::read(&call.options["modelState"]);
+    let rejected = Rejected::read(call.options().modelState());
     let keeps_reasoning = |message: &Message| {
         let origin = message.provenance();
         let is_ours = origin["provider"].tag() == "bedrock" && origin["model"].decoded() == model_id;
@@ -82,7 +83,7 @@ pub fn history(call: &Call) -> Vec<Message> {
         tool_ids: if model_id.contains("mistral.") { ToolIds::NineAlphanumeric } else { ToolIds::Safe { max_len: 64 } },
         keeps_reasoning: &keeps_reasoning,
         signed_reasoning_only: is_claude(call),
-        ends_with_user: !Claude::named(&model_id).takes_prefill() || thinks(&call.config["additionalRequestFields"]),
+        ends_with_user: !Claude::named(&model_id).takes_prefill() || thinks(call.config().additionalRequestFields()),
         plain_document_names: true,
     };
     repair(&guardrail::with_latest_prompt_guarded(call), &rules)
@@ -94,8 +95,8 @@ fn is_claude(call: &Call) -> bool {
 }
 
 fn cache_config(call: &Call) -> &Json {
-    let config = &call.config["cacheConfig"];
-    if config.is_missing() || config["strategy"].tag() == "anthropic" || is_claude(call) {
+    let config = call.config().cacheConfig();
+    if config.is_missing() || CacheConfig(config).strategy().tag() == "anthropic" || is_claude(call) {
         return config;
     }
     call.warn(&format!(
@@ -123,7 +124,7 @@ fn tool_config(call: &Call, messages: &[Message], cache_point: Option<Json>) -> 
 }
 
 fn tool_choice(call: &Call) -> Json {
-    let choice = &call.options["toolChoice"];
+    let choice = call.options().toolChoice();
     if is_forced(choice) && !may_force_tool(call) {
         return object! { "auto": object! {} };
     }

@@ -28,7 +28,7 @@ pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
         Class::Other
             if name == MISSING_SIGNATURE || refusal.says("thought signature") || refusal.says("thought_signature") =>
         {
-            Rejected::read(&call.options["modelState"]).adding(&call.messages, &call.messages)
+            Rejected::read(call.options().modelState()).adding(&call.messages, &call.messages)
         }
         Class::Auth if refusal.says("expired") => Some(Repair::Credentials),
         _ => None,

@@ -10,6 +10,7 @@ mod request;
 mod tests;
 
 use crate::failure::Failure;
+use crate::options::Credentials;
 use crate::wire::HttpRequest;
 
 use super::{Call, MediaLimits, Protocol, Reader, Refusal, Request};
@@ -40,7 +41,7 @@ impl Protocol for Google {
     }
 
     fn authorize(&self, call: &Call, request: &mut HttpRequest, _now_ms: u64) {
-        if let Some(key) = call.credential("apiKey") {
+        if let Some(key) = call.credential(Credentials::apiKey) {
             request.headers.set("x-goog-api-key", &key);
         }
     }

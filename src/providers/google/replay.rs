@@ -52,7 +52,7 @@ impl Recorder {
 
 /// The call's messages, less all that is bound to another model or that Gemini has refused.
 pub fn history(call: &Call) -> Vec<Message> {
-    let (model, rejected) = (call.model_id(), Rejected::read(&call.options["modelState"]));
+    let (model, rejected) = (call.model_id(), Rejected::read(call.options().modelState()));
     let mut messages = call.messages.clone();
     for message in &mut messages {
         let origin = message.provenance();

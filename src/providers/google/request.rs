@@ -2,6 +2,7 @@
 
 use crate::json::{Json, Text};
 use crate::object;
+use crate::options::ModelConfig;
 use crate::providers::{Call, Framing, Request};
 use crate::wire::percent_encode;
 
@@ -14,11 +15,11 @@ const TOP_LEVEL_PARAMS: [&str; 7] =
 const SHOWS_BUILT_IN_CALLS: &str = "includeServerSideToolInvocations";
 
 pub fn generate(call: &Call) -> Request {
-    let params = &call.config["params"];
+    let params = call.config().params();
     let top_level = params.members().iter().filter(|(key, _)| TOP_LEVEL_PARAMS.contains(&key.escaped()));
     let body = prompt(call).merged(&Json::Object(top_level.cloned().collect())).with("toolConfig", &tool_config(call));
     let body =
-        body.merged(&object! { "generationConfig": generation_config(&call.config).merged(&response_format(call)) });
+        body.merged(&object! { "generationConfig": generation_config(call.config()).merged(&response_format(call)) });
     Request::new(&path(call, "streamGenerateContent?alt=sse"), body, Framing::ServerSentEvents)
 }
 
@@ -48,7 +49,7 @@ fn model_name(call: &Call) -> String {
 }
 
 pub fn is_vertex(call: &Call) -> bool {
-    call.connection["vertex"].is_true()
+    call.connection().vertex().is_true()
 }
 
 /// From Gemini 3 on, calls have to be signed, results may hold media, and built-in tools may stand beside functions.
@@ -60,22 +61,22 @@ pub fn is_before_gemini_3(call: &Call) -> bool {
 /// Whether the calls of built-in tools are parts of the conversation. The Gemini API takes those tools beside functions
 /// only if they are, and Vertex AI does not know the setting.
 pub fn shows_built_in_calls(call: &Call) -> bool {
-    let has_both = !call.tool_specs.is_empty() && !call.config["builtInTools"].items().is_empty();
-    let is_asked_for = call.config["params"]["toolConfig"][SHOWS_BUILT_IN_CALLS].is_true();
+    let has_both = !call.tool_specs.is_empty() && !call.config().builtInTools().items().is_empty();
+    let is_asked_for = call.config().params()["toolConfig"][SHOWS_BUILT_IN_CALLS].is_true();
     !is_vertex(call) && (is_asked_for || has_both && !is_before_gemini_3(call))
 }
 
 fn path(call: &Call, method: &str) -> String {
-    let setting = |name: &str| call.connection[name].filled().map(|value| percent_encode(value.decode().trim()));
-    let (usual_version, owner) = match (is_vertex(call), setting("project")) {
+    let setting = |value: &Json| value.filled().map(|value| percent_encode(value.decode().trim()));
+    let (usual_version, owner) = match (is_vertex(call), setting(call.connection().project())) {
         (false, _) => ("v1beta", String::new()),
         (true, None) => ("v1beta1", "publishers/google/".to_owned()),
         (true, Some(project)) => {
-            let location = setting("location").unwrap_or_else(|| "global".to_owned());
+            let location = setting(call.connection().location()).unwrap_or_else(|| "global".to_owned());
             ("v1beta1", format!("projects/{project}/locations/{location}/publishers/google/"))
         }
     };
-    let version = setting("apiVersion");
+    let version = setting(call.connection().apiVersion());
     format!("/{}/{owner}{}:{method}", version.as_deref().unwrap_or(usual_version), model_name(call))
 }
 
@@ -83,7 +84,7 @@ fn path(call: &Call, method: &str) -> String {
 fn prompt(call: &Call) -> Json {
     let declarations: Json = call.tool_specs.iter().map(declaration).collect();
     let mut tools = vec![object! { "functionDeclarations": declarations.unless_empty() }.unless_empty()];
-    tools.extend_from_slice(call.config["builtInTools"].items());
+    tools.extend_from_slice(call.config().builtInTools().items());
     object! {
         "contents": content::contents(call),
         "systemInstruction": content::system_instruction(call),
@@ -101,7 +102,7 @@ fn declaration(spec: &Json) -> Json {
 }
 
 fn tool_config(call: &Call) -> Json {
-    let config = call.config["params"]["toolConfig"].without(&[SHOWS_BUILT_IN_CALLS]).merged(&tool_choice(call));
+    let config = call.config().params()["toolConfig"].without(&[SHOWS_BUILT_IN_CALLS]).merged(&tool_choice(call));
     if !shows_built_in_calls(call) {
         return config.unless_empty();
     }
@@ -112,10 +113,10 @@ fn tool_config(call: &Call) -> Json {
 }
 
 fn tool_choice(call: &Call) -> Json {
-    let choice = &call.options["toolChoice"];
+    let choice = call.options().toolChoice();
     let is_strict = call.tool_specs.iter().any(|spec| spec["strict"].is_true());
     if is_strict && choice["any"].or(&choice["tool"]).is_missing() {
-        let own = &call.config["params"]["toolConfig"]["functionCallingConfig"];
+        let own = &call.config().params()["toolConfig"]["functionCallingConfig"];
         return object! { "functionCallingConfig": object! { "mode": "VALIDATED" }.merged(own) };
     }
     if choice.is_missing() || call.tool_specs.is_empty() {
@@ -131,13 +132,13 @@ fn response_format(call: &Call) -> Json {
     object! { "responseMimeType": "application/json", "responseJsonSchema": schema }
 }
 
-fn generation_config(config: &Json) -> Json {
+fn generation_config(config: ModelConfig) -> Json {
     let common = object! {
-        "maxOutputTokens": config["maxTokens"],
-        "temperature": config["temperature"],
-        "topP": config["topP"],
+        "maxOutputTokens": config.maxTokens(),
+        "temperature": config.temperature(),
+        "topP": config.topP(),
     };
-    let settings = common.merged(&config["params"].without(&TOP_LEVEL_PARAMS));
+    let settings = common.merged(&config.params().without(&TOP_LEVEL_PARAMS));
     let schema = &settings["responseSchema"];
     // A schema that says it is JSON Schema would be refused under this name.
     match schema["$schema"].is_present() {

@@ -2,6 +2,7 @@
 
 use crate::json::{Json, Text, ToJson};
 use crate::object;
+use crate::options::{AgentMetadata, CacheConfig};
 use crate::providers::claude::{may_force_tool, thinks};
 use crate::providers::{Call, sampling};
 
@@ -9,9 +10,9 @@ use super::dialect::{Dialect, Quirk};
 
 /// The whole body. The user's `params` override the cache settings, and give way to all the rest.
 pub fn assemble(call: &Call, dialect: &Dialect, managed: &Json) -> Json {
-    let config = &call.config;
-    let sampling = object! { "temperature": config["temperature"], "top_p": config["topP"] };
-    let body = cache_fields(call, dialect).merged(&config["params"]).merged(&sampling).merged(managed);
+    let config = call.config();
+    let sampling = object! { "temperature": config.temperature(), "top_p": config.topP() };
+    let body = cache_fields(call, dialect).merged(config.params()).merged(&sampling).merged(managed);
     let has_sampling = body["temperature"].is_present() || body["top_p"].is_present();
     if !has_sampling || !dialect.has(Quirk::NoSampling) {
         return sampling::allowed(call, &body, "top_p", asks_for_thinking(&body));
@@ -52,8 +53,8 @@ pub fn tool_fields(call: &Call, function: fn(Json) -> Json, defaults: &Json) -> 
         let fields = object! { "name": spec["name"], "description": spec["description"], "parameters": parameters };
         function(fields.merged(defaults).merged(&object! { "strict": spec["strict"] }))
     });
-    let server_side = call.config["params"]["tools"].items().iter().cloned();
-    let choice = call.options["toolChoice"].members().first().map(|(kind, choice)| match kind.escaped() {
+    let server_side = call.config().params()["tools"].items().iter().cloned();
+    let choice = call.options().toolChoice().members().first().map(|(kind, choice)| match kind.escaped() {
         "tool" if may_force_tool(call) => function(object! { "name": choice["name"] }),
         "any" if may_force_tool(call) => "required".to_json(),
         _ => "auto".to_json(),
@@ -79,17 +80,17 @@ pub fn library_options(call: &Call, is_chat: bool, ttl: &str, given: &Json) -> J
 
 /// OpenAI places its own cache points. All that a caller can choose is the key that routes to them, and their life.
 fn cache_fields(call: &Call, dialect: &Dialect) -> Json {
-    let cache = &call.config["cacheConfig"];
-    if cache.is_missing() {
+    let cache = CacheConfig(call.config().cacheConfig());
+    if cache.0.is_missing() {
         return Json::Absent;
     }
     // The prefix is Strands', so that a session keeps its cache when it moves between the two.
-    let session = call.options["agentMetadata"]["sessionId"].filled();
-    let key = match &cache["cacheKey"] {
+    let session = AgentMetadata(call.options().agentMetadata()).sessionId().filled();
+    let key = match cache.cacheKey() {
         Json::Absent => session.map(|id| Text::from(["strands-", &id.decode()].concat())),
         key => key.filled(),
     };
-    object! { "prompt_cache_key": key }.merged(&cache_life(call, dialect, cache["ttl"].tag()))
+    object! { "prompt_cache_key": key }.merged(&cache_life(call, dialect, cache.ttl().tag()))
 }
 
 /// The member that asks for `ttl`. Older models take the longest life of a cache, and newer ones the shortest too.

@@ -43,7 +43,7 @@ impl Server {
     ];
 
     pub fn of(call: &Call) -> Server {
-        let url = call.connection["baseUrl"].decoded().trim().to_ascii_lowercase();
+        let url = call.connection().baseUrl().decoded().trim().to_ascii_lowercase();
         if url.contains("api-version=") {
             return Server::Azure;
         }
@@ -55,7 +55,7 @@ impl Server {
 
     /// The path to `endpoint`. Consoles show a bare address, so a known server's is completed.
     pub fn path(call: &Call, endpoint: &str) -> String {
-        let url = call.connection["baseUrl"].decoded();
+        let url = call.connection().baseUrl().decoded();
         let address = after_scheme(&url).trim().trim_end_matches('/');
         // Azure's own examples put an `api-version` on the bare address.
         let bare = address.split_once('?').filter(|_| address.contains(".openai.azure."));
@@ -143,11 +143,11 @@ pub struct Dialect {
 impl Dialect {
     pub fn of(call: &Call) -> Dialect {
         let (server, model) = (Server::of(call), call.model_id());
-        let state = &call.options["modelState"][STATE_KEY];
+        let state = &call.options().modelState()[STATE_KEY];
         let applies =
             state["version"].count() == Some(STATE_VERSION) && is_about(state, &state["server"], &model, server);
         let learnt = if applies { state["quirks"].clone() } else { Json::Absent };
-        Dialect { server, model, learnt, rejected: Rejected::read(&call.options["modelState"]) }
+        Dialect { server, model, learnt, rejected: Rejected::read(call.options().modelState()) }
     }
 
     pub fn has(&self, quirk: Quirk) -> bool {

@@ -10,6 +10,7 @@ mod responses;
 #[cfg(test)]
 mod tests;
 
+use crate::options::Credentials;
 use crate::wire::HttpRequest;
 
 use super::Call;
@@ -20,7 +21,7 @@ pub use chat::Chat;
 pub use responses::Responses;
 
 fn authorize(call: &Call, request: &mut HttpRequest) {
-    let Some(key) = call.credential("apiKey") else { return };
+    let Some(key) = call.credential(Credentials::apiKey) else { return };
     // Azure takes a key in a header of its own, and an Entra token (a JWT) as everyone else does.
     if Server::of(call) == Server::Azure && !key.starts_with("eyJ") {
         request.headers.set("api-key", &key);

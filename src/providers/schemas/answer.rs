@@ -16,20 +16,20 @@ pub const OUTPUT_TOOL: &str = "strands_structured_output";
 const ID_PREFIX: &str = "belay_answer_";
 
 fn is_native(call: &Call) -> bool {
-    call.config["structuredOutput"].tag() == "native"
+    call.config().structuredOutput().tag() == "native"
 }
 
 /// Whether the output tool is to be sent as a format. It stays a tool for a request that forces one, which is how the
 /// loop follows up a reply in prose.
 pub fn is_wanted(call: &Call, vendor: Vendor) -> bool {
-    let choice = &call.options["toolChoice"];
+    let choice = call.options().toolChoice();
     let is_offered = call.tool_specs.iter().any(|spec| spec["name"].tag() == OUTPUT_TOOL);
     if !is_native(call) || !is_offered || choice["tool"].or(&choice["any"]).is_present() {
         return false;
     }
     let takes_one_or_other = match vendor {
         Vendor::Gemini => call.model_id().contains("gemini-2"),
-        _ => call.connection["baseUrl"].tag().contains(".groq.com"),
+        _ => call.connection().baseUrl().tag().contains(".groq.com"),
     };
     if takes_one_or_other && call.tool_specs.len() > 1 {
         let model = call.model_id();

@@ -57,7 +57,7 @@ pub fn adapt(call: &mut Call, protocol: &str) -> Restorer {
         let tool = spec["name"].text().unwrap_or_default();
         let is_format = wants_format && tool.is(OUTPUT_TOOL);
         let (schema, wrapper) = wrap::as_object(call, vendor, &mend::mended(call, vendor, &spec));
-        let strict = (is_format || call.config["strictTools"].is_true())
+        let strict = (is_format || call.config().strictTools().is_true())
             .then(|| allowance.make_strict(&schema).map_err(|reason| warn_not_strict(call, &tool, reason)).ok())
             .flatten();
         let has_nulls = strict.is_some() && vendor == Vendor::OpenAi && nulls::are_possible(&schema);

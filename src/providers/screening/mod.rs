@@ -40,10 +40,10 @@ pub struct Screening {
 /// `endpoint` tells the model from one of the same id elsewhere.
 pub fn screen(call: &mut Call, endpoint: &str, limits: &MediaLimits) -> Screening {
     let model = Digest::of(endpoint.trim_end_matches('/')).and(&call.model_id()).text();
-    let state = call.options["modelState"].clone();
+    let state = call.options().modelState().clone();
     let mut screening =
         Screening { model, history: None, tools: call.tool_specs.clone(), changes: Vec::new(), obstacle: None };
-    let (known, on_trial) = (refused::read(&state, screening.model.escaped()), call.options["trial"].clone());
+    let (known, on_trial) = (refused::read(&state, screening.model.escaped()), call.options().trial().clone());
     let blocked = blocked::messages(call);
     let has_media = call.messages.iter().any(|message| has_media(&message.content));
     if known.is_empty() && on_trial.is_missing() && blocked.is_empty() && !has_media {
@@ -113,7 +113,7 @@ impl Pass<'_> {
     /// Leaves out an item that breaks a known limit. Whoever has only just attached it is told first.
     fn exclude(&mut self, item: &mut Item, reason: &str) {
         // With nowhere to remember that they were told, only the latest message can count as new.
-        let remembers = self.call.options["modelState"].is_present();
+        let remembers = self.call.options().modelState().is_present();
         if item.is_new_attachment() && (remembers || item.position == Position::Latest) {
             let sentence = format!("Belay cannot send {} to {}: {reason}. ", item.description(), self.call.model_id());
             self.obstacles.push((sentence, item.fingerprint(Change::LeftOut)));
@@ -133,7 +133,7 @@ impl Pass<'_> {
         }
         let is_made_plainer = self.is_due(plainer);
         // A request that names a tool cannot go without it.
-        if self.is_due(left_out) && self.call.options["toolChoice"]["tool"]["name"] != spec["name"] {
+        if self.is_due(left_out) && self.call.options().toolChoice()["tool"]["name"] != spec["name"] {
             return None;
         }
         Some(if is_made_plainer { plainer_tool(spec) } else { spec.clone() })

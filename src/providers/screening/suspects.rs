@@ -107,7 +107,7 @@ impl Screening {
             "isStuck": is_stuck,
             "suspects": list.suspects,
             "model": self.model,
-            "modelState": self.record(&call.options["modelState"], Vec::new()),
+            "modelState": self.record(call.options().modelState(), Vec::new()),
         }
     }
 }
@@ -194,7 +194,7 @@ pub fn explain_overflow(call: &Call, mut failure: Failure) -> Failure {
         ("The system prompt and the tools take", tokens::estimate(&[], &call.system_prompt, &call.tool_specs)),
         ("The latest message takes", tokens::estimate(&latest, &[], &[])),
     ];
-    match call.config["maxTokens"].count().filter(|reserved| *reserved >= input as u64) {
+    match call.config().maxTokens().count().filter(|reserved| *reserved >= input as u64) {
         Some(reserved) => {
             failure = failure.advising(&format!(
                 "maxTokens reserves {reserved} tokens of the window for the reply, and the input's text is only about \

@@ -32,7 +32,7 @@ impl ChunkReader {
     pub fn new(call: &Call) -> ChunkReader {
         ChunkReader {
             server: Server::of(call),
-            requires_finish_reason: !call.config["requireFinishReason"].is_false(),
+            requires_finish_reason: !call.config().requireFinishReason().is_false(),
             calls: Calls::new(call),
             reasoning: ReasoningReader::default(),
             held: Vec::new(),

@@ -15,20 +15,20 @@ use super::{PROTOCOL, reasoning};
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
 pub fn body(call: &Call) -> Json {
-    let (config, dialect) = (&call.config, Dialect::of(call));
+    let (config, dialect) = (call.config(), Dialect::of(call));
     let limit = if dialect.has(Quirk::OldTokenLimit) { "max_tokens" } else { "max_completion_tokens" };
     let function = |fields: Json| object! { "type": "function", "function": fields };
     let managed = object! {
         "model": call.model_id(),
         "messages": messages(call, &dialect),
         "stream": true,
-        "frequency_penalty": config["frequencyPenalty"],
-        "presence_penalty": config["presencePenalty"],
+        "frequency_penalty": config.frequencyPenalty(),
+        "presence_penalty": config.presencePenalty(),
         "response_format": body::output_schema(call).map(|schema| object! { "type": "json_schema", "json_schema": schema }),
     };
-    let managed = managed.with(limit, &config["maxTokens"]).merged(&body::tool_fields(call, function, &Json::Absent));
+    let managed = managed.with(limit, config.maxTokens()).merged(&body::tool_fields(call, function, &Json::Absent));
     let managed =
-        managed.with("reasoning_effort", &body::required_effort(call, &dialect, &config["params"]["reasoning_effort"]));
+        managed.with("reasoning_effort", &body::required_effort(call, &dialect, &config.params()["reasoning_effort"]));
     let usage = (!dialect.has(Quirk::NoStreamOptions)).then(|| object! { "include_usage": true });
     body::assemble(call, &dialect, &managed).with("stream_options", &usage)
 }

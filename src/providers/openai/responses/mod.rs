@@ -82,7 +82,7 @@ impl Protocol for Responses {
 }
 
 fn request_body(call: &Call) -> Json {
-    let (config, dialect) = (&call.config, Dialect::of(call));
+    let (config, dialect) = (call.config(), Dialect::of(call));
     let is_stateful = stateful::is_on(call);
     let (previous, input) = if is_stateful {
         stateful::news(call, &dialect)
@@ -91,7 +91,7 @@ fn request_body(call: &Call) -> Json {
     };
 
     // Unless it is stored, reasoning can only be given back in its encrypted form.
-    let asked = config["params"]["include"].items().iter().filter(|field| field.tag() != ENCRYPTED_REASONING).cloned();
+    let asked = config.params()["include"].items().iter().filter(|field| field.tag() != ENCRYPTED_REASONING).cloned();
     let include = (!is_stateful && !dialect.has(Quirk::NoInclude))
         .then(|| asked.chain([Json::String(ENCRYPTED_REASONING.into())]).collect::<Json>());
     let format = body::output_schema(call).map(|schema| object! { "type": "json_schema" }.merged(&schema));
@@ -102,9 +102,9 @@ fn request_body(call: &Call) -> Json {
         "store": is_stateful,
         "previous_response_id": previous,
         "instructions": content::system_prompt(call),
-        "max_output_tokens": config["maxTokens"],
+        "max_output_tokens": config.maxTokens(),
         "include": include,
-        "text": format.map(|format| config["params"]["text"].with("format", &format)),
+        "text": format.map(|format| config.params()["text"].with("format", &format)),
     };
     // Left to itself, the API makes a schema strict, and with that each optional field required.
     let function = |fields: Json| object! { "type": "function" }.merged(&fields);

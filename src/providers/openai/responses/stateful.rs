@@ -14,7 +14,7 @@ const OPEN_CALLS_KEY: &str = "belay:openai-open-calls";
 const VERSION: u64 = 1;
 
 pub fn is_on(call: &Call) -> bool {
-    call.config["stateful"].is_true()
+    call.config().stateful().is_true()
 }
 
 /// What goes in `modelState` after a response.
@@ -32,7 +32,7 @@ pub fn news(call: &Call, dialect: &Dialect) -> (Option<Text>, Vec<Json>) {
         Some((Some(id), message.tool_uses().map(|tool| tool.id.clone()).collect(), at + 1))
     });
     let (previous, open_calls, seen) = in_history.unwrap_or_else(|| {
-        let state = &call.options["modelState"];
+        let state = call.options().modelState();
         let open = &state[OPEN_CALLS_KEY];
         let is_current = open["version"].count() == Some(VERSION) && open["responseId"] == state["responseId"];
         let ids: Vec<Text> = open["ids"].items().iter().filter(|_| is_current).filter_map(Json::text).collect();

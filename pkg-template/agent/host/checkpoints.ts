@@ -1,0 +1,42 @@
+import { CancelledError } from '../../base/errors.js'
+import type { ToolTurn } from '../../state/tool-turn.js'
+import type * as wasm from '../../wasm/belay.js'
+import { InputDrafts } from '../input-drafts.js'
+
+import type { RunContext } from './context.js'
+
+export class RunCheckpoints implements wasm.Checkpoints {
+  readonly drafts = new InputDrafts()
+  readonly #run: RunContext
+
+  constructor(run: RunContext) {
+    this.#run = run
+  }
+
+  get turn(): ToolTurn | undefined {
+    return this.#run.scope.checkpoint.turn
+  }
+
+  get isPaused(): boolean {
+    return this.#run.scope.checkpoint.isPaused
+  }
+
+  hold(turn: wasm.TurnToHold | undefined): void {
+    // Rust gives a result with each call that is done, which its record's type cannot say.
+    this.#run.scope.checkpoint.hold(turn as ToolTurn | undefined)
+    if (!turn) this.drafts.clear()
+  }
+
+  takeRaised(): wasm.Interrupt[] {
+    return this.#run.scope.checkpoint.takeRaised()
+  }
+
+  record(isEnd: boolean): Promise<void> | undefined {
+    this.#run.scope.checkpoint.isCut = !isEnd
+    // Going on without the write is safe only because a cancelled run starts nothing.
+    const stored = this.#run.scope.journal?.record().catch((error) => {
+      if (!(error instanceof CancelledError)) throw error
+    })
+    return stored && this.#run.scope.grace.wait(stored, () => {})
+  }
+}

@@ -1,0 +1,103 @@
+import type { Message } from '../../content/message.js'
+import { classOf, ModelError } from '../../models/errors.js'
+import { addSentence, leadsOf } from '../../models/failure.js'
+import type { Model } from '../../models/model.js'
+import { remember } from '../../models/model-state.js'
+import type * as wasm from '../../wasm/belay.js'
+import { startAttempt } from '../attempt.js'
+import { InputTokenEstimate } from '../input-token-estimate.js'
+import { inquiryInto } from '../inquiry.js'
+import { PartialReply } from '../partial-reply.js'
+import { withValidToolNames } from '../tool-names.js'
+
+import type { RunContext } from './context.js'
+
+export class RunModels implements wasm.Models {
+  readonly projection = new InputTokenEstimate()
+  /** Set from the start of an attempt until a tool starts. */
+  streamed: PartialReply | undefined
+  /** What an abandoned attempt had streamed. */
+  partialMessage: Message | undefined
+  readonly #run: RunContext
+
+  constructor(run: RunContext) {
+    this.#run = run
+  }
+
+  get model(): Model {
+    return this.#run.parts.router?.getRoutedModel(this.#run.agent, this.#run.invocationState) ?? this.#run.agent.model
+  }
+
+  countTokens(last: number | undefined): Promise<number> | undefined {
+    const { model, projection } = this
+    const { agent } = this.#run
+    if (last) return model.countTokens(agent.messages.slice(-last))
+    return projection.countWhole(model, agent.messages, this.#prompt())
+  }
+
+  /** `trial` is JSON text. */
+  startAttempt(
+    asksForOutput: boolean,
+    forcesOutput: boolean,
+    earlierStalls: number,
+    trial?: string,
+  ): wasm.StartedAttempt {
+    const { model } = this
+    const { agent, invocationState, outputTool } = this.#run
+    this.streamed = new PartialReply()
+    this.partialMessage = undefined
+    const messages = withValidToolNames(agent.messages, model)
+    const request = {
+      agent,
+      model,
+      messages,
+      ...this.#prompt(),
+      invocationState,
+      ...(trial && { trial: JSON.parse(trial) }),
+      ...(outputTool && asksForOutput && { messages: outputTool.remind(messages), dynamicTrailingBlocks: 1 }),
+      ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
+    }
+    this.#run.trace.startAttempt(request)
+    return startAttempt(request, this.#run.parts.middleware, this.projection, earlierStalls)
+  }
+
+  /** `usage` is JSON text, from a provider that has reported more than it has streamed. */
+  abandonAttempt(usage?: string): void {
+    this.partialMessage = this.streamed?.toMessage()
+    this.#run.trace.addModelCall(usage ? JSON.parse(usage) : this.streamed?.usage)
+  }
+
+  hasContent(batch: wasm.Batch): boolean {
+    return batch.some((item) => ('event' in item ? item.event : item).type !== 'modelMessageStartEvent')
+  }
+
+  remember(state: string): void {
+    remember(this.#run.agent.modelState, state)
+  }
+
+  factsOf(error: unknown): wasm.ModelErrorFacts {
+    if (!(error instanceof ModelError)) return { class: undefined, repair: undefined, suspects: undefined }
+    const { repair, suspects } = leadsOf(error)
+    return { class: classOf(error), repair, suspects }
+  }
+
+  withAdvice(error: ModelError, sentence: string): ModelError {
+    return new ModelError(addSentence(error.message, sentence), { ...error, cause: error.cause })
+  }
+
+  inquiryInto(error: unknown): wasm.Inquiry | undefined {
+    return inquiryInto(error, this.model)
+  }
+
+  conclude(error: unknown, history: wasm.RetryHistory | undefined, replace?: () => Error): unknown {
+    // Not enumerable: it holds the error itself, and a logger that serialises errors would choke on the cycle.
+    if (history) Reflect.defineProperty(error as Error, 'retryHistory', { value: history, configurable: true })
+    return replace?.() ?? error
+  }
+
+  #prompt() {
+    const { toolRegistry, systemPrompt } = this.#run.agent
+    const toolSpecs = toolRegistry.list().map((tool) => tool.toolSpec)
+    return { toolSpecs, ...(systemPrompt !== undefined && { systemPrompt }) }
+  }
+}

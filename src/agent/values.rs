@@ -1,0 +1,161 @@
+//! What passes between the loop and its host.
+
+use crate::json::Json;
+use crate::retry::GiveUp;
+
+use super::limits::Limits;
+
+/// What the host owns, and the loop only passes along.
+pub trait Values: Sized {
+    type Message: Clone;
+    type Block;
+    type Tool: Clone;
+    type ToolInput: Clone;
+    type ToolResult: Clone;
+    /// Stream updates and finished blocks.
+    type Batch;
+    type Interrupt;
+    type AgentResult;
+    /// Whatever was thrown. It goes back to the user as that same value.
+    type Error: Clone;
+    /// Makes what a retry strategy wants thrown in place of the last error.
+    type ErrorMaker;
+}
+
+pub type Outcome<T, H> = Result<T, <H as Values>::Error>;
+
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    pub limits: Limits,
+    /// Whether a failure that the attempt has repaired is tried again. Off when the agent has no retry strategy.
+    pub retries_repairs: bool,
+    /// The invocation ends only with structured output.
+    pub wants_output: bool,
+    /// Steps are stored, so a tool turn that fails is kept to be carried on.
+    pub is_durable: bool,
+}
+
+pub enum Input<V> {
+    Messages(Vec<V>),
+    /// Carry on the run that was paused or cut off.
+    CarryOn,
+}
+
+pub enum Content<'a, H: Values> {
+    Text(&'a str),
+    Blocks(&'a [H::Block]),
+    Results(&'a [H::ToolResult]),
+    /// What a tool's result holds.
+    OfResult(&'a H::ToolResult),
+}
+
+/// An error of the loop's own.
+#[derive(Clone, Copy, Debug)]
+pub enum DeadEnd {
+    /// What `afterModelCall` carries after a cancel.
+    Cancelled,
+    /// New input came while interrupts wait for answers.
+    AwaitsAnswers,
+    /// The model would not call the structured output tool.
+    NoOutput,
+}
+
+strings!(DeadEnd { Cancelled = "cancelled", AwaitsAnswers = "awaitsAnswers", NoOutput = "noOutput", });
+
+pub enum Pulled<Update, End> {
+    Update(Update),
+    End(End),
+}
+
+pub struct ModelReply<V> {
+    pub message: V,
+    pub stop_reason: String,
+    /// What a guardrail wants in place of the user's last message.
+    pub input_replacement: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct ToolCall<V> {
+    pub id: String,
+    pub name: String,
+    pub input: V,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ToolTraits {
+    /// Running it twice does no harm.
+    pub is_idempotent: bool,
+    /// Its result is the invocation's answer.
+    pub delegates: bool,
+    /// Its input is the invocation's structured output.
+    pub is_output: bool,
+}
+
+#[derive(Default)]
+pub struct ErrorFacts {
+    pub is_retryable: bool,
+    /// The provider found fault with the request itself.
+    pub is_bad_request: bool,
+    /// The name of the repair that the failed attempt has made.
+    pub repair: Option<String>,
+    /// What in the request may have been refused.
+    pub suspects: Option<Json>,
+}
+
+pub struct RetryHistory<'a, V> {
+    pub reason: GiveUp,
+    pub attempts: u32,
+    /// Oldest first.
+    pub errors: &'a [V],
+    pub elapsed_ms: f64,
+}
+
+/// A point that a run can be carried on from, or its end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    Input,
+    Reply,
+    ToolStarted(usize),
+    ToolPaused(usize),
+    ToolFinished(usize),
+    End,
+}
+
+pub enum Measurement<'a, V> {
+    InvocationStarted,
+    CycleStarted,
+    CycleEnded,
+    Reply(&'a V),
+    /// A wait to retry has ended.
+    Waited {
+        ms: f64,
+    },
+}
+
+/// Plain data, which the host holds while the turn lasts, and which the loop can start from.
+#[derive(Clone)]
+pub struct ToolTurn<M, R> {
+    /// The assistant's message. It enters the history only with its results.
+    pub message: M,
+    /// In the order of the message's calls. Empty until the turn first runs.
+    pub calls: Vec<CallState<R>>,
+}
+
+pub type TurnOf<H> = ToolTurn<<H as Values>::Message, <H as Values>::ToolResult>;
+
+#[derive(Clone)]
+pub enum CallState<R> {
+    Waiting,
+    Started {
+        is_idempotent: bool,
+    },
+    /// Stopped to ask a person. It starts again from its beginning.
+    Paused,
+    Done(R),
+}
+
+impl<M, R> ToolTurn<M, R> {
+    pub fn new(message: M) -> ToolTurn<M, R> {
+        ToolTurn { message, calls: Vec::new() }
+    }
+}

@@ -1,0 +1,133 @@
+//! The agent as the loop sees it. `pkg-template/agent/host/` has a class for each job.
+
+use crate::agent::DeadEnd;
+use crate::conversation::Role;
+use crate::failure::Class;
+use crate::retry::{Diagnosis, GiveUp};
+
+use super::convert::Nothing;
+use super::model::{FailureFields, NativeCall};
+use super::values::*;
+use super::{Later, Unknown};
+
+#[derive(Clone, Copy)]
+pub enum CallStage {
+    Waiting,
+    Started,
+    Paused,
+    Done,
+}
+
+strings!(CallStage { Waiting = "waiting", Started = "started", Paused = "paused", Done = "done", });
+
+interfaces! {
+    #[wasm_bindgen(typescript_type = "RunHost")]
+    RunHost {
+        signals: Signals,
+        history: History,
+        models: Models,
+        tools: Tools,
+        checkpoints: Checkpoints,
+        trace: Trace,
+    } & {
+        newResult(stopReason: str, lastMessage: Message) -> AgentResult;
+        newError(fields: FailureFields, cause: Unknown) -> Unknown;
+        newDeadEnd(name: DeadEnd) -> Unknown;
+    }
+
+    #[wasm_bindgen(typescript_type = "RunSettings")]
+    RunSettings { limits: Option<Limits>, retriesRepairs: bool, wantsOutput: bool, isDurable: bool, }
+
+    Signals { signal: AbortSignal, } & { renew() -> Nothing; }
+
+    History { last: Option<Message>, } & {
+        append(message: Message) -> Nothing;
+        redactInput(replacement: str) -> Nothing;
+        newText(text: str) -> Block;
+        newMessage(role: Role, blocks: Vec<Block>) -> Message;
+        latestUsage() -> Option<LatestUsage>;
+    }
+    LatestUsage { usage: Usage, followedBy: u32, }
+
+    Models {} & {
+        countTokens(last: Option<f64>) -> Later<Option<f64>>;
+        /// `trial` is JSON text.
+        startAttempt(asksForOutput: bool, forcesOutput: bool, earlierStalls: u32, trial: Option<String>) -> StartedAttempt;
+        /// `usage` is JSON text, from a provider that has reported more than it has streamed.
+        abandonAttempt(usage: Option<String>) -> Nothing;
+        hasContent(batch: Batch) -> bool;
+        remember(state: str) -> Nothing;
+        factsOf(error: Unknown) -> ModelErrorFacts;
+        withAdvice(error: ModelError, sentence: str) -> Unknown;
+        inquiryInto(error: Unknown) -> Option<Inquiry>;
+        conclude(error: Unknown, history: Option<RetryHistory>, replace: Option<ErrorMaker>) -> Unknown;
+    }
+    /// One or the other.
+    StartedAttempt { direct: Option<DirectAttempt>, indirect: Option<IndirectAttempt>, }
+    /// Rust makes the call itself, and has only the reply's objects built from JSON text.
+    DirectAttempt { nativeCall: NativeCall, } & {
+        decode(batch: str) -> Batch;
+        finish(ending: str) -> ModelReply;
+    }
+    /// Goes through middleware, and the model's own methods.
+    IndirectAttempt {} & {
+        next() -> Later<AttemptStep>;
+        close() -> Nothing;
+    }
+    /// A batch, or at the end the reply.
+    AttemptStep { batch: Option<Batch>, reply: Option<ModelReply>, }
+    /// `class` is absent for what is no `ModelError`, and `suspects` is JSON text.
+    ModelErrorFacts { class: Option<Class>, repair: Option<String>, suspects: Option<String>, }
+    /// What is needed to diagnose a network error, and where the finding goes.
+    Inquiry {
+        kind: Option<Class>,
+        url: Option<String>,
+        probeHeaders: Option<Vec<String>>,
+        modelHasAnswered: bool,
+        /// No request was made: the function that gives the key failed.
+        isUnsent: bool,
+    } & {
+        report(diagnosis: Option<Diagnosis>, advice: str) -> Nothing;
+    }
+
+    Tools { runInSequence: bool, outputTool: Option<Tool>, } & {
+        callsIn(message: Message) -> Vec<ToolUseBlock>;
+        find(name: str) -> Option<Tool>;
+        start(tool: Option<Tool>, toolUse: ToolUse) -> RunningTool;
+        keepOutput(toolUse: ToolUse) -> Later<Nothing>;
+        errorResult(toolUseId: str, text: str) -> ToolResult;
+        resultFor(toolUseId: str, result: ToolResult) -> ToolResult;
+    }
+    RunningTool {} & { next() -> Later<ToolStep>; }
+    /// A batch, or at the end the result. With neither, the tool has paused.
+    ToolStep { batch: Option<Batch>, result: Option<ToolResult>, }
+
+    Checkpoints { turn: Option<HeldTurn>, isPaused: bool, } & {
+        hold(turn: Option<TurnToHold>) -> Nothing;
+        takeRaised() -> Vec<Interrupt>;
+        /// Gives nothing if nothing is stored.
+        record(isEnd: bool) -> Option<Later<Nothing>>;
+    }
+
+    Trace {} & {
+        startInvocation() -> Nothing;
+        startCycle() -> Nothing;
+        endCycle() -> Nothing;
+        addModelCall(usage: Option<Usage>, metrics: Option<Metrics>) -> Nothing;
+        addRetry(waitedMs: f64) -> Nothing;
+    }
+}
+
+borrowed! {
+    Limits { turns: Option<f64>, totalTokens: Option<f64>, outputTokens: Option<f64> }
+    ModelReply { message: Message, stopReason: String, redaction: InputRedaction }
+    InputRedaction { userMessage: Option<String> }
+    HeldTurn { message: Message, calls: Vec<HeldCall> }
+    HeldCall { state: Option<CallStage>, result: ToolResult, idempotent: bool }
+}
+
+records! {
+    RetryHistory { reason: GiveUp, errors: Vec<Unknown>, elapsedMs: f64 }
+    TurnToHold { message: Message, calls: Vec<CallToHold> }
+    CallToHold { state: CallStage, result: Option<ToolResult>, idempotent: Option<bool> }
+}
