@@ -1,6 +1,7 @@
 import * as is from '../base/options.js'
-import { copyJson, isSameJson } from '../content/json.js'
+import { copyJson } from '../content/json.js'
 import { Message, type MessageData } from '../content/message.js'
+import { rust } from '../runtime/wasm.js'
 import { Interrupt, type InterruptData, type InterruptResponse } from './interrupt.js'
 import type { Snapshot } from './snapshot-format.js'
 import { type CallState, callIds, readCall, type ToolTurn } from './tool-turn.js'
@@ -92,13 +93,10 @@ export class RunCheckpoint {
   answer(responses: InterruptResponse[]): void {
     const answers = responses.map(({ interruptId, response }) => {
       const interrupt = this.interrupts.get(interruptId)
-      if (!interrupt) throw new Error(`interrupt_id=<${interruptId}> | no interrupt found: it may have been answered`)
       const copy = copyJson(response, 'the response to an interrupt')
-      // The same answer again is only a retry of a run that failed.
-      if (interrupt.response !== undefined && !isSameJson(interrupt.response, copy)) {
-        throw new Error(`interrupt_id=<${interruptId}> | it has been answered already, and in another way`)
-      }
-      return [interrupt, copy] as const
+      const objection = rust().checkAnswer(JSON.stringify(copy), !!interrupt, JSON.stringify(interrupt?.response))
+      if (objection) throw new Error(`interrupt_id=<${interruptId}> | ${objection}`)
+      return [interrupt as Interrupt, copy] as const
     })
     for (const [interrupt, response] of answers) interrupt.response = response
   }

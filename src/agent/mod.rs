@@ -3,6 +3,7 @@
 mod event;
 mod history;
 mod host;
+pub mod interrupts;
 pub mod interventions;
 mod invocation;
 mod limits;

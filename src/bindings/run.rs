@@ -1,8 +1,9 @@
-//! The export that runs the loop.
+//! The exports that start a run, and that take answers for one.
 
 use futures::future::FutureExt;
 use wasm_bindgen::prelude::*;
 
+use crate::agent::interrupts::{Standing, objection_to};
 use crate::agent::{self, Input, Limits, Settings};
 use crate::browser::contract::FromJs;
 use crate::browser::contract::run::{RunHost, RunSettings};
@@ -32,4 +33,12 @@ pub fn start_run(
     let (input, outbox) = (Option::from_js(messages).map_or(Input::CarryOn, Input::Messages), Outbox::default());
     let host = PageHost::new(host, outbox.clone());
     Task::new(wake, outbox, async move { agent::run(&host, &settings, input).await.map(Into::into) }.boxed_local())
+}
+
+/// Why an answer to an interrupt cannot be taken, if it cannot. Answers are JSON text.
+#[wasm_bindgen(js_name = checkAnswer)]
+pub fn check_answer(answer: &str, is_known: bool, earlier: Option<String>) -> Option<String> {
+    let standing =
+        if is_known { earlier.as_deref().map_or(Standing::Open, Standing::Answered) } else { Standing::Unknown };
+    objection_to(answer, standing).map(str::to_owned)
 }
