@@ -1,7 +1,7 @@
 //! The runtime of `belay-agents`.
 //!
 //! Imports run one way: `bindings` → `browser`, `agent` → `retry`, `providers` → `wire`, `conversation`; `json`,
-//! `failure` and `options` are the vocabulary that all of them share. Only the first two know of JavaScript.
+//! `failure`, `options` and `race` are the vocabulary that all of them share. Only the first two know of JavaScript.
 
 #[macro_use]
 mod declare;
@@ -16,6 +16,7 @@ pub mod failure;
 pub mod json;
 pub mod options;
 pub mod providers;
+pub mod race;
 pub mod retry;
 pub mod wire;
 

@@ -30,7 +30,7 @@ export interface ServerVersion {
 
 export type ServerCapabilities = Record<string, Record<string, unknown> | undefined>
 
-type Request = (params?: Record<string, unknown>, options?: object) => Promise<Record<string, unknown>>
+type SdkMethod = (params?: Record<string, unknown>, options?: object) => Promise<Record<string, unknown>>
 
 /** Part of the SDK's `Client`. For the rest of it, cast to that class. */
 export interface SdkClient {
@@ -47,10 +47,10 @@ export interface SdkClient {
   /** Version 1 takes the options third, and version 2 second. */
   callTool(call: object, second?: object, third?: object): Promise<JSONValue>
   request(request: object, schema: object, options?: object): Promise<Record<string, unknown>>
-  listResources: Request
-  readResource: Request
-  listPrompts: Request
-  getPrompt: Request
+  listResources: SdkMethod
+  readResource: SdkMethod
+  listPrompts: SdkMethod
+  getPrompt: SdkMethod
   setRequestHandler(schema: unknown, handler: (request: { params: never }, context: never) => unknown): void
   setNotificationHandler(schema: unknown, handler: (notification: { params: never }) => unknown): void
   // Only in version 2.

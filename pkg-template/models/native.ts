@@ -84,7 +84,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
 
   async *stream(messages: Message[], options: StreamOptions = {}): AsyncIterable<ModelStreamEvent> {
     const call = this.#call(messages, options)
-    const attempt = new Task((wake) => rust().startAttempt(call, wake))
+    const attempt = new Task((wake) => rust().startNativeStream(call, wake))
     const reply = new ReplyBuilder()
     try {
       for (let step = await attempt.next(); !step.done; step = await attempt.next()) {

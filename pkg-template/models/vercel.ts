@@ -3,7 +3,7 @@ import type { Message } from '../content/message.js'
 import { knownContextLimit } from './known-models.js'
 import { Model, type StreamOptions } from './model.js'
 import type { ModelStreamEvent } from './stream-events.js'
-import { Attempt } from './vercel/attempt.js'
+import { VercelAttempt } from './vercel/attempt.js'
 import { configRules, providerRule, type VercelModelConfig, type VercelModelOptions } from './vercel/config.js'
 import type { VercelLanguageModel } from './vercel/specification.js'
 
@@ -38,6 +38,6 @@ export class VercelModel extends Model<VercelModelConfig> {
   }
 
   async *stream(messages: Message[], options: StreamOptions = {}): AsyncIterable<ModelStreamEvent> {
-    yield* new Attempt(this.#provider, this.#config, messages, options).events()
+    yield* new VercelAttempt(this.#provider, this.#config, messages, options).events()
   }
 }

@@ -4,8 +4,8 @@ import { abandon, instance } from './wasm.js'
 /** Work in Rust that advances only when pulled. Dispose of it in a `finally`: that ends its request and its timers. */
 export class Task<Event, Result> {
   readonly #owner = instance()
-  readonly #bell: Bell = { ring() {} }
-  readonly #wake = ringer(this.#bell)
+  readonly #waker: JsWaker = { wake() {} }
+  readonly #wake = callbackFor(this.#waker)
   readonly #handle: Handle
 
   constructor(start: (wake: () => void) => TaskOf<Event, Result>) {
@@ -17,7 +17,7 @@ export class Task<Event, Result> {
     const { waiting } = this.#owner
     while (true) {
       const woken = new Promise<void>((resolve) => {
-        this.#bell.ring = resolve
+        this.#waker.wake = resolve
       })
       const step = this.#use((handle) => handle.poll())
       if (this.#owner.failure) throw this.#owner.failure
@@ -53,11 +53,11 @@ export class Task<Event, Result> {
   }
 }
 
-interface Bell {
-  ring(): void
+interface JsWaker {
+  wake(): void
 }
 
 // Whatever Rust holds is a GC root, so this must not close over the task: an abandoned one could never be collected.
-function ringer(bell: Bell): () => void {
-  return () => bell.ring()
+function callbackFor(waker: JsWaker): () => void {
+  return () => waker.wake()
 }

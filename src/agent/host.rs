@@ -1,13 +1,10 @@
 //! What the loop needs from outside. In a page the host is the package's JavaScript; in tests it is a fake.
 #![expect(async_fn_in_trait, reason = "everything runs on one thread")]
 
-use std::pin::pin;
-
-use futures::future::{Either, select};
-
 use crate::conversation::{Role, Usage};
 use crate::failure::Failure;
 use crate::json::Json;
+use crate::race::unless;
 
 use super::event::{CallPermission, CallReview, EndTurn, Event, Permission, RetryAnswer, RetryPlan};
 use super::output::Insistence;
@@ -151,12 +148,4 @@ pub trait Checkpoints: Values {
 /// Runs `work` until it ends or the invocation is cancelled.
 pub async fn unless_cancelled<H: Host, T>(host: &H, work: impl Future<Output = T>) -> Option<T> {
     unless(host.cancelled(), work).await
-}
-
-/// Runs `work` until it ends or `stop` does. If both have, `stop` wins.
-pub async fn unless<T>(stop: impl Future<Output = ()>, work: impl Future<Output = T>) -> Option<T> {
-    match select(pin!(stop), pin!(work)).await {
-        Either::Left(_) => None,
-        Either::Right((value, _)) => Some(value),
-    }
 }

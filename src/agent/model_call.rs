@@ -4,10 +4,11 @@ use std::pin::pin;
 
 use crate::conversation::{Role, Usage, tokens};
 use crate::json::Json;
+use crate::race::unless;
 use crate::retry::GiveUp;
 
 use super::event::{Event, text_or};
-use super::host::{Host, unless, unless_cancelled};
+use super::host::{Host, unless_cancelled};
 use super::limits::Spent;
 use super::output::Insistence;
 use super::trials::{Started, Trials};

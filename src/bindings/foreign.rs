@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::browser::contract::Returned;
 use crate::browser::contract::model::{ForeignCall, ForeignExchange, ForeignWait};
-use crate::browser::{Patience, aborted, epoch_ms, resolve_url, settle, within};
+use crate::browser::{StallTimeout, aborted, epoch_ms, resolve_url, settle};
 use crate::conversation::rejected::Rejected;
 use crate::conversation::repair::{Rules, ToolIds, repair};
 use crate::conversation::{Block, Media, Message, ModelEvent, Source, media};
@@ -22,6 +22,7 @@ use crate::options::{CallSettings, ForeignSettings, GivenSettings, Refusal};
 use crate::providers::{
     Call, Exchange, Framing, Head, Request, cache, left_out, openai_library_options, sampling, schemas,
 };
+use crate::race::within;
 use crate::wire::Url;
 
 use super::errors::{fields_of, made_or_thrown};
@@ -122,7 +123,7 @@ pub fn classify_foreign_refusal(call: &ForeignCall, settings: &str, history: &st
         head.headers.set(name.escaped(), &value.decoded());
     }
     let failure = exchange.refused(&head, &refusal.body().decoded(), epoch_ms() as u64);
-    let mut failure = disclose(&exchange, failure, Some(&head));
+    let mut failure = redact_and_annotate(&exchange, failure, Some(&head));
     failure.details.url.take_if(|_| exchange.call.connection().baseUrl().is_missing());
     // The library writes and signs the request, so the other repairs are out of reach.
     failure.details.repair.take_if(|repair| match repair {
@@ -147,24 +148,24 @@ pub fn start_foreign_wait(
 ) -> Task {
     let wait = async move {
         let signal = call.signal();
-        let patience = Patience::new(call.stallTimeoutMs(), call.earlierStalls(), call.isMidText());
-        match within(silence(&call.exchange(), patience), within(aborted(&signal), settle(Ok(promise)))).await {
+        let stall_timeout = StallTimeout::new(call.stallTimeoutMs(), call.earlierStalls(), call.isMidText());
+        match within(silence(&call.exchange(), stall_timeout), within(aborted(&signal), settle(Ok(promise)))).await {
             Some(Some(settled)) => settled,
             Some(None) => Err(signal.reason()),
-            None => Err(made_or_thrown(call.newError(&fields_of(&patience.stalled()), &JsValue::UNDEFINED))),
+            None => Err(made_or_thrown(call.newError(&fields_of(&stall_timeout.stalled()), &JsValue::UNDEFINED))),
         }
     };
     Task::new(wake, Outbox::default(), wait.boxed_local())
 }
 
 /// Ends once no byte has come for that long. Bytes are not waited for, only looked for whenever the time seems up.
-async fn silence(exchange: &ForeignExchange, patience: Patience) {
-    let mut left = patience;
+async fn silence(exchange: &ForeignExchange, stall_timeout: StallTimeout) {
+    let mut left = stall_timeout;
     while left.ms > 0.0 {
         let heard_before = exchange.heardAtMs();
         left.run_out().await;
         let heard_at_ms = exchange.heardAtMs().filter(|at_ms| Some(*at_ms) != heard_before);
-        left.ms = heard_at_ms.map_or(0.0, |at_ms| (at_ms + patience.ms - epoch_ms()).min(patience.ms));
+        left.ms = heard_at_ms.map_or(0.0, |at_ms| (at_ms + stall_timeout.ms - epoch_ms()).min(stall_timeout.ms));
     }
 }
 
@@ -183,8 +184,8 @@ fn exchange(settings: &str, history: &str) -> Result<(Json, Exchange), Failure> 
     Ok((settings, exchange))
 }
 
-fn disclose(exchange: &Exchange, failure: Failure, head: Option<&Head>) -> Failure {
-    exchange.disclose(failure, &Request::new("", Json::Absent, Framing::Json), head)
+fn redact_and_annotate(exchange: &Exchange, failure: Failure, head: Option<&Head>) -> Failure {
+    exchange.redact_and_annotate(failure, &Request::new("", Json::Absent, Framing::Json), head)
 }
 
 fn blocks(content: &[Block]) -> Json {

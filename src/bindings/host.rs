@@ -13,12 +13,13 @@ use crate::browser::contract::values::{
     AgentResult, Batch, Block, ErrorMaker, Interrupt, Message, ModelError, Tool, ToolInput, ToolResult, ToolUse,
 };
 use crate::browser::contract::{FromJs, Thrown, ToJs};
-use crate::browser::{CspWatch, Occasion, aborted, back_online, epoch_ms, sleep, within};
+use crate::browser::{CspWatch, Occasion, aborted, back_online, epoch_ms, sleep};
 use crate::conversation::{Role, Usage};
 use crate::failure::{Class, Failure, NetworkKind};
 use crate::json::{Json, ToJson};
+use crate::race::within;
 
-use super::attempt::Attempt;
+use super::attempt::NativeAttempt;
 use super::diagnose::diagnose;
 use super::errors::{fields_of, made_or_thrown};
 use super::task::Outbox;
@@ -68,7 +69,7 @@ pub struct PageAttempt {
 }
 
 enum Way {
-    Direct(js::DirectAttempt, Attempt),
+    Direct(js::DirectAttempt, NativeAttempt),
     Indirect(js::IndirectAttempt),
 }
 
@@ -215,7 +216,7 @@ impl Models for PageHost {
         let trial = trial.is_present().then(|| trial.stringify());
         let started = self.models.startAttempt(&asks, &forces, &self.stalls.get(), &trial)?;
         let way = match started.direct() {
-            Some(direct) => Way::Direct(direct.clone(), Attempt::new(direct.nativeCall())),
+            Some(direct) => Way::Direct(direct.clone(), NativeAttempt::new(direct.nativeCall())),
             None => Way::Indirect(started.indirect().unwrap_or_default()),
         };
         Ok(PageAttempt { way, csp: CspWatch::start() })

@@ -19,5 +19,5 @@ mod run;
 mod task;
 mod window;
 
-pub use attempt::Attempt;
+pub use attempt::NativeAttempt;
 pub use task::Task;

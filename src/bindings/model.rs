@@ -5,28 +5,29 @@ use wasm_bindgen::prelude::*;
 
 use crate::agent::Pulled;
 use crate::browser::contract::model::NativeCall;
-use crate::browser::{Fault, aborted, resolve_url, sleep, within};
+use crate::browser::{Fault, aborted, epoch_ms, resolve_url, sleep};
 use crate::conversation::{Block, Message, tokens};
 use crate::failure::Failure;
 use crate::json::Json;
 use crate::options::StreamOptions;
 use crate::providers;
+use crate::race::within;
 
-use super::attempt::{Attempt, Line, read_briefly};
+use super::attempt::{NativeAttempt, ProviderConnection, read_briefly};
 use super::errors::to_error;
 use super::task::{Outbox, Task, WakeUp};
 
 /// A count only improves on an estimate, so it must not hold up the call behind it.
 const COUNT_TIMEOUT_MS: f64 = 5000.0;
 
-/// One attempt on a native model. Its events are batches, as JSON text.
-#[wasm_bindgen(js_name = startAttempt, unchecked_return_type = "TaskOf<string, void>")]
-pub fn start_attempt(call: NativeCall, wake: WakeUp) -> Task {
+/// One attempt on a native model, for `model.stream()`. Its events are batches, as JSON text.
+#[wasm_bindgen(js_name = startNativeStream, unchecked_return_type = "TaskOf<string, void>")]
+pub fn start_native_stream(call: NativeCall, wake: WakeUp) -> Task {
     let outbox = Outbox::default();
     let sender = outbox.clone();
     let signal = call.signal().unwrap_or_default();
     let stream = async move {
-        let mut attempt = Attempt::new(call);
+        let mut attempt = NativeAttempt::new(call);
         while !signal.aborted() {
             match within(aborted(&signal), attempt.pull()).await {
                 Some(pulled) if !signal.aborted() => match pulled? {
@@ -53,12 +54,17 @@ pub fn start_token_count(call: NativeCall, wake: WakeUp) -> Task {
 }
 
 async fn count_natively(call: &NativeCall) -> Result<Option<u64>, Fault> {
-    let line = Line::open(call).await?;
-    let Some((request, member)) = line.exchange.protocol.count_request(&line.exchange.call) else { return Ok(None) };
-    let mut head = None;
-    let mut body = line.send(&request, &mut head).await.map_err(|fault| line.report(fault, &request, head.as_ref()))?;
+    let connection = ProviderConnection::open(call).await?;
+    let Some((request, member)) = connection.exchange.protocol.count_request(&connection.exchange.call) else {
+        return Ok(None);
+    };
+    let (head, mut body) = connection.send(&request).await.map_err(|fault| connection.report(fault, &request, None))?;
     let counted = read_briefly(&mut body, Vec::new()).await;
-    line.log(&|log| log.finished("tokens counted"));
+    if !head.is_success() {
+        let failure = connection.exchange.refused(&head, &counted, epoch_ms() as u64);
+        return Err(connection.report(failure.into(), &request, Some(&head)));
+    }
+    connection.log(&|log| log.finished("tokens counted"));
     Ok(Json::parse(&counted).unwrap_or_default()[member].count())
 }
 

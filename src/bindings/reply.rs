@@ -8,7 +8,7 @@ use crate::json::{Json, ToJson};
 use crate::object;
 use crate::options::ModelConfig;
 use crate::providers::ending::{self, Silence};
-use crate::providers::{Call, Limits};
+use crate::providers::{Call, SizeLimits};
 
 /// Events, each followed by the block that it finished, as one JSON text for one `JSON.parse`.
 ///
@@ -81,7 +81,7 @@ pub fn check_empty_reply(settings: &str, history: &str, stop_reason: &str) -> Re
 #[wasm_bindgen]
 pub struct ReplyAssembler {
     assembler: std::cell::RefCell<(Assembler, usize)>,
-    limits: Limits,
+    limits: SizeLimits,
 }
 
 #[wasm_bindgen]
@@ -91,7 +91,7 @@ impl ReplyAssembler {
     pub fn new(limits: &str) -> ReplyAssembler {
         ReplyAssembler {
             assembler: Default::default(),
-            limits: Limits::of(ModelConfig(&Json::parse(limits).unwrap_or_default())),
+            limits: SizeLimits::of(ModelConfig(&Json::parse(limits).unwrap_or_default())),
         }
     }
 

@@ -65,9 +65,9 @@ impl Outbox {
     }
 }
 
-struct Bell(JsValue);
+struct JsWaker(JsValue);
 
-impl Wake for Bell {
+impl Wake for JsWaker {
     fn wake(self: Arc<Self>) {
         // It only resolves a promise.
         let _ = self.0.unchecked_ref::<Function>().call0(&JsValue::UNDEFINED);
@@ -80,7 +80,7 @@ impl Task {
             future: Cell::new(Some(future)),
             outbox,
             reply: Cell::new(None),
-            waker: Arc::new(Bell(wake.into())).into(),
+            waker: Arc::new(JsWaker(wake.into())).into(),
         }
     }
 

@@ -6,15 +6,16 @@ use web_sys::{AbortController, RequestInit};
 
 use crate::failure::Failure;
 use crate::providers::Head;
+use crate::race::within;
 use crate::retry::Place;
 use crate::wire::{Headers, HttpRequest};
 
 use super::contact::note_answer;
-use super::held::Held;
 use super::js::{self, Fields, settle};
 use super::pace::Pace;
+use super::release::ReleasedOnPanic;
 use super::time::Watchdog;
-use super::{Listener, Patience, recognise_thrown, within};
+use super::{Listener, StallTimeout, recognise_thrown};
 
 /// A chunk is copied in pieces, so that a huge one neither holds up the page nor exhausts memory before a limit is met.
 const LARGEST_PIECE: u32 = 16 << 10;
@@ -42,7 +43,7 @@ pub struct Client {
     pub fetch: Option<JsValue>,
     /// Aborts the request at once, even while the run is not being pulled. It may be undefined.
     pub signal: JsValue,
-    pub patience: Patience,
+    pub stall_timeout: StallTimeout,
 }
 
 /// A response's body. Dropping it closes the connection.
@@ -59,7 +60,7 @@ pub struct Body {
 /// A POST that is aborted when it is dropped, unless it is done.
 pub(super) struct InFlight {
     pub init: RequestInit,
-    abort: Held<AbortOnDrop>,
+    abort: ReleasedOnPanic<AbortOnDrop>,
     _follows_signal: Listener,
 }
 
@@ -76,15 +77,15 @@ impl Client {
         // The platform would only encode a string again, but a user's `fetch` expects one.
         let body = &request.body;
         in_flight.init.set_body(&if is_platform { Uint8Array::from(body.as_bytes()).into() } else { body.into() });
-        let response = within(self.patience.run_out(), in_flight.send(&fetch, &request.url.href())).await;
-        let response = response.ok_or_else(|| self.patience.stalled())?.map_err(thrown)?;
+        let response = within(self.stall_timeout.run_out(), in_flight.send(&fetch, &request.url.href())).await;
+        let response = response.ok_or_else(|| self.stall_timeout.stalled())?.map_err(thrown)?;
 
         let not_a_response = || Failure::other("The fetch function did not return a Response.");
         let status = response.number("status").ok_or_else(not_a_response)? as u16;
         note_answer(&request.url);
         let reader = response.present("body").map(|body| body.invoke("getReader", &[])).transpose();
         let reader = reader.map_err(|cause| Fault::thrown(cause, Place { is_platform: false, is_mid_reply: true }))?;
-        let (watchdog, pace) = (Watchdog::new(self.patience), Pace::start());
+        let (watchdog, pace) = (Watchdog::new(self.stall_timeout), Pace::start());
         let body = Body { reader, rest: None, is_platform, watchdog, pace, request: in_flight };
         Ok((Head { status, headers: read_headers(&response.field("headers")) }, body))
     }
@@ -92,9 +93,9 @@ impl Client {
 
 impl Body {
     /// Sets how long the reads from now on may take.
-    pub fn allow(&mut self, patience: Patience) {
-        if patience.ms != self.watchdog.patience.ms {
-            self.watchdog = Watchdog::new(patience);
+    pub fn allow(&mut self, stall_timeout: StallTimeout) {
+        if stall_timeout.ms != self.watchdog.stall_timeout.ms {
+            self.watchdog = Watchdog::new(stall_timeout);
         }
     }
 
@@ -119,7 +120,7 @@ impl Body {
         let read = within(self.watchdog.run_out(), settle(reader.invoke("read", &[]))).await;
         let place = Place { is_platform: self.is_platform, is_mid_reply: true };
         let read =
-            read.ok_or_else(|| self.watchdog.patience.stalled())?.map_err(|cause| Fault::thrown(cause, place))?;
+            read.ok_or_else(|| self.watchdog.stall_timeout.stalled())?.map_err(|cause| Fault::thrown(cause, place))?;
         if read.flag("done") {
             self.reader = None;
             self.request.abort.with(|abort| abort.0.take());
@@ -156,7 +157,7 @@ impl InFlight {
 
         let follower = controller.clone();
         let _follows_signal = Listener::new(signal, "abort", Box::new(move |_| follower.abort()));
-        Ok(InFlight { init, abort: Held::new(AbortOnDrop(Some(controller))), _follows_signal })
+        Ok(InFlight { init, abort: ReleasedOnPanic::new(AbortOnDrop(Some(controller))), _follows_signal })
     }
 
     /// Gives the response.

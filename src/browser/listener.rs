@@ -3,12 +3,12 @@
 use futures::channel::oneshot;
 use wasm_bindgen::prelude::*;
 
-use super::held::Held;
 use super::js::Fields;
+use super::release::ReleasedOnPanic;
 
 #[must_use = "dropping a listener removes it"]
 pub struct Listener {
-    _added: Held<Added>,
+    _added: ReleasedOnPanic<Added>,
 }
 
 struct Added {
@@ -22,7 +22,7 @@ impl Listener {
     pub fn new(target: &JsValue, name: &str, callback: Box<dyn FnMut(JsValue)>) -> Listener {
         let added = Added { target: target.clone(), name: name.into(), callback: Closure::wrap(callback) };
         added.call("addEventListener");
-        Listener { _added: Held::new(added) }
+        Listener { _added: ReleasedOnPanic::new(added) }
     }
 }
 

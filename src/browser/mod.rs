@@ -5,24 +5,24 @@
 mod contact;
 pub mod contract;
 mod csp;
-mod held;
 mod http;
 mod js;
 mod listener;
 mod pace;
 mod probe;
 mod promise;
+mod release;
 mod thrown;
 mod time;
 mod url;
 
 pub use contact::{back_online, has_answered, is_offline};
 pub use csp::CspWatch;
-pub use held::release_all;
 pub use http::{Body, Client, Fault};
 pub use listener::{Listener, aborted};
 pub use probe::{Occasion, probe};
 pub use promise::{settle, shield_with};
+pub use release::release_all;
 pub use thrown::{recognise_thrown, says_overflow, was_caused_by_abort};
-pub use time::{Patience, epoch_ms, sleep, within};
+pub use time::{StallTimeout, epoch_ms, sleep};
 pub use url::{is_relative, page_origin, resolve_url};

@@ -7,9 +7,9 @@ use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 
 use super::epoch_ms;
-use super::held::Held;
 use super::js::Fields;
 use super::listener::next_event;
+use super::release::ReleasedOnPanic;
 
 /// Well under the 50 ms that browsers call a long task.
 const BUSY_MS: f64 = 8.0;
@@ -45,7 +45,7 @@ async fn next_task() -> Result<(), JsValue> {
     let class = js_sys::global().field("MessageChannel");
     let channel = Reflect::construct(class.unchecked_ref::<Function>(), &Array::new())?;
     let receiver = channel.field("port1");
-    let _open = Held::new(CloseOnDrop(receiver.clone()));
+    let _open = ReleasedOnPanic::new(CloseOnDrop(receiver.clone()));
     receiver.invoke("start", &[])?;
     channel.field("port2").invoke("postMessage", &[&JsValue::NULL])?;
     next_event(&receiver, "message").await;

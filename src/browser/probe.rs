@@ -6,12 +6,13 @@ use std::rc::{Rc, Weak};
 use futures::future::join3;
 use web_sys::{RequestCache, RequestCredentials, RequestMode};
 
+use crate::race::within;
 use crate::retry::{Diagnosis, Reading};
 use crate::wire::{Headers, Url};
 
 use super::http::InFlight;
 use super::js::Fields;
-use super::{epoch_ms, sleep, within};
+use super::{epoch_ms, sleep};
 
 /// How often a run looks whether another has finished the reading that both want.
 const SHARED_POLL_MS: f64 = 25.0;

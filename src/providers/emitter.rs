@@ -8,7 +8,7 @@ use super::Call;
 use super::ending::Silence;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Progress {
+pub enum ReplyStage {
     #[default]
     Streaming,
     /// The protocol's proof of a whole reply has come. Usage may still follow.
@@ -171,11 +171,11 @@ impl Emitter {
         if self.has_answer { Ok(()) } else { self.silence.check(self.stop_reason.escaped()) }
     }
 
-    pub(super) fn progress(&self) -> Progress {
+    pub(super) fn stage(&self) -> ReplyStage {
         match (self.ended, self.stopped) {
-            (true, _) => Progress::Ended,
-            (false, true) => Progress::Proven,
-            (false, false) => Progress::Streaming,
+            (true, _) => ReplyStage::Ended,
+            (false, true) => ReplyStage::Proven,
+            (false, false) => ReplyStage::Streaming,
         }
     }
 

@@ -9,7 +9,8 @@ use super::redact::{Redactor, names_a_secret};
 use super::refusal::delay_in_headers;
 use super::schemas::{self, Restorer};
 use super::screening::{Screening, explain_overflow, screen, tool_at_fault};
-use super::{Call, Emitter, Limits, Protocol, Refusal, ReplyStream, Request, excerpt, protocol_named};
+use super::stream::ReplyStream;
+use super::{Call, Emitter, Protocol, Refusal, Request, SizeLimits, excerpt, protocol_named};
 
 pub const MAX_ERROR_BODY_BYTES: usize = 64 << 10;
 
@@ -20,6 +21,12 @@ const REQUEST_ID_HEADERS: [&str; 4] = ["x-amzn-requestid", "request-id", "x-requ
 pub struct Head {
     pub status: u16,
     pub headers: Headers,
+}
+
+impl Head {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
 }
 
 pub struct Exchange {
@@ -93,15 +100,22 @@ impl Exchange {
         Ok(http)
     }
 
-    pub fn stream(&self, request: &Request) -> ReplyStream {
+    /// The headers that a probe has to ask for, unless the model may not be probed.
+    pub fn probe_headers(&self, http: &HttpRequest) -> Option<Vec<String>> {
+        let names = http.headers.iter().map(|(name, _)| name.to_owned()).filter(|name| name != "content-type");
+        (!self.call.config().diagnose().is_false()).then(|| names.collect())
+    }
+
+    pub(super) fn stream(&self, request: &Request) -> ReplyStream {
         let out = Emitter::new(&self.protocol_name, &self.call);
         let reader = self.protocol.reader(&self.call, request);
-        ReplyStream::new(request.framing, reader, out, Limits::of(self.call.config())).restoring(self.restorer.clone())
+        ReplyStream::new(request.framing, reader, out, SizeLimits::of(self.call.config()))
+            .restoring(self.restorer.clone())
     }
 
     /// The failure for an HTTP error, or for an error that the provider reported inside a stream.
     pub fn refused(&self, head: &Head, body: &str, now_ms: u64) -> Failure {
-        let status = (!(200..300).contains(&head.status)).then_some(head.status);
+        let status = (!head.is_success()).then_some(head.status);
         let refusal = Refusal::new(status, &head.headers, body);
         let mut failure = self.protocol.classify(&self.call, &refusal);
         if failure.class == Class::Other && failure.details.repair.is_none() {
@@ -156,10 +170,10 @@ impl Exchange {
         Some(format!("The key in the header {} was pasted with quotes or \"Bearer\": take that off.", name.escaped()))
     }
 
-    /// The failure for a success status on a body that is not the protocol at all.
-    pub fn foreign(&self, head: &Head, body: &str, now_ms: u64) -> Failure {
+    /// The failure for an HTTP error, or for a success whose body is not the protocol at all.
+    pub fn not_a_reply(&self, head: &Head, body: &str, now_ms: u64) -> Failure {
         let refusal = Refusal::new(None, &head.headers, body);
-        if refusal.body["error"].is_present() {
+        if !head.is_success() || refusal.body["error"].is_present() {
             return self.refused(head, body, now_ms);
         }
         let mut failure = Failure::other(&format!(
@@ -175,7 +189,7 @@ impl Exchange {
     }
 
     /// Adds what is known of the request and its reply, and takes the keys out. Every failure leaves through here.
-    pub fn disclose(&self, mut failure: Failure, request: &Request, head: Option<&Head>) -> Failure {
+    pub fn redact_and_annotate(&self, mut failure: Failure, request: &Request, head: Option<&Head>) -> Failure {
         let redact = |text: &str| self.redactor.redact(text);
         let path = self.url_of(request).path;
         if head.is_some_and(|head| matches!(head.status, 404 | 405)) && !path.is_empty() {

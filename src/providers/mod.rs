@@ -1,7 +1,8 @@
 //! Model protocols. No browser, no clock.
 //!
 //! A provider only translates: a [`Call`] into a [`Request`], its frames into model events, and a [`Refusal`] into a
-//! failure. What cut, corrupt and unknown input mean is decided once, in [`ReplyStream`].
+//! failure. What cut, corrupt and unknown input mean is decided once, in `ReplyStream`, and what an attempt does
+//! next in [`OpenReply`].
 
 mod anthropic;
 mod bedrock;
@@ -16,6 +17,7 @@ mod exchange;
 mod google;
 mod image;
 pub mod left_out;
+mod open_reply;
 mod openai;
 mod overlap;
 mod redact;
@@ -34,14 +36,15 @@ use crate::options::Credentials;
 use crate::wire::{Headers, HttpRequest};
 
 pub use call::Call;
-pub use emitter::{Emitter, Progress, camel_case};
+pub use emitter::{Emitter, ReplyStage, camel_case};
 pub use excerpt::excerpt;
 pub use exchange::{Exchange, Head, MAX_ERROR_BODY_BYTES, check_header};
+pub use open_reply::{Adjustment, Need, OpenReply, TRAILER_GRACE_MS};
 pub use openai::library_options as openai_library_options;
 pub use redact::Redactor;
 pub use refusal::Refusal;
 pub use screening::MediaLimits;
-pub use stream::{Limits, ReplyStream, StreamError};
+pub use stream::SizeLimits;
 
 pub fn protocol_named(name: &str) -> Option<&'static dyn Protocol> {
     match name {

@@ -1,6 +1,6 @@
 //! Drives a provider's reader over the bytes of a reply, and decides what cut, corrupt and unknown input mean.
 //!
-//! Feed it each chunk and take the events, until its progress is [`Progress::Ended`] or the body ends; then finish it.
+//! Feed it each chunk and take the events, until its stage is [`ReplyStage::Ended`] or the body ends; then finish it.
 
 use crate::conversation::{ModelEvent, Usage};
 use crate::failure::Failure;
@@ -10,20 +10,20 @@ use crate::options::ModelConfig;
 use crate::wire::{WireError, event_stream, sse};
 
 use super::schemas::Restorer;
-use super::{Emitter, Framing, Progress, Reader, Rejection};
+use super::{Emitter, Framing, Reader, Rejection, ReplyStage};
 
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct SizeLimits {
     pub event_bytes: usize,
     pub reply_bytes: usize,
 }
 
-impl Limits {
-    pub fn of(config: ModelConfig) -> Limits {
+impl SizeLimits {
+    pub fn of(config: ModelConfig) -> SizeLimits {
         let limit = |option: &Json, mebibytes: usize| {
             option.count().map_or(mebibytes << 20, |bytes| usize::try_from(bytes).unwrap_or(usize::MAX))
         };
-        Limits { event_bytes: limit(config.maxEventBytes(), 32), reply_bytes: limit(config.maxReplyBytes(), 128) }
+        SizeLimits { event_bytes: limit(config.maxEventBytes(), 32), reply_bytes: limit(config.maxReplyBytes(), 128) }
     }
 
     pub fn check_reply(&self, bytes: usize) -> Result<(), Failure> {
@@ -72,7 +72,7 @@ pub struct ReplyStream {
     framing: Framing,
     decoder: Decoder,
     frames: Frames,
-    limits: Limits,
+    limits: SizeLimits,
     received: usize,
     recognised: bool,
     restorer: Restorer,
@@ -87,7 +87,7 @@ struct Frames {
 }
 
 impl ReplyStream {
-    pub(super) fn new(framing: Framing, reader: Box<dyn Reader>, out: Emitter, limits: Limits) -> ReplyStream {
+    pub(super) fn new(framing: Framing, reader: Box<dyn Reader>, out: Emitter, limits: SizeLimits) -> ReplyStream {
         let frames = Frames { reader, out, seen_any: false, is_mid_text: false };
         ReplyStream {
             framing,
@@ -105,8 +105,8 @@ impl ReplyStream {
         ReplyStream { restorer, ..self }
     }
 
-    pub fn progress(&self) -> Progress {
-        self.frames.out.progress()
+    pub fn stage(&self) -> ReplyStage {
+        self.frames.out.stage()
     }
 
     /// Whether the latest frame, keep-alives apart, left off in the answer's text.
@@ -210,7 +210,7 @@ impl ReplyStream {
 }
 
 impl Decoder {
-    fn new(framing: Framing, limits: Limits) -> Decoder {
+    fn new(framing: Framing, limits: SizeLimits) -> Decoder {
         match framing {
             Framing::ServerSentEvents => Decoder::Sse(sse::Decoder::new(limits.event_bytes)),
             Framing::AwsEventStream => Decoder::Aws(event_stream::Decoder::new(limits.event_bytes)),

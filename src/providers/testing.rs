@@ -5,7 +5,7 @@ use crate::failure::Failure;
 use crate::json::Json;
 use crate::wire::{Headers, Url};
 
-use super::{Call, Exchange, Head, StreamError};
+use super::{Call, Exchange, Head, Need, OpenReply};
 
 /// `settings` is the JSON text of `{ config, connection, credentials, options }`, and `messages` that of a list.
 pub fn exchange(protocol: &str, settings: &str, messages: &str) -> Exchange {
@@ -28,17 +28,21 @@ impl Exchange {
 
     /// Reads a reply that arrives in these pieces.
     pub fn replay(&self, pieces: &[&[u8]]) -> Result<Outcome, Failure> {
-        let head = Head { status: 200, headers: Headers::default() };
-        let mut stream = self.stream(&self.protocol.request(&self.call)?);
-        let read = pieces.iter().try_for_each(|piece| stream.feed(piece)).and_then(|()| stream.end_of_body());
-        read.map_err(|error| match error {
-            StreamError::Reported(body) => self.refused(&head, &body.stringify(), 0),
-            StreamError::Foreign(body) => self.foreign(&head, &String::from_utf8_lossy(&body), 0),
-            StreamError::Failed(failure) => failure,
-        })?;
-        stream.finish()?;
+        let mut reply = OpenReply::new(self).map_err(|(failure, _)| failure)?;
+        let (mut need, mut pieces) = (Need::Send, pieces.iter().copied());
+        loop {
+            need = match need {
+                Need::Send => reply.handle_head(Head { status: 200, ..Head::default() }),
+                Need::Chunk { .. } | Need::Trailer { .. } => reply.handle_chunk(self, pieces.next(), 0)?,
+                Need::ErrorBody(mut body) => {
+                    body.extend(pieces.flatten());
+                    return Err(reply.handle_error_body(self, &String::from_utf8_lossy(&body), 0));
+                }
+                Need::Nothing(_) => break,
+            }
+        }
 
-        let events = stream.take_events();
+        let events = reply.take_events();
         let mut assembler = Assembler::default();
         let mut content = Vec::new();
         for event in &events {
@@ -51,7 +55,7 @@ impl Exchange {
     pub fn http_error(&self, status: u16, headers: &[(&str, &str)], body: &str) -> Failure {
         let mut head = Head { status, headers: Headers::default() };
         headers.iter().for_each(|(name, value)| head.headers.set(name, value));
-        self.disclose(self.refused(&head, body, 0), &self.protocol.request(&self.call).unwrap(), Some(&head))
+        self.redact_and_annotate(self.refused(&head, body, 0), &self.protocol.request(&self.call).unwrap(), Some(&head))
     }
 }
 

@@ -4,7 +4,7 @@ use belay::conversation::{Assembler, Message, ModelEvent};
 use belay::failure::Failure;
 use belay::json::Json;
 use belay::object;
-use belay::providers::{Call, Exchange, Framing, Head, Progress, ReplyStream, Request, StreamError};
+use belay::providers::{Call, Exchange, Framing, Head, Need, OpenReply, Request};
 use belay::wire::Url;
 
 use super::frames;
@@ -59,35 +59,39 @@ impl Model {
 
     /// Each body is a list of pieces. A later one is read only if the provider pauses its reply.
     pub fn read(&self, bodies: &[Vec<&[u8]>]) -> Reading {
-        let head = Head { status: 200, ..Head::default() };
-        let mut stream = self.exchange.stream(&self.request);
-        let finished = feed(&mut stream, bodies).map_err(|error| match error {
-            StreamError::Reported(body) => self.exchange.refused(&head, &body.stringify(), 0),
-            StreamError::Failed(failure) => failure,
-            // How much of it had arrived depends on the split. An attempt reads the rest before it describes it.
-            StreamError::Foreign(_) => self.exchange.foreign(&head, &String::from_utf8_lossy(&bodies[0].concat()), 0),
-        });
-        let events = stream.take_events();
+        let mut reply = OpenReply::new(&self.exchange).ok().unwrap();
+        let finished = self.feed(&mut reply, bodies);
+        let events = reply.take_events();
         let outcome = finished.and_then(|model_state| assemble(&events, model_state));
-        let outcome = outcome.map_err(|failure| self.exchange.disclose(failure, &self.request, Some(&head)));
+        let outcome =
+            outcome.map_err(|failure| self.exchange.redact_and_annotate(failure, &self.request, reply.head.as_ref()));
         Reading { events, outcome }
     }
-}
 
-fn feed(stream: &mut ReplyStream, bodies: &[Vec<&[u8]>]) -> Result<Json, StreamError> {
-    for pieces in bodies {
-        for piece in pieces {
-            if stream.progress() != Progress::Ended {
-                stream.feed(piece)?;
+    fn feed(&self, reply: &mut OpenReply, bodies: &[Vec<&[u8]>]) -> Result<Json, Failure> {
+        let (mut need, mut unsent, mut pieces) = (Need::Send, bodies.iter(), [].iter());
+        loop {
+            need = match need {
+                Need::Send => {
+                    super::invariants::assert_is_json(&reply.request.body);
+                    pieces = unsent.next().map_or([].iter(), |body| body.iter());
+                    reply.handle_head(Head { status: 200, ..Head::default() })
+                }
+                Need::Chunk { .. } | Need::Trailer { .. } => {
+                    reply.handle_chunk(&self.exchange, pieces.next().copied(), 0)?
+                }
+                // How much of it had arrived depends on the split.
+                Need::ErrorBody(_) => {
+                    return Err(reply.handle_error_body(
+                        &self.exchange,
+                        &String::from_utf8_lossy(&bodies[0].concat()),
+                        0,
+                    ));
+                }
+                Need::Nothing(model_state) => return Ok(model_state),
             }
         }
-        if stream.progress() != Progress::Ended {
-            stream.end_of_body()?;
-        }
-        let Some(next_request) = stream.take_continuation() else { break };
-        super::invariants::assert_is_json(&next_request);
     }
-    Ok(stream.finish()?)
 }
 
 fn assemble(events: &[ModelEvent], model_state: Json) -> Result<Answer, Failure> {

@@ -22,7 +22,7 @@ import { Restorer } from './restorer.js'
 import { protocolOf, type StreamPart, type StreamResult, type VercelLanguageModel } from './specification.js'
 import { watchTraffic } from './traffic.js'
 
-export class Attempt {
+export class VercelAttempt {
   readonly #model: VercelLanguageModel
   readonly #config: VercelModelConfig
   readonly #history: string
@@ -71,7 +71,7 @@ export class Attempt {
       const error = this.#classify(thrown, result !== undefined)
       const isCut = error instanceof ModelNetworkError && error.kind === 'truncated'
       const wrongContent = isCut && !reply.hasContent && this.#wrongContent(result)
-      throw this.#exchange.disclose(wrongContent || error, thrown, [this.#model.modelId, this.#history])
+      throw this.#exchange.redactAndAnnotate(wrongContent || error, thrown, [this.#model.modelId, this.#history])
     } finally {
       this.#exchange.log?.close()
       parts?.cancel().catch(() => {})

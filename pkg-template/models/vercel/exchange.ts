@@ -57,7 +57,7 @@ export class Exchange implements Watcher {
   }
 
   /** Adds what is known of the request, and takes the keys out. `harmless` are texts that hold no key. */
-  disclose(error: ModelError, thrown: unknown, harmless: string[]): ModelError {
+  redactAndAnnotate(error: ModelError, thrown: unknown, harmless: string[]): ModelError {
     const { body, headers = {}, isDirect } = this.#request ?? {}
     // Asked afterwards, a provider may give another key than the one that was refused.
     const isKeyKnown = showsKey(this.#secrets.headers) && (this.isWatched || !(error instanceof ModelAuthError))
@@ -71,15 +71,15 @@ export class Exchange implements Watcher {
     }
     if (body) Reflect.set(error, 'requestBody', showBody(body, secrets))
     if (this.isWatched && !error.url) Reflect.set(error, 'url', this.#url)
-    const disclosed = redact(error, secrets)
+    const redacted = redact(error, secrets)
     if (isDirect && this.#config.diagnose !== false) {
-      leadsOf(disclosed).probeHeaders = Object.keys(headers).filter((name) => name !== 'content-type')
+      leadsOf(redacted).probeHeaders = Object.keys(headers).filter((name) => name !== 'content-type')
     }
 
     if (!this.log?.hasSent) this.#logRequest(secrets)
-    if (disclosed.statusCode) this.answered(disclosed.statusCode)
-    this.log?.failed(disclosed.message)
-    return disclosed
+    if (redacted.statusCode) this.answered(redacted.statusCode)
+    this.log?.failed(redacted.message)
+    return redacted
   }
 
   get #url(): string | undefined {

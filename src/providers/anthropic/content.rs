@@ -7,7 +7,7 @@ use crate::object;
 use crate::providers::Call;
 use crate::providers::left_out::leave_out;
 
-use super::LABEL;
+pub const LABEL: &str = "Anthropic";
 
 /// `layout` lists a reply's blocks as Anthropic wrote them: its own in full, and `{ slot }` for each of the message's.
 /// So the message stays the one source of its text, and an edit to it is sent.

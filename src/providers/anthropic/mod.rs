@@ -16,8 +16,6 @@ use crate::wire::HttpRequest;
 
 use super::{Call, Framing, Protocol, Reader, Refusal, Request};
 
-const LABEL: &str = "Anthropic";
-
 /// The members of a request that the counting endpoint knows. It refuses any other.
 const COUNTED: [&str; 7] = ["model", "messages", "system", "tools", "tool_choice", "thinking", "mcp_servers"];
 
@@ -25,7 +23,7 @@ pub struct Anthropic;
 
 impl Protocol for Anthropic {
     fn label(&self) -> &'static str {
-        LABEL
+        content::LABEL
     }
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {

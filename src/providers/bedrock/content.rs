@@ -6,7 +6,9 @@ use crate::object;
 use crate::providers::Call;
 use crate::providers::left_out::leave_out;
 
-use super::{LABEL, citations};
+use super::citations;
+
+pub const LABEL: &str = "Bedrock";
 
 /// Writes a request's blocks, in order.
 pub struct Writer<'a> {

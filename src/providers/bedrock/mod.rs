@@ -17,8 +17,6 @@ use crate::wire::{HttpRequest, percent_encode};
 
 use super::{Call, Framing, MediaLimits, Protocol, Reader, Refusal, Request};
 
-const LABEL: &str = "Bedrock";
-
 const NO_CREDENTIALS: &str = "BedrockModel has no credentials, and does not look for any in the environment. Pass \
     new BedrockModel({ apiKey }) or new BedrockModel({ clientConfig: { credentials } }) as the agent's model, or set \
     clientConfig.endpoint to a server of yours that adds them.";
@@ -27,7 +25,7 @@ pub struct Bedrock;
 
 impl Protocol for Bedrock {
     fn label(&self) -> &'static str {
-        LABEL
+        content::LABEL
     }
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {

@@ -7,8 +7,10 @@ use crate::object;
 use crate::providers::Call;
 use crate::providers::left_out::leave_out;
 
-use super::request::{function_name, is_before_gemini_3, is_vertex, shows_built_in_calls};
-use super::{LABEL, replay};
+use super::dialect::{function_name, is_before_gemini_3, is_vertex, shows_built_in_calls};
+use super::replay;
+
+pub const LABEL: &str = "Gemini";
 
 /// What Google says to send for a call that the model did not sign.
 const NO_SIGNATURE: Text = Text::literal("skip_thought_signature_validator");

@@ -5,10 +5,10 @@ use crate::json::{Json, Text};
 use crate::object;
 use crate::providers::{Call, Emitter, Reader, Rejection, Request, camel_case, ending, image};
 
+use super::dialect::function_name;
 use super::errors::MISSING_SIGNATURE;
 use super::partial_args::Pieces;
 use super::replay::Recorder;
-use super::request::function_name;
 
 /// How often one reply is carried on with a continuation token, each time at the price of a request.
 const MAX_CONTINUATIONS: usize = 10;

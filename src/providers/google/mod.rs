@@ -1,6 +1,7 @@
 //! Gemini's `streamGenerateContent`, on the Gemini API and on Vertex AI.
 
 mod content;
+mod dialect;
 mod errors;
 mod events;
 mod partial_args;
@@ -15,13 +16,11 @@ use crate::wire::HttpRequest;
 
 use super::{Call, MediaLimits, Protocol, Reader, Refusal, Request};
 
-const LABEL: &str = "Gemini";
-
 pub struct Google;
 
 impl Protocol for Google {
     fn label(&self) -> &'static str {
-        LABEL
+        content::LABEL
     }
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {

@@ -1,18 +1,17 @@
 //! A call's path, options and tools, as Gemini takes them.
 
-use crate::json::{Json, Text};
+use crate::json::Json;
 use crate::object;
 use crate::options::ModelConfig;
 use crate::providers::{Call, Framing, Request};
 use crate::wire::percent_encode;
 
 use super::content;
+use super::dialect::{SHOWS_BUILT_IN_CALLS, function_name, is_vertex, shows_built_in_calls};
 
 /// Google's SDK takes these beside the sampling settings, but the API has them outside `generationConfig`.
 const TOP_LEVEL_PARAMS: [&str; 7] =
     ["cachedContent", "labels", "modelArmorConfig", "safetySettings", "serviceTier", "store", "toolConfig"];
-
-const SHOWS_BUILT_IN_CALLS: &str = "includeServerSideToolInvocations";
 
 pub fn generate(call: &Call) -> Request {
     let params = call.config().params();
@@ -34,36 +33,12 @@ pub fn count_tokens(call: &Call) -> Request {
     Request::new(&path(call, "countTokens"), body, Framing::Json)
 }
 
-/// Gemini wants a letter or an underscore first, where other providers take a digit or a hyphen too.
-pub fn function_name(name: &Text) -> Text {
-    let is_allowed = name.escaped().starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
-    if is_allowed { name.clone() } else { ["_", &name.decode()].concat().into() }
-}
-
 /// The model's resource name. Its id may already have the collection in front, as Google's own listings do.
 fn model_name(call: &Call) -> String {
     let id = call.model_id();
     let named = id.split_once('/').filter(|(collection, _)| matches!(*collection, "models" | "tunedModels"));
     let (collection, id) = named.unwrap_or(("models", &id));
     [collection, "/", &percent_encode(id)].concat()
-}
-
-pub fn is_vertex(call: &Call) -> bool {
-    call.connection().vertex().is_true()
-}
-
-/// From Gemini 3 on, calls have to be signed, results may hold media, and built-in tools may stand beside functions.
-pub fn is_before_gemini_3(call: &Call) -> bool {
-    let model = call.model_id();
-    model.contains("gemini-1.") || model.contains("gemini-2.")
-}
-
-/// Whether the calls of built-in tools are parts of the conversation. The Gemini API takes those tools beside functions
-/// only if they are, and Vertex AI does not know the setting.
-pub fn shows_built_in_calls(call: &Call) -> bool {
-    let has_both = !call.tool_specs.is_empty() && !call.config().builtInTools().items().is_empty();
-    let is_asked_for = call.config().params()["toolConfig"][SHOWS_BUILT_IN_CALLS].is_true();
-    !is_vertex(call) && (is_asked_for || has_both && !is_before_gemini_3(call))
 }
 
 fn path(call: &Call, method: &str) -> String {

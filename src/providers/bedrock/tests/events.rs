@@ -1,7 +1,7 @@
 use super::*;
 use crate::conversation::{ModelEvent, Usage};
 use crate::failure::{Class, Failure, NetworkKind};
-use crate::providers::Progress;
+use crate::providers::ReplyStage;
 use crate::providers::testing::Outcome;
 use crate::wire::event_stream::encode;
 
@@ -135,11 +135,11 @@ fn reading_ends_at_the_metadata_that_follows_the_stop_and_at_no_other() {
     let exchange = exchange(json!({}), hello());
     let mut stream = exchange.stream(&exchange.protocol.request(&exchange.call).unwrap());
     let metadata = event("metadata", json!({ "usage": usage() }));
-    for (frame, progress) in
-        [(&metadata, Progress::Streaming), (&stop("end_turn"), Progress::Proven), (&metadata, Progress::Ended)]
+    for (frame, stage) in
+        [(&metadata, ReplyStage::Streaming), (&stop("end_turn"), ReplyStage::Proven), (&metadata, ReplyStage::Ended)]
     {
         stream.feed(frame).unwrap();
-        assert_eq!(stream.progress(), progress);
+        assert_eq!(stream.stage(), stage);
     }
 }
 

@@ -14,8 +14,6 @@ use crate::wire::HttpRequest;
 use super::dialect::{Quirk, Server};
 use super::errors::{self, Signs};
 
-const PROTOCOL: &str = "openai-chat";
-
 const SIGNS: Signs = Signs {
     unknown_fields: &[
         ("max_completion_tokens", Quirk::OldTokenLimit),
@@ -60,6 +58,6 @@ impl Protocol for Chat {
     }
 
     fn authorize(&self, call: &Call, request: &mut HttpRequest, _now_ms: u64) {
-        super::authorize(call, request);
+        super::auth::authorize(call, request);
     }
 }

@@ -9,7 +9,9 @@ use crate::providers::openai::body;
 use crate::providers::openai::content::{self, Part};
 use crate::providers::openai::dialect::{Dialect, Quirk, Server};
 
-use super::{PROTOCOL, reasoning};
+use super::reasoning;
+
+pub const PROTOCOL: &str = "openai-chat";
 
 /// What Gemini takes in place of a signature, on a call that another model made.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";

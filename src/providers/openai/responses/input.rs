@@ -8,8 +8,7 @@ use crate::providers::Call;
 use crate::providers::openai::content::{self, Part};
 use crate::providers::openai::dialect::Dialect;
 
-use super::PROTOCOL;
-use super::replay::Replay;
+use super::replay::{PROTOCOL, Replay};
 
 /// The server already has the first `known` turns.
 pub fn items(call: &Call, dialect: &Dialect, messages: &[Message], known: usize) -> Vec<Json> {

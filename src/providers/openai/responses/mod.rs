@@ -18,8 +18,6 @@ use super::dialect::{Dialect, Quirk, Server};
 use super::errors::{self, Signs};
 use super::{body, content};
 
-const PROTOCOL: &str = "openai-responses";
-
 const ENCRYPTED_REASONING: &str = "reasoning.encrypted_content";
 
 const SIGNS: Signs = Signs {
@@ -70,7 +68,7 @@ impl Protocol for Responses {
     }
 
     fn authorize(&self, call: &Call, request: &mut HttpRequest, _now_ms: u64) {
-        super::authorize(call, request);
+        super::auth::authorize(call, request);
     }
 
     fn count_request(&self, call: &Call) -> Option<(Request, &'static str)> {

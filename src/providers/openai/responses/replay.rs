@@ -10,7 +10,7 @@ use crate::object;
 use crate::providers::Call;
 use crate::providers::openai::content;
 
-use super::PROTOCOL;
+pub const PROTOCOL: &str = "openai-responses";
 
 const TEXT_SLOT: &str = "textSlot";
 const CALL_SLOT: &str = "callSlot";

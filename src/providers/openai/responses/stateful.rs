@@ -6,7 +6,8 @@ use crate::object;
 use crate::providers::Call;
 use crate::providers::openai::dialect::Dialect;
 
-use super::{PROTOCOL, input};
+use super::input;
+use super::replay::PROTOCOL;
 
 /// The last response's tool calls. The server takes nothing more until each has a result, and a run that is cancelled
 /// or hits a limit leaves them without one, in a history that is then emptied.

@@ -11,7 +11,7 @@ thread_local! {
 }
 
 /// A value that is dropped with its owner, or earlier by [`release_all`].
-pub struct Held<T>(Rc<Cell<Option<T>>>);
+pub struct ReleasedOnPanic<T>(Rc<Cell<Option<T>>>);
 
 trait Release {
     fn release(&self);
@@ -23,11 +23,11 @@ impl<T> Release for Cell<Option<T>> {
     }
 }
 
-impl<T: 'static> Held<T> {
-    pub fn new(value: T) -> Held<T> {
+impl<T: 'static> ReleasedOnPanic<T> {
+    pub fn new(value: T) -> ReleasedOnPanic<T> {
         let slot = Rc::new(Cell::new(Some(value)));
         register(Rc::downgrade(&slot) as Weak<dyn Release>);
-        Held(slot)
+        ReleasedOnPanic(slot)
     }
 
     /// `None` once the value has been released.
