@@ -7,11 +7,12 @@ import type { Metrics, Usage } from './content/usage.js'
 import type { InvokeOptions } from './contract/agent.js'
 import type { AgentStreamEvent } from './contract/events.js'
 import type { AgentResult } from './contract/result.js'
+import type { Budgets, RetryPlan } from './contract/retry-plan.js'
 import type { Tool, ToolUse } from './contract/tool.js'
 import type { AnthropicModelConfig } from './models/anthropic.js'
 import type { BedrockGuardrailConfig, BedrockGuardrailRedactionConfig, BedrockModelConfig } from './models/bedrock.js'
 import type { Connection, Credentials, Fetch } from './models/connection.js'
-import type { ModelError, ModelErrorOptions } from './models/errors.js'
+import type { ModelError, ModelErrorOptions, RetryHints } from './models/errors.js'
 import type { GoogleModelConfig } from './models/google.js'
 import type { CacheConfig, StreamOptions } from './models/model.js'
 import type { OpenAIModelConfig } from './models/openai.js'
@@ -19,7 +20,6 @@ import type { Secrets } from './models/redact.js'
 import type { ReplyItem, StreamAggregatedResult } from './models/reply.js'
 import type { ExponentialBackoffOptions } from './retry/backoff.js'
 import type { DefaultModelRetryStrategyOptions } from './retry/default-strategy.js'
-import type { RetryPlan } from './retry/plan.js'
 import type { ModelRouterOptions } from './routing/strategy.js'
 import type { Interrupt } from './state/interrupt.js'
 import type { CallState, ToolTurn } from './state/tool-turn.js'
@@ -32,19 +32,20 @@ interface OwnTypes {
   BackoffOptions: ExponentialBackoffOptions
   Batch: (ReplyItem | AgentStreamEvent)[]
   Block: ContentBlock | ToolResultContent
+  Budgets: Budgets
   ErrorMaker: () => Error
   Fetch: Fetch
-  HeldBudget: wasm.SpentBudget | undefined
   HeldCall: CallState
   HeldTurn: ToolTurn
   InputRedaction: NonNullable<StreamAggregatedResult['redaction']>
   Interrupt: Interrupt
-  Limits: NonNullable<InvokeOptions['limits']>
+  InvocationLimits: NonNullable<InvokeOptions['limits']>
   Message: Message
   MessageMetadata: MessageMetadata
   Metrics: Metrics
   ModelError: ModelError
   ModelReply: StreamAggregatedResult
+  RetryHints: RetryHints
   RetryOptions: DefaultModelRetryStrategyOptions
   RetryPlan: RetryPlan
   RouterOptions: ModelRouterOptions

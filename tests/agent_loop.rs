@@ -4,7 +4,7 @@
 
 mod fake_host;
 
-use belay::agent::{CallState, Input, Limits, ModelReply, Pulled, Settings, ToolTurn, run};
+use belay::agent::{CallState, Input, InvocationLimits, ModelReply, Pulled, Settings, ToolTurn, run};
 use belay::json::Json;
 use belay::object;
 use fake_host::{FakeHost, message, tool_result};
@@ -130,11 +130,11 @@ fn results_arrive_as_tools_finish_and_are_stored_in_call_order() {
 
 #[test]
 fn limits_end_the_invocation_between_turns() {
-    let none = Limits::default();
+    let none = InvocationLimits::default();
     for (limits, stop_reason, attempts) in [
-        (Limits { turns: Some(2.0), total_tokens: Some(40.0), ..none }, "limitTurns", 2),
-        (Limits { total_tokens: Some(41.0), ..none }, "limitTotalTokens", 3),
-        (Limits { output_tokens: Some(5.0), ..none }, "limitOutputTokens", 1),
+        (InvocationLimits { turns: Some(2.0), total_tokens: Some(40.0), ..none }, "limitTurns", 2),
+        (InvocationLimits { total_tokens: Some(41.0), ..none }, "limitTotalTokens", 3),
+        (InvocationLimits { output_tokens: Some(5.0), ..none }, "limitOutputTokens", 1),
     ] {
         let host = scripted(vec![calls(&[("a", 0)])]);
         assert_eq!(outcome(&host, Settings { limits, ..Settings::default() }), stop_reason);
@@ -216,7 +216,7 @@ fn structured_output_is_offered_then_forced_then_only_asked_for() {
 fn a_restart_counts_attempts_afresh_and_keeps_every_error() {
     let host = scripted(vec![Fails("auth")]).hooked(|host, event, answer| {
         if event.starts_with("afterModelCall") && host.attempts.get() < 3 {
-            (answer.retry, answer.plan.restart) = (true, true);
+            (answer.retry, answer.plan.changes_model) = (true, true);
         }
         Ok(())
     });

@@ -18,7 +18,6 @@ import {
   ToolResultEvent,
 } from '../contract/events.js'
 import { raisedOn } from '../contract/raise.js'
-import { planFor } from '../retry/plan.js'
 import type * as wasm from '../wasm/belay.js'
 import type { RunHost } from './host.js'
 import { CARRY_ON } from './input.js'
@@ -53,8 +52,6 @@ export function buildEvent({ type, data }: wasm.DescribedEvent, host: RunHost): 
   if (event.type === 'beforeModelCallEvent') host.models.projection.attachTo(event)
   if (event.type === 'afterModelCallEvent') trace.endAttempt(event)
   if (event.type === 'modelRetryEvent') trace.announceRetry(event)
-  if (event.type === 'afterModelCallEvent' && type === 'AfterModelCall' && data.retry)
-    event.retry = planFor(event).isRepair = true
   return event
 }
 
@@ -65,7 +62,7 @@ export function withhold(event: AgentStreamEvent): void {
   if (event.type === 'afterToolCallEvent') event.result = unknownOutcome(event.toolUse.toolUseId)
 }
 
-type Answer<Name extends keyof wasm.Events> = wasm.Events[Name]['answer']
+type AnswerTo<Name extends keyof wasm.Events> = wasm.Events[Name]['answer']
 
 export function writableFields(event: AgentStreamEvent, host: RunHost): object | undefined {
   const raised = raisedOn(event)
@@ -73,31 +70,31 @@ export function writableFields(event: AgentStreamEvent, host: RunHost): object |
   if (pause) host.scope.checkpoint.pauseOn(raised, (event as BeforeToolCallEvent).askedId)
   switch (event.type) {
     case 'beforeInvocationEvent':
-      return permission(event) satisfies Answer<'BeforeInvocation'>
+      return permission(event) satisfies AnswerTo<'BeforeInvocation'>
     case 'beforeModelCallEvent':
-      return permission(event) satisfies Answer<'BeforeModelCall'>
+      return permission(event) satisfies AnswerTo<'BeforeModelCall'>
     case 'beforeToolsEvent':
-      return { permission: permission(event), pause } satisfies Answer<'BeforeTools'>
+      return { permission: permission(event), pause } satisfies AnswerTo<'BeforeTools'>
     case 'beforeToolCallEvent':
       return {
         permission: permission(event),
         pause,
         toolUse: { ...event.toolUse },
         selectedTool: event.selectedTool,
-      } satisfies Answer<'BeforeToolCall'>
+      } satisfies AnswerTo<'BeforeToolCall'>
     case 'afterModelCallEvent':
-      return { plan: planFor(event), retry: event.retry ?? false } satisfies Answer<'AfterModelCall'>
+      return { plan: event.plan ?? {}, retry: event.retry ?? false } satisfies AnswerTo<'AfterModelCall'>
     case 'afterToolCallEvent':
-      return { result: event.result, retry: event.retry ?? false } satisfies Answer<'AfterToolCall'>
+      return { result: event.result, retry: event.retry ?? false } satisfies AnswerTo<'AfterToolCall'>
     case 'afterToolsEvent': {
       const { endTurn } = event
       const [endText, endBlocks] = Array.isArray(endTurn) ? [undefined, endTurn] : [textOf(endTurn), []]
-      return { endText, endBlocks } satisfies Answer<'AfterTools'>
+      return { endText, endBlocks } satisfies AnswerTo<'AfterTools'>
     }
     case 'afterInvocationEvent': {
       const input = event.resume === undefined ? undefined : host.takeInput(event.resume)
       const messages = input === CARRY_ON ? undefined : input
-      return { resumes: input !== undefined, messages } satisfies Answer<'AfterInvocation'>
+      return { resumes: input !== undefined, messages } satisfies AnswerTo<'AfterInvocation'>
     }
     default:
       return undefined

@@ -15,7 +15,7 @@ import { RunSignals } from './host/signals.js'
 import { RunTools } from './host/tools.js'
 import { CARRY_ON, type Input, takeInput } from './input.js'
 
-const DEAD_ENDS = {
+const LOOP_ERRORS = {
   cancelled: () => new CancelledError(),
   awaitsAnswers: () =>
     new TypeError(
@@ -99,7 +99,7 @@ export class RunHost implements wasm.RunHost, RunContext {
     return result
   }
 
-  newDeadEnd(name: wasm.DeadEnd): Error {
-    return DEAD_ENDS[name]()
+  newLoopError(name: wasm.LoopError): Error {
+    return LOOP_ERRORS[name]()
   }
 }

@@ -8,10 +8,10 @@ import type { ReplyItem } from '../models/reply.js'
 import { Task } from '../runtime/task.js'
 import { rust } from '../runtime/wasm.js'
 import type * as wasm from '../wasm/belay.js'
-import { toUpdate } from './attempt.js'
 import { buildEvent, withhold, writableFields } from './events.js'
 import type { RunHost } from './host.js'
 import { CARRY_ON, type Input } from './input.js'
+import { toUpdate } from './model-request.js'
 import type { Printer } from './printer.js'
 
 export interface Run {

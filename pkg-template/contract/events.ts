@@ -4,10 +4,12 @@ import type { ToolResultBlock } from '../content/tool-result.js'
 import type { Model } from '../models/model.js'
 import type { ModelStreamEvent } from '../models/stream-events.js'
 import type { Interrupt, InterruptParams } from '../state/interrupt.js'
+import type * as wasm from '../wasm/belay.js'
 import type { InvocationState, InvokeArgs, LocalAgent } from './agent.js'
 import { type ErrorJson, errorToJson, HookableEvent, InvocationEvent, type InvocationEventData } from './event-base.js'
 import { raiseOn } from './raise.js'
 import type { AgentResult } from './result.js'
+import type { RetryPlan } from './retry-plan.js'
 import type { Tool, ToolStreamEvent, ToolUse } from './tool.js'
 
 export { HookableEvent, StreamEvent } from './event-base.js'
@@ -163,6 +165,10 @@ export class AfterModelCallEvent extends InvocationEvent {
   readonly error?: Error
   /** Set it to call the model again. A reply that did arrive is dropped. */
   retry?: boolean
+  /** @internal Absent from an event that no agent sent, as in a user's test. */
+  declare readonly call?: wasm.CallSoFar
+  /** @internal Strategies write to it. A user's stand-in for an event has none. */
+  declare readonly plan?: RetryPlan
 
   constructor(
     data: InvocationEventData & {
@@ -170,6 +176,8 @@ export class AfterModelCallEvent extends InvocationEvent {
       attemptCount: number
       stopData?: ModelStopData | undefined
       error?: Error | undefined
+      /** @internal */
+      call?: wasm.CallSoFar
     },
   ) {
     super(data)
@@ -177,6 +185,9 @@ export class AfterModelCallEvent extends InvocationEvent {
     this.attemptCount = data.attemptCount
     if (data.stopData !== undefined) this.stopData = data.stopData
     if (data.error !== undefined) this.error = data.error
+    if (data.call?.hasChangedRequest) this.retry = true
+    // Not enumerable, so that the event shows only its public fields.
+    Object.defineProperties(this, { call: { value: data.call, writable: true }, plan: { value: {}, writable: true } })
   }
 
   override _shouldReverseCallbacks(): boolean {

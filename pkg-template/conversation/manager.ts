@@ -11,7 +11,6 @@ import {
 import { ContextWindowOverflowError } from '../models/errors.js'
 import { estimateTokens, type Model } from '../models/model.js'
 import { NativeModel } from '../models/native.js'
-import { planFor } from '../retry/plan.js'
 import { rust } from '../runtime/wasm.js'
 import { Reductions } from './reductions.js'
 
@@ -90,7 +89,7 @@ export abstract class ConversationManager implements Plugin {
     agent.addHook(AfterModelCallEvent, async (event) => {
       const { error, model, attemptCount } = event
       if (attemptCount === 1) lastSize = undefined
-      if (!(error instanceof ContextWindowOverflowError) || planFor(event).isRepair) return
+      if (!(error instanceof ContextWindowOverflowError) || event.call?.hasChangedRequest) return
       if (await reduce({ model, error })) {
         const size = JSON.stringify(agent.messages).length
         if (rust().isRecovering(attemptCount, size, lastSize)) event.retry = true

@@ -211,12 +211,14 @@ export class Connection {
 
   /** Rust's policy says whether to try again, and when. The user's own transport cannot start a second time. */
   async #waitToRetry(attempt: number, signal: AbortSignal): Promise<boolean> {
-    const unknown = { retryAfterMs: undefined, url: undefined, elapsedMs: 0, modelHasAnswered: false }
-    const { waitMs } = rust().decideRetry(
-      RETRY_POLICY,
-      { ...unknown, attempt, class: 'server', isRetryable: true },
-      undefined,
-    )
+    const unknown = { retryAfterMs: undefined, url: undefined, callStartedAt: undefined, budget: undefined }
+    const { waitMs } = rust().decideRetry(RETRY_POLICY, {
+      ...unknown,
+      attempt,
+      class: 'server',
+      isRetryable: true,
+      modelHasAnswered: false,
+    })
     if (waitMs === undefined || !this.#config.url) return false
     await unlessAborted(new Promise((resolve) => setTimeout(resolve, waitMs)), signal)
     return true

@@ -32,6 +32,18 @@ export interface RetryHistory {
   elapsedMs: number
 }
 
+/** @internal What the loop needs to know of an error, and users do not. */
+export interface RetryHints {
+  /** The repair that the failed attempt made, which earns its call one more try. */
+  repair?: string | undefined
+  /** For a refusal that content may have caused: what Rust needs to find that content, as JSON text. */
+  suspects?: string | undefined
+  /** The names of the request's headers, if its endpoint may be probed. */
+  probeHeaders?: string[] | undefined
+  /** The message before a diagnosis was added to it. */
+  bareMessage?: string
+}
+
 const DETAILS = [
   'statusCode',
   'code',
@@ -57,6 +69,7 @@ export class ModelError extends Error {
   /** Set when the error ends two or more attempts. */
   declare readonly retryHistory?: RetryHistory
   readonly #isRetryable: boolean | undefined
+  readonly #retryHints: RetryHints = {}
 
   constructor(message: string, options: ModelErrorOptions = {}) {
     super(message, options.cause === undefined ? undefined : { cause: options.cause })
@@ -67,6 +80,11 @@ export class ModelError extends Error {
   /** Whether the same request may succeed later. */
   get isRetryable(): boolean {
     return this.#isRetryable ?? rust().isRetryableClass(classOf(this))
+  }
+
+  /** @internal */
+  get retryHints(): RetryHints {
+    return this.#retryHints
   }
 }
 

@@ -5,26 +5,6 @@ import type * as wasm from '../wasm/belay.js'
 import { ERROR_CLASSES, ModelError, ModelNetworkError, type ModelNetworkErrorKind } from './errors.js'
 import { redact } from './redact.js'
 
-/** What the loop needs to know of an error, and users do not. */
-interface Leads {
-  /** The repair that the failed attempt made, which earns its call one more try. */
-  repair?: string | undefined
-  /** For a refusal that content may have caused: what Rust needs to find that content, as JSON text. */
-  suspects?: string | undefined
-  /** The names of the request's headers, if its endpoint may be probed. */
-  probeHeaders?: string[] | undefined
-  /** The message before a diagnosis was added to it. */
-  bareMessage?: string
-}
-
-const leads = /* @__PURE__ */ new WeakMap<Error, Leads>()
-
-export function leadsOf(error: Error): Leads {
-  const known = leads.get(error) ?? {}
-  leads.set(error, known)
-  return known
-}
-
 export function newError(fields: wasm.FailureFields, cause?: unknown): ModelError {
   // A user's `fetch` or key function may throw an error that says for itself what it is.
   if (cause instanceof ModelError) return cause
@@ -34,7 +14,7 @@ export function newError(fields: wasm.FailureFields, cause?: unknown): ModelErro
     name in ERROR_CLASSES
       ? new ERROR_CLASSES[name as keyof typeof ERROR_CLASSES](message, options)
       : new ModelNetworkError(message, { ...options, kind: name as ModelNetworkErrorKind })
-  leads.set(error, { repair, suspects, probeHeaders })
+  Object.assign(error.retryHints, { repair, suspects, probeHeaders })
   return error
 }
 

@@ -65,6 +65,9 @@ const ASSUMED_CONTEXT_WINDOW = 200_000
 
 /** A language model. To add your own, implement `stream`, `getConfig` and `updateConfig`. */
 export abstract class Model<T extends BaseModelConfig = BaseModelConfig> {
+  /** @internal Where an error has no URL, this stands in for "its endpoint has answered this page". */
+  declare readonly _hasAnswered?: true
+
   /** Merges the given options into the current ones. */
   abstract updateConfig(modelConfig: T): void
   abstract getConfig(): T

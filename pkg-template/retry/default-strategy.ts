@@ -3,11 +3,8 @@ import * as is from '../base/options.js'
 import type { AfterModelCallEvent } from '../contract/events.js'
 import { classOf, ModelError } from '../models/errors.js'
 import { rust } from '../runtime/wasm.js'
-import type * as wasm from '../wasm/belay.js'
 import { type BackoffStrategy, durationRule } from './backoff.js'
-import { callOf, type ModelCall } from './call.js'
 import { logWait } from './log.js'
-import { modelsThatAnswered, planFor } from './plan.js'
 import { ModelRetryStrategy, type RetryDecision } from './strategy.js'
 
 export interface DefaultModelRetryStrategyOptions {
@@ -30,8 +27,6 @@ export interface DefaultModelRetryStrategyOptions {
 export class DefaultModelRetryStrategy extends ModelRetryStrategy {
   readonly name: string = 'strands:default-model-retry-strategy'
   readonly #options: DefaultModelRetryStrategyOptions
-  /** What each model call has spent. Only Rust reads it. */
-  readonly #budgets = new WeakMap<ModelCall, wasm.SpentBudget>()
 
   constructor(opts: DefaultModelRetryStrategyOptions = {}) {
     super()
@@ -51,23 +46,22 @@ export class DefaultModelRetryStrategy extends ModelRetryStrategy {
   }
 
   protected computeRetryDecision(event: AfterModelCallEvent): RetryDecision {
-    const { error, model, attemptCount: attempt } = event
+    const { error, model, attemptCount: attempt, call, plan = {} } = event
     if (!error) return { retry: false }
     const { retryAfterMs, url } = error as ModelError
-    const call = callOf(event)
     const failed = {
       attempt,
       class: classOf(error),
       isRetryable: this.isRetryable(error),
       retryAfterMs,
       url,
-      elapsedMs: Date.now() - call.startedAt,
-      modelHasAnswered: modelsThatAnswered.has(model),
+      callStartedAt: call?.startedAt,
+      modelHasAnswered: model?._hasAnswered ?? false,
+      budget: call?.budgets.retries.get(this),
     }
-    const decision = rust().decideRetry(this.#options, failed, this.#budgets.get(call))
-    const { budget, maxAttempts, waitMs, untilOnline, gaveUp } = decision
-    this.#budgets.set(call, budget)
-    Object.assign(planFor(event), { untilOnline }, gaveUp && { gaveUp })
+    const { budget, maxAttempts, waitMs, untilOnline, gaveUp } = rust().decideRetry(this.#options, failed)
+    call?.budgets.retries.set(this, budget)
+    Object.assign(plan, { untilOnline }, gaveUp && { gaveUp })
 
     if (waitMs !== undefined) {
       logWait(error, waitMs, attempt, maxAttempts)

@@ -1,8 +1,6 @@
 import { CancelledError } from '../base/errors.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import { AfterModelCallEvent } from '../contract/events.js'
-import { trackCalls } from './call.js'
-import { planFor } from './plan.js'
 
 export type RetryDecision = { retry: false } | { retry: true; waitMs: number }
 
@@ -26,7 +24,7 @@ export abstract class ModelRetryStrategy implements Plugin {
     const decision = await this.computeRetryDecision(event)
     if (!decision.retry) return
     event.retry = true
-    planFor(event).waitMs = decision.waitMs
+    if (event.plan) event.plan.waitMs = decision.waitMs
   }
 
   initAgent(agent: LocalAgent): void {
@@ -36,7 +34,6 @@ export abstract class ModelRetryStrategy implements Plugin {
       )
     }
     this.#agent = new WeakRef(agent)
-    trackCalls(agent)
     agent.addHook(AfterModelCallEvent, (event) => this.retryModel(event))
   }
 

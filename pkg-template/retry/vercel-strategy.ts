@@ -2,9 +2,7 @@ import * as is from '../base/options.js'
 import type { AfterModelCallEvent } from '../contract/events.js'
 import { ModelError, type RetryHistory } from '../models/errors.js'
 import { rust } from '../runtime/wasm.js'
-import { callOf } from './call.js'
 import { logWait } from './log.js'
-import { planFor } from './plan.js'
 import { ModelRetryStrategy, type RetryDecision } from './strategy.js'
 
 export type RetryErrorReason = RetryHistory['reason'] | 'abort'
@@ -60,7 +58,7 @@ export class VercelRetryStrategy extends ModelRetryStrategy {
   }
 
   protected computeRetryDecision(event: AfterModelCallEvent): RetryDecision {
-    const { error, attemptCount } = event
+    const { error, attemptCount, call, plan = {} } = event
     if (!error) return { retry: false }
     const decision = rust().decideVercelRetry(
       this.#maxRetries,
@@ -74,9 +72,9 @@ export class VercelRetryStrategy extends ModelRetryStrategy {
     }
     const { gaveUp } = decision
     if (gaveUp) {
-      const errors = [...callOf(event).errors]
+      const errors = call?.errors ?? [error]
       const throws = () => new RetryError({ message: explain(gaveUp, attemptCount, error), reason: gaveUp, errors })
-      Object.assign(planFor(event), { gaveUp, throws })
+      Object.assign(plan, { gaveUp, throws })
     }
     return { retry: false }
   }

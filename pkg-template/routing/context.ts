@@ -6,7 +6,7 @@ import type { RoutingCandidate } from './candidate.js'
 import type { RoutingAttempt, RoutingContext } from './strategy.js'
 
 /** An invocation that needs a model. */
-export interface Request {
+export interface RoutingRequest {
   agent: LocalAgent
   invocationState: InvocationState
   cancelSignal: AbortSignal
@@ -14,7 +14,7 @@ export interface Request {
 
 /** What a strategy is shown. It gets copies, so that it cannot change the request. */
 export function contextFor(
-  { agent, invocationState, cancelSignal }: Request,
+  { agent, invocationState, cancelSignal }: RoutingRequest,
   candidates: readonly RoutingCandidate[],
   attempts: readonly RoutingAttempt[],
 ): RoutingContext {

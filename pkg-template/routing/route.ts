@@ -5,10 +5,9 @@ import type { InvocationState } from '../contract/agent.js'
 import type { AfterModelCallEvent } from '../contract/events.js'
 import { classOf, type ModelError } from '../models/errors.js'
 import type { Model } from '../models/model.js'
-import { planFor } from '../retry/plan.js'
 import { rust } from '../runtime/wasm.js'
 import type { RoutingCandidate } from './candidate.js'
-import { outlineRoute, type Request } from './context.js'
+import { outlineRoute, type RoutingRequest } from './context.js'
 import type { ModelRouterOptions, RoutingAttempt } from './strategy.js'
 
 export interface Choice {
@@ -32,11 +31,8 @@ export class Route {
   #choice: Choice
   #attempts: RoutingAttempt[] = []
   #switches = 0
-  #attemptStartedAt = Date.now()
-  /** When the candidate began to fail in this model call. */
-  #failingSince: number | undefined
 
-  constructor(chooser: Chooser, options: ModelRouterOptions, request: Request, opening: Choice) {
+  constructor(chooser: Chooser, options: ModelRouterOptions, request: RoutingRequest, opening: Choice) {
     this.invocationState = request.invocationState
     this.#chooser = chooser
     this.#options = options
@@ -48,36 +44,31 @@ export class Route {
     return this.#choice.model
   }
 
-  noteAttempt(): void {
-    this.#attemptStartedAt = Date.now()
-  }
-
   /** Notes how an attempt went, and changes model if it is time to. The retry strategies have had their say. */
   async review(event: AfterModelCallEvent): Promise<void> {
-    const { error } = event
-    if (event.attemptCount === 1 || !error) this.#failingSince = undefined
-    if (!error) this.#attempts.push({ candidate: this.#choice.candidate })
-    if (!error || this.#signal.aborted) return
-
-    const plan = planFor(event)
-    // A repair, a smaller history or a hook's wish is no reason to doubt the model.
-    if (event.retry && plan.waitMs === undefined) return
-    // Time spent on a request that hung was time spent failing, but a reply that broke off was fine until then.
-    this.#failingSince ??= ['dropped', 'truncated'].includes(classOf(error)) ? Date.now() : this.#attemptStartedAt
-    const failingMs = Date.now() - this.#failingSince
-    const { retryAfterMs } = error as ModelError
-    const retry = { waitMs: event.retry ? plan.waitMs : undefined, failingMs, retryAfterMs }
-    const route = outlineRoute(this.#chooser.candidates, this.#attempts)
-    const move = rust().decideFailover(this.#options, route, this.#switches, retry)
-
-    if (move.lastWaitMs !== undefined) {
-      plan.waitMs = move.lastWaitMs
-      // The next failure is overdue, even if the timer fires a little ahead of the clock.
-      this.#failingSince = Number.NEGATIVE_INFINITY
+    const { error, call, plan } = event
+    if (!call || !plan) return
+    if (!error) {
+      call.budgets.failingSince = undefined
+      this.#attempts.push({ candidate: this.#choice.candidate })
+      return
     }
-    if (!move.leave) return
+    // A repair, a smaller history or a hook's wish is no reason to doubt the model.
+    if (this.#signal.aborted || (event.retry && plan.waitMs === undefined)) return
+
+    const route = outlineRoute(this.#chooser.candidates, this.#attempts)
+    const { leave, lastWaitMs, failingSince } = rust().decideFailover(this.#options, route, this.#switches, {
+      class: classOf(error),
+      startedAt: call.attemptStartedAt,
+      failingSince: call.budgets.failingSince,
+      waitMs: event.retry ? plan.waitMs : undefined,
+      retryAfterMs: (error as ModelError).retryAfterMs,
+    })
+    call.budgets.failingSince = failingSince
+    plan.waitMs = lastWaitMs ?? plan.waitMs
+    if (!leave) return
     if (await unlessAborted(this.#leave(error), this.#signal, () => false)) {
-      Object.assign(plan, { restart: true, waitMs: 0, untilOnline: false })
+      Object.assign(plan, { changesModel: true, waitMs: 0, untilOnline: false })
       event.retry = true
     }
     // The loop then ends as cancelled, and not with the error.

@@ -11,7 +11,7 @@ import { HookOrder } from '../contract/hooks.js'
 import { Model } from '../models/model.js'
 import { durationRule } from '../retry/backoff.js'
 import { RoutingCandidate } from './candidate.js'
-import { contextFor, type Request } from './context.js'
+import { contextFor, type RoutingRequest } from './context.js'
 import { FallbackStrategy } from './fallback-strategy.js'
 import { type Choice, Route } from './route.js'
 import type { ModelRouterOptions, RoutingAttempt, RoutingStrategy } from './strategy.js'
@@ -89,9 +89,7 @@ export class ModelRouter implements Plugin {
   }
 
   async #open({ agent, invocationState, cancel }: BeforeModelCallEvent): Promise<void> {
-    const route = this.#routes.get(agent)
-    route?.noteAttempt()
-    if (cancel || route) return
+    if (cancel || this.#routes.has(agent)) return
     const request = { agent, invocationState, cancelSignal: agent.cancelSignal }
     const choice = await unlessAborted(this.#choose(request), request.cancelSignal, () => undefined)
     if (!choice) return
@@ -103,12 +101,12 @@ export class ModelRouter implements Plugin {
     this.#routes.set(agent, new Route(chooser, this.#options, request, choice))
   }
 
-  async #choose(request: Request): Promise<Choice> {
+  async #choose(request: RoutingRequest): Promise<Choice> {
     const candidate = (await this.#select(request, [])) ?? (this.#candidates[0] as RoutingCandidate)
     return { candidate, model: await ModelRouter.#resolve(request, candidate) }
   }
 
-  async #select(request: Request, attempts: RoutingAttempt[]): Promise<RoutingCandidate | undefined> {
+  async #select(request: RoutingRequest, attempts: RoutingAttempt[]): Promise<RoutingCandidate | undefined> {
     request.cancelSignal.throwIfAborted()
     const chosen = await this.#strategy.select(contextFor(request, this.#candidates, attempts))
     if (chosen === undefined || this.#candidates.includes(chosen)) return chosen
@@ -117,7 +115,7 @@ export class ModelRouter implements Plugin {
   }
 
   /** A nested router makes only its opening choice: to the outer one, it is a single candidate. */
-  static async #resolve(request: Request, { model }: RoutingCandidate): Promise<Model> {
+  static async #resolve(request: RoutingRequest, { model }: RoutingCandidate): Promise<Model> {
     return model instanceof ModelRouter ? (await model.#choose(request)).model : model
   }
 }

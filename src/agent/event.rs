@@ -70,7 +70,7 @@ pub struct RetryPlan {
     /// End the wait early if the browser comes back online.
     pub until_online: bool,
     /// The next attempt goes to another model, and counts as a first one.
-    pub restart: bool,
+    pub changes_model: bool,
     pub gave_up: Option<GiveUp>,
 }
 

@@ -5,12 +5,13 @@ use crate::conversation::{Role, Usage};
 use crate::failure::Failure;
 use crate::json::Json;
 use crate::race::unless;
+use crate::retry::Occasion;
 
 use super::event::{CallPermission, CallReview, EndTurn, Event, Permission, RetryAnswer, RetryPlan};
-use super::output::Insistence;
+use super::output::OutputForcing;
 use super::values::{
-    Content, DeadEnd, ErrorFacts, Input, Measurement, ModelReply, Outcome, Pulled, RetryHistory, Step, ToolCall,
-    ToolTraits, TurnOf, Values,
+    CallSoFar, Content, ErrorFacts, Input, LoopError, Measurement, ModelReply, Outcome, Pulled, RetryHistory, Step,
+    ToolCall, ToolTraits, TurnOf, Values,
 };
 
 pub trait Host: Hooks + Signals + History + Models + Tools + Checkpoints {}
@@ -25,12 +26,10 @@ pub trait Hooks: Values {
     /// Gives the input to resume with.
     async fn after_invocation(&self) -> Outcome<Option<Input<Self::Message>>, Self>;
     async fn before_model_call(&self, projected_input_tokens: Option<u64>) -> Outcome<Permission, Self>;
-    /// `retry` is what the event's field starts as.
     async fn after_model_call(
         &self,
-        attempt: u32,
+        call: CallSoFar<'_, Self>,
         outcome: Result<&ModelReply<Self::Message>, &Self::Error>,
-        retry: bool,
     ) -> Outcome<RetryAnswer<Self::ErrorMaker>, Self>;
     /// `None` if a hook has raised an interrupt that has no answer yet.
     async fn before_tools(&self, message: &Self::Message) -> Outcome<Option<Permission>, Self>;
@@ -68,7 +67,7 @@ pub trait History: Values {
     fn new_message(&self, role: Role, content: Content<Self>) -> Outcome<Self::Message, Self>;
     fn new_result(&self, stop_reason: &str, last_message: &Self::Message) -> Outcome<Self::AgentResult, Self>;
     fn new_error(&self, failure: Failure) -> Self::Error;
-    fn new_dead_end(&self, dead_end: DeadEnd) -> Self::Error;
+    fn new_loop_error(&self, error: LoopError) -> Self::Error;
     fn messages_json(&self, messages: &[Self::Message]) -> Outcome<String, Self>;
     fn results_json(&self, results: &[Self::ToolResult]) -> Outcome<String, Self>;
     fn metadata(&self, message: &Self::Message) -> Outcome<Json, Self>;
@@ -82,8 +81,9 @@ pub trait Models: Values {
     fn latest_usage(&self) -> Outcome<Option<(Usage, usize)>, Self>;
     /// Counts the whole request, or only so many messages at the history's end. `None` if the model could not.
     async fn count_tokens(&self, last: Option<usize>) -> Option<u64>;
+    fn new_budgets(&self) -> Self::Budgets;
     /// `trial` lists the changes that a `ContentSearch` wants tried, and is otherwise absent.
-    fn start_attempt(&self, insistence: Insistence, trial: &Json) -> Outcome<Self::Attempt, Self>;
+    fn start_attempt(&self, forcing: OutputForcing, earlier_stalls: u32, trial: &Json) -> Outcome<Self::Attempt, Self>;
     async fn pull(&self, attempt: &mut Self::Attempt) -> Outcome<Pulled<Self::Batch, ModelReply<Self::Message>>, Self>;
     /// Whether a batch has more than the start of a message.
     fn has_content(&self, batch: &Self::Batch) -> bool;
@@ -94,8 +94,8 @@ pub trait Models: Values {
     fn inspect(&self, error: &Self::Error) -> ErrorFacts;
     /// A model's error as one that is not retried, with a sentence added.
     fn with_advice(&self, error: &Self::Error, sentence: &str) -> Self::Error;
-    /// Has a last look at why the network failed, and writes what it finds on the error.
-    async fn diagnose(&self, error: &Self::Error);
+    /// Looks into why the network failed, and writes what it finds on the error.
+    async fn diagnose(&self, error: &Self::Error, occasion: Occasion, attempt: Option<&Self::Attempt>);
     /// Gives the error to throw when retrying has ended.
     fn conclude(
         &self,

@@ -9,9 +9,9 @@ use super::history::{Ending, add_messages, end_with};
 use super::host::Host;
 use super::limits::Spent;
 use super::model_call::call_model;
-use super::output::Insistence;
+use super::output::OutputForcing;
 use super::tool_turn::{AfterTools, close_turn, run_tools};
-use super::values::{Content, DeadEnd, Input, Measurement, Outcome, Settings, Step, ToolTurn};
+use super::values::{Content, Input, LoopError, Measurement, Outcome, Settings, Step, ToolTurn};
 
 const CANCELLED_TEXT: &str = "Cancelled by user";
 
@@ -44,7 +44,7 @@ pub async fn run<H: Host>(host: &H, settings: &Settings, mut input: Input<H::Mes
 
 async fn converse<H: Host>(host: &H, settings: &Settings, input: &Input<H::Message>) -> Outcome<Ending<H::Message>, H> {
     let (mut messages, carries_on) = match input {
-        Input::Messages(_) if host.is_paused() => return Err(host.new_dead_end(DeadEnd::AwaitsAnswers)),
+        Input::Messages(_) if host.is_paused() => return Err(host.new_loop_error(LoopError::AwaitsAnswers)),
         Input::Messages(messages) => (messages.as_slice(), false),
         Input::CarryOn => (&[][..], true),
     };
@@ -60,25 +60,25 @@ async fn converse<H: Host>(host: &H, settings: &Settings, input: &Input<H::Messa
     }
 
     let mut spent = Spent::default();
-    let mut insistence = Insistence::default();
+    let mut forcing = OutputForcing::default();
     loop {
         host.measure(Measurement::CycleStarted)?;
         spent.turns += 1.0;
         let mut turn = unfinished.take();
         if turn.is_none() {
             add_messages(host, std::mem::take(&mut messages), Some(Step::Input)).await?;
-            let Some(reply) = call_model(host, settings, &mut spent, &mut insistence).await? else { break };
+            let Some(reply) = call_model(host, settings, &mut spent, &mut forcing).await? else { break };
             if reply.stop_reason == "toolUse" {
                 turn = Some(ToolTurn::new(reply.message));
             } else if !settings.wants_output {
                 add_messages(host, from_ref(&reply.message), Some(Step::End)).await?;
                 return Ok(Ending::new(&reply.stop_reason, reply.message));
-            } else if !insistence.raise() {
+            } else if !forcing.raise() {
                 // The record of a block is what keeps its cause out of later requests.
                 if provenance::is_block(&reply.stop_reason) {
                     add_messages(host, from_ref(&reply.message), Some(Step::End)).await?;
                 }
-                return Err(host.new_dead_end(DeadEnd::NoOutput));
+                return Err(host.new_loop_error(LoopError::NoOutput));
             }
         }
 

@@ -3,7 +3,7 @@
 use crate::conversation::Usage;
 
 #[derive(Clone, Copy, Default)]
-pub struct Limits {
+pub struct InvocationLimits {
     pub turns: Option<f64>,
     pub total_tokens: Option<f64>,
     pub output_tokens: Option<f64>,
@@ -23,7 +23,7 @@ impl Spent {
     }
 }
 
-impl Limits {
+impl InvocationLimits {
     /// The stop reason of the first limit that has been reached.
     pub fn reached(&self, spent: &Spent) -> Option<&'static str> {
         let budgets = [

@@ -2,7 +2,7 @@
 
 /// How hard a request asks for the structured output tool.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Insistence {
+pub enum OutputForcing {
     #[default]
     Offered,
     /// Forced, and asked for in words too, since some models cannot be forced and some servers ignore it.
@@ -11,18 +11,18 @@ pub enum Insistence {
     Asked,
 }
 
-impl Insistence {
+impl OutputForcing {
     /// After a reply in prose. Says whether there is anything left to try.
     pub(super) fn raise(&mut self) -> bool {
-        self.advance(Insistence::Offered, Insistence::Forced)
+        self.advance(OutputForcing::Offered, OutputForcing::Forced)
     }
 
     /// After a request that was refused. Says whether forcing may have been why.
     pub(super) fn relent(&mut self) -> bool {
-        self.advance(Insistence::Forced, Insistence::Asked)
+        self.advance(OutputForcing::Forced, OutputForcing::Asked)
     }
 
-    fn advance(&mut self, from: Insistence, to: Insistence) -> bool {
+    fn advance(&mut self, from: OutputForcing, to: OutputForcing) -> bool {
         let is_due = *self == from;
         if is_due {
             *self = to;

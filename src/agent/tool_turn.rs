@@ -130,7 +130,8 @@ impl<'a, H: Host> Running<'a, H> {
         // Side by side, a later call could ask under the id of an earlier one, which would then get its answer.
         let shares_ids = self.calls.iter().enumerate().any(|(index, call)| self.repeats_id(index, call));
         let in_sequence = shares_ids || self.host.runs_tools_in_sequence();
-        let calls = self.calls.iter().enumerate().map(|(index, call)| self.settle(index, call, denial).boxed_local());
+        let calls =
+            self.calls.iter().enumerate().map(|(index, call)| self.finish_call(index, call, denial).boxed_local());
         let settled = drive(calls.collect(), in_sequence || denial.is_some()).await;
 
         // Hooks that opened something at `beforeTools` get to close it, even if the run is stopping.
@@ -142,7 +143,7 @@ impl<'a, H: Host> Running<'a, H> {
     }
 
     /// Brings one call to its result. No call that may have run is run again, unless that does no harm.
-    async fn settle(&self, index: usize, call: &ToolCall<H::ToolInput>, denial: Option<&str>) -> Outcome<Flow, H> {
+    async fn finish_call(&self, index: usize, call: &ToolCall<H::ToolInput>, denial: Option<&str>) -> Outcome<Flow, H> {
         let invalid_input = self.reply.invalid_input(&call.id.as_str().into()).map(|text| text.decode().into_owned());
         let refusal = match self.state(index) {
             CallState::Done(_) => return Ok(Flow::Done),

@@ -5,20 +5,14 @@ use crate::json::Json;
 use crate::retry::{ContentSearch, SearchStep};
 
 use super::host::Host;
-use super::output::Insistence;
-use super::values::{ModelReply, Outcome, Pulled};
+use super::sender::{Sender, Started};
+use super::values::{Outcome, Pulled};
 
 pub(super) struct Trials<V> {
     search: ContentSearch,
     step: SearchStep,
     /// The error that began the search.
     refusal: V,
-}
-
-/// An attempt, and what has been pulled from it already.
-pub(super) struct Started<H: Host> {
-    pub attempt: H::Attempt,
-    pub pulled: Vec<Pulled<H::Batch, ModelReply<H::Message>>>,
 }
 
 impl<V: Clone> Trials<V> {
@@ -43,9 +37,9 @@ impl<V: Clone> Trials<V> {
     }
 
     /// Fails with the attempt's error.
-    pub async fn run<H: Host<Error = V>>(&mut self, host: &H, insistence: Insistence) -> Outcome<Started<H>, H> {
+    pub async fn run<H: Host<Error = V>>(&mut self, host: &H, sender: &mut Sender<'_, H>) -> Outcome<Started<H>, H> {
         while self.step == SearchStep::Try {
-            let started = match until_content(host, insistence, &self.search.trial()).await {
+            let started = match until_content(host, sender, &self.search.trial()).await {
                 Ok(started) => Some(started),
                 Err(error) if host.inspect(&error).suspects.is_some_and(|facts| self.search.covers(&facts)) => None,
                 Err(error) => return Err(error),
@@ -56,15 +50,15 @@ impl<V: Clone> Trials<V> {
             }
         }
         self.conclude(host)?;
-        Ok(Started { attempt: host.start_attempt(insistence, &Json::Absent)?, pulled: Vec::new() })
+        sender.send(&Json::Absent)
     }
 }
 
 /// A provider may start its reply and only then refuse the request, so nothing short of content shows that it took it.
-async fn until_content<H: Host>(host: &H, insistence: Insistence, trial: &Json) -> Outcome<Started<H>, H> {
-    let mut started = Started { attempt: host.start_attempt(insistence, trial)?, pulled: Vec::new() };
+async fn until_content<H: Host>(host: &H, sender: &mut Sender<'_, H>, trial: &Json) -> Outcome<Started<H>, H> {
+    let mut started = sender.send(trial)?;
     loop {
-        let pulled = host.pull(&mut started.attempt).await?;
+        let pulled = sender.pull(&mut started.attempt).await?;
         let is_accepted = !matches!(&pulled, Pulled::Update(batch) if !host.has_content(batch));
         started.pulled.push(pulled);
         if is_accepted {

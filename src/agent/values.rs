@@ -1,9 +1,10 @@
 //! What passes between the loop and its host.
 
+use crate::failure::Class;
 use crate::json::Json;
 use crate::retry::GiveUp;
 
-use super::limits::Limits;
+use super::limits::InvocationLimits;
 
 /// What the host owns, and the loop only passes along.
 pub trait Values: Sized {
@@ -20,13 +21,15 @@ pub trait Values: Sized {
     type Error: Clone;
     /// Makes what a retry strategy wants thrown in place of the last error.
     type ErrorMaker;
+    /// What retry strategies and the router have spent on one model. They write to it; a model call keeps it.
+    type Budgets;
 }
 
 pub type Outcome<T, H> = Result<T, <H as Values>::Error>;
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
-    pub limits: Limits,
+    pub limits: InvocationLimits,
     /// Whether a failure that the attempt has repaired is tried again. Off when the agent has no retry strategy.
     pub retries_repairs: bool,
     /// The invocation ends only with structured output.
@@ -51,7 +54,7 @@ pub enum Content<'a, H: Values> {
 
 /// An error of the loop's own.
 #[derive(Clone, Copy, Debug)]
-pub enum DeadEnd {
+pub enum LoopError {
     /// What `afterModelCall` carries after a cancel.
     Cancelled,
     /// New input came while interrupts wait for answers.
@@ -60,7 +63,7 @@ pub enum DeadEnd {
     NoOutput,
 }
 
-strings!(DeadEnd { Cancelled = "cancelled", AwaitsAnswers = "awaitsAnswers", NoOutput = "noOutput", });
+strings!(LoopError { Cancelled = "cancelled", AwaitsAnswers = "awaitsAnswers", NoOutput = "noOutput", });
 
 pub enum Pulled<Update, End> {
     Update(Update),
@@ -91,8 +94,9 @@ pub struct ToolTraits {
     pub is_output: bool,
 }
 
-#[derive(Default)]
 pub struct ErrorFacts {
+    /// `None` for what is not a model's error.
+    pub class: Option<Class>,
     pub is_retryable: bool,
     /// The provider found fault with the request itself.
     pub is_bad_request: bool,
@@ -100,6 +104,19 @@ pub struct ErrorFacts {
     pub repair: Option<String>,
     /// What in the request may have been refused.
     pub suspects: Option<Json>,
+}
+
+/// What hooks are told of a model call. All of it counts from when the call turned to its current model.
+pub struct CallSoFar<'a, H: Values> {
+    /// The one that has just ended, counted from 1.
+    pub attempt: u32,
+    pub started_ms: f64,
+    pub attempt_started_ms: f64,
+    /// Oldest first.
+    pub errors: &'a [H::Error],
+    /// The loop means to try again with a request that it has changed, so the event's `retry` starts as true.
+    pub has_changed_request: bool,
+    pub budgets: &'a H::Budgets,
 }
 
 pub struct RetryHistory<'a, V> {

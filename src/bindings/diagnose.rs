@@ -1,24 +1,24 @@
 //! Finds out what it can about a network error, and writes that on the error.
 
-use crate::browser::contract::run::Inquiry;
-use crate::browser::{CspWatch, Occasion, has_answered, is_offline, page_origin, probe, resolve_url};
+use crate::browser::contract::run::DiagnosisRequest;
+use crate::browser::{CspWatch, has_answered, is_offline, page_origin, probe, resolve_url};
 use crate::failure::{Class, NetworkKind};
-use crate::retry::{Diagnosis, Scene};
+use crate::retry::{Diagnosis, DiagnosisFacts, Occasion};
 
 /// `csp` has been watching since the attempt began.
-pub async fn diagnose(inquiry: &Inquiry, occasion: Occasion, csp: Option<&CspWatch>) {
-    let url = inquiry.url().and_then(|url| resolve_url(&url).ok());
-    let header_names = inquiry.probeHeaders();
-    let mut scene = Scene {
+pub async fn diagnose(request: &DiagnosisRequest, occasion: Occasion, csp: Option<&CspWatch>) {
+    let url = request.url().and_then(|url| resolve_url(&url).ok());
+    let header_names = request.probeHeaders();
+    let mut facts = DiagnosisFacts {
         origin: url.as_ref().map(|url| url.origin()),
         page: page_origin(),
         header_names: header_names.clone().unwrap_or_default(),
-        has_answered: inquiry.modelHasAnswered() || url.as_ref().is_some_and(has_answered),
+        has_answered: request.modelHasAnswered() || url.as_ref().is_some_and(has_answered),
     };
-    let is_connect = inquiry.kind() == Some(Class::Network(NetworkKind::Connect));
+    let is_connect = request.kind() == Some(Class::Network(NetworkKind::Connect));
 
     // With no URL to match, a violation may be another script's, so it is not held against a model that has worked.
-    let blocked = match csp.filter(|_| is_connect && (url.is_some() || !scene.has_answered)) {
+    let blocked = match csp.filter(|_| is_connect && (url.is_some() || !facts.has_answered)) {
         Some(csp) => csp.blocked_origin(url.as_ref()).await,
         None => None,
     };
@@ -26,9 +26,9 @@ pub async fn diagnose(inquiry: &Inquiry, occasion: Occasion, csp: Option<&CspWat
         _ if blocked.is_some() => Some(Diagnosis::Csp),
         _ if is_offline(url.as_ref()) => Some(Diagnosis::Offline),
         _ if !is_connect => return,
-        Some(url) if header_names.is_some() && !scene.has_answered => {
-            if scene.may_need_cors() {
-                probe(url, &scene.header_names, occasion).await
+        Some(url) if header_names.is_some() && !facts.has_answered => {
+            if facts.may_need_cors() {
+                probe(url, &facts.header_names, occasion).await
             } else {
                 // Where CORS does not apply, the failures themselves are the evidence.
                 (occasion == Occasion::GivingUp).then_some(Diagnosis::Unreachable)
@@ -38,9 +38,9 @@ pub async fn diagnose(inquiry: &Inquiry, occasion: Occasion, csp: Option<&CspWat
     };
 
     // A guess at the causes is for the last error only. Most failures are blips.
-    if diagnosis.is_some() || occasion == Occasion::GivingUp && !inquiry.isUnsent() {
-        scene.origin = blocked.or(scene.origin);
+    if diagnosis.is_some() || occasion == Occasion::GivingUp && !request.isUnsent() {
+        facts.origin = blocked.or(facts.origin);
         // An error that cannot be written to, such as a frozen one, goes to the user as it is.
-        let _ = inquiry.report(&diagnosis, &scene.advice(diagnosis));
+        let _ = request.report(&diagnosis, &facts.advice(diagnosis));
     }
 }

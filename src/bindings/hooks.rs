@@ -4,7 +4,8 @@ use futures::future::FutureExt;
 use wasm_bindgen::JsValue;
 
 use crate::agent::{
-    CallPermission, CallReview, EndTurn, Event, Hooks, Input, ModelReply, Permission, RetryAnswer, RetryPlan, ToolCall,
+    CallPermission, CallReview, CallSoFar, EndTurn, Event, Hooks, Input, ModelReply, Permission, RetryAnswer,
+    RetryPlan, ToolCall,
 };
 use crate::browser::contract::events::Event as _;
 use crate::browser::contract::values::{Block, ErrorMaker, Message, Redaction, Tool, ToolInput, ToolResult};
@@ -58,9 +59,8 @@ impl Hooks for PageHost {
 
     async fn after_model_call(
         &self,
-        attempt: u32,
+        call: CallSoFar<'_, Self>,
         outcome: Result<&ModelReply<Message>, &JsValue>,
-        retry: bool,
     ) -> Thrown<RetryAnswer<ErrorMaker>> {
         let stop_data = outcome.ok().map(|reply| js::StopData {
             message: reply.message.clone(),
@@ -68,7 +68,16 @@ impl Hooks for PageHost {
             redaction: reply.input_replacement.clone().map(|text| Redaction { userMessage: text }),
         });
         let error = outcome.err().cloned().unwrap_or_default();
-        let answer = self.ask(js::AfterModelCall { attemptCount: attempt, stopData: stop_data, error, retry }).await?;
+        let so_far = js::CallSoFar {
+            startedAt: call.started_ms,
+            attemptStartedAt: call.attempt_started_ms,
+            errors: call.errors.to_vec(),
+            hasChangedRequest: call.has_changed_request,
+            budgets: call.budgets.clone(),
+        };
+        let answer = self
+            .ask(js::AfterModelCall { attemptCount: call.attempt, stopData: stop_data, error, call: so_far })
+            .await?;
         let plan = answer.plan();
         Ok(RetryAnswer {
             retry: answer.retry(),
@@ -76,7 +85,7 @@ impl Hooks for PageHost {
             plan: RetryPlan {
                 wait_ms: plan.waitMs().max(0.0),
                 until_online: plan.untilOnline(),
-                restart: plan.restart(),
+                changes_model: plan.changesModel(),
                 gave_up: plan.gaveUp(),
             },
         })

@@ -1,23 +1,23 @@
 //! The loop's host in a page: the package's `RunHost`, with the browser's timers and native models beside it.
 
-use std::cell::Cell;
-
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::agent::{
-    CallState, Checkpoints, Content, DeadEnd, ErrorFacts, History, Insistence, Measurement, ModelReply, Models, Pulled,
-    RetryHistory, RetryPlan, Signals, Step, ToolCall, ToolTraits, ToolTurn, Tools, Values,
+    CallState, Checkpoints, Content, ErrorFacts, History, LoopError, Measurement, ModelReply, Models, OutputForcing,
+    Pulled, RetryHistory, RetryPlan, Signals, Step, ToolCall, ToolTraits, ToolTurn, Tools, Values,
 };
 use crate::browser::contract::run::{self as js, CallStage};
 use crate::browser::contract::values::{
-    AgentResult, Batch, Block, ErrorMaker, Interrupt, Message, ModelError, Tool, ToolInput, ToolResult, ToolUse,
+    AgentResult, Batch, Block, Budgets, ErrorMaker, Interrupt, Message, ModelError, Tool, ToolInput, ToolResult,
+    ToolUse,
 };
 use crate::browser::contract::{FromJs, Thrown, ToJs};
-use crate::browser::{CspWatch, Occasion, aborted, back_online, epoch_ms, sleep};
+use crate::browser::{CspWatch, aborted, back_online, epoch_ms, sleep};
 use crate::conversation::{Role, Usage};
-use crate::failure::{Class, Failure, NetworkKind};
+use crate::failure::{Class, Failure};
 use crate::json::{Json, ToJson};
 use crate::race::within;
+use crate::retry::Occasion;
 
 use super::attempt::NativeAttempt;
 use super::diagnose::diagnose;
@@ -32,10 +32,6 @@ pub struct PageHost {
     tools: js::Tools,
     checkpoints: js::Checkpoints,
     pub outbox: Outbox,
-    /// The latest attempt ended in a network error.
-    is_failing: Cell<bool>,
-    /// How many attempts have stalled since the latest reply.
-    stalls: Cell<u32>,
 }
 
 impl PageHost {
@@ -48,18 +44,7 @@ impl PageHost {
             checkpoints: js.checkpoints(),
             js,
             outbox,
-            is_failing: Cell::default(),
-            stalls: Cell::default(),
         }
-    }
-
-    // An error that cannot be looked into is still the one that the user has to get, so these two do not fail.
-    fn inquiry_into(&self, error: &JsValue) -> Option<js::Inquiry> {
-        self.models.inquiryInto(error).ok()?
-    }
-
-    fn facts_of(&self, error: &JsValue) -> js::ModelErrorFacts {
-        self.models.factsOf(error).unwrap_or_default()
     }
 }
 
@@ -69,19 +54,19 @@ pub struct PageAttempt {
 }
 
 enum Way {
-    Direct(js::DirectAttempt, NativeAttempt),
-    Indirect(js::IndirectAttempt),
+    Native(js::NativeReply, NativeAttempt),
+    Stream(js::ModelStream),
 }
 
 impl PageAttempt {
     async fn next(&mut self) -> Thrown<Pulled<Batch, js::ModelReply>> {
         Ok(match &mut self.way {
-            Way::Direct(builder, attempt) => match attempt.pull().await? {
+            Way::Native(builder, attempt) => match attempt.pull().await? {
                 Pulled::Update(batch) => Pulled::Update(builder.decode(&batch)?),
                 Pulled::End(ending) => Pulled::End(builder.finish(&ending)?),
             },
-            Way::Indirect(attempt) => {
-                let step = attempt.next()?.settled().await?;
+            Way::Stream(stream) => {
+                let step = stream.next()?.settled().await?;
                 step.batch().map_or_else(|| Pulled::End(step.reply().unwrap_or_default()), Pulled::Update)
             }
         })
@@ -90,9 +75,9 @@ impl PageAttempt {
 
 impl Drop for PageAttempt {
     fn drop(&mut self) {
-        if let Way::Indirect(attempt) = &self.way {
+        if let Way::Stream(stream) = &self.way {
             // The attempt has its outcome already, and a drop has nobody to tell.
-            let _ = attempt.close();
+            let _ = stream.close();
         }
     }
 }
@@ -120,6 +105,7 @@ impl Values for PageHost {
     type AgentResult = AgentResult;
     type Error = JsValue;
     type ErrorMaker = ErrorMaker;
+    type Budgets = Budgets;
 }
 
 impl Signals for PageHost {
@@ -180,8 +166,8 @@ impl History for PageHost {
         made_or_thrown(self.js.newError(&fields_of(&failure), &JsValue::UNDEFINED))
     }
 
-    fn new_dead_end(&self, dead_end: DeadEnd) -> JsValue {
-        made_or_thrown(self.js.newDeadEnd(&dead_end))
+    fn new_loop_error(&self, error: LoopError) -> JsValue {
+        made_or_thrown(self.js.newLoopError(&error))
     }
 
     fn messages_json(&self, messages: &[Message]) -> Thrown<String> {
@@ -211,33 +197,23 @@ impl Models for PageHost {
         count.map(|count| count as u64)
     }
 
-    fn start_attempt(&self, insistence: Insistence, trial: &Json) -> Thrown<PageAttempt> {
-        let (asks, forces) = (insistence != Insistence::Offered, insistence == Insistence::Forced);
+    fn new_budgets(&self) -> Budgets {
+        self.models.newBudgets().unwrap_or_default()
+    }
+
+    fn start_attempt(&self, forcing: OutputForcing, earlier_stalls: u32, trial: &Json) -> Thrown<PageAttempt> {
+        let (asks, forces) = (forcing != OutputForcing::Offered, forcing == OutputForcing::Forced);
         let trial = trial.is_present().then(|| trial.stringify());
-        let started = self.models.startAttempt(&asks, &forces, &self.stalls.get(), &trial)?;
-        let way = match started.direct() {
-            Some(direct) => Way::Direct(direct.clone(), NativeAttempt::new(direct.nativeCall())),
-            None => Way::Indirect(started.indirect().unwrap_or_default()),
+        let request = self.models.newRequest(&asks, &forces, &earlier_stalls, &trial)?;
+        let way = match request.forRust()? {
+            Some(reply) => Way::Native(reply.clone(), NativeAttempt::new(reply.nativeCall())),
+            None => Way::Stream(request.stream()?),
         };
         Ok(PageAttempt { way, csp: CspWatch::start() })
     }
 
     async fn pull(&self, attempt: &mut PageAttempt) -> Thrown<Pulled<Batch, ModelReply<Message>>> {
-        let step = attempt.next().await;
-        match &step {
-            Err(error) if self.facts_of(error).class() == Some(Class::Network(NetworkKind::Stalled)) => {
-                self.stalls.update(|count| count + 1);
-            }
-            Ok(Pulled::End(_)) => self.stalls.set(0),
-            _ => {}
-        }
-        let inquiry = step.as_ref().err().and_then(|error| self.inquiry_into(error));
-        let was_failing = self.is_failing.replace(inquiry.is_some());
-        if let Some(inquiry) = inquiry {
-            let occasion = if was_failing { Occasion::Failure } else { Occasion::FirstFailure };
-            diagnose(&inquiry, occasion, Some(&attempt.csp)).await;
-        }
-        Ok(match step? {
+        Ok(match attempt.next().await? {
             Pulled::Update(batch) => Pulled::Update(batch),
             Pulled::End(reply) => Pulled::End(ModelReply {
                 message: reply.message(),
@@ -257,17 +233,20 @@ impl Models for PageHost {
     }
 
     fn abandon(&self, attempt: PageAttempt) -> Thrown<()> {
-        let usage = if let Way::Direct(_, attempt) = &attempt.way { attempt.usage_so_far() } else { None };
+        let usage = if let Way::Native(_, attempt) = &attempt.way { attempt.usage_so_far() } else { None };
         self.models.abandonAttempt(&usage.map(|usage| usage.to_json().stringify()))
     }
 
     fn inspect(&self, error: &JsValue) -> ErrorFacts {
-        let (facts, error) = (self.facts_of(error), error.unchecked_ref::<ModelError>());
+        // An error that cannot be looked into is still the one that the user has to get, so this does not fail.
+        let (class, error) = (self.models.classOf(error).unwrap_or_default(), error.unchecked_ref::<ModelError>());
+        let hints = error.retryHints();
         ErrorFacts {
+            class,
             is_retryable: error.isRetryable(),
-            is_bad_request: facts.class() == Some(Class::Other) && matches!(error.statusCode(), Some(400.0 | 422.0)),
-            repair: facts.repair(),
-            suspects: facts.suspects().and_then(|suspects| Json::parse(&suspects).ok()),
+            is_bad_request: class == Some(Class::Other) && matches!(error.statusCode(), Some(400.0 | 422.0)),
+            repair: hints.repair(),
+            suspects: hints.suspects().and_then(|suspects| Json::parse(&suspects).ok()),
         }
     }
 
@@ -275,9 +254,9 @@ impl Models for PageHost {
         made_or_thrown(self.models.withAdvice(error.unchecked_ref(), sentence))
     }
 
-    async fn diagnose(&self, error: &JsValue) {
-        if let Some(inquiry) = self.inquiry_into(error) {
-            diagnose(&inquiry, Occasion::GivingUp, None).await;
+    async fn diagnose(&self, error: &JsValue, occasion: Occasion, attempt: Option<&PageAttempt>) {
+        if let Ok(Some(request)) = self.models.diagnosisRequest(error) {
+            diagnose(&request, occasion, attempt.map(|attempt| &attempt.csp)).await;
         }
     }
 

@@ -2,7 +2,7 @@
 
 use wasm_bindgen::prelude::*;
 
-use crate::conversation::{Assembler, FinishedBlock, Message, ModelEvent, Reply};
+use crate::conversation::{Assembler, FinishedBlock, Message, ModelEvent, Reply, provenance};
 use crate::failure::Failure;
 use crate::json::{Json, ToJson};
 use crate::object;
@@ -60,6 +60,11 @@ pub fn encode_reply(reply: &Reply) -> String {
 #[wasm_bindgen(js_name = isWholeStopReason)]
 pub fn is_whole_stop_reason(stop_reason: &str) -> bool {
     ending::is_whole(stop_reason)
+}
+
+#[wasm_bindgen(js_name = isBlockingStopReason)]
+pub fn is_blocking_stop_reason(stop_reason: &str) -> bool {
+    provenance::is_block(stop_reason)
 }
 
 /// The stop reason for an AI SDK finish reason, unless that is no proof of a whole reply. Throws error fields.

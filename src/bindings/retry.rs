@@ -3,15 +3,15 @@
 use wasm_bindgen::prelude::*;
 
 use crate::browser::contract::decisions::{
-    BackoffContext, BackoffOptions, FailedAttempt, HeldBudget, RetryDecision, RetryOptions, SpentBudget,
-    VercelRetryDecision,
+    self as js, BackoffOptions, RetryDecision, RetryOptions, VercelRetryDecision,
 };
 use crate::browser::contract::values::ModelError;
 use crate::browser::contract::{Returned, ToJs};
-use crate::browser::{has_answered, is_offline, resolve_url, was_caused_by_abort};
+use crate::browser::{epoch_ms, has_answered, is_offline, resolve_url, was_caused_by_abort};
 use crate::failure::Class;
 use crate::retry::{
-    Backoff, Budget, Growth, Jitter, Policy, Setback, Turn, VercelPolicy, VercelSetback, VercelVerdict, Verdict,
+    Backoff, BackoffContext, FailedAttempt, Growth, Jitter, Policy, VercelFailedAttempt, VercelPolicy, VercelVerdict,
+    Verdict,
 };
 
 #[wasm_bindgen(js_name = backoffDelay)]
@@ -27,25 +27,28 @@ pub fn backoff_delay(backoff: &BackoffOptions, attempt: u32, last_delay_ms: Opti
 
 /// The default strategy's decision, with the budget to pass next time. Throws what the user's backoff throws.
 #[wasm_bindgen(js_name = decideRetry, unchecked_return_type = "RetryDecision")]
-pub fn decide_retry(options: &RetryOptions, failed: &FailedAttempt, budget: &HeldBudget) -> Returned {
+pub fn decide_retry(options: &RetryOptions, failed: &js::FailedAttempt) -> Returned {
     let policy = read_policy(options);
-    let mut budget = read_budget(budget);
+    let mut budget = failed.budget();
     let mut thrown = None;
-    let mut custom_delay = |turn: Turn| {
-        let context =
-            BackoffContext { attempt: turn.attempt, elapsedMs: turn.elapsed_ms, lastDelayMs: turn.last_delay_ms };
+    let mut custom_delay = |BackoffContext { attempt, elapsed_ms, last_delay_ms }| {
+        let context = js::BackoffContext { attempt, elapsedMs: elapsed_ms, lastDelayMs: last_delay_ms };
         let delay = options.backoff()?.nextDelay(&context);
         delay.map_err(|error| thrown = Some(error)).ok()?
     };
     let (wait_ms, until_online, gave_up) =
-        match policy.decide(&mut budget, &read_setback(failed), js_sys::Math::random(), &mut custom_delay) {
+        match policy.decide(&mut budget, &read_failed(failed), js_sys::Math::random(), &mut custom_delay) {
             Verdict::RetryAfter { wait_ms } => (Some(wait_ms), false, None),
             Verdict::RetryOnline { wait_ms } => (Some(wait_ms), true, None),
             Verdict::GiveUp(reason) => (None, false, Some(reason)),
         };
-    let (attempts, budget) = (policy.max_attempts, write_budget(&budget));
-    let decision =
-        RetryDecision { waitMs: wait_ms, untilOnline: until_online, gaveUp: gave_up, maxAttempts: attempts, budget };
+    let decision = RetryDecision {
+        waitMs: wait_ms,
+        untilOnline: until_online,
+        gaveUp: gave_up,
+        maxAttempts: policy.max_attempts,
+        budget,
+    };
     thrown.map_or(Ok(decision.to_js()), Err)
 }
 
@@ -54,8 +57,8 @@ pub fn decide_retry(options: &RetryOptions, failed: &FailedAttempt, budget: &Hel
 pub fn decide_vercel_retry(max_retries: Option<f64>, attempt: u32, error: &ModelError, is_retryable: bool) -> Returned {
     let policy = max_retries.map_or_else(VercelPolicy::default, |retries| VercelPolicy { max_retries: retries as u32 });
     let is_abort = was_caused_by_abort(error);
-    let setback = VercelSetback { attempt, is_retryable, is_abort, retry_after_ms: error.retryAfterMs() };
-    let (wait_ms, gave_up) = match policy.decide(&setback) {
+    let failed = VercelFailedAttempt { attempt, is_retryable, is_abort, retry_after_ms: error.retryAfterMs() };
+    let (wait_ms, gave_up) = match policy.decide(&failed) {
         VercelVerdict::RetryAfter { wait_ms } => (Some(wait_ms), None),
         VercelVerdict::Wrap(reason) => (None, Some(reason)),
         VercelVerdict::Rethrow => (None, None),
@@ -74,39 +77,15 @@ fn read_policy(options: &RetryOptions) -> Policy {
     }
 }
 
-fn read_setback(failed: &FailedAttempt) -> Setback {
+fn read_failed(failed: &js::FailedAttempt) -> FailedAttempt {
     let url = failed.url().and_then(|url| resolve_url(&url).ok());
-    Setback {
+    FailedAttempt {
         attempt: failed.attempt(),
         class: failed.class().unwrap_or(Class::Other),
         is_retryable: failed.isRetryable(),
         retry_after_ms: failed.retryAfterMs().filter(|delay| *delay >= 0.0),
-        elapsed_ms: failed.elapsedMs(),
+        elapsed_ms: failed.callStartedAt().map_or(0.0, |started_ms| epoch_ms() - started_ms),
         has_answered: failed.modelHasAnswered() || url.as_ref().is_some_and(has_answered),
         is_offline: is_offline(url.as_ref()),
-    }
-}
-
-fn read_budget(budget: &HeldBudget) -> Budget {
-    Budget {
-        excused: budget.excused(),
-        last_delay_ms: budget.lastDelayMs(),
-        failed_at_ms: budget.failedAtMs(),
-        was_offline: budget.wasOffline(),
-        offline_ms: budget.offlineMs(),
-        first_contact_ms: budget.firstContactMs(),
-        at_deadline: budget.atDeadline(),
-    }
-}
-
-fn write_budget(budget: &Budget) -> SpentBudget {
-    SpentBudget {
-        excused: budget.excused,
-        lastDelayMs: budget.last_delay_ms,
-        failedAtMs: budget.failed_at_ms,
-        wasOffline: budget.was_offline,
-        offlineMs: budget.offline_ms,
-        firstContactMs: budget.first_contact_ms,
-        atDeadline: budget.at_deadline,
     }
 }

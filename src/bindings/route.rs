@@ -2,9 +2,11 @@
 
 use wasm_bindgen::prelude::*;
 
-use crate::browser::contract::decisions::{FailoverDecision, PendingRetry, RouteOutline, RouteVisit, RouterOptions};
+use crate::browser::contract::decisions::{self as js, FailoverDecision, RouteOutline, RouteVisit, RouterOptions};
 use crate::browser::contract::{Returned, ToJs};
-use crate::retry::{Failover, Move, PlannedRetry, Route, Visit};
+use crate::browser::epoch_ms;
+use crate::failure::Class;
+use crate::retry::{CandidateFailure, Failover, Move, PlannedRetry, Route, Visit};
 
 #[wasm_bindgen(js_name = fallbackCandidate)]
 pub fn fallback_candidate(route: &RouteOutline) -> Option<usize> {
@@ -17,19 +19,29 @@ pub fn is_candidate_open(route: &RouteOutline, candidate: usize) -> bool {
 }
 
 #[wasm_bindgen(js_name = decideFailover, unchecked_return_type = "FailoverDecision")]
-pub fn decide_failover(options: &RouterOptions, route: &RouteOutline, switches: u32, retry: &PendingRetry) -> Returned {
+pub fn decide_failover(
+    options: &RouterOptions,
+    route: &RouteOutline,
+    switches: u32,
+    failed: &js::CandidateFailure,
+) -> Returned {
     let failover = Failover {
         max_switches: options.maxSwitches().map_or(u32::MAX, |switches| switches as u32),
         after_ms: options.failoverAfterMs().unwrap_or(f64::INFINITY),
     };
-    let retry = retry.waitMs().map(|wait_ms| PlannedRetry {
-        wait_ms,
-        is_servers_wish: retry.retryAfterMs().is_some(),
-        failing_ms: retry.failingMs(),
-    });
-    let decided = failover.decide(&Route { switches, ..read_route(route) }, retry);
+    let failure = CandidateFailure {
+        class: failed.class().unwrap_or(Class::Other),
+        started_ms: failed.startedAt(),
+        ended_ms: epoch_ms(),
+        retry: failed
+            .waitMs()
+            .map(|wait_ms| PlannedRetry { wait_ms, is_servers_wish: failed.retryAfterMs().is_some() }),
+    };
+    let mut since_ms = failed.failingSince();
+    let decided = failover.decide(&Route { switches, ..read_route(route) }, &failure, &mut since_ms);
     let last_wait_ms = if let Move::LastChance { wait_ms } = decided { Some(wait_ms) } else { None };
-    Ok(FailoverDecision { leave: matches!(decided, Move::Leave), lastWaitMs: last_wait_ms }.to_js())
+    Ok(FailoverDecision { leave: matches!(decided, Move::Leave), lastWaitMs: last_wait_ms, failingSince: since_ms }
+        .to_js())
 }
 
 fn read_route(route: &RouteOutline) -> Route {

@@ -4,7 +4,7 @@ use futures::future::FutureExt;
 use wasm_bindgen::prelude::*;
 
 use crate::agent::interrupts::{Standing, objection_to};
-use crate::agent::{self, Input, Limits, Settings};
+use crate::agent::{self, Input, InvocationLimits, Settings};
 use crate::browser::contract::FromJs;
 use crate::browser::contract::run::{RunHost, RunSettings};
 
@@ -21,7 +21,7 @@ pub fn start_run(
 ) -> Task {
     let limits = settings.limits().unwrap_or_default();
     let settings = Settings {
-        limits: Limits {
+        limits: InvocationLimits {
             turns: limits.turns(),
             total_tokens: limits.totalTokens(),
             output_tokens: limits.outputTokens(),

@@ -20,7 +20,7 @@ pub use contact::{back_online, has_answered, is_offline};
 pub use csp::CspWatch;
 pub use http::{Body, Client, Fault};
 pub use listener::{Listener, aborted};
-pub use probe::{Occasion, probe};
+pub use probe::probe;
 pub use promise::{settle, shield_with};
 pub use release::release_all;
 pub use thrown::{recognise_thrown, says_overflow, was_caused_by_abort};

@@ -7,7 +7,7 @@ use futures::future::join3;
 use web_sys::{RequestCache, RequestCredentials, RequestMode};
 
 use crate::race::within;
-use crate::retry::{Diagnosis, Reading};
+use crate::retry::{Diagnosis, Occasion, ProbeResults};
 use crate::wire::{Headers, Url};
 
 use super::http::InFlight;
@@ -23,16 +23,6 @@ const USUAL_MS: f64 = 1500.0;
 const PATIENT_MS: f64 = 5000.0;
 /// The last reading has to fit in between the 12 s of first contact and the 13 s that are promised.
 const LAST_MS: f64 = 700.0;
-
-/// When in a model call a reading is wanted.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Occasion {
-    /// One failure is probably a blip, and is worth no probes.
-    FirstFailure,
-    /// The attempt before this one failed too.
-    Failure,
-    GivingUp,
-}
 
 #[derive(Default)]
 struct Endpoint {
@@ -96,13 +86,13 @@ pub async fn probe(url: &Url, header_names: &[String], occasion: Occasion) -> Op
     let reading = within(sleep(allowance_ms), take_reading(url, header_names)).await;
     let mut endpoint = endpoint.borrow_mut();
     // Probes that time out show nothing, so what an earlier reading showed still stands.
-    endpoint.diagnosis = reading.map(Reading::diagnosis).or(endpoint.diagnosis);
+    endpoint.diagnosis = reading.map(ProbeResults::diagnosis).or(endpoint.diagnosis);
     endpoint.read_at_ms = Some(epoch_ms());
     endpoint.was_patient |= allowance_ms > USUAL_MS;
     endpoint.diagnosis
 }
 
-async fn take_reading(url: &Url, header_names: &[String]) -> Reading {
+async fn take_reading(url: &Url, header_names: &[String]) -> ProbeResults {
     let mut control = Headers::default();
     control.set("content-type", "application/json");
     let mut twin = control.clone();
@@ -114,7 +104,7 @@ async fn take_reading(url: &Url, header_names: &[String]) -> Reading {
         responds(url, &Headers::default(), RequestMode::NoCors),
     )
     .await;
-    Reading { twin, control, reach }
+    ProbeResults { twin, control, reach }
 }
 
 async fn responds(url: &Url, headers: &Headers, mode: RequestMode) -> bool {

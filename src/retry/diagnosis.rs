@@ -13,9 +13,19 @@ pub enum Diagnosis {
     Csp,
 }
 
+/// When in a model call a diagnosis is wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    /// One failure is probably a blip, and is worth no probes.
+    FirstFailure,
+    /// The attempt before this one failed too.
+    Failure,
+    GivingUp,
+}
+
 /// Which probes got a response.
 #[derive(Clone, Copy)]
-pub struct Reading {
+pub struct ProbeResults {
     /// With CORS, and the real request's header names.
     pub twin: bool,
     /// With CORS, and only a content type.
@@ -24,12 +34,12 @@ pub struct Reading {
     pub reach: bool,
 }
 
-impl Reading {
+impl ProbeResults {
     pub fn diagnosis(self) -> Diagnosis {
         match self {
-            Reading { twin: true, .. } => Diagnosis::ReplyHidden,
-            Reading { control: true, .. } => Diagnosis::HeaderBlocked,
-            Reading { reach: true, .. } => Diagnosis::Cors,
+            ProbeResults { twin: true, .. } => Diagnosis::ReplyHidden,
+            ProbeResults { control: true, .. } => Diagnosis::HeaderBlocked,
+            ProbeResults { reach: true, .. } => Diagnosis::Cors,
             _ => Diagnosis::Unreachable,
         }
     }
@@ -37,7 +47,7 @@ impl Reading {
 
 /// What is known about a failed request besides its diagnosis.
 #[derive(Default)]
-pub struct Scene {
+pub struct DiagnosisFacts {
     /// The endpoint's origin, if it is known.
     pub origin: Option<String>,
     /// The page's origin, if this is a page.
@@ -55,7 +65,7 @@ strings!(Diagnosis {
     Csp = "csp",
 });
 
-impl Scene {
+impl DiagnosisFacts {
     /// Not on a server, nor within the page's own origin.
     pub fn may_need_cors(&self) -> bool {
         self.page.is_some() && self.page != self.origin
@@ -117,7 +127,7 @@ mod tests {
 
     #[test]
     fn the_most_demanding_probe_that_got_through_decides() {
-        let read = |twin, control, reach| Reading { twin, control, reach }.diagnosis();
+        let read = |twin, control, reach| ProbeResults { twin, control, reach }.diagnosis();
         assert_eq!(read(true, true, true), Diagnosis::ReplyHidden);
         // A Cross-Origin-Resource-Policy fails the probe that has no CORS, though the server is there.
         assert_eq!(read(true, true, false), Diagnosis::ReplyHidden);
@@ -131,7 +141,9 @@ mod tests {
         for (diagnosis, has_answered) in [(None, false), (None, true), (Some(Diagnosis::Unreachable), false)] {
             let blames_cors = |page: Option<&str>| {
                 let (origin, page) = (Some("https://api.test".into()), page.map(String::from));
-                Scene { origin, page, has_answered, ..Scene::default() }.advice(diagnosis).contains("CORS")
+                DiagnosisFacts { origin, page, has_answered, ..DiagnosisFacts::default() }
+                    .advice(diagnosis)
+                    .contains("CORS")
             };
             assert!(blames_cors(Some("https://app.test")));
             assert!(!blames_cors(Some("https://api.test")));
@@ -142,8 +154,12 @@ mod tests {
     #[test]
     fn only_an_https_page_is_told_of_mixed_content() {
         let advice = |page: &str| {
-            let scene = Scene { origin: Some("http://box:8080".into()), page: Some(page.into()), ..Scene::default() };
-            scene.advice(Some(Diagnosis::Unreachable))
+            let facts = DiagnosisFacts {
+                origin: Some("http://box:8080".into()),
+                page: Some(page.into()),
+                ..DiagnosisFacts::default()
+            };
+            facts.advice(Some(Diagnosis::Unreachable))
         };
         assert!(advice("https://app.test").contains("plain http"));
         assert!(!advice("http://app.test").contains("plain http"));

@@ -11,9 +11,9 @@ mod vercel;
 
 pub use backoff::{Backoff, Growth, Jitter};
 pub use content_search::{ContentSearch, SearchStep};
-pub use diagnosis::{Diagnosis, Reading, Scene};
-pub use policy::{Budget, GiveUp, Policy, Setback, Turn, Verdict};
+pub use diagnosis::{Diagnosis, DiagnosisFacts, Occasion, ProbeResults};
+pub use policy::{BackoffContext, Budget, FailedAttempt, GiveUp, Policy, Verdict};
 pub use recognise::{Place, Thrown, recognise};
-pub use route::{Failover, Move, PlannedRetry, Route, Visit};
+pub use route::{CandidateFailure, Failover, Move, PlannedRetry, Route, Visit};
 pub use stall::StallPolicy;
-pub use vercel::{VercelPolicy, VercelSetback, VercelVerdict};
+pub use vercel::{VercelFailedAttempt, VercelPolicy, VercelVerdict};

@@ -35,7 +35,7 @@ impl Default for Policy {
 
 /// A failed attempt.
 #[derive(Clone, Copy, Debug)]
-pub struct Setback {
+pub struct FailedAttempt {
     /// Counted from 1.
     pub attempt: u32,
     pub class: Class,
@@ -50,13 +50,13 @@ pub struct Setback {
     pub is_offline: bool,
 }
 
-/// What one model call has spent. The strategy holds it between attempts.
+/// What one strategy has spent on one model call.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Budget {
     /// Attempts that failed while offline, and do not count.
     pub excused: u32,
     pub last_delay_ms: Option<f64>,
-    /// When the last attempt failed, on the clock of [`Setback::elapsed_ms`].
+    /// When the last attempt failed, on the clock of [`FailedAttempt::elapsed_ms`].
     pub failed_at_ms: Option<f64>,
     pub was_offline: bool,
     pub offline_ms: f64,
@@ -67,7 +67,7 @@ pub struct Budget {
 
 /// What a backoff is told.
 #[derive(Clone, Copy, Debug)]
-pub struct Turn {
+pub struct BackoffContext {
     pub attempt: u32,
     pub elapsed_ms: f64,
     pub last_delay_ms: Option<f64>,
@@ -102,21 +102,18 @@ impl Policy {
     pub fn decide(
         &self,
         budget: &mut Budget,
-        setback: &Setback,
+        failed: &FailedAttempt,
         random: f64,
-        custom_delay: &mut dyn FnMut(Turn) -> Option<f64>,
+        custom_delay: &mut dyn FnMut(BackoffContext) -> Option<f64>,
     ) -> Verdict {
-        let is_offline = setback.is_offline && matches!(setback.class, Class::Network(_));
-        budget.advance(setback.elapsed_ms, is_offline);
-        if !setback.is_retryable || setback.retry_after_ms.is_some_and(|delay| delay > LONGEST_SERVER_DELAY_MS) {
+        let is_offline = failed.is_offline && matches!(failed.class, Class::Network(_));
+        budget.advance(failed.elapsed_ms, is_offline);
+        if !failed.is_retryable || failed.retry_after_ms.is_some_and(|delay| delay > LONGEST_SERVER_DELAY_MS) {
             return Verdict::GiveUp(GiveUp::NotRetryable);
         }
-        let wait_ms = if is_offline {
-            self.offline_wait(budget)
-        } else {
-            self.online_wait(budget, setback, random, custom_delay)
-        };
-        match wait_ms.filter(|wait_ms| setback.elapsed_ms + wait_ms <= self.max_elapsed_ms) {
+        let wait_ms =
+            if is_offline { self.offline_wait(budget) } else { self.online_wait(budget, failed, random, custom_delay) };
+        match wait_ms.filter(|wait_ms| failed.elapsed_ms + wait_ms <= self.max_elapsed_ms) {
             Some(wait_ms) if is_offline => Verdict::RetryOnline { wait_ms },
             Some(wait_ms) => Verdict::RetryAfter { wait_ms },
             None => Verdict::GiveUp(GiveUp::Exhausted),
@@ -132,22 +129,22 @@ impl Policy {
     fn online_wait(
         &self,
         budget: &mut Budget,
-        setback: &Setback,
+        failed: &FailedAttempt,
         random: f64,
-        custom_delay: &mut dyn FnMut(Turn) -> Option<f64>,
+        custom_delay: &mut dyn FnMut(BackoffContext) -> Option<f64>,
     ) -> Option<f64> {
-        let attempt = setback.attempt.saturating_sub(budget.excused).max(1);
-        let is_first_contact = !setback.has_answered && setback.class == Class::Network(NetworkKind::Connect);
+        let attempt = failed.attempt.saturating_sub(budget.excused).max(1);
+        let is_first_contact = !failed.has_answered && failed.class == Class::Network(NetworkKind::Connect);
         let left_ms = if is_first_contact { self.first_contact_ms - budget.first_contact_ms } else { f64::INFINITY };
         if attempt >= self.max_attempts || left_ms <= 0.0 || is_first_contact && budget.at_deadline {
             return None;
         }
 
-        let turn = Turn { attempt, elapsed_ms: setback.elapsed_ms, last_delay_ms: budget.last_delay_ms };
-        let schedule = if setback.class == Class::Throttled { THROTTLED } else { FLAKY };
-        let wait_ms = match setback.retry_after_ms {
+        let context = BackoffContext { attempt, elapsed_ms: failed.elapsed_ms, last_delay_ms: budget.last_delay_ms };
+        let schedule = if failed.class == Class::Throttled { THROTTLED } else { FLAKY };
+        let wait_ms = match failed.retry_after_ms {
             Some(delay_ms) => (delay_ms + random * SERVER_DELAY_JITTER_MS).round(),
-            None => custom_delay(turn).unwrap_or_else(|| schedule.delay_ms(attempt, None, random).round()),
+            None => custom_delay(context).unwrap_or_else(|| schedule.delay_ms(attempt, None, random).round()),
         };
         budget.at_deadline = wait_ms >= left_ms;
         budget.last_delay_ms = Some(wait_ms.min(left_ms.ceil()));

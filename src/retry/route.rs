@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod tests;
 
+use crate::failure::{Class, NetworkKind};
+
 /// How one model call ended on one candidate, its retries included.
 #[derive(Clone, Copy, Debug)]
 pub struct Visit {
@@ -31,8 +33,16 @@ pub struct PlannedRetry {
     pub wait_ms: f64,
     /// The server asked for the wait, so it cannot be cut short.
     pub is_servers_wish: bool,
-    /// Since the candidate's first failure in this call.
-    pub failing_ms: f64,
+}
+
+/// The current candidate's latest attempt.
+#[derive(Clone, Copy, Debug)]
+pub struct CandidateFailure {
+    pub class: Class,
+    pub started_ms: f64,
+    pub ended_ms: f64,
+    /// `None` if retrying has given up.
+    pub retry: Option<PlannedRetry>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,19 +75,24 @@ impl Route {
 }
 
 impl Failover {
-    /// The current candidate has failed, which `route` does not show yet. `retry` is `None` if retrying has given up.
-    pub fn decide(&self, route: &Route, retry: Option<PlannedRetry>) -> Move {
+    /// `route` does not show the failure yet. `failing_since_ms` is kept from one failure of a model call to the next.
+    pub fn decide(&self, route: &Route, failure: &CandidateFailure, failing_since_ms: &mut Option<f64>) -> Move {
+        // Time spent on a request that hung was time spent failing, but a reply that broke off was fine until then.
+        let broke_off = matches!(failure.class, Class::Network(NetworkKind::Dropped | NetworkKind::Truncated));
+        let since_ms = failing_since_ms.get_or_insert(if broke_off { failure.ended_ms } else { failure.started_ms });
         if route.switches >= self.max_switches {
             return Move::Stay;
         }
-        let Some(retry) = retry else { return Move::Leave };
-        let left_ms = self.after_ms - retry.failing_ms;
+        let Some(retry) = failure.retry else { return Move::Leave };
+        let left_ms = self.after_ms - (failure.ended_ms - *since_ms);
         // With nowhere else to go, a candidate keeps its whole budget.
         if retry.wait_ms < left_ms || route.open().count() < 2 {
             Move::Stay
         } else if left_ms <= 0.0 || retry.is_servers_wish {
             Move::Leave
         } else {
+            // The next failure is overdue, even if the timer fires a little ahead of the clock.
+            *since_ms = f64::MIN;
             Move::LastChance { wait_ms: left_ms.ceil() }
         }
     }

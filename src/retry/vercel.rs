@@ -17,7 +17,7 @@ pub struct VercelPolicy {
 
 /// A failed attempt.
 #[derive(Clone, Copy, Debug)]
-pub struct VercelSetback {
+pub struct VercelFailedAttempt {
     /// Counted from 1.
     pub attempt: u32,
     pub is_retryable: bool,
@@ -43,16 +43,16 @@ impl Default for VercelPolicy {
 }
 
 impl VercelPolicy {
-    pub fn decide(self, setback: &VercelSetback) -> VercelVerdict {
-        if setback.is_abort || self.max_retries == 0 {
+    pub fn decide(self, failed: &VercelFailedAttempt) -> VercelVerdict {
+        if failed.is_abort || self.max_retries == 0 {
             VercelVerdict::Rethrow
-        } else if setback.attempt > self.max_retries {
+        } else if failed.attempt > self.max_retries {
             VercelVerdict::Wrap(GiveUp::Exhausted)
-        } else if setback.is_retryable {
-            let scheduled_ms = SCHEDULE.delay_ms(setback.attempt, None, 0.0);
+        } else if failed.is_retryable {
+            let scheduled_ms = SCHEDULE.delay_ms(failed.attempt, None, 0.0);
             let is_reasonable = |delay_ms: &f64| (0.0..scheduled_ms.max(LONGEST_SERVER_DELAY_MS)).contains(delay_ms);
-            VercelVerdict::RetryAfter { wait_ms: setback.retry_after_ms.filter(is_reasonable).unwrap_or(scheduled_ms) }
-        } else if setback.attempt == 1 {
+            VercelVerdict::RetryAfter { wait_ms: failed.retry_after_ms.filter(is_reasonable).unwrap_or(scheduled_ms) }
+        } else if failed.attempt == 1 {
             VercelVerdict::Rethrow
         } else {
             VercelVerdict::Wrap(GiveUp::NotRetryable)
@@ -65,10 +65,11 @@ mod tests {
     use super::VercelVerdict::{Rethrow, RetryAfter, Wrap};
     use super::*;
 
-    const BLIP: VercelSetback = VercelSetback { attempt: 1, is_retryable: true, is_abort: false, retry_after_ms: None };
+    const BLIP: VercelFailedAttempt =
+        VercelFailedAttempt { attempt: 1, is_retryable: true, is_abort: false, retry_after_ms: None };
 
-    fn decide(max_retries: u32, setback: VercelSetback) -> VercelVerdict {
-        VercelPolicy { max_retries }.decide(&setback)
+    fn decide(max_retries: u32, failed: VercelFailedAttempt) -> VercelVerdict {
+        VercelPolicy { max_retries }.decide(&failed)
     }
 
     #[test]
@@ -76,20 +77,20 @@ mod tests {
         for (attempt, delay_ms, wait_ms) in
             [(1, 0.0, 0.0), (1, 59e3, 59e3), (1, 60e3, 2e3), (2, -1.0, 4e3), (3, f64::NAN, 8e3), (6, 63e3, 63e3)]
         {
-            let setback = VercelSetback { attempt, retry_after_ms: Some(delay_ms), ..BLIP };
-            assert_eq!(decide(9, setback), RetryAfter { wait_ms });
+            let failed = VercelFailedAttempt { attempt, retry_after_ms: Some(delay_ms), ..BLIP };
+            assert_eq!(decide(9, failed), RetryAfter { wait_ms });
         }
     }
 
     #[test]
     fn the_count_is_checked_before_the_error() {
-        let refusal = |attempt| decide(2, VercelSetback { attempt, is_retryable: false, ..BLIP });
+        let refusal = |attempt| decide(2, VercelFailedAttempt { attempt, is_retryable: false, ..BLIP });
         assert_eq!([1, 2, 3].map(refusal), [Rethrow, Wrap(GiveUp::NotRetryable), Wrap(GiveUp::Exhausted)]);
     }
 
     #[test]
     fn nothing_is_wrapped_after_an_abort_or_with_no_retries() {
-        assert_eq!(decide(2, VercelSetback { attempt: 3, is_abort: true, ..BLIP }), Rethrow);
+        assert_eq!(decide(2, VercelFailedAttempt { attempt: 3, is_abort: true, ..BLIP }), Rethrow);
         assert_eq!(decide(0, BLIP), Rethrow);
     }
 }

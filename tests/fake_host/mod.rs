@@ -9,24 +9,24 @@ use belay::conversation::{Role, Usage};
 use belay::failure::{Class, Failure};
 use belay::json::{Json, ToJson};
 use belay::object;
-use belay::retry::{Budget, Policy, Setback, Verdict};
+use belay::retry::{Budget, FailedAttempt, Occasion, Policy, Verdict};
 use futures::future::{FutureExt, LocalBoxFuture, poll_fn};
 use futures::stream::{LocalBoxStream, StreamExt};
 
 pub type Attempt = LocalBoxStream<'static, Result<Pulled<Json, ModelReply<Json>>, Json>>;
 /// Is given an event's entry in the log.
-pub type Hook = Box<dyn Fn(&FakeHost, &str, &mut Answer) -> Result<(), Json>>;
+pub type Hook = Box<dyn Fn(&FakeHost, &str, &mut HookWrites) -> Result<(), Json>>;
 
 /// What a test's hook can write to an event.
 #[derive(Default)]
-pub struct Answer {
+pub struct HookWrites {
     pub cancel: Option<String>,
     pub pause: bool,
     pub retry: bool,
     pub plan: RetryPlan,
 }
 
-impl Answer {
+impl HookWrites {
     fn permission(self) -> Permission {
         self.cancel.map_or(Permission::Proceed, Permission::Deny)
     }
@@ -51,7 +51,6 @@ pub struct FakeHost {
     pub is_cancelled: Cell<bool>,
     pub attempts: Cell<usize>,
     now_ms: Cell<f64>,
-    budget: Cell<Budget>,
 }
 
 impl FakeHost {
@@ -68,11 +67,10 @@ impl FakeHost {
             is_cancelled: Cell::default(),
             attempts: Cell::default(),
             now_ms: Cell::default(),
-            budget: Cell::default(),
         }
     }
 
-    pub fn hooked(self, hook: impl Fn(&FakeHost, &str, &mut Answer) -> Result<(), Json> + 'static) -> Self {
+    pub fn hooked(self, hook: impl Fn(&FakeHost, &str, &mut HookWrites) -> Result<(), Json> + 'static) -> Self {
         FakeHost { hook: Box::new(hook), ..self }
     }
 
@@ -105,18 +103,18 @@ impl FakeHost {
         self.log.borrow_mut().push(entry);
     }
 
-    async fn announce(&self, entry: &str, mut answer: Answer) -> Result<Answer, Json> {
+    async fn announce(&self, entry: &str, mut answer: HookWrites) -> Result<HookWrites, Json> {
         self.note(entry.into());
         (self.hook)(self, entry, &mut answer)?;
         take_turns().await;
         Ok(answer)
     }
 
-    fn decide(&self, policy: Policy, attempt: u32, error: &Json, answer: &mut Answer) {
+    fn decide(&self, policy: Policy, call: &CallSoFar<Self>, error: &Json, answer: &mut HookWrites) {
         let class = Class::named(error["class"].tag());
-        let (is_retryable, elapsed_ms) = (class.is_retryable(), self.now_ms.get());
-        let setback = Setback {
-            attempt,
+        let (is_retryable, elapsed_ms) = (class.is_retryable(), self.now_ms.get() - call.started_ms);
+        let failed = FailedAttempt {
+            attempt: call.attempt,
             class,
             is_retryable,
             retry_after_ms: None,
@@ -124,11 +122,11 @@ impl FakeHost {
             has_answered: true,
             is_offline: false,
         };
-        let mut budget = self.budget.get();
-        if let Verdict::RetryAfter { wait_ms } = policy.decide(&mut budget, &setback, 0.5, &mut |_| None) {
+        let mut budget = call.budgets.get();
+        if let Verdict::RetryAfter { wait_ms } = policy.decide(&mut budget, &failed, 0.5, &mut |_| None) {
             (answer.retry, answer.plan.wait_ms) = (true, wait_ms);
         }
-        self.budget.set(budget);
+        call.budgets.set(budget);
     }
 }
 
@@ -161,6 +159,7 @@ impl Values for FakeHost {
     type AgentResult = Json;
     type Error = Json;
     type ErrorMaker = Json;
+    type Budgets = Cell<Budget>;
 }
 
 impl Hooks for FakeHost {
@@ -175,38 +174,38 @@ impl Hooks for FakeHost {
             Event::Interrupt(_) => "interrupt".into(),
             Event::AgentResult(_) => "agentResult".into(),
         };
-        self.announce(&entry, Answer::default()).await.map(drop)
+        self.announce(&entry, HookWrites::default()).await.map(drop)
     }
 
     async fn before_invocation(&self) -> Result<Permission, Json> {
-        self.announce("beforeInvocation", Answer::default()).await.map(Answer::permission)
+        self.announce("beforeInvocation", HookWrites::default()).await.map(HookWrites::permission)
     }
 
     async fn after_invocation(&self) -> Result<Option<Input<Json>>, Json> {
-        self.announce("afterInvocation", Answer::default()).await.map(|_| None)
+        self.announce("afterInvocation", HookWrites::default()).await.map(|_| None)
     }
 
     async fn before_model_call(&self, _tokens: Option<u64>) -> Result<Permission, Json> {
-        self.announce("beforeModelCall", Answer::default()).await.map(Answer::permission)
+        self.announce("beforeModelCall", HookWrites::default()).await.map(HookWrites::permission)
     }
 
     async fn after_model_call(
         &self,
-        attempt: u32,
+        call: CallSoFar<'_, Self>,
         outcome: Result<&ModelReply<Json>, &Json>,
-        retry: bool,
     ) -> Result<RetryAnswer<Json>, Json> {
-        let (mut entry, mut answer) = ("afterModelCall".to_owned(), Answer { retry, ..Answer::default() });
+        let retry = call.has_changed_request;
+        let (mut entry, mut answer) = ("afterModelCall".to_owned(), HookWrites { retry, ..HookWrites::default() });
         if let Err(error) = outcome {
             entry = format!("{entry} {}", error["class"].tag());
-            self.policy.filter(|_| !retry).inspect(|policy| self.decide(*policy, attempt, error, &mut answer));
+            self.policy.filter(|_| !retry).inspect(|policy| self.decide(*policy, &call, error, &mut answer));
         }
-        let Answer { retry, plan, .. } = self.announce(&entry, answer).await?;
+        let HookWrites { retry, plan, .. } = self.announce(&entry, answer).await?;
         Ok(RetryAnswer { retry, plan, throws: None })
     }
 
     async fn before_tools(&self, _message: &Json) -> Result<Option<Permission>, Json> {
-        self.announce("beforeTools", Answer::default()).await.map(Answer::unless_paused)
+        self.announce("beforeTools", HookWrites::default()).await.map(HookWrites::unless_paused)
     }
 
     async fn before_tool_call(
@@ -214,7 +213,7 @@ impl Hooks for FakeHost {
         call: &ToolCall<Json>,
         _tool: Option<&Json>,
     ) -> Result<Option<CallPermission<Self>>, Json> {
-        let answer = self.announce(&format!("beforeToolCall {}", call.id), Answer::default()).await?;
+        let answer = self.announce(&format!("beforeToolCall {}", call.id), HookWrites::default()).await?;
         Ok(answer.unless_paused().map(|permission| CallPermission { permission, tool_use: None, selected_tool: None }))
     }
 
@@ -224,12 +223,12 @@ impl Hooks for FakeHost {
         _tool: Option<&Json>,
         _result: &Json,
     ) -> Result<CallReview<Json>, Json> {
-        let answer = self.announce(&format!("afterToolCall {}", call.id), Answer::default()).await?;
+        let answer = self.announce(&format!("afterToolCall {}", call.id), HookWrites::default()).await?;
         Ok(CallReview { result: None, retry: answer.retry })
     }
 
     async fn after_tools(&self, _results: &Json) -> Result<Option<EndTurn<Json>>, Json> {
-        self.announce("afterTools", Answer::default()).await.map(|_| None)
+        self.announce("afterTools", HookWrites::default()).await.map(|_| None)
     }
 }
 
@@ -289,8 +288,8 @@ impl History for FakeHost {
         object! { "class": failure.class.name(), "message": failure.message }
     }
 
-    fn new_dead_end(&self, dead_end: DeadEnd) -> Json {
-        object! { "class": format!("{dead_end:?}") }
+    fn new_loop_error(&self, error: LoopError) -> Json {
+        object! { "class": format!("{error:?}") }
     }
 
     fn results_json(&self, results: &[Json]) -> Result<String, Json> {
@@ -317,9 +316,13 @@ impl Models for FakeHost {
         None
     }
 
-    fn start_attempt(&self, insistence: Insistence, _trial: &Json) -> Result<Attempt, Json> {
-        if insistence != Insistence::Offered {
-            self.note(format!("output {insistence:?}"));
+    fn new_budgets(&self) -> Cell<Budget> {
+        Cell::default()
+    }
+
+    fn start_attempt(&self, forcing: OutputForcing, _stalls: u32, _trial: &Json) -> Result<Attempt, Json> {
+        if forcing != OutputForcing::Offered {
+            self.note(format!("output {forcing:?}"));
         }
         let attempt = (self.model)(self);
         self.attempts.set(self.attempts.get() + 1);
@@ -345,14 +348,20 @@ impl Models for FakeHost {
     fn inspect(&self, error: &Json) -> ErrorFacts {
         let repair = error["repair"].text().map(|repair| repair.decode().into_owned());
         let class = Class::named(error["class"].tag());
-        ErrorFacts { is_retryable: class.is_retryable(), is_bad_request: class == Class::Other, repair, suspects: None }
+        ErrorFacts {
+            class: Some(class),
+            is_retryable: class.is_retryable(),
+            is_bad_request: class == Class::Other,
+            repair,
+            suspects: None,
+        }
     }
 
     fn with_advice(&self, error: &Json, _sentence: &str) -> Json {
         error.clone()
     }
 
-    async fn diagnose(&self, _error: &Json) {}
+    async fn diagnose(&self, _error: &Json, _occasion: Occasion, _attempt: Option<&Attempt>) {}
 
     fn conclude(&self, error: &Json, history: RetryHistory<Json>, _throws: Option<Json>) -> Json {
         let summary = format!("{} {} {}", history.reason.name(), history.errors.len(), history.elapsed_ms);

@@ -1,12 +1,12 @@
 import type { Message } from '../../content/message.js'
 import { classOf, ModelError } from '../../models/errors.js'
-import { addSentence, leadsOf } from '../../models/failure.js'
+import { addSentence } from '../../models/failure.js'
 import type { Model } from '../../models/model.js'
 import { remember } from '../../models/model-state.js'
 import type * as wasm from '../../wasm/belay.js'
-import { startAttempt } from '../attempt.js'
+import { diagnosisRequest } from '../diagnosis-request.js'
 import { InputTokenEstimate } from '../input-token-estimate.js'
-import { inquiryInto } from '../inquiry.js'
+import { modelRequest } from '../model-request.js'
 import { PartialReply } from '../partial-reply.js'
 import { withValidToolNames } from '../tool-names.js'
 
@@ -35,13 +35,12 @@ export class RunModels implements wasm.Models {
     return projection.countWhole(model, agent.messages, this.#prompt())
   }
 
+  newBudgets(): wasm.Budgets {
+    return { retries: new Map() }
+  }
+
   /** `trial` is JSON text. */
-  startAttempt(
-    asksForOutput: boolean,
-    forcesOutput: boolean,
-    earlierStalls: number,
-    trial?: string,
-  ): wasm.StartedAttempt {
+  newRequest(asksForOutput: boolean, forcesOutput: boolean, earlierStalls: number, trial?: string): wasm.ModelRequest {
     const { model } = this
     const { agent, invocationState, outputTool } = this.#run
     this.streamed = new PartialReply()
@@ -58,7 +57,7 @@ export class RunModels implements wasm.Models {
       ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
     }
     this.#run.trace.startAttempt(request)
-    return startAttempt(request, this.#run.parts.middleware, this.projection, earlierStalls)
+    return modelRequest(request, this.#run.parts.middleware, this.projection, earlierStalls)
   }
 
   /** `usage` is JSON text, from a provider that has reported more than it has streamed. */
@@ -75,18 +74,16 @@ export class RunModels implements wasm.Models {
     remember(this.#run.agent.modelState, state)
   }
 
-  factsOf(error: unknown): wasm.ModelErrorFacts {
-    if (!(error instanceof ModelError)) return { class: undefined, repair: undefined, suspects: undefined }
-    const { repair, suspects } = leadsOf(error)
-    return { class: classOf(error), repair, suspects }
+  classOf(error: unknown): wasm.Class | undefined {
+    return error instanceof ModelError ? classOf(error) : undefined
   }
 
   withAdvice(error: ModelError, sentence: string): ModelError {
     return new ModelError(addSentence(error.message, sentence), { ...error, cause: error.cause })
   }
 
-  inquiryInto(error: unknown): wasm.Inquiry | undefined {
-    return inquiryInto(error, this.model)
+  diagnosisRequest(error: unknown): wasm.DiagnosisRequest | undefined {
+    return diagnosisRequest(error, this.model)
   }
 
   conclude(error: unknown, history: wasm.RetryHistory | undefined, replace?: () => Error): unknown {

@@ -4,7 +4,6 @@ import { isObject } from '../../base/options.js'
 import { rust } from '../../runtime/wasm.js'
 import type * as wasm from '../../wasm/belay.js'
 import { ModelAuthError, type ModelError } from '../errors.js'
-import { leadsOf } from '../failure.js'
 import { encodeSecrets, redact, type Secrets } from '../redact.js'
 import { RequestLog } from '../request-log.js'
 import type { VercelModelConfig } from './config.js'
@@ -73,7 +72,7 @@ export class Exchange implements Watcher {
     if (this.isWatched && !error.url) Reflect.set(error, 'url', this.#url)
     const redacted = redact(error, secrets)
     if (isDirect && this.#config.diagnose !== false) {
-      leadsOf(redacted).probeHeaders = Object.keys(headers).filter((name) => name !== 'content-type')
+      error.retryHints.probeHeaders = Object.keys(headers).filter((name) => name !== 'content-type')
     }
 
     if (!this.log?.hasSent) this.#logRequest(secrets)

@@ -8,7 +8,7 @@ import { newError, toModelError } from '../failure.js'
 import { cutShort } from './parts.js'
 
 /** The attempt that failed. */
-export interface Scene {
+export interface FailureContext {
   /** As JSON text, with the URL and headers, which may hold a key. */
   settings: string
   history: string
@@ -22,17 +22,17 @@ const BAD_FRAME = /event-stream frame|checksum|reported message length/i
 /** How Node and Firefox, WebKit and Chromium refuse a header's value. */
 const BAD_HEADER = /invalid header value|has invalid value|'Headers': Invalid value/
 
-export function classify(thrown: unknown, scene: Scene): ModelError {
+export function classify(thrown: unknown, context: FailureContext): ModelError {
   if (thrown instanceof ModelError) return thrown
   if (thrown instanceof TypeError && BAD_HEADER.test(thrown.message)) {
     // With no cause, since that quotes the value.
     return new ModelError('The key, or another header, holds a line break or a character that HTTP does not allow.')
   }
-  return read(thrown, scene)
+  return read(thrown, context)
 }
 
-function read(thrown: unknown, scene: Scene): ModelError {
-  const fields = rust().classifyThrown(thrown, scene.isMidReply, false)
+function read(thrown: unknown, context: FailureContext): ModelError {
+  const fields = rust().classifyThrown(thrown, context.isMidReply, false)
   if (!isObject(thrown)) return newError(fields, thrown)
   if (fields.class !== 'other') {
     // The AI SDK's own words, "Failed to process successful response", do not say what happened.
@@ -44,7 +44,7 @@ function read(thrown: unknown, scene: Scene): ModelError {
   // For an error at the start of a stream, a provider makes up a status, and 500 where it does not know the code.
   const isMadeUp =
     statusCode === 500 &&
-    (scene.isMidReply || (isObject(headers) && /event-stream/.test(String(headers['content-type']))))
+    (context.isMidReply || (isObject(headers) && /event-stream/.test(String(headers['content-type']))))
   const status = typeof statusCode === 'number' && statusCode >= 300 && !isMadeUp ? statusCode : undefined
 
   // A provider passes on an error in the stream as a plain object.
@@ -54,15 +54,15 @@ function read(thrown: unknown, scene: Scene): ModelError {
       wasm.RefusalKey,
       unknown
     >)
-    return newError(rust().classifyForeignRefusal(scene, scene.settings, scene.history, refusal), thrown)
+    return newError(rust().classifyForeignRefusal(context, context.settings, context.history, refusal), thrown)
   }
   if (name === 'AI_APICallError' && isRetryable && !isAbort(thrown.cause)) {
-    return new ModelNetworkError(fields.message, { kind: scene.isMidReply ? 'dropped' : 'connect', cause: thrown })
+    return new ModelNetworkError(fields.message, { kind: context.isMidReply ? 'dropped' : 'connect', cause: thrown })
   }
   if (name === 'AI_LoadAPIKeyError') return new ModelAuthError(fields.message, { cause: thrown })
   const isDamaged =
     name === 'AI_JSONParseError' || name === 'AI_EmptyResponseBodyError' || BAD_FRAME.test(fields.message)
-  return isDamaged ? cutShort(thrown) : toModelError(thrown, scene.isMidReply)
+  return isDamaged ? cutShort(thrown) : toModelError(thrown, context.isMidReply)
 }
 
 function isAbort(cause: unknown): boolean {

@@ -166,7 +166,7 @@ export class PartReader {
   #provenance(stopReason: string): JSONValue | undefined {
     const isBound = ({ type, metadata }: Block) =>
       type === 'reasoning' || type === 'file' || /signature/i.test(JSON.stringify(metadata))
-    if (!this.#blocks.some(isBound) && stopReason !== 'contentFiltered' && stopReason !== 'refusal') return undefined
+    if (!this.#blocks.some(isBound) && !rust().isBlockingStopReason(stopReason)) return undefined
     const replay = this.#blocks
       .filter(({ type, content }) => type !== 'text' || content.trim())
       .map(({ type, content, metadata }) => ({

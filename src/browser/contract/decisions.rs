@@ -1,7 +1,31 @@
 //! What retry strategies, routers, conversation managers and interventions ask Rust to decide, and the decisions.
 
 use crate::failure::Class;
-use crate::retry::{GiveUp, Jitter};
+use crate::retry::{Budget, GiveUp, Jitter};
+
+use super::{FromJs, ToJs, Unknown};
+
+/// A [`Budget`] is only kept by JavaScript, never read, so it crosses as a bare list. A missing one is unspent.
+macro_rules! budget_as_list {
+    ($($field:ident),*) => {
+        typescript!("export type Budget = unknown[] | undefined");
+
+        impl ToJs for Budget {
+            fn to_js(&self) -> Unknown {
+                [$(self.$field.to_js()),*].to_js()
+            }
+        }
+
+        impl FromJs for Budget {
+            fn from_js(list: Unknown) -> Budget {
+                let mut items = Vec::<Unknown>::from_js(list).into_iter();
+                Budget { $($field: FromJs::from_js(items.next().unwrap_or_default())),* }
+            }
+        }
+    };
+}
+
+budget_as_list!(excused, last_delay_ms, failed_at_ms, was_offline, offline_ms, first_contact_ms, at_deadline);
 
 borrowed! {
     /// Linear if it has no multiplier.
@@ -17,17 +41,6 @@ borrowed! {
     }
     #[wasm_bindgen(typescript_type = "RouterOptions")]
     RouterOptions { maxSwitches: Option<f64>, failoverAfterMs: Option<f64> }
-    /// A [`SpentBudget`] that has come back.
-    #[wasm_bindgen(typescript_type = "HeldBudget")]
-    HeldBudget {
-        excused: u32,
-        lastDelayMs: Option<f64>,
-        failedAtMs: Option<f64>,
-        wasOffline: bool,
-        offlineMs: f64,
-        firstContactMs: f64,
-        atDeadline: bool,
-    }
 }
 
 interfaces! {
@@ -40,37 +53,32 @@ interfaces! {
         isRetryable: bool,
         retryAfterMs: Option<f64>,
         url: Option<String>,
-        elapsedMs: f64,
+        /// When the first attempt began.
+        callStartedAt: Option<f64>,
         modelHasAnswered: bool,
+        budget: Budget,
     }
 
     #[wasm_bindgen(typescript_type = "RouteOutline")]
     RouteOutline { candidates: u32, visits: Vec<RouteVisit>, }
     RouteVisit { candidate: f64, failed: bool, }
-    #[wasm_bindgen(typescript_type = "PendingRetry")]
-    PendingRetry {
+    #[wasm_bindgen(typescript_type = "CandidateFailure")]
+    CandidateFailure {
         /// Absent if retrying gave up.
         waitMs: Option<f64>,
-        failingMs: f64,
+        class: Option<Class>,
+        startedAt: f64,
+        failingSince: Option<f64>,
         retryAfterMs: Option<f64>,
     }
 }
 
 records! {
     BackoffContext { attempt: u32, elapsedMs: f64, lastDelayMs: Option<f64> }
-    SpentBudget {
-        excused: u32,
-        lastDelayMs: Option<f64>,
-        failedAtMs: Option<f64>,
-        wasOffline: bool,
-        offlineMs: f64,
-        firstContactMs: f64,
-        atDeadline: bool,
-    }
-    RetryDecision { waitMs: Option<f64>, untilOnline: bool, gaveUp: Option<GiveUp>, maxAttempts: u32, budget: SpentBudget }
+    RetryDecision { waitMs: Option<f64>, untilOnline: bool, gaveUp: Option<GiveUp>, maxAttempts: u32, budget: Budget }
     /// A wait to retry, a reason to throw a `RetryError`, or neither.
     VercelRetryDecision { waitMs: Option<f64>, gaveUp: Option<GiveUp>, maxAttempts: u32 }
-    FailoverDecision { leave: bool, lastWaitMs: Option<f64> }
+    FailoverDecision { leave: bool, lastWaitMs: Option<f64>, failingSince: Option<f64> }
 
     /// Indices into the history.
     ReductionPlan { oldestResults: Option<u32>, surplus: Vec<u32> }

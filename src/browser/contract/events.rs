@@ -33,7 +33,7 @@ events! {
     MessageAdded { message: Message } -> Nothing;
     BeforeModelCall { projectedInputTokens: Option<f64> } -> Permission;
     ModelMessage { message: Message, stopReason: String } -> Nothing;
-    AfterModelCall { attemptCount: u32, stopData: Option<StopData>, error: Unknown, retry: bool } -> RetryAnswer;
+    AfterModelCall { attemptCount: u32, stopData: Option<StopData>, error: Unknown, call: CallSoFar } -> RetryAnswer;
     ModelRetry { attempt: u32, delayMs: f64, offline: bool, error: Unknown, discard: bool } -> Nothing;
     BeforeTools { message: Message } -> ToolsPermission;
     BeforeToolCall { toolUse: ToolUse, tool: Option<Tool> } -> CallPermission;
@@ -45,6 +45,7 @@ events! {
 }
 
 records! {
+    CallSoFar { startedAt: f64, attemptStartedAt: f64, errors: Vec<Unknown>, hasChangedRequest: bool, budgets: Budgets }
     StopData { message: Message, stopReason: String, redaction: Option<Redaction> }
 }
 
@@ -63,5 +64,5 @@ interfaces! {
 }
 
 borrowed! {
-    RetryPlan { waitMs: f64, untilOnline: bool, restart: bool, gaveUp: Option<GiveUp>, throws: Option<ErrorMaker> }
+    RetryPlan { waitMs: f64, untilOnline: bool, changesModel: bool, gaveUp: Option<GiveUp>, throws: Option<ErrorMaker> }
 }

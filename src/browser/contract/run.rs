@@ -1,6 +1,6 @@
 //! The agent as the loop sees it. `pkg-template/agent/host/` has a class for each job.
 
-use crate::agent::DeadEnd;
+use crate::agent::LoopError;
 use crate::conversation::Role;
 use crate::failure::Class;
 use crate::retry::{Diagnosis, GiveUp};
@@ -32,11 +32,11 @@ interfaces! {
     } & {
         newResult(stopReason: str, lastMessage: Message) -> AgentResult;
         newError(fields: FailureFields, cause: Unknown) -> Unknown;
-        newDeadEnd(name: DeadEnd) -> Unknown;
+        newLoopError(name: LoopError) -> Unknown;
     }
 
     #[wasm_bindgen(typescript_type = "RunSettings")]
-    RunSettings { limits: Option<Limits>, retriesRepairs: bool, wantsOutput: bool, isDurable: bool, }
+    RunSettings { limits: Option<InvocationLimits>, retriesRepairs: bool, wantsOutput: bool, isDurable: bool, }
 
     Signals { signal: AbortSignal, } & { renew() -> Nothing; }
 
@@ -51,35 +51,38 @@ interfaces! {
 
     Models {} & {
         countTokens(last: Option<f64>) -> Later<Option<f64>>;
+        newBudgets() -> Budgets;
         /// `trial` is JSON text.
-        startAttempt(asksForOutput: bool, forcesOutput: bool, earlierStalls: u32, trial: Option<String>) -> StartedAttempt;
+        newRequest(asksForOutput: bool, forcesOutput: bool, earlierStalls: u32, trial: Option<String>) -> ModelRequest;
         /// `usage` is JSON text, from a provider that has reported more than it has streamed.
         abandonAttempt(usage: Option<String>) -> Nothing;
         hasContent(batch: Batch) -> bool;
         remember(state: str) -> Nothing;
-        factsOf(error: Unknown) -> ModelErrorFacts;
+        /// Gives nothing for what is no `ModelError`.
+        classOf(error: Unknown) -> Option<Class>;
         withAdvice(error: ModelError, sentence: str) -> Unknown;
-        inquiryInto(error: Unknown) -> Option<Inquiry>;
+        diagnosisRequest(error: Unknown) -> Option<DiagnosisRequest>;
         conclude(error: Unknown, history: Option<RetryHistory>, replace: Option<ErrorMaker>) -> Unknown;
     }
-    /// One or the other.
-    StartedAttempt { direct: Option<DirectAttempt>, indirect: Option<IndirectAttempt>, }
+    ModelRequest {} & {
+        /// Gives nothing if middleware, a subclass or a patch has to see the request go by.
+        forRust() -> Option<NativeReply>;
+        stream() -> ModelStream;
+    }
     /// Rust makes the call itself, and has only the reply's objects built from JSON text.
-    DirectAttempt { nativeCall: NativeCall, } & {
+    NativeReply { nativeCall: NativeCall, } & {
         decode(batch: str) -> Batch;
         finish(ending: str) -> ModelReply;
     }
     /// Goes through middleware, and the model's own methods.
-    IndirectAttempt {} & {
-        next() -> Later<AttemptStep>;
+    ModelStream {} & {
+        next() -> Later<StreamStep>;
         close() -> Nothing;
     }
     /// A batch, or at the end the reply.
-    AttemptStep { batch: Option<Batch>, reply: Option<ModelReply>, }
-    /// `class` is absent for what is no `ModelError`, and `suspects` is JSON text.
-    ModelErrorFacts { class: Option<Class>, repair: Option<String>, suspects: Option<String>, }
+    StreamStep { batch: Option<Batch>, reply: Option<ModelReply>, }
     /// What is needed to diagnose a network error, and where the finding goes.
-    Inquiry {
+    DiagnosisRequest {
         kind: Option<Class>,
         url: Option<String>,
         probeHeaders: Option<Vec<String>>,
@@ -119,7 +122,7 @@ interfaces! {
 }
 
 borrowed! {
-    Limits { turns: Option<f64>, totalTokens: Option<f64>, outputTokens: Option<f64> }
+    InvocationLimits { turns: Option<f64>, totalTokens: Option<f64>, outputTokens: Option<f64> }
     ModelReply { message: Message, stopReason: String, redaction: InputRedaction }
     InputRedaction { userMessage: Option<String> }
     HeldTurn { message: Message, calls: Vec<HeldCall> }

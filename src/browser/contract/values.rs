@@ -21,8 +21,11 @@ borrowed! {
     Fetch {}
     /// Makes what a retry strategy wants thrown in place of the last error.
     ErrorMaker {}
+    Budgets {}
     #[wasm_bindgen(typescript_type = "ModelError")]
-    ModelError { isRetryable: bool, statusCode: Option<f64>, retryAfterMs: Option<f64> }
+    ModelError { isRetryable: bool, statusCode: Option<f64>, retryAfterMs: Option<f64>, retryHints: RetryHints }
+    /// `suspects` is JSON text.
+    RetryHints { repair: Option<String>, suspects: Option<String> }
 }
 
 records! {

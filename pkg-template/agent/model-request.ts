@@ -1,4 +1,4 @@
-// One attempt on a model, as Rust pulls it.
+// One request to a model, and the two ways in which Rust can pull its reply.
 
 import { mapYields } from '../base/streams.js'
 import { copyJson } from '../content/json.js'
@@ -14,26 +14,31 @@ import type { Model, StreamOptions } from '../models/model.js'
 import { NativeModel } from '../models/native.js'
 import { ReplyBuilder, type ReplyItem, type StreamAggregatedResult } from '../models/reply.js'
 import { isModelStreamEvent } from '../models/stream-events.js'
-import { modelsThatAnswered } from '../retry/plan.js'
 import type * as wasm from '../wasm/belay.js'
 import type { InputTokenEstimate } from './input-token-estimate.js'
 import type { MiddlewareRegistry } from './middleware-registry.js'
 
-export function startAttempt(
+export function modelRequest(
   request: InvokeModelContext,
   middleware: MiddlewareRegistry,
   projection: InputTokenEstimate,
   earlierStalls: number,
-): wasm.StartedAttempt {
+): wasm.ModelRequest {
   const { model, messages } = request
-  const direct =
-    !middleware.has(InvokeModelStage) &&
-    NativeModel.directCall(model, [...messages], optionsFor(request, earlierStalls))
-  if (direct) return { direct: new DirectAttempt(direct, model), indirect: undefined }
-  const { tokens } = projection
-  const context = { ...copyOf(request), ...(tokens !== undefined && { projectedInputTokens: tokens }) }
-  const events = middleware.around(InvokeModelStage, (passed) => callModel(passed, earlierStalls))(context)
-  return { direct: undefined, indirect: new IndirectAttempt(events) }
+  return {
+    forRust() {
+      if (middleware.has(InvokeModelStage)) return undefined
+      const call = NativeModel.directCall(model, [...messages], optionsFor(request, earlierStalls))
+      return call && new NativeReply(call, model)
+    },
+    stream() {
+      const { tokens } = projection
+      const context = { ...copyOf(request), ...(tokens !== undefined && { projectedInputTokens: tokens }) }
+      return new ModelStream(
+        middleware.around(InvokeModelStage, (passed) => streamModel(passed, earlierStalls))(context),
+      )
+    },
+  }
 }
 
 /** The event for a piece of a reply. What has passed through middleware is one already. */
@@ -48,7 +53,7 @@ export function toUpdate(
 }
 
 /** Rust makes the call itself, and has only the reply's objects built here. */
-class DirectAttempt extends ReplyBuilder implements wasm.DirectAttempt {
+class NativeReply extends ReplyBuilder implements wasm.NativeReply {
   readonly nativeCall: wasm.NativeCall
   readonly #model: Model
 
@@ -60,20 +65,20 @@ class DirectAttempt extends ReplyBuilder implements wasm.DirectAttempt {
 
   override decode(batch: string): ReplyItem[] {
     // Its origin is noted too, but a key function that fails later gives no URL to go by.
-    modelsThatAnswered.add(this.#model)
+    noteAnswer(this.#model)
     return super.decode(batch)
   }
 }
 
 /** Goes through any middleware, and the model's own `streamAggregated`. */
-class IndirectAttempt implements wasm.IndirectAttempt {
+class ModelStream implements wasm.ModelStream {
   readonly #events: AsyncIterator<AgentStreamEvent, InvokeModelResult>
 
   constructor(events: AsyncIterator<AgentStreamEvent, InvokeModelResult>) {
     this.#events = events
   }
 
-  async next(): Promise<wasm.AttemptStep> {
+  async next(): Promise<wasm.StreamStep> {
     const step = await this.#events.next()
     return step.done
       ? { batch: undefined, reply: withUsage(step.value.result) }
@@ -86,7 +91,7 @@ class IndirectAttempt implements wasm.IndirectAttempt {
   }
 }
 
-async function* callModel(
+async function* streamModel(
   request: InvokeModelContext,
   earlierStalls: number,
 ): AsyncGenerator<AgentStreamEvent, InvokeModelResult, undefined> {
@@ -95,17 +100,21 @@ async function* callModel(
   let isMidReply = false
   const toEvent = (item: ReplyItem) => {
     isMidReply = true
-    modelsThatAnswered.add(model)
+    noteAnswer(model)
     return toUpdate(item, request)
   }
   try {
     const result = yield* mapYields(model.streamAggregated([...messages], options), toEvent)
-    modelsThatAnswered.add(model)
+    noteAnswer(model)
     return { result }
   } catch (thrown) {
-    if (thrown instanceof ModelError && thrown.statusCode) modelsThatAnswered.add(model)
+    if (thrown instanceof ModelError && thrown.statusCode) noteAnswer(model)
     throw toModelError(thrown, isMidReply, options.cancelSignal)
   }
+}
+
+function noteAnswer(model: Model): void {
+  if (!model._hasAnswered) Reflect.defineProperty(model, '_hasAnswered', { value: true })
 }
 
 function optionsFor(request: InvokeModelContext, earlierStalls: number): StreamOptions {
