@@ -2,7 +2,7 @@
 
 import { mapYields } from '../base/streams.js'
 import { copyJson } from '../content/json.js'
-import { type ContentBlock, cloneSystemPrompt, Message } from '../content/message.js'
+import { type ContentBlock, cloneSystemPrompt, copyMessage, Message } from '../content/message.js'
 import type { ToolSpec } from '../content/tool-spec.js'
 import type { InvocationState, LocalAgent } from '../contract/agent.js'
 import { StreamEvent } from '../contract/event-base.js'
@@ -137,7 +137,7 @@ function copyOf(request: InvokeModelContext): InvokeModelContext {
   const { messages, toolSpecs, systemPrompt } = request
   return {
     ...request,
-    messages: (JSON.parse(JSON.stringify(messages)) as []).map(Message.fromJSON),
+    messages: messages.map(copyMessage),
     toolSpecs: copyJson(toolSpecs) as unknown as ToolSpec[],
     ...(systemPrompt && { systemPrompt: cloneSystemPrompt(systemPrompt) }),
   }

@@ -28,6 +28,7 @@ import {
 import { type BlockClasses, readBlock } from './read-block.js'
 import { ToolResultBlock, type ToolResultBlockData } from './tool-result.js'
 import type { Metrics, Usage } from './usage.js'
+import { copyMedia, jsonForm } from './written-history.js'
 
 export { toolResultContentFromData } from './tool-result.js'
 
@@ -158,8 +159,15 @@ export class Message {
 
   /** A deep copy with the same `trackingId`. */
   clone(): Message {
-    return Message.fromJSON(JSON.parse(JSON.stringify(this)))
+    return copyMessage(this)
   }
+}
+
+/** A deep copy by way of JSON, but for the bytes of media, which are copied as they are. */
+export function copyMessage(message: Message): Message {
+  const copy = Message.fromJSON(JSON.parse(JSON.stringify(jsonForm(message, () => ''))))
+  copyMedia(message, copy)
+  return copy
 }
 
 export type SystemContentBlock = TextBlock | CachePointBlock | GuardContentBlock

@@ -1,6 +1,7 @@
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
 import { definedFields } from '../content/json.js'
+import { WrittenHistory } from '../content/written-history.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import {
   AfterModelCallEvent,
@@ -91,7 +92,7 @@ export abstract class ConversationManager implements Plugin {
       if (attemptCount === 1) lastSize = undefined
       if (!(error instanceof ContextWindowOverflowError) || event.call?.hasChangedRequest) return
       if (await reduce({ model, error })) {
-        const size = JSON.stringify(agent.messages).length
+        const { size } = new WrittenHistory(agent.messages)
         if (rust().isRecovering(attemptCount, size, lastSize)) event.retry = true
         lastSize = size
       }

@@ -2,6 +2,7 @@ import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
 import { type ContentBlock, Message } from '../content/message.js'
 import { ToolResultBlock } from '../content/tool-result.js'
+import { WrittenHistory } from '../content/written-history.js'
 import type { LocalAgent } from '../contract/agent.js'
 import { AfterInvocationEvent } from '../contract/events.js'
 import { rust } from '../runtime/wasm.js'
@@ -79,6 +80,6 @@ function shortenResults(messages: Message[], index: number): boolean {
 }
 
 function shorten(block: ContentBlock): ContentBlock {
-  const shorter = block.type === 'toolResultBlock' && rust().shortenToolResult(JSON.stringify(block.content))
+  const shorter = block.type === 'toolResultBlock' && rust().shortenToolResult(new WrittenHistory(block.content).json)
   return shorter ? new ToolResultBlock({ ...block, content: JSON.parse(shorter) }) : block
 }

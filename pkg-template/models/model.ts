@@ -3,6 +3,7 @@ import { warnOnce } from '../base/logging.js'
 import { ImageBlock } from '../content/media.js'
 import type { ContentBlock, Message, SystemPrompt } from '../content/message.js'
 import type { ToolChoice, ToolSpec } from '../content/tool-spec.js'
+import { WrittenHistory } from '../content/written-history.js'
 import { instance, rust } from '../runtime/wasm.js'
 import type { StateStore } from '../state/state-store.js'
 import { checked, toModelError } from './failure.js'
@@ -126,7 +127,9 @@ export abstract class Model<T extends BaseModelConfig = BaseModelConfig> {
 
 /** @internal */
 export function estimateTokens(messages: Message[], { systemPrompt, toolSpecs }: CountTokensOptions): number {
-  return checked(() => rust().estimateTokens(JSON.stringify(messages), JSON.stringify({ systemPrompt, toolSpecs })))
+  return checked(() =>
+    rust().estimateTokens(new WrittenHistory(messages).json, JSON.stringify({ systemPrompt, toolSpecs })),
+  )
 }
 
 function encode(event: ModelStreamEvent): string {

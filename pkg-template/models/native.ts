@@ -1,6 +1,7 @@
 import { logger, warnOnce } from '../base/logging.js'
 import * as is from '../base/options.js'
 import type { Message } from '../content/message.js'
+import { WrittenHistory } from '../content/written-history.js'
 import { Task } from '../runtime/task.js'
 import { rust } from '../runtime/wasm.js'
 import type * as wasm from '../wasm/belay.js'
@@ -146,8 +147,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
     const config = this.#config
     let credentials = typeof source === 'function' ? this.#latestCredentials : source
     return {
-      // Engines are far quicker on plain data than on objects with a `toJSON`.
-      history: JSON.stringify(messages.map((message) => message?.toJSON?.() ?? message)),
+      history: new WrittenHistory(messages),
       settings: async () => {
         if (typeof source === 'function') credentials = this.#latestCredentials = await source()
         return JSON.stringify({

@@ -7,7 +7,7 @@ use crate::agent::Pulled;
 use crate::browser::contract::Thrown;
 use crate::browser::contract::model::{NativeCall, RequestLog};
 use crate::browser::{Body, Client, Fault, StallTimeout, epoch_ms, resolve_url, sleep};
-use crate::conversation::{Assembler, Message, Usage};
+use crate::conversation::{Assembler, Usage};
 use crate::failure::{Class, Failure};
 use crate::json::Json;
 use crate::options::{CallSettings, Connection};
@@ -40,7 +40,7 @@ impl ProviderConnection {
         let settings = settings.map_err(credentials_failed)?;
         let settings = Json::parse_envelope(settings)
             .map_err(|error| Failure::unreadable("A tool's schema or a model option", error))?;
-        let messages = Message::parse_list(call.history())?;
+        let messages = call.history().messages()?;
 
         let base_url = resolve_url(&Connection(CallSettings(&settings).connection()).baseUrl().decoded())
             .map_err(|problem| Failure::other(&format!("The model's endpoint {problem}.")))?;
@@ -61,8 +61,10 @@ impl ProviderConnection {
     }
 
     pub async fn send(&self, request: &Request) -> Result<(Head, Body), Fault> {
+        let hasher = self.exchange.protocol.body_hasher(&self.exchange.call);
+        let (payload, digest) = self.client.payload(request.body.stringify(), &self.call.history(), hasher).await?;
         let signing_time_ms = epoch_ms() + self.call.clockOffsetMs();
-        let http = self.exchange.prepare(request, signing_time_ms as u64)?;
+        let http = self.exchange.prepare(request, digest, signing_time_ms as u64)?;
         for warning in self.exchange.call.take_warnings() {
             // A logger that throws must not fail the request.
             let _ = self.call.warn(&warning);
@@ -71,7 +73,7 @@ impl ProviderConnection {
             let (url, body) = self.exchange.show(request);
             log.sent(&url, &body)
         });
-        let (head, body) = self.client.post(&http).await.map_err(|mut fault| {
+        let (head, body) = self.client.post(&http, payload).await.map_err(|mut fault| {
             // A probe would not take the way that the user's own `fetch` takes, and so would show nothing about it.
             if self.client.fetch.is_none() {
                 fault.failure.details.probe_headers = self.exchange.probe_headers(&http);

@@ -10,7 +10,7 @@ use futures::future::FutureExt;
 use wasm_bindgen::prelude::*;
 
 use crate::browser::contract::Returned;
-use crate::browser::contract::model::{ForeignCall, ForeignExchange, ForeignWait};
+use crate::browser::contract::model::{ForeignCall, ForeignExchange, ForeignWait, WrittenHistory};
 use crate::browser::{StallTimeout, aborted, epoch_ms, resolve_url, settle};
 use crate::conversation::rejected::Rejected;
 use crate::conversation::repair::{Rules, ToolIds, repair};
@@ -34,7 +34,7 @@ const LONGEST_TOOL_ID: usize = 40;
 /// The JSON text of `Prepared` in `vercel/prompt.ts`: messages, tools and settings that are fit for any
 /// provider. Throws error fields.
 #[wasm_bindgen(js_name = prepareForeignCall)]
-pub fn prepare_foreign_call(caller: &ForeignCall, settings: &str, history: &str) -> Result<String, JsValue> {
+pub fn prepare_foreign_call(caller: &ForeignCall, settings: &str, history: &WrittenHistory) -> Result<String, JsValue> {
     let (settings, exchange) = exchange(settings, history)?;
     let Exchange { call, screening, restorer, .. } = exchange;
     if let Some((failure, state)) = &screening.obstacle {
@@ -94,7 +94,7 @@ pub struct ForeignRestorer(RefCell<schemas::Restorer>);
 #[wasm_bindgen]
 impl ForeignRestorer {
     #[wasm_bindgen(constructor)]
-    pub fn new(settings: &str, history: &str) -> Result<ForeignRestorer, JsValue> {
+    pub fn new(settings: &str, history: &WrittenHistory) -> Result<ForeignRestorer, JsValue> {
         let (settings, mut call) = read_call(settings, history)?;
         Ok(ForeignRestorer(schemas::adapt(&mut call, CallSettings(&settings).protocol().tag()).into()))
     }
@@ -111,7 +111,12 @@ impl ForeignRestorer {
 ///
 /// Gives the error's fields. If less reasoning would mend the call, `call.remember` is told what to put in `modelState`.
 #[wasm_bindgen(js_name = classifyForeignRefusal, unchecked_return_type = "FailureFields")]
-pub fn classify_foreign_refusal(call: &ForeignCall, settings: &str, history: &str, refusal: &str) -> Returned {
+pub fn classify_foreign_refusal(
+    call: &ForeignCall,
+    settings: &str,
+    history: &WrittenHistory,
+    refusal: &str,
+) -> Returned {
     let refusal = Json::parse(refusal).unwrap_or_default();
     let refusal = Refusal(&refusal);
     let exchange = match exchange(settings, history) {
@@ -169,14 +174,14 @@ async fn silence(exchange: &ForeignExchange, stall_timeout: StallTimeout) {
     }
 }
 
-fn read_call(settings: &str, history: &str) -> Result<(Json, Call), Failure> {
+fn read_call(settings: &str, history: &WrittenHistory) -> Result<(Json, Call), Failure> {
     let settings = Json::parse_envelope(settings).map_err(|error| Failure::unreadable("A tool's schema", error))?;
-    let call = Call::new(&settings, Message::parse_list(history)?)?;
+    let call = Call::new(&settings, history.messages()?)?;
     Ok((settings, call))
 }
 
 /// Where the URL is unknown, messages name the provider in the host's place.
-fn exchange(settings: &str, history: &str) -> Result<(Json, Exchange), Failure> {
+fn exchange(settings: &str, history: &WrittenHistory) -> Result<(Json, Exchange), Failure> {
     let (settings, call) = read_call(settings, history)?;
     let url = call.connection().baseUrl().filled().and_then(|url| resolve_url(&url.decode()).ok());
     let url = url.unwrap_or_else(|| Url { host: ForeignSettings(&settings).label().decoded(), ..Url::default() });
@@ -214,6 +219,7 @@ fn block(block: &Block) -> Json {
 
 fn source(media: &Media) -> Json {
     match &media.source {
+        Source::Base64(bytes) if bytes.index().is_some() => object! { "held": bytes.index() },
         Source::Base64(bytes) => object! { "base64": bytes },
         Source::Url(url) | Source::S3 { uri: url, .. } => object! { "url": url },
         Source::FileId(id) => object! { "fileId": id },

@@ -86,12 +86,9 @@ pub fn tool_use(call: &ToolCall<ToolInput>) -> ToolUse {
     ToolUse { name: call.name.clone(), toolUseId: call.id.clone(), input: call.input.clone() }
 }
 
-fn stringify(values: &[impl ToJs]) -> Thrown<String> {
-    Ok(js_sys::JSON::stringify(&values.to_js())?.into())
-}
-
 fn to_json(value: JsValue) -> Thrown<Json> {
-    Ok(Json::parse_envelope(stringify(&[value])?).unwrap_or_default().first().clone())
+    let list: String = js_sys::JSON::stringify(&[value].to_js())?.into();
+    Ok(Json::parse_envelope(list).unwrap_or_default().first().clone())
 }
 
 impl Values for PageHost {
@@ -171,11 +168,11 @@ impl History for PageHost {
     }
 
     fn messages_json(&self, messages: &[Message]) -> Thrown<String> {
-        stringify(messages)
+        self.history.write(&messages.iter().map(ToJs::to_js).collect())
     }
 
     fn results_json(&self, results: &[ToolResult]) -> Thrown<String> {
-        stringify(results)
+        self.history.write(&results.iter().map(ToJs::to_js).collect())
     }
 
     fn metadata(&self, message: &Message) -> Thrown<Json> {

@@ -8,14 +8,16 @@ use crate::failure::Failure;
 use crate::providers::Head;
 use crate::race::within;
 use crate::retry::Place;
+use crate::wire::sigv4::BodyHasher;
 use crate::wire::{Headers, HttpRequest};
 
 use super::contact::note_answer;
+use super::contract::model::WrittenHistory;
 use super::js::{self, Fields, settle};
 use super::pace::Pace;
 use super::release::ReleasedOnPanic;
 use super::time::Watchdog;
-use super::{Listener, StallTimeout, recognise_thrown};
+use super::{Listener, Payload, StallTimeout, recognise_thrown};
 
 /// A chunk is copied in pieces, so that a huge one neither holds up the page nor exhausts memory before a limit is met.
 const LARGEST_PIECE: u32 = 16 << 10;
@@ -67,16 +69,34 @@ pub(super) struct InFlight {
 struct AbortOnDrop(Option<AbortController>);
 
 impl Client {
-    pub async fn post(&self, request: &HttpRequest) -> Result<(Head, Body), Fault> {
-        // Looked up now, since pages and their tests patch it.
-        let fetch = self.fetch.clone().unwrap_or_else(|| js_sys::global().field("fetch"));
+    /// Looked up each time, since pages and their tests patch it.
+    fn fetch(&self) -> JsValue {
+        self.fetch.clone().unwrap_or_else(|| js_sys::global().field("fetch"))
+    }
+
+    /// Makes a body of `text`, with the media of `history` that it refers to. Gives its digest too, if there is a hasher.
+    pub async fn payload(
+        &self,
+        text: String,
+        history: &WrittenHistory,
+        hasher: Option<Box<dyn BodyHasher>>,
+    ) -> Result<(Payload, Vec<u8>), Fault> {
+        let thrown = |cause| Fault::thrown(cause, Place { is_platform: false, is_mid_reply: false });
+        let payload = Payload::new(&text, history, is_platform_fetch(&self.fetch())).await.map_err(thrown)?;
+        let digest = match hasher {
+            Some(hasher) => payload.digest(hasher).await.map_err(thrown)?,
+            None => Vec::new(),
+        };
+        Ok((payload, digest))
+    }
+
+    pub async fn post(&self, request: &HttpRequest, payload: Payload) -> Result<(Head, Body), Fault> {
+        let fetch = self.fetch();
         let is_platform = is_platform_fetch(&fetch);
         let thrown = |cause| Fault::thrown(cause, Place { is_platform, is_mid_reply: false });
 
         let in_flight = InFlight::new(&request.headers, &self.signal).map_err(thrown)?;
-        // The platform would only encode a string again, but a user's `fetch` expects one.
-        let body = &request.body;
-        in_flight.init.set_body(&if is_platform { Uint8Array::from(body.as_bytes()).into() } else { body.into() });
+        in_flight.init.set_body(&payload.0);
         let response = within(self.stall_timeout.run_out(), in_flight.send(&fetch, &request.url.href())).await;
         let response = response.ok_or_else(|| self.stall_timeout.stalled())?.map_err(thrown)?;
 

@@ -1,4 +1,4 @@
-//! Keeps a page responsive while a reply arrives faster than it is used.
+//! Keeps a page responsive while a reply arrives faster than it is used, or a large request is put together.
 //!
 //! Reading bytes that are already there takes only microtasks, and the page can neither paint nor take input between
 //! those.
@@ -15,7 +15,7 @@ use super::release::ReleasedOnPanic;
 const BUSY_MS: f64 = 8.0;
 
 /// A reply that has brought less than this since its last pause has been slow, not busy.
-const BUSY_BYTES: usize = 16 << 10;
+pub(super) const BUSY_BYTES: usize = 16 << 10;
 
 pub(super) struct Pace {
     paused_at_ms: f64,

@@ -2,7 +2,10 @@
 
 use crate::json::Text;
 
-use super::{Media, MediaKind, Source};
+use super::{Base64, Media, MediaKind, Source};
+
+/// Far more than a camera writes. Each costs several reads of the store.
+const MOST_JPEG_SEGMENTS: usize = 1000;
 
 /// The media type for its format, in any letter case; `application/octet-stream` for one that is unknown.
 pub fn mime_type(media: &Media) -> &'static str {
@@ -63,9 +66,9 @@ pub fn is_empty(media: &Media) -> bool {
         Source::Base64(bytes) if is_textual(media) => {
             let is_blank = |bytes: &[u8]| bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).trim_ascii().is_empty();
             // Its start nearly always settles it.
-            is_blank(&decode(bytes.escaped().get(..16).unwrap_or_default())) && is_blank(&decode(&bytes.decode()))
+            is_blank(&decode(&bytes.digits(0..16).unwrap_or_default())) && is_blank(&decode(&bytes.all_digits()))
         }
-        Source::Base64(bytes) => bytes.is_empty(),
+        Source::Base64(bytes) => bytes.digit_count() == 0,
         Source::Text(text) => text.is_blank(),
         Source::Paragraphs(paragraphs) => paragraphs.iter().all(Text::is_blank),
         Source::Url(_) | Source::FileId(_) | Source::S3 { .. } => false,
@@ -79,21 +82,16 @@ pub fn document_text(media: &Media) -> Option<Text> {
         Source::Paragraphs(texts) => Some(texts.iter().map(Text::decode).collect::<Vec<_>>().join("\n\n").into()),
         Source::Base64(base64) if is_textual(media) => {
             // UTF-16 with no byte order mark is valid UTF-8 with a zero in each character.
-            let text = String::from_utf8(decode(base64.escaped())).ok().filter(|text| !text.contains('\0'))?;
+            let text = String::from_utf8(decode(&base64.all_digits())).ok().filter(|text| !text.contains('\0'))?;
             Some(text.trim_start_matches('\u{feff}').into())
         }
         _ => None,
     }
 }
 
-pub fn byte_length(base64: &Text) -> usize {
-    base64.escaped().trim_end_matches('=').len() * 3 / 4
-}
-
 /// The greater of an image's width and height, as its header gives them.
-pub fn longest_side(base64: &Text) -> Option<usize> {
-    let byte =
-        |at: usize| decode(base64.escaped().get(at / 3 * 4..at / 3 * 4 + 4)?).get(at % 3).copied().map(usize::from);
+pub fn longest_side(base64: &Base64) -> Option<usize> {
+    let byte = |at: usize| decode(&base64.digits(at / 3 * 4..at / 3 * 4 + 4)?).get(at % 3).copied().map(usize::from);
     let big_endian = |at: usize, bytes: usize| (at..at + bytes).try_fold(0, |sum, at| Some(sum << 8 | byte(at)?));
     let little_endian = |at: usize, bytes: usize| (at..at + bytes).try_rfold(0, |sum, at| Some(sum << 8 | byte(at)?));
     let (width, height) = match (image_format(base64)?, byte(15)? as u8) {
@@ -104,9 +102,10 @@ pub fn longest_side(base64: &Text) -> Option<usize> {
         ("webp", _) => (little_endian(26, 2)? & 0x3fff, little_endian(28, 2)? & 0x3fff),
         _ => {
             // A JPEG is segments, each a marker and a length, up to the one that starts the frame.
-            let mut at = 2;
+            let (mut at, mut segments_left) = (2, MOST_JPEG_SEGMENTS);
             while !matches!(big_endian(at, 2).filter(|marker| (0xffc0..0xffff).contains(marker))?, 0xffc0..=0xffc3) {
                 at += 2 + big_endian(at + 2, 2)?;
+                segments_left = segments_left.checked_sub(1)?;
             }
             (big_endian(at + 7, 2)?, big_endian(at + 5, 2)?)
         }
@@ -123,8 +122,8 @@ pub fn with_true_format(media: &Media) -> Media {
     Media { format: format.map_or_else(|| media.format.clone(), Text::literal), ..media.clone() }
 }
 
-fn image_format(base64: &Text) -> Option<&'static str> {
-    Some(match decode(base64.escaped().get(..16)?).as_slice() {
+fn image_format(base64: &Base64) -> Option<&'static str> {
+    Some(match decode(&base64.digits(0..16)?).as_slice() {
         [0x89, b'P', b'N', b'G', ..] => "png",
         [0xff, 0xd8, 0xff, ..] => "jpeg",
         [b'G', b'I', b'F', b'8', ..] => "gif",

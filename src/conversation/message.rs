@@ -1,9 +1,11 @@
-//! Messages, read from the form that `JSON.stringify(agent.messages)` gives.
+//! Messages, read from the form that `JSON.stringify(agent.messages)` gives, or with media held back from that.
+
+use std::rc::Rc;
 
 use crate::failure::Failure;
 use crate::json::{Json, Text};
 
-use super::Reasoning;
+use super::{Base64, MediaStore, Reasoning};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -97,7 +99,7 @@ pub struct Media {
 #[derive(Clone)]
 #[cfg_attr(test, derive(Debug, PartialEq))]
 pub enum Source {
-    Base64(Text),
+    Base64(Base64),
     Url(Text),
     /// A file that was uploaded to a provider.
     FileId(Text),
@@ -120,6 +122,18 @@ impl Message {
         list.items().iter().map(Message::from_json).collect()
     }
 
+    /// The same, for a request: `store` has the media that are held back, in their order.
+    pub fn parse_with_media(source: String, store: Rc<dyn MediaStore>) -> Result<Vec<Message>, Failure> {
+        let (mut messages, mut found) = (Message::parse_list(source)?, 0);
+        for message in &mut messages {
+            locate_media(&mut message.content, &store, &mut found);
+        }
+        if found != store.count() {
+            return Err(Failure::other("A message holds media whose bytes are not a Uint8Array."));
+        }
+        Ok(messages)
+    }
+
     pub fn from_json(json: &Json) -> Result<Message, Failure> {
         let role = match json["role"].tag() {
             "user" => Role::User,
@@ -136,6 +150,18 @@ impl Message {
 
     pub fn tool_results(&self) -> impl Iterator<Item = &ToolResult> {
         self.content.iter().filter_map(|block| if let Block::ToolResult(result) = block { Some(result) } else { None })
+    }
+}
+
+fn locate_media(blocks: &mut [Block], store: &Rc<dyn MediaStore>, found: &mut usize) {
+    for block in blocks {
+        if let Block::ToolResult(result) = block {
+            locate_media(&mut result.content, store, found);
+        } else if let Block::Media(media) = block
+            && let Source::Base64(base64) = &mut media.source
+        {
+            *found += usize::from(base64.locate(store, *found));
+        }
     }
 }
 
@@ -211,7 +237,7 @@ impl Source {
     fn from_json(json: &Json) -> Option<Source> {
         let (key, data) = json.members().first()?;
         Some(match key.escaped() {
-            "bytes" => Source::Base64(data.text()?),
+            "bytes" => Source::Base64(Base64::from_json(data)?),
             "url" => Source::at(data.text()?),
             "location" => match (data["type"].tag(), data["uri"].text()?) {
                 ("url", url) => Source::at(url),

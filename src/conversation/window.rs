@@ -159,9 +159,8 @@ fn shorten_block(block: &Json) -> Option<Json> {
 
 fn describe_media(media: &Json) -> String {
     let (format, source) = (media["format"].decoded(), &media["source"]);
-    if source["bytes"].is_present() {
-        let base64_digits = source["bytes"].tag().trim_end_matches('=').len();
-        return format!("{format}, source: bytes, {} bytes", base64_digits * 3 / 4);
+    if let Some(base64) = super::Base64::from_json(&source["bytes"]) {
+        return format!("{format}, source: bytes, {} bytes", base64.byte_count());
     }
     format!("{format}, source: {}", if source["url"].is_present() { "url" } else { "s3" })
 }

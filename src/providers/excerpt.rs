@@ -1,5 +1,6 @@
 //! A request's body as errors and logs show it.
 
+use crate::conversation::Reference;
 use crate::json::Json;
 
 use super::Redactor;
@@ -47,13 +48,17 @@ fn without_media(json: &Json) -> Json {
     }
 }
 
-/// The start of a text that is base64, bare or in a data URL.
+/// The start of a text that is base64 or refers to it, bare or in a data URL.
 fn shortened(text: &str) -> Option<String> {
+    let shown = |label: &str, start: &str, length: usize| format!("{label}{start}[… {length} characters in all]");
+    if let Some((label, held, _)) = Reference::find(text) {
+        return Some(shown(label, held.start, held.digit_count));
+    }
     let comma = if text.starts_with("data:") { first(text, MEDIA_BYTES).find(',')? + 1 } else { 0 };
     let (label, data) = text.split_at_checked(comma)?;
     let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte);
     let is_media = data.get(..MEDIA_BYTES)?.bytes().all(is_base64);
-    is_media.then(|| format!("{label}{}[… {} characters in all]", first(data, KEPT_OF_MEDIA), data.len()))
+    is_media.then(|| shown(label, first(data, KEPT_OF_MEDIA), data.len()))
 }
 
 #[cfg(test)]

@@ -81,10 +81,10 @@ impl Exchange {
         (self.redactor.redact(&self.url_of(request).without_query()), body)
     }
 
-    /// Encodes and signs a request. Once this succeeds, `fetch` can fail only for the network's sake.
-    pub fn prepare(&self, request: &Request, now_ms: u64) -> Result<HttpRequest, Failure> {
+    /// Addresses and signs a request. Once this succeeds, `fetch` can fail only for the network's sake.
+    pub fn prepare(&self, request: &Request, body_digest: Vec<u8>, now_ms: u64) -> Result<HttpRequest, Failure> {
         let url = self.url_of(request);
-        let mut http = HttpRequest { url, headers: request.headers.clone(), body: request.body.stringify() };
+        let mut http = HttpRequest { url, headers: request.headers.clone(), body_digest };
         http.headers.set("content-type", "application/json");
         self.protocol.authorize(&self.call, &mut http, now_ms);
         for (name, value) in self.call.connection().headers().members() {

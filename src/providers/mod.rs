@@ -33,6 +33,7 @@ use crate::conversation::Usage;
 use crate::failure::Failure;
 use crate::json::Json;
 use crate::options::Credentials;
+use crate::wire::sigv4::BodyHasher;
 use crate::wire::{Headers, HttpRequest};
 
 pub use call::Call;
@@ -72,6 +73,11 @@ pub trait Protocol {
 
     /// Says what a refusal means, whether it came as an HTTP error or inside a stream.
     fn classify(&self, call: &Call, refusal: &Refusal) -> Failure;
+
+    /// If [`Protocol::authorize`] needs the body's digest.
+    fn body_hasher(&self, _call: &Call) -> Option<Box<dyn BodyHasher>> {
+        None
+    }
 
     /// Adds [`Call::credentials`] to the request. They may be empty: a proxy can hold the key.
     fn authorize(&self, call: &Call, request: &mut HttpRequest, _now_ms: u64) {

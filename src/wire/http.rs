@@ -75,12 +75,13 @@ impl Url {
     }
 }
 
-/// A POST, ready to send.
+/// A POST, ready to send with its body.
 #[derive(Clone, Debug, Default)]
 pub struct HttpRequest {
     pub url: Url,
     pub headers: Headers,
-    pub body: String,
+    /// The SHA-256 of the body, where a signature needs it.
+    pub body_digest: Vec<u8>,
 }
 
 /// Encodes all but RFC 3986's unreserved characters, so the result is one path segment or one query value.

@@ -14,6 +14,26 @@ const ALGORITHM: &str = "AWS4-HMAC-SHA256";
 /// In the order that the signature wants. A proxy or the browser may change any other header on the way.
 const SIGNED_HEADERS: [&str; 5] = ["content-type", "host", "x-amz-date", "x-amz-security-token", "x-amz-user-agent"];
 
+/// SHA-256, behind a trait so that only an app which signs has the code.
+pub trait BodyHasher {
+    fn update(&mut self, bytes: &[u8]);
+    fn finish(self: Box<Self>) -> Vec<u8>;
+}
+
+impl BodyHasher for Hash {
+    fn update(&mut self, bytes: &[u8]) {
+        Hash::update(self, bytes);
+    }
+
+    fn finish(self: Box<Self>) -> Vec<u8> {
+        self.finalize().to_vec()
+    }
+}
+
+pub fn body_hasher() -> Box<dyn BodyHasher> {
+    Box::new(Hash::new())
+}
+
 pub struct Signer<'a> {
     pub access_key_id: &'a str,
     pub secret_access_key: &'a str,
@@ -42,7 +62,7 @@ impl Signer<'_> {
         }
         let names = names.join(";");
         let (path, query) = (canonical_path(&request.url.path), canonical_query(&request.url.query));
-        let canonical_request = ["POST", &path, &query, &headers, &names, &digest(&request.body)].join("\n");
+        let canonical_request = ["POST", &path, &query, &headers, &names, &hex(&request.body_digest)].join("\n");
 
         let scope = [time.get(..8).unwrap_or_default(), self.region, self.service, "aws4_request"];
         let credential_scope = scope.join("/");
@@ -90,10 +110,7 @@ fn reencode(component: &str) -> String {
 }
 
 fn digest(text: &str) -> String {
-    // In pieces, because an engine switches to its faster code only between calls.
-    let mut hash = Hash::new();
-    text.as_bytes().chunks(4096).for_each(|piece| hash.update(piece));
-    hex(&hash.finalize())
+    hex(&Hash::hash(text.as_bytes()))
 }
 
 fn hex(bytes: &[u8]) -> String {

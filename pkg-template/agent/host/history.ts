@@ -1,6 +1,7 @@
 import { JsonBlock, TextBlock } from '../../content/blocks.js'
 import { type ContentBlock, Message, type Role } from '../../content/message.js'
 import { ToolResultBlock, type ToolResultContent } from '../../content/tool-result.js'
+import { WrittenHistory } from '../../content/written-history.js'
 import type * as wasm from '../../wasm/belay.js'
 
 import type { RunContext } from './context.js'
@@ -40,6 +41,10 @@ export class RunHistory implements wasm.History {
       block instanceof JsonBlock ? new TextBlock(JSON.stringify(block.json)) : block,
     )
     return new Message({ role, content })
+  }
+
+  write(items: unknown[]): string {
+    return new WrittenHistory(items as object[]).json
   }
 
   latestUsage(): wasm.LatestUsage | undefined {

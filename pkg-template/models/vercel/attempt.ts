@@ -4,6 +4,7 @@ import { anySignal } from '../../base/abort.js'
 import { warnOnce } from '../../base/logging.js'
 import { isObject } from '../../base/options.js'
 import type { Message } from '../../content/message.js'
+import { WrittenHistory } from '../../content/written-history.js'
 import { Task } from '../../runtime/task.js'
 import { rust } from '../../runtime/wasm.js'
 import type * as wasm from '../../wasm/belay.js'
@@ -25,7 +26,7 @@ import { watchTraffic } from './traffic.js'
 export class VercelAttempt {
   readonly #model: VercelLanguageModel
   readonly #config: VercelModelConfig
-  readonly #history: string
+  readonly #history: WrittenHistory
   readonly #options: StreamOptions
   readonly #abort = new AbortController()
   readonly #signal: AbortSignal
@@ -36,7 +37,7 @@ export class VercelAttempt {
   constructor(model: VercelLanguageModel, config: VercelModelConfig, messages: Message[], options: StreamOptions) {
     this.#model = model
     this.#config = config
-    this.#history = JSON.stringify(messages)
+    this.#history = new WrittenHistory(messages)
     this.#options = options
     this.#signal = anySignal(this.#abort.signal, options.cancelSignal, config.abortSignal)
     this.#exchange = new Exchange(config)
@@ -64,14 +65,14 @@ export class VercelAttempt {
         }
       }
       const { stopReason, hasAnswer } = reply
-      if (!hasAnswer) checked(() => rust().checkEmptyReply(this.#settings({}), this.#history, stopReason))
+      if (!hasAnswer) checked(() => rust().checkEmptyReply(this.#settings({}), this.#history.json, stopReason))
     } catch (thrown) {
       if (signal.aborted) throw toModelError(thrown, false, signal)
       if (!this.#exchange.isWatched) await this.#askAboutRequest(thrown)
       const error = this.#classify(thrown, result !== undefined)
       const isCut = error instanceof ModelNetworkError && error.kind === 'truncated'
       const wrongContent = isCut && !reply.hasContent && this.#wrongContent(result)
-      throw this.#exchange.redactAndAnnotate(wrongContent || error, thrown, [this.#model.modelId, this.#history])
+      throw this.#exchange.redactAndAnnotate(wrongContent || error, thrown, [this.#model.modelId, this.#history.json])
     } finally {
       this.#exchange.log?.close()
       parts?.cancel().catch(() => {})
@@ -106,7 +107,7 @@ export class VercelAttempt {
       ...(Object.keys(providerOptions).length > 0 && { providerOptions }),
       abortSignal: this.#signal,
     }
-    const writer = new PromptWriter(model, await model.supportedUrls)
+    const writer = new PromptWriter(model, this.#history, await model.supportedUrls)
     while (true) {
       try {
         return (await model.doStream({

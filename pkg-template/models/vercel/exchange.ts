@@ -10,6 +10,9 @@ import type { VercelModelConfig } from './config.js'
 import { showsKey, suspectedKeys } from './secrets.js'
 import type { SentRequest, Watcher } from './traffic.js'
 
+/** Rust shortens media too, but what is copied into its memory is never given back. */
+const LARGE_MEDIA = /(:"|;base64,)[A-Za-z\d+/]{4096}[A-Za-z\d+/]*=*(?=")/g
+
 export class Exchange implements Watcher {
   readonly log = RequestLog.start()
   /** Rust reads it, to tell a stall. */
@@ -97,5 +100,8 @@ export class Exchange implements Watcher {
 
 function showBody(body: unknown, secrets: Secrets): string | undefined {
   if (!body) return undefined
-  return rust().showRequestBody(encodeSecrets(secrets), typeof body === 'string' ? body : JSON.stringify(body))
+  const text = typeof body === 'string' ? body : JSON.stringify(body)
+  const shorten = (media: string, before: string) =>
+    `${media.slice(0, before.length + 8)}[… ${media.length - before.length} characters in all]`
+  return rust().showRequestBody(encodeSecrets(secrets), text.replace(LARGE_MEDIA, shorten))
 }

@@ -1,6 +1,7 @@
 // Reads what an AI SDK provider throws or streams as an error, for Rust to classify.
 
 import { isObject } from '../../base/options.js'
+import type { WrittenHistory } from '../../content/written-history.js'
 import { rust } from '../../runtime/wasm.js'
 import type * as wasm from '../../wasm/belay.js'
 import { ModelAuthError, ModelError, ModelNetworkError } from '../errors.js'
@@ -11,7 +12,7 @@ import { cutShort } from './parts.js'
 export interface FailureContext {
   /** As JSON text, with the URL and headers, which may hold a key. */
   settings: string
-  history: string
+  history: WrittenHistory
   isMidReply: boolean
   remember(state: string): void
 }

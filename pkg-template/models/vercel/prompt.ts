@@ -3,6 +3,7 @@
 import { warnOnce } from '../../base/logging.js'
 import type { JSONValue } from '../../content/json.js'
 import type { ToolChoice, ToolSpec } from '../../content/tool-spec.js'
+import type { WrittenHistory } from '../../content/written-history.js'
 import { cachePoint, mergeProviderData } from './caching.js'
 import { type PartRecord, replayed } from './replay.js'
 import {
@@ -43,6 +44,8 @@ type Media = {
   kind: 'image' | 'audio' | 'video' | 'document'
   mediaType: string
   base64?: string
+  /** Its place among the history's media, where Rust has not seen the base64. */
+  held?: number
   url?: string
   fileId?: string
   texts?: string[]
@@ -56,13 +59,15 @@ const BY_ID = 'reference'
 
 export class PromptWriter {
   readonly #model: VercelLanguageModel
+  readonly #history: WrittenHistory
   readonly #supportedUrls: SupportedUrls
   readonly #toolNames = new Map<string, string>()
   /** The media types that have been written, `BY_ID` among them, and whether the provider may take each. */
   readonly #mediaTypes = new Map<string, boolean>()
 
-  constructor(model: VercelLanguageModel, supportedUrls: SupportedUrls = {}) {
+  constructor(model: VercelLanguageModel, history: WrittenHistory, supportedUrls: SupportedUrls = {}) {
     this.#model = model
+    this.#history = history
     this.#supportedUrls = supportedUrls
   }
 
@@ -149,12 +154,13 @@ export class PromptWriter {
     }
   }
 
-  #file({ mediaType, base64, url, fileId }: Media): Item[] | undefined {
+  #file({ mediaType, base64, held, url, fileId }: Media): Item[] | undefined {
     if (this.#mediaTypes.get(mediaType) === false || (url !== undefined && !this.#fetches(mediaType, url)))
       return undefined
     this.#mediaTypes.set(mediaType, true)
     if (fileId !== undefined) return this.#uploaded(mediaType, fileId)
-    const data = url === undefined ? base64 : new URL(url)
+    const bytes = held === undefined ? base64 : this.#history.base64(held)
+    const data = url === undefined ? bytes : new URL(url)
     if (this.#model.specificationVersion === 'v3') return [{ type: 'file', mediaType, data }]
     return [{ type: 'file', mediaType, data: url === undefined ? { type: 'data', data } : { type: 'url', url: data } }]
   }

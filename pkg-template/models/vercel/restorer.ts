@@ -1,3 +1,4 @@
+import type { WrittenHistory } from '../../content/written-history.js'
 import { instance, rust } from '../../runtime/wasm.js'
 import { checked } from '../failure.js'
 import type { ModelStreamEvent } from '../stream-events.js'
@@ -7,7 +8,7 @@ export class Restorer {
   readonly #owner = instance()
   readonly #handle: InstanceType<ReturnType<typeof rust>['ForeignRestorer']>
 
-  constructor(settings: string, history: string) {
+  constructor(settings: string, history: WrittenHistory) {
     this.#handle = checked(() => new (rust().ForeignRestorer)(settings, history))
   }
 

@@ -1,6 +1,9 @@
 //! One request to a model, and its failure.
 
-use crate::failure::Class;
+use std::rc::Rc;
+
+use crate::conversation::Message;
+use crate::failure::{Class, Failure};
 
 use super::convert::{Nothing, Pair};
 use super::values::{AbortSignal, Fetch};
@@ -10,8 +13,7 @@ interfaces! {
     /// All that Rust needs for one request.
     #[wasm_bindgen(typescript_type = "NativeCall")]
     NativeCall {
-        /// JSON text.
-        history: String,
+        history: WrittenHistory,
         fetch: Option<Fetch>,
         signal: Option<AbortSignal>,
         stallTimeoutMs: Option<f64>,
@@ -26,6 +28,17 @@ interfaces! {
         remember(state: str) -> Nothing;
         warn(text: str) -> Nothing;
         newError(fields: FailureFields, cause: Unknown) -> Unknown;
+    }
+
+    /// Messages as JSON text, and the media that are held back from it.
+    #[wasm_bindgen(typescript_type = "WrittenHistory")]
+    WrittenHistory { json: String, mediaCount: u32, } & {
+        /// The base64 of some of a medium's bytes.
+        read(index: u32, start: u32, end: u32) -> String;
+        /// A piece of a medium's base64, or nothing past the last.
+        piece(index: u32, nth: u32, asBlob: bool) -> Option<Unknown>;
+        /// Gives nothing if the browser has no room for the blob.
+        join(pieces: Vec<Unknown>, asBlob: bool) -> Later<Option<Unknown>>;
     }
 
     RequestLog {} & {
@@ -55,6 +68,12 @@ interfaces! {
         newError(fields: FailureFields, cause: Unknown) -> Unknown;
     }
     ForeignExchange { heardAtMs: Option<f64>, }
+}
+
+impl WrittenHistory {
+    pub fn messages(&self) -> Result<Vec<Message>, Failure> {
+        Message::parse_with_media(self.json(), Rc::new(self.clone()))
+    }
 }
 
 records! {

@@ -45,6 +45,8 @@ interfaces! {
         redactInput(replacement: str) -> Nothing;
         newText(text: str) -> Block;
         newMessage(role: Role, blocks: Vec<Block>) -> Message;
+        /// The JSON text of messages or of tools' results, without the bytes of media.
+        write(items: Vec<Unknown>) -> String;
         latestUsage() -> Option<LatestUsage>;
     }
     LatestUsage { usage: Usage, followedBy: u32, }

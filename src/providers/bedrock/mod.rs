@@ -12,7 +12,7 @@ mod tests;
 use crate::failure::{Class, Failure};
 use crate::object;
 use crate::options::Credentials;
-use crate::wire::sigv4::Signer;
+use crate::wire::sigv4::{self, BodyHasher, Signer};
 use crate::wire::{HttpRequest, percent_encode};
 
 use super::{Call, Framing, MediaLimits, Protocol, Reader, Refusal, Request};
@@ -53,6 +53,11 @@ impl Protocol for Bedrock {
 
     fn classify(&self, call: &Call, refusal: &Refusal) -> Failure {
         errors::classify(call, refusal)
+    }
+
+    fn body_hasher(&self, call: &Call) -> Option<Box<dyn BodyHasher>> {
+        let has = |key| call.credential(key).is_some();
+        (has(Credentials::accessKeyId) && !has(Credentials::apiKey)).then(sigv4::body_hasher)
     }
 
     fn authorize(&self, call: &Call, request: &mut HttpRequest, now_ms: u64) {

@@ -22,7 +22,7 @@ pub fn url(media: &Media) -> Option<Text> {
     match &media.source {
         Source::Url(url) => Some(url.clone()),
         Source::Base64(bytes) => {
-            Some(join(&["data:".into(), mime_type(media).into(), ";base64,".into(), bytes.clone()], ""))
+            Some(join(&["data:".into(), mime_type(media).into(), ";base64,".into(), bytes.text()], ""))
         }
         _ => None,
     }

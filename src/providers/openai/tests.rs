@@ -177,7 +177,7 @@ fn azure_gets_a_key_in_its_own_header_and_a_token_as_a_bearer() {
     ];
     for (url, key, header) in rows {
         let exchange = Setup { key, ..Setup::new(RESPONSES).at(url) }.hello();
-        let http = exchange.prepare(&exchange.protocol.request(&exchange.call).unwrap(), 0).unwrap();
+        let http = exchange.prepare(&exchange.protocol.request(&exchange.call).unwrap(), Vec::new(), 0).unwrap();
         assert_eq!(http.headers.iter().collect::<Vec<_>>(), [("content-type", "application/json"), header], "{url}");
     }
 }

@@ -74,7 +74,8 @@ pub fn list(messages: &mut [Message]) -> Vec<Item<'_>> {
             for block in blocks {
                 let Some(text) = text_of(block) else { continue };
                 attachment_number += usize::from(matches!(block, Block::Media(_)));
-                let digest = sample(Digest::of(tracking_id.escaped()).nth(items.len() - first), text.escaped());
+                let place = Digest::of(tracking_id.escaped()).nth(items.len() - first);
+                let digest = sample(place.nth(size_of(block, &text)), text.escaped());
                 items.push(Item { block, message_index: index, position, is_in_result, attachment_number, digest });
             }
         }
@@ -98,7 +99,7 @@ impl Item<'_> {
 
     /// In characters of its text or its base64.
     pub fn size(&self) -> usize {
-        text_of(self.block).map_or(0, |text| text.escaped().len())
+        text_of(self.block).map_or(0, |text| size_of(self.block, &text))
     }
 
     /// What a person would know it by.
@@ -142,14 +143,15 @@ impl Item<'_> {
     }
 }
 
-/// What a block holds, in any one form; `None` for a block that is no item.
+/// What a block holds, in any one form, or of media only the ends; `None` for a block that is no item.
 fn text_of(block: &Block) -> Option<Text> {
     Some(match block {
         Block::Text(text) => text.clone(),
         Block::Json(value) | Block::Citations(value) | Block::GuardContent(value) => value.stringify().into(),
         Block::ToolUse(call) => call.input.stringify().into(),
         Block::Media(media) => match &media.source {
-            Source::Base64(text) | Source::Text(text) | Source::Url(text) | Source::FileId(text) => text.clone(),
+            Source::Base64(base64) => base64.ends(SAMPLE_BYTES),
+            Source::Text(text) | Source::Url(text) | Source::FileId(text) => text.clone(),
             Source::S3 { uri, .. } => uri.clone(),
             Source::Paragraphs(texts) => texts.first().cloned().unwrap_or_default(),
         },
@@ -158,10 +160,19 @@ fn text_of(block: &Block) -> Option<Text> {
     })
 }
 
+fn size_of(block: &Block, text: &Text) -> usize {
+    if let Block::Media(media) = block
+        && let Source::Base64(base64) = &media.source
+    {
+        return base64.digit_count();
+    }
+    text.escaped().len()
+}
+
 fn sample(digest: Digest, text: &str) -> Digest {
     let start = text.get(..text.floor_char_boundary(SAMPLE_BYTES));
     let end = text.get(text.floor_char_boundary(text.len().saturating_sub(SAMPLE_BYTES))..);
-    digest.nth(text.len()).and(start.unwrap_or_default()).and(end.unwrap_or_default())
+    digest.and(start.unwrap_or_default()).and(end.unwrap_or_default())
 }
 
 /// A tool that has been edited is another item, and gets another chance.

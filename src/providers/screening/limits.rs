@@ -59,7 +59,7 @@ impl MediaLimits {
         let over = |amount: usize, unit: &str, most: usize| {
             if amount > most { Err(format!("it has {amount} {unit}, and the limit is {most}")) } else { Ok(()) }
         };
-        over(media::byte_length(base64), "bytes", most_bytes)?;
+        over(base64.byte_count(), "bytes", most_bytes)?;
         over(side, "pixels on one side", self.image_side_pixels)
     }
 }

@@ -14,7 +14,7 @@ const SUITE: Signer = Signer {
 fn request(query: &str) -> HttpRequest {
     let url =
         Url { scheme: "https".into(), host: "example.amazonaws.com".into(), path: "/".into(), query: query.into() };
-    HttpRequest { url, ..HttpRequest::default() }
+    HttpRequest { url, body_digest: Hash::hash(b"").to_vec(), ..HttpRequest::default() }
 }
 
 fn authorization(signer: &Signer, mut request: HttpRequest) -> String {
@@ -32,7 +32,7 @@ fn signatures_are_those_of_the_aws_test_suite() {
     let with_query = authorization(&SUITE, request("Param1=value1"));
     assert!(with_query.ends_with("28038455d6de14eafc1f9222cf5aa6f1a96197d7deb8263271d420d138af7f11"));
 
-    let mut form = HttpRequest { body: "Param1=value1".into(), ..request("") };
+    let mut form = HttpRequest { body_digest: Hash::hash(b"Param1=value1").to_vec(), ..request("") };
     form.headers.set("content-type", "application/x-www-form-urlencoded");
     assert!(authorization(&SUITE, form).ends_with("ff11897932ad3f4e8b18135d722051e5ac45fc38421b1da7b9d196a0fe09473a"));
 }

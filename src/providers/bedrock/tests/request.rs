@@ -26,7 +26,7 @@ fn document(name: &str, format: &str) -> Value {
 
 fn prepared(settings: Value) -> Result<HttpRequest, Failure> {
     let exchange = exchange(settings, hello());
-    exchange.prepare(&exchange.protocol.request(&exchange.call)?, 0)
+    exchange.prepare(&exchange.protocol.request(&exchange.call)?, Vec::new(), 0)
 }
 
 #[test]
