@@ -25,11 +25,12 @@ export async function measureSize(subject) {
 
 /** For each subject, the medians of its samples, or `{ failure }` for a peer that cannot do the work. */
 export async function measure(browser, name, protocol, { subjects, samples, scale = 1, clock, profile }) {
-  const workload = WORKLOADS[name].make(protocol, scale)
+  const { make, mostSamples = samples, measuresKept } = WORKLOADS[name]
+  const workload = make(protocol, scale)
   // Ten times the tool input is past Belay's default limit on a reply.
   const modelOptions = scale > 1 ? { maxReplyBytes: 2 ** 30 } : {}
   const taken = Object.fromEntries(subjects.map((subject) => [subject, []]))
-  for (let round = 0; round < samples; round++) {
+  for (let round = 0; round < Math.min(samples, mostSamples); round++) {
     for (const subject of subjects.filter((subject) => !isPeer(subject) || hasAllowanceLeft(taken[subject]))) {
       const sample = takeSample(browser, {
         files: await bundle(subject, [protocol]),
@@ -38,6 +39,7 @@ export async function measure(browser, name, protocol, { subjects, samples, scal
         protocol,
         workload,
         modelOptions,
+        measuresKept,
         clock,
       })
       const failed = (cause) => {
@@ -56,7 +58,7 @@ function hasAllowanceLeft(samples) {
 
 function summarise(samples) {
   const of = (key) => median(samples.map((sample) => sample[key]))
-  const medians = () => ({ ms: of('ms'), longestTaskMs: of('longestTaskMs'), memoryMB: of('memoryMB') })
+  const medians = () => Object.fromEntries(['ms', 'longestTaskMs', 'memoryMB', 'keptMB'].map((key) => [key, of(key)]))
   return samples.find(({ failure, isCutOff }) => failure || isCutOff) ?? medians()
 }
 

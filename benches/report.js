@@ -30,7 +30,7 @@ export function printTimes(results, subjects) {
     rows(results, (cells, { target }) => [
       floorMs(cells),
       ...subjects.map((name) => ratio(cells, name)),
-      `${target} ×`,
+      target ? `${target} ×` : '–',
     ]),
   )
   for (const [workload, byProtocol] of Object.entries(results)) {
@@ -54,14 +54,18 @@ export function printByProtocol(results, protocols) {
 export function printCosts(results, subjects) {
   const all = ['floor', ...subjects]
   const worst = (cells, subject, key) => Math.max(...cells.map((cell) => cell[subject][key]).filter(Number.isFinite))
-  const streaming = Object.fromEntries(Object.entries(results).filter(([name]) => WORKLOADS[name].streams))
+  const dropped = Object.fromEntries(Object.entries(results).filter(([name]) => WORKLOADS[name].measuresKept))
   printTable(
     ['Longest main-thread task', ...all.map(labelOf)],
-    rows(streaming, (cells) => all.map((subject) => ms(worst(cells, subject, 'longestTaskMs')))),
+    rows(results, (cells) => all.map((subject) => ms(worst(cells, subject, 'longestTaskMs')))),
   )
   printTable(
     ['Peak growth of memory', ...all.map(labelOf)],
     rows(results, (cells) => all.map((subject) => megabytes(worst(cells, subject, 'memoryMB')))),
+  )
+  printTable(
+    ['Memory kept once the chat is dropped', ...all.map(labelOf)],
+    rows(dropped, (cells) => all.map((subject) => megabytes(worst(cells, subject, 'keptMB')))),
   )
 }
 

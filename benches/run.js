@@ -3,6 +3,8 @@
 //   npm run bench [-- --parts size,time,tenfold --subjects belay,strands,ai-sdk --protocols bedrock,chat
 //                     --workloads start,pieces --samples 5 --clock wall|cpu --profile <folder>]
 //
+// One row for Belay and the floor alone: npm run bench -- --parts time --subjects belay --workloads photos
+//
 // Tables go to standard output and progress to standard error. Compare only the ratios within one run.
 import { mkdirSync } from 'node:fs'
 import { cpus } from 'node:os'
@@ -41,7 +43,7 @@ if (parts.includes('time') || parts.includes('tenfold')) {
     printCosts(results, subjects)
 
     if (parts.includes('tenfold') && subjects.includes('belay')) {
-      const sized = workloads.filter((name) => name !== 'start')
+      const sized = workloads.filter((name) => !WORKLOADS[name].hasFixedSize)
       const once = { clock: sampling.clock, subjects: ['belay'], samples: 1, scale: 10 }
       printGrowth(results, await measureEach(browser, sized, once))
     }

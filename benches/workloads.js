@@ -12,26 +12,24 @@ const WORDS = ['The ', 'rope ', 'runs ', 'through ', 'a ', '"device", ', 'déjà
 
 export const WORKLOADS = {
   start: {
+    hasFixedSize: true,
     label: 'From `import()` to the first text delta',
-    target: 4,
+    target: 3.5,
     make: (protocol) => ({ ...textReply(protocol, 1), isColdStart: true }),
   },
   pieces: {
     label: 'A 20,000-delta reply in 1 kB pieces',
-    target: 2,
-    streams: true,
+    target: 1.7,
     make: (protocol, scale) => ({ ...textReply(protocol, 20_000 * scale), pieceBytes: 1000 }),
   },
   whole: {
     label: 'The same reply in one piece',
-    target: 2,
-    streams: true,
+    target: 1.5,
     make: (protocol, scale) => textReply(protocol, 20_000 * scale),
   },
   tool: {
     label: 'A 1 MB tool input in 20-byte deltas',
-    target: 2,
-    streams: true,
+    target: 1.7,
     make: (protocol, scale) => toolReply(protocol, 1_000_000 * scale),
   },
   history200: {
@@ -41,8 +39,30 @@ export const WORKLOADS = {
   },
   history2000: {
     label: 'One turn on 2,000 such messages',
-    target: 1.5,
+    target: 1.2,
     make: (protocol, scale) => ({ ...textReply(protocol, 1), history: history(2000 * scale) }),
+  },
+  tenthTurn: {
+    label: 'The tenth tool turn of a run on those 2,000',
+    target: 1.2,
+    make: (protocol, scale) => ({ ...toolTurns(protocol, 10), history: history(2000 * scale) }),
+  },
+  photos: {
+    label: 'A turn with three 3 MB photos in the history',
+    target: 1.2,
+    hasFixedSize: true,
+    make: (protocol) => ({ ...textReply(protocol, 1), photos: { count: 3, bytes: 3e6 } }),
+  },
+  chat50: {
+    label: 'A turn with 50 MB of photos in the history',
+    hasFixedSize: true,
+    mostSamples: 1,
+    measuresKept: true,
+    make(protocol) {
+      // Bedrock takes no image of 5 MB.
+      const count = protocol === 'bedrock' ? 16 : 10
+      return { ...textReply(protocol, 1), photos: { count, bytes: 50e6 / count } }
+    },
   },
 }
 
@@ -72,6 +92,14 @@ function toolReply(protocol, bytes) {
   const [opening, start, _wholeInput, ...closing] = WIRES[protocol].reply({ calls: [{ name: TOOL.name, input }] })
   const events = protocol === 'google' ? vertexCall(deltasOf(text)) : [opening, start].concat(deltasOf(input), closing)
   return { ...encode(protocol, events), expected: { text, deltas: 0 } }
+}
+
+/** Each request is answered with a call of the tool, and the last of `count` is timed. */
+function toolTurns(protocol, count) {
+  const text = 'The rope runs through a device.'
+  const call = (n) => ({ id: `call_${n}`, name: TOOL.name, input: JSON.stringify({ text }) })
+  const replies = Array.from({ length: count }, (_, n) => encode(protocol, WIRES[protocol].reply({ calls: [call(n)] })))
+  return { replies, earlierToolTurns: count - 1, expected: { text, deltas: 0 } }
 }
 
 /** Gemini streams a call only on Vertex AI, and then as pieces of its values. */

@@ -25,8 +25,9 @@ export function prepare(sdk, { protocol, url, history, modelOptions, onText, onT
     conversationManager: new sdk.NullConversationManager(),
     printer: false,
   })
-  return async (prompt) => {
-    for await (const event of agent.stream(prompt)) {
+  return async (prompt, bytes) => {
+    const input = bytes ? [{ text: prompt }, { image: { format: 'png', source: { bytes } } }] : prompt
+    for await (const event of agent.stream(input)) {
       if (event.type === 'modelStreamUpdateEvent') onText(event.event.delta?.text)
     }
   }

@@ -19,11 +19,14 @@ export function prepare(sdk, { protocol, url, history, onText, onToolInput }) {
     tools: { [name]: sdk.tool({ description, inputSchema: sdk.jsonSchema(inputSchema), execute: onToolInput }) },
   })
   const messages = history.map(({ role, text }) => ({ role, content: text }))
-  return async (prompt) => {
-    const { fullStream } = await agent.stream({ messages: [...messages, { role: 'user', content: prompt }] })
+  return async (prompt, data) => {
+    const photo = { type: 'file', mediaType: 'image/png', data }
+    messages.push({ role: 'user', content: data ? [{ type: 'text', text: prompt }, photo] : prompt })
+    const { fullStream } = await agent.stream({ messages })
     for await (const part of fullStream) {
       if (part.type === 'text-delta') onText(part.text)
       else if (part.type === 'error') throw part.error
     }
+    messages.push({ role: 'assistant', content: 'Done.' })
   }
 }

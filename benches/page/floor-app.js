@@ -21,7 +21,10 @@ const READERS = {
   },
   google: {
     text: (event) => event.candidates[0].content.parts[0].text,
-    input: (event) => event.candidates[0].content.parts[0].functionCall?.partialArgs?.[0].stringValue,
+    input(event) {
+      const call = event.candidates[0].content.parts[0].functionCall
+      return call?.partialArgs?.[0].stringValue ?? call?.args?.text
+    },
     finish: (text) => ({ text }),
   },
 }
@@ -29,22 +32,22 @@ const READERS = {
 export function prepare(_sdk, { protocol, url, history, onText, onToolInput }) {
   const { split = splitServerSentEvents, text, input, finish = JSON.parse } = READERS[protocol]
   const messages = history.map(({ role, text }) => ({ role, content: [{ text }] }))
-  return async (prompt) => {
+  async function turn(content) {
+    messages.push({ role: 'user', content })
     let toolInput = ''
     const feed = split((event) => {
       onText(text(event))
       toolInput += input(event) || ''
     })
-    const body = JSON.stringify({
-      messages: [...messages, { role: 'user', content: [{ text: prompt }] }],
-      tools: [TOOL],
-    })
+    const body = JSON.stringify({ messages, tools: [TOOL] })
     // With these headers the request is preflighted, as an SDK's is.
     const headers = { authorization: 'Bearer dummy-key', 'content-type': 'application/json' }
     const reader = (await fetch(url, { method: 'POST', headers, body })).body.getReader()
     for (let read = await reader.read(); !read.done; read = await reader.read()) feed(read.value)
-    if (toolInput) await onToolInput(finish(toolInput))
+    messages.push({ role: 'assistant', content: [{ text: toolInput || 'Done.' }] })
+    if (toolInput) await turn([{ text: await onToolInput(finish(toolInput)) }])
   }
+  return (prompt, bytes) => turn([{ text: prompt }, ...(bytes ? [{ image: bytes.toBase64() }] : [])])
 }
 
 function splitServerSentEvents(onEvent) {

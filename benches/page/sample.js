@@ -1,12 +1,15 @@
 // Runs in a fresh page: one app, one timed turn.
+import { photo } from './photo.js'
 
 const HEARTBEAT_MS = 4
 
-/** Does all that comes before the clock starts, and gives the function that is timed. */
-export async function ready({ appUrl, isColdStart, warmUpUrl, historyUrl, ...options }) {
+/** Loads the app. Gives `leadIn`, which takes the turns that come before the clock starts, and `run`, which is timed. */
+export async function ready({ appUrl, isColdStart, warmUpUrl, historyUrl, photos, earlierToolTurns = 0, ...options }) {
   const history = await (await fetch(historyUrl)).json()
   const seen = { text: '', deltas: 0 }
   const { promise: reachedEarlyEnd, resolve: endEarly } = Promise.withResolvers()
+  const [reachedLastTurn, mayGoOn] = [Promise.withResolvers(), Promise.withResolvers()]
+  let toolCalls = 0
   const listeners = {
     onText(delta) {
       if (!delta) return
@@ -15,6 +18,11 @@ export async function ready({ appUrl, isColdStart, warmUpUrl, historyUrl, ...opt
       if (isColdStart) endEarly(performance.now())
     },
     onToolInput(input) {
+      if (++toolCalls < earlierToolTurns) return 'Saved.'
+      if (toolCalls === earlierToolTurns) {
+        reachedLastTurn.resolve()
+        return mayGoOn.promise
+      }
       seen.text = input.text
       endEarly(performance.now())
       // The turn after the tool is not part of the workload.
@@ -30,12 +38,26 @@ export async function ready({ appUrl, isColdStart, warmUpUrl, historyUrl, ...opt
     turn = await load()
   }
 
-  return async () => {
+  let timed = () => turn('Go')
+  async function leadIn() {
+    for (let n = 0; n < photos?.count; n++) await turn('Look', photo(photos.bytes))
+    Object.assign(seen, { text: '', deltas: 0 })
+    if (!earlierToolTurns) return
+    const running = turn('Go')
+    await Promise.race([running, reachedLastTurn.promise])
+    timed = () => {
+      mayGoOn.resolve('Saved.')
+      return running
+    }
+  }
+
+  async function run() {
     const longestTask = watchMainThread()
     const start = performance.now()
-    const end = await Promise.race([reachedEarlyEnd, turn('Go').then(() => performance.now())])
+    const end = await Promise.race([reachedEarlyEnd, timed().then(() => performance.now())])
     return { ms: end - start, longestTaskMs: longestTask(), ...seen }
   }
+  return { leadIn, run }
 }
 
 /** The longest that a timer was kept waiting, which no task can have exceeded. */
