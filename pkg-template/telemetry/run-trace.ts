@@ -78,7 +78,7 @@ export class RunTrace {
     this.#meter.endCycle()
   }
 
-  startAttempt({ model, messages, systemPrompt }: InvokeModelContext): void {
+  noteRequest({ model, messages, systemPrompt }: InvokeModelContext): void {
     // The trials that follow a refusal of content are one attempt.
     if (this.#attempt && this.#open.has(this.#attempt)) return
     const span = Span.start('chat', this.#cycle?.span, () => operation('chat', model.modelId))

@@ -146,6 +146,6 @@ pub trait Checkpoints: Values {
 }
 
 /// Runs `work` until it ends or the invocation is cancelled.
-pub async fn unless_cancelled<H: Host, T>(host: &H, work: impl Future<Output = T>) -> Option<T> {
-    unless(host.cancelled(), work).await
+pub fn unless_cancelled<H: Host, T>(host: &H, work: impl Future<Output = T>) -> impl Future<Output = Option<T>> {
+    unless(host.cancelled(), work)
 }

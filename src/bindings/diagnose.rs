@@ -1,12 +1,14 @@
 //! Finds out what it can about a network error, and writes that on the error.
 
-use crate::browser::contract::run::DiagnosisRequest;
+use crate::browser::contract::Unknown;
+use crate::browser::contract::run::Models;
 use crate::browser::{CspWatch, has_answered, is_offline, page_origin, probe, resolve_url};
 use crate::failure::{Class, NetworkKind};
 use crate::retry::{Diagnosis, DiagnosisFacts, Occasion};
 
 /// `csp` has been watching since the attempt began.
-pub async fn diagnose(request: &DiagnosisRequest, occasion: Occasion, csp: Option<&CspWatch>) {
+pub async fn diagnose(models: &Models, error: &Unknown, occasion: Occasion, csp: Option<&CspWatch>) {
+    let Ok(Some(request)) = models.diagnosisRequest(error) else { return };
     let url = request.url().and_then(|url| resolve_url(&url).ok());
     let header_names = request.probeHeaders();
     let mut facts = DiagnosisFacts {

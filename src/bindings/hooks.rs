@@ -25,7 +25,7 @@ fn permission(answer: js::Permission) -> Permission {
 }
 
 impl Hooks for PageHost {
-    async fn emit(&self, event: Event<'_, Self>) -> Thrown<()> {
+    fn emit(&self, event: Event<'_, Self>) -> impl Future<Output = Thrown<()>> {
         let described = match event {
             Event::MessageAdded(message) => js::MessageAdded { message: message.clone() }.described(),
             Event::ModelUpdates(batch) | Event::ToolUpdate(batch) => batch.to_js(),
@@ -41,7 +41,7 @@ impl Hooks for PageHost {
             Event::Interrupt(interrupt) => js::Interrupted { interrupt: interrupt.clone() }.described(),
             Event::AgentResult(result) => js::Finished { result: result.clone() }.described(),
         };
-        self.outbox.send(described).await.map(drop)
+        self.outbox.send(described).map(|answer| answer.map(drop))
     }
 
     async fn before_invocation(&self) -> Thrown<Permission> {

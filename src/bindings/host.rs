@@ -58,21 +58,6 @@ enum Way {
     Stream(js::ModelStream),
 }
 
-impl PageAttempt {
-    async fn next(&mut self) -> Thrown<Pulled<Batch, js::ModelReply>> {
-        Ok(match &mut self.way {
-            Way::Native(builder, attempt) => match attempt.pull().await? {
-                Pulled::Update(batch) => Pulled::Update(builder.decode(&batch)?),
-                Pulled::End(ending) => Pulled::End(builder.finish(&ending)?),
-            },
-            Way::Stream(stream) => {
-                let step = stream.next()?.settled().await?;
-                step.batch().map_or_else(|| Pulled::End(step.reply().unwrap_or_default()), Pulled::Update)
-            }
-        })
-    }
-}
-
 impl Drop for PageAttempt {
     fn drop(&mut self) {
         if let Way::Stream(stream) = &self.way {
@@ -210,14 +195,21 @@ impl Models for PageHost {
     }
 
     async fn pull(&self, attempt: &mut PageAttempt) -> Thrown<Pulled<Batch, ModelReply<Message>>> {
-        Ok(match attempt.next().await? {
-            Pulled::Update(batch) => Pulled::Update(batch),
-            Pulled::End(reply) => Pulled::End(ModelReply {
-                message: reply.message(),
-                stop_reason: reply.stopReason(),
-                input_replacement: reply.redaction().userMessage(),
-            }),
-        })
+        let reply = match &mut attempt.way {
+            Way::Native(builder, attempt) => match attempt.pull().await? {
+                Pulled::Update(batch) => return builder.decode(&batch).map(Pulled::Update),
+                Pulled::End(ending) => builder.finish(&ending)?,
+            },
+            Way::Stream(stream) => {
+                let step = stream.next()?.settled().await?;
+                if let Some(batch) = step.batch() {
+                    return Ok(Pulled::Update(batch));
+                }
+                step.reply().unwrap_or_default()
+            }
+        };
+        let input_replacement = reply.redaction().userMessage();
+        Ok(Pulled::End(ModelReply { message: reply.message(), stop_reason: reply.stopReason(), input_replacement }))
     }
 
     fn has_content(&self, batch: &Batch) -> bool {
@@ -251,10 +243,8 @@ impl Models for PageHost {
         made_or_thrown(self.models.withAdvice(error.unchecked_ref(), sentence))
     }
 
-    async fn diagnose(&self, error: &JsValue, occasion: Occasion, attempt: Option<&PageAttempt>) {
-        if let Ok(Some(request)) = self.models.diagnosisRequest(error) {
-            diagnose(&request, occasion, attempt.map(|attempt| &attempt.csp)).await;
-        }
+    fn diagnose(&self, error: &JsValue, occasion: Occasion, attempt: Option<&PageAttempt>) -> impl Future<Output = ()> {
+        diagnose(&self.models, error, occasion, attempt.map(|attempt| &attempt.csp))
     }
 
     fn conclude(&self, error: &JsValue, history: RetryHistory<JsValue>, throws: Option<ErrorMaker>) -> JsValue {

@@ -56,7 +56,7 @@ export class RunModels implements wasm.Models {
       ...(outputTool && asksForOutput && { messages: outputTool.remind(messages), dynamicTrailingBlocks: 1 }),
       ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
     }
-    this.#run.trace.startAttempt(request)
+    this.#run.trace.noteRequest(request)
     return modelRequest(request, this.#run.parts.middleware, this.projection, earlierStalls)
   }
 

@@ -3,29 +3,31 @@
 use crate::failure::Class;
 use crate::retry::{Budget, GiveUp, Jitter};
 
+use super::convert::{get, put};
 use super::{FromJs, ToJs, Unknown};
 
-/// A [`Budget`] is only kept by JavaScript, never read, so it crosses as a bare list. A missing one is unspent.
-macro_rules! budget_as_list {
+/// A [`Budget`] is only kept by JavaScript, never read, so TypeScript is not told its members. A missing one is unspent.
+macro_rules! opaque_budget {
     ($($field:ident),*) => {
-        typescript!("export type Budget = unknown[] | undefined");
+        typescript!("export type Budget = object | undefined");
 
         impl ToJs for Budget {
             fn to_js(&self) -> Unknown {
-                [$(self.$field.to_js()),*].to_js()
+                let record = js_sys::Object::new().into();
+                $(put(&record, stringify!($field), &self.$field);)*
+                record
             }
         }
 
         impl FromJs for Budget {
-            fn from_js(list: Unknown) -> Budget {
-                let mut items = Vec::<Unknown>::from_js(list).into_iter();
-                Budget { $($field: FromJs::from_js(items.next().unwrap_or_default())),* }
+            fn from_js(record: Unknown) -> Budget {
+                Budget { $($field: get(&record, stringify!($field))),* }
             }
         }
     };
 }
 
-budget_as_list!(excused, last_delay_ms, failed_at_ms, was_offline, offline_ms, first_contact_ms, at_deadline);
+opaque_budget!(excused, last_delay_ms, failed_at_ms, was_offline, offline_ms, first_contact_ms, at_deadline);
 
 borrowed! {
     /// Linear if it has no multiplier.
