@@ -155,6 +155,9 @@ export class ModelMessageEvent extends InvocationEvent {
   }
 }
 
+/** @internal The key under which a copy such as `{ ...event, error }`, which a strategy may give `super`, has the event. */
+export const ORIGINAL = /* @__PURE__ */ Symbol()
+
 /** One attempt at a model call has ended, with `stopData` or with `error`. */
 export class AfterModelCallEvent extends InvocationEvent {
   readonly type = 'afterModelCallEvent'
@@ -169,6 +172,8 @@ export class AfterModelCallEvent extends InvocationEvent {
   declare readonly call?: wasm.CallSoFar
   /** @internal Strategies write to it. A user's stand-in for an event has none. */
   declare readonly plan?: RetryPlan
+  /** @internal */
+  declare readonly [ORIGINAL]?: AfterModelCallEvent
 
   constructor(
     data: InvocationEventData & {
@@ -188,6 +193,7 @@ export class AfterModelCallEvent extends InvocationEvent {
     if (data.call?.hasChangedRequest) this.retry = true
     // Not enumerable, so that the event shows only its public fields.
     Object.defineProperties(this, { call: { value: data.call, writable: true }, plan: { value: {}, writable: true } })
+    Object.assign(this, { [ORIGINAL]: this })
   }
 
   override _shouldReverseCallbacks(): boolean {

@@ -84,7 +84,7 @@ async function ask(
   stage: Stage,
   event: LifecycleEvent,
 ): Promise<wasm.InterventionEffects> {
-  const rule = (kind: wasm.AnswerKind, text: string) =>
+  const rule = (kind: wasm.HandlerOutcomeKind, text: string) =>
     rust().ruleOnIntervention(stage, handler.name, handler.onError ?? 'throw', kind, text)
   let action: InterventionAction
   let ruling: wasm.InterventionEffects
@@ -116,7 +116,7 @@ async function confirm(
 }
 
 /** An answer as two strings for Rust: its kind, and the text that goes with it. */
-function flatten(action: InterventionAction | undefined): [kind: wasm.AnswerKind, text: string] {
+function flatten(action: InterventionAction | undefined): [kind: wasm.HandlerOutcomeKind, text: string] {
   switch (action?.type) {
     case 'proceed':
       return [action.type, '']

@@ -1,6 +1,6 @@
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
-import type { AfterModelCallEvent } from '../contract/events.js'
+import { type AfterModelCallEvent, ORIGINAL } from '../contract/events.js'
 import { classOf, ModelError } from '../models/errors.js'
 import { rust } from '../runtime/wasm.js'
 import { type BackoffStrategy, durationRule } from './backoff.js'
@@ -46,7 +46,8 @@ export class DefaultModelRetryStrategy extends ModelRetryStrategy {
   }
 
   protected computeRetryDecision(event: AfterModelCallEvent): RetryDecision {
-    const { error, model, attemptCount: attempt, call, plan = {} } = event
+    const { error, model, attemptCount: attempt } = event
+    const { call, plan = {} } = event[ORIGINAL] ?? event
     if (!error) return { retry: false }
     const { retryAfterMs, url } = error as ModelError
     const failed = {

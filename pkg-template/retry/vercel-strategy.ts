@@ -1,5 +1,5 @@
 import * as is from '../base/options.js'
-import type { AfterModelCallEvent } from '../contract/events.js'
+import { type AfterModelCallEvent, ORIGINAL } from '../contract/events.js'
 import { ModelError, type RetryHistory } from '../models/errors.js'
 import { rust } from '../runtime/wasm.js'
 import { logWait } from './log.js'
@@ -58,7 +58,8 @@ export class VercelRetryStrategy extends ModelRetryStrategy {
   }
 
   protected computeRetryDecision(event: AfterModelCallEvent): RetryDecision {
-    const { error, attemptCount, call, plan = {} } = event
+    const { error, attemptCount } = event
+    const { call, plan = {} } = event[ORIGINAL] ?? event
     if (!error) return { retry: false }
     const decision = rust().decideVercelRetry(
       this.#maxRetries,

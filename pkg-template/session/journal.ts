@@ -30,7 +30,7 @@ interface Baseline {
  * A snapshot names the journal that continues it. So one write replaces the snapshot and retires the old entries
  * together, and a storage needs nothing more than to write one key atomically.
  */
-export class Journal {
+export class StorageJournal {
   readonly #agent: LocalAgent
   readonly #scope: RunScope
   readonly #storage: Storage

@@ -8,7 +8,7 @@ import { scopeOf } from '../state/scope.js'
 import { type Storage, storageRule } from '../storage/storage.js'
 import { type Archive, KeyedArchive, SnapshotStorageArchive } from './archive.js'
 import * as ids from './ids.js'
-import { Journal } from './journal.js'
+import { StorageJournal } from './journal.js'
 import { prepareRestore } from './restore.js'
 import type { SaveLatestStrategy, SessionManagerConfig, SessionStorage, SnapshotTriggerCallback } from './types.js'
 
@@ -25,7 +25,7 @@ export class SessionManager implements Plugin {
   readonly #saveLatestOn: SaveLatestStrategy
   readonly #snapshotTrigger: SnapshotTriggerCallback | undefined
   readonly #isDurable: boolean
-  readonly #journals = new WeakMap<LocalAgent, Journal>()
+  readonly #journals = new WeakMap<LocalAgent, StorageJournal>()
   #knownArchive: Archive | undefined
 
   constructor(config: SessionManagerConfig = {}) {
@@ -166,11 +166,11 @@ export class SessionManager implements Plugin {
     if (scope.saveAgain === again) scope.saveAgain = undefined
   }
 
-  #journalOf(agent: LocalAgent): Journal | undefined {
+  #journalOf(agent: LocalAgent): StorageJournal | undefined {
     const [archive, agentId] = [this.#archive, idOf(agent)]
     if (this.#isDurable && archive instanceof KeyedArchive && !this.#journals.has(agent)) {
       const snapshotsEachRun = this.#saveLatestOn !== 'trigger'
-      this.#journals.set(agent, new Journal(agent, archive, archive.layoutOf(agentId), snapshotsEachRun))
+      this.#journals.set(agent, new StorageJournal(agent, archive, archive.layoutOf(agentId), snapshotsEachRun))
     }
     return this.#journals.get(agent)
   }

@@ -1,7 +1,7 @@
 //! Which answers to interrupts are taken. The interrupts themselves are held by the run's checkpoint.
 
 /// Where an interrupt stands. Answers are JSON text.
-pub enum Standing<'a> {
+pub enum InterruptState<'a> {
     /// It was never raised, or its call has finished.
     Unknown,
     Open,
@@ -9,12 +9,14 @@ pub enum Standing<'a> {
 }
 
 /// Why `answer` cannot be taken, if it cannot.
-pub fn objection_to(answer: &str, standing: Standing) -> Option<&'static str> {
-    match standing {
-        Standing::Unknown => Some("no interrupt found: it may have been answered"),
+pub fn objection_to(answer: &str, state: InterruptState) -> Option<&'static str> {
+    match state {
+        InterruptState::Unknown => Some("no interrupt found: it may have been answered"),
         // The same answer again is only a retry of a run that failed.
-        Standing::Answered(earlier) if earlier != answer => Some("it has been answered already, and in another way"),
-        Standing::Open | Standing::Answered(_) => None,
+        InterruptState::Answered(earlier) if earlier != answer => {
+            Some("it has been answered already, and in another way")
+        }
+        InterruptState::Open | InterruptState::Answered(_) => None,
     }
 }
 
@@ -24,7 +26,12 @@ mod tests {
 
     #[test]
     fn an_answer_can_be_given_again_but_not_changed() {
-        let standings = [Standing::Open, Standing::Answered("true"), Standing::Answered("false"), Standing::Unknown];
-        assert_eq!(standings.map(|standing| objection_to("true", standing).is_none()), [true, true, false, false]);
+        let states = [
+            InterruptState::Open,
+            InterruptState::Answered("true"),
+            InterruptState::Answered("false"),
+            InterruptState::Unknown,
+        ];
+        assert_eq!(states.map(|state| objection_to("true", state).is_none()), [true, true, false, false]);
     }
 }

@@ -43,7 +43,7 @@ pub enum OnError {
 
 strings!(OnError { Throw = "throw", Deny = "deny", Proceed = "proceed", });
 
-pub enum Answer<'a> {
+pub enum HandlerOutcome<'a> {
     Proceed,
     Deny(&'a str),
     Guide(&'a str),
@@ -79,23 +79,23 @@ pub enum Ruling {
     Fail(String),
 }
 
-pub fn rule(stage: Stage, handler: &str, on_error: OnError, answer: &Answer) -> Ruling {
+pub fn rule(stage: Stage, handler: &str, on_error: OnError, answer: &HandlerOutcome) -> Ruling {
     let warn = |what: &str| Ruling::Warn(format!("handler=<{handler}>, event=<{}> | {what}", stage.name()));
     let deny = |reason: &str| match stage.can_deny() {
         true => Ruling::Cancel(format!("DENIED: {reason}")),
         false => warn("deny has no effect"),
     };
     match answer {
-        Answer::Proceed => Ruling::Continue,
-        Answer::Transform => Ruling::Apply,
-        Answer::Confirm if stage == Stage::BeforeToolCall => Ruling::Ask,
-        Answer::Confirm => warn("confirm has no effect"),
-        Answer::Confirmed { is_approved: true, .. } => Ruling::Continue,
-        Answer::Confirmed { prompt, .. } => Ruling::Cancel(format!("CONFIRMATION_FAILED: {prompt}")),
-        Answer::Deny(reason) => deny(reason),
-        Answer::Guide(_) if stage == Stage::AfterToolCall => warn("guide has no effect"),
-        Answer::Guide(feedback) => Ruling::Collect(format!("[{handler}] {feedback}")),
-        Answer::Threw(message) => match on_error {
+        HandlerOutcome::Proceed => Ruling::Continue,
+        HandlerOutcome::Transform => Ruling::Apply,
+        HandlerOutcome::Confirm if stage == Stage::BeforeToolCall => Ruling::Ask,
+        HandlerOutcome::Confirm => warn("confirm has no effect"),
+        HandlerOutcome::Confirmed { is_approved: true, .. } => Ruling::Continue,
+        HandlerOutcome::Confirmed { prompt, .. } => Ruling::Cancel(format!("CONFIRMATION_FAILED: {prompt}")),
+        HandlerOutcome::Deny(reason) => deny(reason),
+        HandlerOutcome::Guide(_) if stage == Stage::AfterToolCall => warn("guide has no effect"),
+        HandlerOutcome::Guide(feedback) => Ruling::Collect(format!("[{handler}] {feedback}")),
+        HandlerOutcome::Threw(message) => match on_error {
             OnError::Throw => Ruling::Rethrow,
             // The step is over, so the only way to keep its output from getting past the guard is to stop.
             OnError::Deny if !stage.can_deny() => Ruling::Rethrow,
@@ -103,7 +103,7 @@ pub fn rule(stage: Stage, handler: &str, on_error: OnError, answer: &Answer) -> 
             OnError::Proceed => warn(&format!("proceeding, though the handler threw: {message}")),
         },
         // A forgotten `return` must not read as consent, whatever `onError` says.
-        Answer::Invalid(returned) => Ruling::Fail(format!(
+        HandlerOutcome::Invalid(returned) => Ruling::Fail(format!(
             "Intervention handler '{handler}': {} must return proceed(), deny(), guide(), confirm() or transform() from \
              InterventionActions, but returned {returned}",
             stage.name()

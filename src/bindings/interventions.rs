@@ -2,7 +2,7 @@
 
 use wasm_bindgen::prelude::*;
 
-use crate::agent::interventions::{self, Answer, Delivery, OnError, Ruling, Stage, Standing};
+use crate::agent::interventions::{self, Delivery, HandlerOutcome, OnError, Ruling, Stage, Standing};
 use crate::browser::contract::decisions::{GuidanceEffects, InterventionEffects as Effects};
 use crate::browser::contract::{Returned, ToJs};
 use crate::json::Json;
@@ -10,7 +10,7 @@ use crate::options::ToolLists;
 
 /// An action's type, or what else came of asking a handler.
 #[derive(Clone, Copy)]
-enum AnswerKind {
+enum HandlerOutcomeKind {
     Proceed,
     Deny,
     Guide,
@@ -22,7 +22,7 @@ enum AnswerKind {
     Invalid,
 }
 
-strings!(AnswerKind {
+strings!(HandlerOutcomeKind {
     Proceed = "proceed",
     Deny = "deny",
     Guide = "guide",
@@ -40,20 +40,20 @@ pub fn rule_on_intervention(
     #[wasm_bindgen(unchecked_param_type = "Stage")] stage: &str,
     handler: &str,
     #[wasm_bindgen(unchecked_param_type = "OnError")] on_error: &str,
-    #[wasm_bindgen(unchecked_param_type = "AnswerKind")] kind: &str,
+    #[wasm_bindgen(unchecked_param_type = "HandlerOutcomeKind")] kind: &str,
     text: &str,
 ) -> Returned {
     let on_error = OnError::from_name(on_error).unwrap_or(OnError::Throw);
-    let answer = match AnswerKind::from_name(kind).unwrap_or(AnswerKind::Invalid) {
-        AnswerKind::Proceed => Answer::Proceed,
-        AnswerKind::Deny => Answer::Deny(text),
-        AnswerKind::Guide => Answer::Guide(text),
-        AnswerKind::Transform => Answer::Transform,
-        AnswerKind::Confirm => Answer::Confirm,
-        AnswerKind::Approved => Answer::Confirmed { prompt: text, is_approved: true },
-        AnswerKind::Refused => Answer::Confirmed { prompt: text, is_approved: false },
-        AnswerKind::Threw => Answer::Threw(text),
-        AnswerKind::Invalid => Answer::Invalid(text),
+    let answer = match HandlerOutcomeKind::from_name(kind).unwrap_or(HandlerOutcomeKind::Invalid) {
+        HandlerOutcomeKind::Proceed => HandlerOutcome::Proceed,
+        HandlerOutcomeKind::Deny => HandlerOutcome::Deny(text),
+        HandlerOutcomeKind::Guide => HandlerOutcome::Guide(text),
+        HandlerOutcomeKind::Transform => HandlerOutcome::Transform,
+        HandlerOutcomeKind::Confirm => HandlerOutcome::Confirm,
+        HandlerOutcomeKind::Approved => HandlerOutcome::Confirmed { prompt: text, is_approved: true },
+        HandlerOutcomeKind::Refused => HandlerOutcome::Confirmed { prompt: text, is_approved: false },
+        HandlerOutcomeKind::Threw => HandlerOutcome::Threw(text),
+        HandlerOutcomeKind::Invalid => HandlerOutcome::Invalid(text),
     };
     let mut effects = Effects::default();
     match interventions::rule(stage_named(stage)?, handler, on_error, &answer) {

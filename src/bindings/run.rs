@@ -3,7 +3,7 @@
 use futures::future::FutureExt;
 use wasm_bindgen::prelude::*;
 
-use crate::agent::interrupts::{Standing, objection_to};
+use crate::agent::interrupts::{InterruptState, objection_to};
 use crate::agent::{self, Input, InvocationLimits, Settings};
 use crate::browser::contract::FromJs;
 use crate::browser::contract::run::{RunHost, RunSettings};
@@ -38,7 +38,10 @@ pub fn start_run(
 /// Why an answer to an interrupt cannot be taken, if it cannot. Answers are JSON text.
 #[wasm_bindgen(js_name = checkAnswer)]
 pub fn check_answer(answer: &str, is_known: bool, earlier: Option<String>) -> Option<String> {
-    let standing =
-        if is_known { earlier.as_deref().map_or(Standing::Open, Standing::Answered) } else { Standing::Unknown };
-    objection_to(answer, standing).map(str::to_owned)
+    let state = if is_known {
+        earlier.as_deref().map_or(InterruptState::Open, InterruptState::Answered)
+    } else {
+        InterruptState::Unknown
+    };
+    objection_to(answer, state).map(str::to_owned)
 }

@@ -40,6 +40,17 @@ test('two strategies on one call each have a budget of their own', async (t) => 
   assert.deepEqual(waits, [1, 2, 100, 200])
 })
 
+test("a copy of the event that a subclass gives to super draws on the call's budget", async (t) => {
+  class Copying extends DefaultModelRetryStrategy {
+    computeRetryDecision(event) {
+      return super.computeRetryDecision({ ...event })
+    }
+  }
+  const retryStrategy = new Copying({ backoff: { nextDelay: ({ lastDelayMs = 0 }) => lastDelayMs + 1 } })
+  const { waits } = await invokeOn(fakeTime(t), Array.from({ length: 3 }, failed), { retryStrategy })
+  assert.deepEqual(waits, [1, 2, 3])
+})
+
 test('what the loop tells strategies does not show among the fields of the event', async () => {
   const agent = new Agent({ model: modelOf('m', []) })
   let keys

@@ -4,25 +4,25 @@ use super::*;
 const BEFORE: [Stage; 3] = [BeforeInvocation, BeforeModelCall, BeforeToolCall];
 const AFTER: [Stage; 2] = [AfterModelCall, AfterToolCall];
 
-fn ruling(stage: Stage, answer: Answer) -> Ruling {
+fn ruling(stage: Stage, answer: HandlerOutcome) -> Ruling {
     rule(stage, "guard", OnError::Throw, &answer)
 }
 
 #[test]
 fn a_denial_cancels_a_step_that_has_not_happened_and_only_warns_afterwards() {
     for stage in BEFORE {
-        assert_eq!(ruling(stage, Answer::Deny("no")), Ruling::Cancel("DENIED: no".into()));
+        assert_eq!(ruling(stage, HandlerOutcome::Deny("no")), Ruling::Cancel("DENIED: no".into()));
     }
     for stage in AFTER {
         let warning = format!("handler=<guard>, event=<{}> | deny has no effect", stage.name());
-        assert_eq!(ruling(stage, Answer::Deny("no")), Ruling::Warn(warning));
+        assert_eq!(ruling(stage, HandlerOutcome::Deny("no")), Ruling::Warn(warning));
     }
 }
 
 #[test]
 fn guidance_is_signed_by_its_handler_and_has_no_place_after_a_tool() {
-    assert_eq!(ruling(AfterModelCall, Answer::Guide("shorter")), Ruling::Collect("[guard] shorter".into()));
-    assert!(matches!(ruling(AfterToolCall, Answer::Guide("shorter")), Ruling::Warn(_)));
+    assert_eq!(ruling(AfterModelCall, HandlerOutcome::Guide("shorter")), Ruling::Collect("[guard] shorter".into()));
+    assert!(matches!(ruling(AfterToolCall, HandlerOutcome::Guide("shorter")), Ruling::Warn(_)));
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn guidance_replaces_a_tool_call_and_is_told_to_a_model() {
 
 #[test]
 fn a_handler_that_throws_gets_what_it_asked_for() {
-    let thrown = |on_error| rule(BeforeToolCall, "guard", on_error, &Answer::Threw("boom"));
+    let thrown = |on_error| rule(BeforeToolCall, "guard", on_error, &HandlerOutcome::Threw("boom"));
     assert_eq!(thrown(OnError::Throw), Ruling::Rethrow);
     assert_eq!(thrown(OnError::Deny), Ruling::Cancel("DENIED: Handler threw: boom".into()));
     assert!(matches!(thrown(OnError::Proceed), Ruling::Warn(warning) if warning.ends_with("boom")));
@@ -46,7 +46,7 @@ fn a_handler_that_throws_gets_what_it_asked_for() {
 fn an_answer_that_is_no_action_always_fails_the_run() {
     for stage in BEFORE.into_iter().chain(AFTER) {
         for on_error in [OnError::Throw, OnError::Deny, OnError::Proceed] {
-            assert!(matches!(rule(stage, "guard", on_error, &Answer::Invalid("undefined")), Ruling::Fail(_)));
+            assert!(matches!(rule(stage, "guard", on_error, &HandlerOutcome::Invalid("undefined")), Ruling::Fail(_)));
         }
     }
 }
@@ -54,7 +54,7 @@ fn an_answer_that_is_no_action_always_fails_the_run() {
 #[test]
 fn a_guard_that_would_deny_but_fails_too_late_stops_the_run() {
     for stage in AFTER {
-        assert_eq!(rule(stage, "guard", OnError::Deny, &Answer::Threw("boom")), Ruling::Rethrow);
+        assert_eq!(rule(stage, "guard", OnError::Deny, &HandlerOutcome::Threw("boom")), Ruling::Rethrow);
     }
 }
 

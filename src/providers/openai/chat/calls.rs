@@ -16,7 +16,7 @@ use crate::providers::{Call, Emitter};
 pub struct Calls {
     calls: Vec<PendingCall>,
     /// How many of them are known to be calls of their own.
-    settled: usize,
+    joined: usize,
     ids: CallIds,
     tool_names: Vec<Text>,
     is_streaming: bool,
@@ -40,7 +40,7 @@ struct PendingCall {
 impl Calls {
     pub fn new(call: &Call) -> Calls {
         let tool_names = call.tool_specs.iter().filter_map(|spec| spec["name"].text()).collect();
-        Calls { calls: Vec::new(), settled: 0, ids: CallIds::new(call), tool_names, is_streaming: false }
+        Calls { calls: Vec::new(), joined: 0, ids: CallIds::new(call), tool_names, is_streaming: false }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -80,15 +80,15 @@ impl Calls {
     }
 
     /// Joins what has turned out to be one call. For when the server says that the calls are complete.
-    pub fn settle(&mut self) {
+    pub fn join_pieces(&mut self) {
         // Only once the nameless have found their calls is it known what each named one holds.
         self.join(|later, _| later.name.is_none());
         self.join(PendingCall::is_part_of);
-        self.settled = self.calls.len();
+        self.joined = self.calls.len();
     }
 
     fn join(&mut self, belong_together: fn(&PendingCall, &PendingCall) -> bool) {
-        for later in self.calls.split_off(self.settled) {
+        for later in self.calls.split_off(self.joined) {
             let recent = recent(&mut self.calls);
             let neighbour = recent.iter().rposition(|call| later.is_at(call));
             let mut earlier = recent.iter_mut().enumerate().rev();

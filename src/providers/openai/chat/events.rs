@@ -69,7 +69,7 @@ impl ChunkReader {
     }
 
     fn prove(&mut self, out: &mut Emitter) -> Result<(), Rejection> {
-        self.calls.settle();
+        self.calls.join_pieces();
         let (word, has_calls) = (self.finish_reason.as_deref().unwrap_or_default(), !self.calls.is_empty());
         self.stop_reason = match ending::stop_reason(word, "", has_calls)? {
             Some(reason) if reason.is("endTurn") && self.refused => Text::literal("refusal"),
