@@ -1,6 +1,8 @@
 //! The I/O of one attempt on a native model: it meets each [`Need`] of an [`OpenReply`] with the browser's `fetch`.
 
-use futures::future::{FutureExt, LocalBoxFuture};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures::future::{FutureExt, LocalBoxFuture, join, lazy};
 use wasm_bindgen::JsValue;
 
 use crate::agent::Pulled;
@@ -236,7 +238,8 @@ impl Transfer {
                 return Err(reply.handle_error_body(&connection.exchange, &text, epoch_ms() as u64).into());
             }
             (_, unsent) => {
-                let (head, body) = connection.send(&reply.request).await?;
+                let sent = connection.send(&reply.request);
+                let (head, body) = join(sent, lazy(|_| warm_up(reply, &connection.exchange))).await.0?;
                 *unsent = Some(body);
                 return Ok(reply.handle_head(head));
             }
@@ -250,5 +253,13 @@ impl Transfer {
         self.connection.remember(model_state);
         self.connection.log(&|log| log.finished(reply.stop_reason.escaped()));
         Ok(Pulled::End(encode_reply(&reply)))
+    }
+}
+
+/// Has the code that reads a reply compiled, once for each instance.
+fn warm_up(reply: &OpenReply, exchange: &Exchange) {
+    static IS_WARM: AtomicBool = AtomicBool::new(false);
+    if !IS_WARM.swap(true, Ordering::Relaxed) {
+        let _ = encode_batch(&reply.rehearse(exchange), &mut Assembler::default());
     }
 }

@@ -11,8 +11,8 @@ use super::js::Fields;
 use super::listener::next_event;
 use super::release::ReleasedOnPanic;
 
-/// Well under the 50 ms that browsers call a long task.
-const BUSY_MS: f64 = 8.0;
+/// One frame, and well under the 50 ms that browsers call a long task.
+const BUSY_MS: f64 = 16.0;
 
 /// A reply that has brought less than this since its last pause has been slow, not busy.
 pub(super) const BUSY_BYTES: usize = 16 << 10;
@@ -20,11 +20,13 @@ pub(super) const BUSY_BYTES: usize = 16 << 10;
 pub(super) struct Pace {
     paused_at_ms: f64,
     bytes_since: usize,
+    /// Kept, since opening and closing one takes longer than reading a hundred deltas.
+    channel: Option<(JsValue, ReleasedOnPanic<CloseOnDrop>)>,
 }
 
 impl Pace {
     pub fn start() -> Pace {
-        Pace { paused_at_ms: epoch_ms(), bytes_since: 0 }
+        Pace { paused_at_ms: epoch_ms(), bytes_since: 0, channel: None }
     }
 
     pub fn count(&mut self, bytes: usize) {
@@ -34,22 +36,28 @@ impl Pace {
     pub async fn pause_if_busy(&mut self) {
         if self.bytes_since >= BUSY_BYTES && epoch_ms() - self.paused_at_ms >= BUSY_MS {
             // A platform with no channels has no page to hold up.
-            let _ = next_task().await;
-            *self = Pace::start();
+            let _ = self.next_task().await;
+            (self.paused_at_ms, self.bytes_since) = (epoch_ms(), 0);
         }
     }
-}
 
-/// Not a timer: browsers slow those to one a second in a hidden tab, and tests fake them.
-async fn next_task() -> Result<(), JsValue> {
-    let class = js_sys::global().field("MessageChannel");
-    let channel = Reflect::construct(class.unchecked_ref::<Function>(), &Array::new())?;
-    let receiver = channel.field("port1");
-    let _open = ReleasedOnPanic::new(CloseOnDrop(receiver.clone()));
-    receiver.invoke("start", &[])?;
-    channel.field("port2").invoke("postMessage", &[&JsValue::NULL])?;
-    next_event(&receiver, "message").await;
-    Ok(())
+    /// Not a timer: browsers slow those to one a second in a hidden tab, and tests fake them.
+    async fn next_task(&mut self) -> Result<(), JsValue> {
+        let (channel, _) = match &mut self.channel {
+            Some(open) => open,
+            none => {
+                let class = js_sys::global().field("MessageChannel");
+                let channel = Reflect::construct(class.unchecked_ref::<Function>(), &Array::new())?;
+                let open = ReleasedOnPanic::new(CloseOnDrop(channel.field("port1")));
+                none.insert((channel, open))
+            }
+        };
+        let receiver = channel.field("port1");
+        receiver.invoke("start", &[])?;
+        channel.field("port2").invoke("postMessage", &[&JsValue::NULL])?;
+        next_event(&receiver, "message").await;
+        Ok(())
+    }
 }
 
 /// An open port keeps Node from exiting.

@@ -1,5 +1,7 @@
 //! A tool call's input, from servers that do not simply stream its JSON once.
 
+use std::borrow::Cow;
+
 use crate::json::{Json, JsonError, Text, TextBuffer};
 
 /// A piece of input as JSON text. Some servers send the object itself.
@@ -48,6 +50,10 @@ impl Statements {
         if piece.trim_start().starts_with(&self.open) {
             self.open.clear();
             (self.depth, self.in_string, self.after_backslash) = (0, false, false);
+        }
+        // Most pieces of a long input lie within one of its strings: with nothing to decode, they hold no quote.
+        if self.in_string && !self.after_backslash && matches!(piece, Cow::Borrowed(_)) {
+            return self.open.push_str(&piece);
         }
         for character in piece.chars() {
             if self.depth == 0 && character != '{' {

@@ -6,6 +6,7 @@
 
 mod parse;
 mod scan;
+mod series;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -15,6 +16,7 @@ use std::rc::Rc;
 
 pub use parse::{JsonError, MAX_DEPTH};
 pub use scan::{line_length, utf16_len};
+pub use series::Series;
 pub use text::{Text, TextBuffer};
 
 /// An immutable JSON value. Clones are cheap.

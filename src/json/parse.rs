@@ -20,19 +20,17 @@ pub enum JsonError {
 
 impl Json {
     pub fn parse(source: &str) -> Result<Json, JsonError> {
-        parse(source.to_owned(), MAX_DEPTH)
+        parse(&Rc::new(source.to_owned()), MAX_DEPTH)
     }
 
     /// Parses a structure of our own, in which users' JSON may still be [`MAX_DEPTH`] deep.
     pub fn parse_envelope(source: impl Into<String>) -> Result<Json, JsonError> {
-        parse(source.into(), MAX_DEPTH + ENVELOPE_DEPTH)
+        parse(&Rc::new(source.into()), MAX_DEPTH + ENVELOPE_DEPTH)
     }
 }
 
-fn parse(source: String, max_depth: usize) -> Result<Json, JsonError> {
-    let buffer = &Rc::new(source);
-    let members = Vec::with_capacity(16);
-    let mut parser = Parser { buffer, bytes: buffer.as_bytes(), at: 0, items: Vec::new(), members, too_deep: false };
+pub(super) fn parse(buffer: &Rc<String>, max_depth: usize) -> Result<Json, JsonError> {
+    let mut parser = Parser::new(buffer);
     match parser.value(max_depth) {
         Some(value) if parser.peek().is_none() => Ok(value),
         _ if parser.too_deep => Err(JsonError::TooDeep),
@@ -40,10 +38,10 @@ fn parse(source: String, max_depth: usize) -> Result<Json, JsonError> {
     }
 }
 
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     buffer: &'a Rc<String>,
-    bytes: &'a [u8],
-    at: usize,
+    pub bytes: &'a [u8],
+    pub at: usize,
     // The children of all open containers, so that each container is allocated once, at its final size.
     items: Vec<Json>,
     members: Vec<(Text, Json)>,
@@ -51,6 +49,10 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
+    pub fn new(buffer: &Rc<String>) -> Parser<'_> {
+        Parser { buffer, bytes: buffer.as_bytes(), at: 0, items: Vec::new(), members: Vec::new(), too_deep: false }
+    }
+
     fn value(&mut self, depth_left: usize) -> Option<Json> {
         match self.peek()? {
             b'"' => self.string().map(Json::String),
@@ -63,7 +65,7 @@ impl Parser<'_> {
             b't' => self.word(b"true", Json::Bool(true)),
             b'f' => self.word(b"false", Json::Bool(false)),
             b'n' => self.word(b"null", Json::Null),
-            _ => self.number(),
+            _ => self.number().map(Json::Number),
         }
     }
 
@@ -97,8 +99,9 @@ impl Parser<'_> {
         Some(Json::Array(self.items.drain(first..).collect()))
     }
 
-    fn string(&mut self) -> Option<Text> {
-        let start = self.at + 1;
+    pub fn string(&mut self) -> Option<Text> {
+        self.byte(b'"').then_some(())?;
+        let start = self.at;
         let mut rest = self.bytes.get(start..)?;
         loop {
             rest = match rest.get(plain_run(rest)..)? {
@@ -116,7 +119,7 @@ impl Parser<'_> {
         }
     }
 
-    fn number(&mut self) -> Option<Json> {
+    pub fn number(&mut self) -> Option<Text> {
         let start = self.at;
         self.byte(b'-');
         if !self.byte(b'0') {
@@ -129,7 +132,7 @@ impl Parser<'_> {
             let _signed = self.byte(b'+') || self.byte(b'-');
             self.digits()?;
         }
-        Some(Json::Number(Text::slice(self.buffer, start, self.at)))
+        Some(Text::slice(self.buffer, start, self.at))
     }
 
     fn digits(&mut self) -> Option<()> {

@@ -19,6 +19,19 @@ pub(super) fn unescaped_run(bytes: &[u8]) -> usize {
     run(bytes, |word| equal(word, b'\\'))
 }
 
+/// Counts the bytes that both start with.
+pub(super) fn common_run(one: &[u8], other: &[u8]) -> usize {
+    let (mut length, most) = (0, one.len().min(other.len()));
+    while length < most {
+        let differing = first_word(one.get(length..).unwrap_or(&[])) ^ first_word(other.get(length..).unwrap_or(&[]));
+        length += differing.trailing_zeros() as usize / 8;
+        if differing != 0 {
+            break;
+        }
+    }
+    length.min(most)
+}
+
 /// The length of `text` in JavaScript.
 pub fn utf16_len(text: &str) -> usize {
     let mut length = text.len();

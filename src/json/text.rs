@@ -41,7 +41,17 @@ impl Text {
 
     /// Whether this is the given name, which has nothing to escape.
     pub fn is(&self, name: &str) -> bool {
-        self.escaped() == name
+        match &self.0 {
+            Source::Literal(plain) => *plain == name,
+            Source::Slice { buffer, start, end } => buffer.as_bytes().get(*start..*end) == Some(name.as_bytes()),
+        }
+    }
+
+    /// Where it starts and ends in what it was parsed from.
+    #[inline(always)]
+    pub(super) fn place(&self) -> Option<(usize, usize)> {
+        let Source::Slice { start, end, .. } = self.0 else { return None };
+        Some((start, end))
     }
 
     #[inline(always)]

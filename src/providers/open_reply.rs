@@ -49,6 +49,12 @@ impl OpenReply {
         Ok(OpenReply { stream: exchange.stream(&request), request, head: None, is_in_grace: false })
     }
 
+    /// The events of a made-up reply, which this one knows nothing of. An engine compiles a function on its first call,
+    /// so rehearsing while the first request is out takes that time off the first words.
+    pub fn rehearse(&self, exchange: &Exchange) -> Vec<ModelEvent> {
+        exchange.stream(&self.request).rehearse()
+    }
+
     pub fn handle_head(&mut self, head: Head) -> Need {
         if self.head.insert(head).is_success() { self.read_on() } else { Need::ErrorBody(Vec::new()) }
     }

@@ -4,7 +4,7 @@
 
 use crate::conversation::{ModelEvent, Usage};
 use crate::failure::Failure;
-use crate::json::{Json, JsonError};
+use crate::json::{Json, JsonError, Series, Text};
 use crate::object;
 use crate::options::ModelConfig;
 use crate::wire::{WireError, event_stream, sse};
@@ -82,13 +82,14 @@ pub struct ReplyStream {
 struct Frames {
     reader: Box<dyn Reader>,
     out: Emitter,
+    series: Series,
     seen_any: bool,
     is_mid_text: bool,
 }
 
 impl ReplyStream {
     pub(super) fn new(framing: Framing, reader: Box<dyn Reader>, out: Emitter, limits: SizeLimits) -> ReplyStream {
-        let frames = Frames { reader, out, seen_any: false, is_mid_text: false };
+        let frames = Frames { reader, out, series: Series::default(), seen_any: false, is_mid_text: false };
         ReplyStream {
             framing,
             decoder: Decoder::new(framing, limits),
@@ -163,7 +164,7 @@ impl ReplyStream {
             Decoder::Aws(decoder) if decoder.is_mid_frame() => Err(cut().into()),
             Decoder::Aws(_) => Ok(()),
             Decoder::Json(body) => {
-                let Some(reply) = parse(body)? else { return Err(cut().into()) };
+                let Some(reply) = self.frames.parse(body)? else { return Err(cut().into()) };
                 self.frames.read(b"", &reply)?;
                 // The body is all there, so what is not a reply now never will be.
                 if self.frames.out.stopped { Ok(()) } else { Err(StreamError::Foreign(std::mem::take(body))) }
@@ -188,6 +189,18 @@ impl ReplyStream {
         self.frames.reader.finish(&mut self.frames.out);
         self.frames.out.check_answer()?;
         Ok(self.frames.out.model_state.clone())
+    }
+
+    /// Goes through the motions of reading a short reply. See [`OpenReply::rehearse`](super::OpenReply::rehearse).
+    pub fn rehearse(mut self) -> Vec<ModelEvent> {
+        self.recognised = true;
+        // Only that the code runs matters, and not what it makes of this.
+        let _ = self.feed(b"data: {}\n\ndata: {}\n\n");
+        let _ = self.frames.read(b"", &Json::Absent);
+        self.frames.out.text(Text::literal("a"));
+        self.frames.out.stop(Text::default(), Json::Absent);
+        let _ = self.finish();
+        self.take_events()
     }
 
     /// Tells a web page or a bare JSON error from a stream by its first byte, so that neither is waited for or retried.
@@ -231,7 +244,7 @@ impl Frames {
                 self.out.end();
                 Ok(self.reader.done(&mut self.out)?)
             }
-            (name, data) => match parse(data)? {
+            (name, data) => match self.parse(data)? {
                 Some(data) if name == b"error" => Err(StreamError::Reported(data)),
                 Some(data) => self.read(name, &data),
                 None if !closed => Ok(()),
@@ -244,7 +257,7 @@ impl Frames {
     }
 
     fn stray(&mut self, lines: &[u8], has_data: bool) -> Result<(), StreamError> {
-        match parse(lines)? {
+        match self.parse(lines)? {
             Some(body) if body["error"].or(&body.first()["error"]).is_present() => Err(StreamError::Reported(body)),
             _ if !self.seen_any && !has_data => Err(StreamError::Foreign(lines.to_vec())),
             _ => Ok(()),
@@ -252,7 +265,7 @@ impl Frames {
     }
 
     fn aws(&mut self, frame: &event_stream::Frame) -> Result<(), StreamError> {
-        let payload = parse(frame.payload)?;
+        let payload = self.parse(frame.payload)?;
         match frame.message_type {
             b"exception" | b"error" => {
                 let text = if frame.payload.is_empty() { frame.error_message } else { frame.payload };
@@ -277,14 +290,14 @@ impl Frames {
         };
         Ok(())
     }
-}
 
-/// `None` if the bytes are not JSON.
-fn parse(bytes: &[u8]) -> Result<Option<Json>, Failure> {
-    match str::from_utf8(bytes).map(Json::parse) {
-        Ok(Ok(json)) => Ok(Some(json)),
-        Ok(Err(JsonError::TooDeep)) => Err(Failure::unreadable("The model's reply", JsonError::TooDeep)),
-        _ => Ok(None),
+    /// `None` if the bytes are not JSON.
+    fn parse(&mut self, bytes: &[u8]) -> Result<Option<Json>, Failure> {
+        match str::from_utf8(bytes).map(|source| self.series.parse(source)) {
+            Ok(Ok(json)) => Ok(Some(json.clone())),
+            Ok(Err(JsonError::TooDeep)) => Err(Failure::unreadable("The model's reply", JsonError::TooDeep)),
+            _ => Ok(None),
+        }
     }
 }
 
