@@ -72,7 +72,14 @@ export function headerEntries(headers: HeaderList = {}): [string, string | null 
   return Symbol.iterator in headers ? [...headers] : Object.entries(headers)
 }
 
-/** A rule that also asks Rust whether the value can be sent. */
+// Rust judges what can be sent, but is asked only about what is not this plain: making a model must not compile the wasm.
+const PLAIN_URL = /^(\/|https?:\/\/(([a-z\d-]+\.)*[a-z]+|127\.0\.0\.1)(:\d{1,4})?(\/|$))/
+
+function headerProblem(name: string, value: string): string | undefined {
+  return /^[\w-]+$/.test(name) && /^[ -~]*$/.test(value) ? undefined : rust().checkHeader(name, value)
+}
+
+/** A rule that also asks whether the value can be sent. */
 function sendable(base: is.Rule, problemWith: (value: never) => string | undefined): is.Rule {
   return {
     ...base,
@@ -84,14 +91,14 @@ function sendable(base: is.Rule, problemWith: (value: never) => string | undefin
 }
 
 export const endpointRule = /* @__PURE__ */ sendable(is.text, (url: string) => {
-  const problem = rust().checkEndpoint(url)
+  const problem = PLAIN_URL.test(url) ? undefined : rust().checkEndpoint(url)
   // Keys get pasted into the wrong field, and URLs can hold them, so only what looks like a plain address is shown.
   return problem && /^[^?@]*[.:/][^?@]*$/.test(url) ? `${problem}, but got ${is.describe(url)}` : problem
 })
 
 /** A key or other credential that goes into a header. */
 export const secretRule = /* @__PURE__ */ sendable({ ...is.text, secret: true }, (key: string) =>
-  rust().checkHeader('authorization', key),
+  headerProblem('authorization', key),
 )
 
 export const apiKeyRule = /* @__PURE__ */ is.either(secretRule, is.function)
@@ -100,7 +107,7 @@ export const headersRule = /* @__PURE__ */ sendable(
   { expects: 'an object of headers', secret: true, accepts: (value) => typeof value === 'object' && value !== null },
   (headers: HeaderList) => {
     for (const [name, value] of headerEntries(headers)) {
-      const problem = typeof (value ?? '') === 'string' ? rust().checkHeader(name, value ?? '') : 'is not a string'
+      const problem = typeof (value ?? '') === 'string' ? headerProblem(name, value ?? '') : 'is not a string'
       if (problem) return `has a header, ${is.describe(name.split(/[\s:]/)[0])}, that ${problem}`
     }
     return undefined
