@@ -1,14 +1,40 @@
-// Fails if what a five-provider app downloads has grown past the budget. Run it after `npm run build`.
+// Fails if what an app downloads has grown past its budget. Run it after `npm run build`.
 //
-// It bundles with esbuild, so that CI need not install the benchmark's packages. Vite's result is a little smaller.
+// It bundles with esbuild, so that CI need not install the benchmark's packages.
 import { brotliCompressSync } from 'node:zlib'
 import { fail } from '../scripts/lib/shell.js'
-import { bundleWithEsbuild } from '../scripts/lib/size.js'
-import { entrySource, PROTOCOLS } from './apps.js'
+import { APPS, bundleWithEsbuild } from '../scripts/lib/size.js'
 
-const BUDGET_KB = 213
+const BASE = 'an agent and a tool'
 
-const kB = brotliCompressSync((await bundleWithEsbuild(entrySource('belay', PROTOCOLS))).code).length / 1000
-const verdict = `A five-provider app is ${kB.toFixed(1)} kB with brotli, and the budget is ${BUDGET_KB} kB.`
-if (kB > BUDGET_KB) fail(`${verdict} docs/performance.md says where the bytes go.`)
-console.log(verdict)
+/** In kB, with brotli. */
+const BUDGETS = { [BASE]: 152, 'five protocols': 219, 'all of the root': 195, 'all of slim': 68 }
+
+/** What each subpath may add to the base, so that a change to the core moves none of these. */
+const SUBPATH_BUDGETS = {
+  'models/anthropic': 19,
+  'models/bedrock': 23,
+  'models/google': 20,
+  'models/openai': 32,
+  'models/routing': 5,
+  'models/vercel': 28,
+  react: 5,
+  storage: 2,
+  telemetry: 1,
+  testing: 21,
+  ui: 4,
+  'vended-interventions/hitl': 5,
+}
+
+const sizes = {}
+for (const [app, source] of Object.entries(APPS)) {
+  sizes[app] = brotliCompressSync((await bundleWithEsbuild(source)).code).length / 1000
+}
+
+const over = Object.keys(APPS).filter((app) => {
+  const [kB, budget] =
+    app in BUDGETS ? [sizes[app], BUDGETS[app]] : [sizes[app] - sizes[BASE], SUBPATH_BUDGETS[app] ?? 0]
+  console.log(`${app} ${app in BUDGETS ? 'is' : 'adds'} ${kB.toFixed(1)} kB with brotli, of a budget of ${budget} kB.`)
+  return kB > budget
+})
+if (over.length > 0) fail(`Over budget: ${over.join(', ')}. \`npm run size\` says where the bytes go.`)

@@ -46,6 +46,7 @@ fn parse(text: &str) -> Json {
 
 /// A real attempt on the stand-in, read as the fake host's JSON.
 fn attempt_on(server: &Server, host: &FakeHost) -> fake_host::Attempt {
+    belay::providers::installed::bedrock();
     let history = host.history.borrow().to_json().stringify();
     let attempt = Attempt::new(server.native_call(&history));
     let pull = |(mut attempt, mut content): (Attempt, Vec<Json>)| async move {

@@ -29,8 +29,8 @@ import type { Tool } from '../contract/tool.js'
 import { ToolRegistry } from '../contract/tool-registry.js'
 import type { ConversationManager } from '../conversation/manager.js'
 import { SlidingWindowConversationManager } from '../conversation/sliding-window.js'
+import { attachInterventions } from '../interventions/attach.js'
 import type { InterventionHandler } from '../interventions/handler.js'
-import { registerInterventions } from '../interventions/register.js'
 import type { McpClient } from '../mcp/client.js'
 import { BedrockModel } from '../models/bedrock.js'
 import type { Model } from '../models/model.js'
@@ -183,7 +183,7 @@ export class Agent<Output = unknown> implements LocalAgent {
       sessionManager,
     ].flat()
     this.#observers = [...interventions]
-    registerInterventions(interventions, this.#hooks)
+    attachInterventions(interventions, this.#hooks)
     router?.attachToAgent(this)
   }
 

@@ -8,6 +8,8 @@ import { Model } from '../models/model.js'
 import { rust } from '../runtime/wasm.js'
 import { scopeOf } from '../state/scope.js'
 import type * as wasm from '../wasm/belay.js'
+import { hitlPart } from '../wasm/parts/hitl.js'
+import { interventionsPart } from '../wasm/parts/interventions.js'
 import { type HumanInTheLoopClassifier, type LlmClassifierConfig, riskClassifier } from './risk-classifier.js'
 
 export type { HumanInTheLoopClassifier, LlmClassifierConfig }
@@ -59,7 +61,7 @@ export class HumanInTheLoop extends InterventionHandler {
     // The tool that will run, which an earlier hook may have chosen whatever the name says.
     const name = selectedTool?.name ?? toolUse.name
     const trusted = enableTrust ? agent.appState.get(TRUSTED) : undefined
-    const mustAsk = rust().mustAsk(
+    const mustAsk = rust(hitlPart).mustAsk(
       name,
       JSON.stringify({ allowed, trusted } satisfies Record<wasm.ToolListsKey, unknown>),
     )
@@ -97,10 +99,10 @@ export class HumanInTheLoop extends InterventionHandler {
   #evaluate(response: JSONValue, { agent }: BeforeToolCallEvent, trustable: string | undefined): boolean {
     const { evaluate, evaluateTrust } = this.#config
     const text = JSON.stringify(response)
-    if (trustable && (evaluateTrust ? evaluateTrust(response) === true : rust().responseTrusts(text))) {
+    if (trustable && (evaluateTrust ? evaluateTrust(response) === true : rust(hitlPart).responseTrusts(text))) {
       agent.appState.set(TRUSTED, [...new Set([agent.appState.get(TRUSTED) ?? [], trustable].flat())])
       return true
     }
-    return evaluate ? evaluate(response) : rust().responseApproves(text)
+    return evaluate ? evaluate(response) : rust(interventionsPart).responseApproves(text)
   }
 }

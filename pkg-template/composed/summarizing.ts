@@ -11,6 +11,7 @@ import {
 } from '../conversation/manager.js'
 import { Model } from '../models/model.js'
 import { rust } from '../runtime/wasm.js'
+import { summariesPart } from '../wasm/parts/summaries.js'
 import { summarize } from './summary.js'
 
 export interface SummarizingConversationManagerConfig extends ConversationManagerOptions {
@@ -65,7 +66,7 @@ export class SummarizingConversationManager extends ConversationManager {
     // Any more than the history holds is as good, and this many fits a wasm integer.
     const spared = Math.min(preserveRecentMessages, before.length)
     if (spared < before.length) this.#pinOpening(agent.messages)
-    const { summarized, cut } = rust().planSummary(outline(before), summaryRatio, spared)
+    const { summarized, cut } = rust(summariesPart).planSummary(outline(before), summaryRatio, spared)
     if (summarized.length === 0) {
       logger.warn(
         `preserve_recent=<${preserveRecentMessages}>, messages=<${before.length}> | nothing can be summarized`,

@@ -1,3 +1,4 @@
 import './with-wasm.js'
 
 export * from '../core.js'
+export { BedrockModel } from './pure/bedrock.js'

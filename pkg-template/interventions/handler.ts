@@ -5,7 +5,10 @@ import type {
   BeforeModelCallEvent,
   BeforeToolCallEvent,
 } from '../contract/events.js'
+import type { HookRegistry } from '../contract/hooks.js'
 import { type Confirm, type Deny, type Guide, InterventionActions, type Proceed, type Transform } from './actions.js'
+import { REGISTER } from './attach.js'
+import { registerInterventions } from './register.js'
 
 type Awaitable<T> = T | Promise<T>
 
@@ -39,5 +42,10 @@ export abstract class InterventionHandler {
 
   afterToolCall(_event: AfterToolCallEvent): Awaitable<Proceed | Transform> {
     return InterventionActions.proceed()
+  }
+
+  /** @internal */
+  [REGISTER](handlers: readonly this[], hooks: HookRegistry): void {
+    registerInterventions(handlers, InterventionHandler.prototype, hooks)
   }
 }

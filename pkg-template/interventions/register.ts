@@ -16,13 +16,18 @@ import { HookOrder, type HookRegistry } from '../contract/hooks.js'
 import { rust } from '../runtime/wasm.js'
 import { InterruptError } from '../state/interrupt.js'
 import type * as wasm from '../wasm/belay.js'
+import { interventionsPart } from '../wasm/parts/interventions.js'
 import type { Confirm, InterventionAction, LifecycleEvent } from './actions.js'
-import { InterventionHandler } from './handler.js'
 
-type Stage = Exclude<keyof InterventionHandler, 'name' | 'onError'>
+type Stage = 'beforeInvocation' | 'beforeModelCall' | 'afterModelCall' | 'beforeToolCall' | 'afterToolCall'
 
-/** @internal */
-export function registerInterventions(handlers: readonly InterventionHandler[], hooks: HookRegistry): void {
+type Handler = { name: string; onError: wasm.OnError } & Record<
+  Stage,
+  (event: never) => InterventionAction | Promise<InterventionAction>
+>
+
+/** A handler guards the stages for which its method is not that of `stock`. */
+export function registerInterventions(handlers: readonly Handler[], stock: Handler, hooks: HookRegistry): void {
   checkHandlers(handlers)
   // Guards see input after ordinary hooks have changed it, and output before they do.
   const stages = [
@@ -34,7 +39,7 @@ export function registerInterventions(handlers: readonly InterventionHandler[], 
   ] as const
   const idle = new Set(handlers)
   for (const [stage, eventClass, order] of stages) {
-    const active = handlers.filter((handler) => handler[stage] !== InterventionHandler.prototype[stage])
+    const active = handlers.filter((handler) => handler[stage] !== stock[stage])
     for (const handler of active) idle.delete(handler)
     if (active.length > 0)
       hooks.addCallback<LifecycleEvent>(eventClass, (event) => askAll(active, stage, event), { order })
@@ -44,9 +49,7 @@ export function registerInterventions(handlers: readonly InterventionHandler[], 
   }
 }
 
-function checkHandlers(handlers: readonly InterventionHandler[]): void {
-  const isHandler = is.instanceOf(InterventionHandler, 'an instance of an InterventionHandler subclass')
-  is.checkOptions('Agent', { interventions: handlers }, { interventions: is.listOf(isHandler) })
+function checkHandlers(handlers: readonly Handler[]): void {
   const rules = { name: is.required(is.text), onError: is.oneOf('throw', 'deny', 'proceed') }
   const names = new Set<string>()
   for (const { name, onError } of handlers) {
@@ -56,7 +59,7 @@ function checkHandlers(handlers: readonly InterventionHandler[]): void {
   }
 }
 
-async function askAll(handlers: InterventionHandler[], stage: Stage, event: LifecycleEvent): Promise<void> {
+async function askAll(handlers: Handler[], stage: Stage, event: LifecycleEvent): Promise<void> {
   const guidance: string[] = []
   const { cancelSignal } = event.agent
   for (const handler of handlers) {
@@ -73,19 +76,15 @@ async function askAll(handlers: InterventionHandler[], stage: Stage, event: Life
   }
   if (guidance.length === 0) return
 
-  const { cancel, tell, retry } = rust().deliverGuidance(stage, JSON.stringify(guidance))
+  const { cancel, tell, retry } = rust(interventionsPart).deliverGuidance(stage, JSON.stringify(guidance))
   if (cancel) Object.assign(event, { cancel })
   if (tell) event.agent.messages.push(new Message({ role: 'user', content: [new TextBlock(tell)] }))
   if (retry) Object.assign(event, { retry })
 }
 
-async function ask(
-  handler: InterventionHandler,
-  stage: Stage,
-  event: LifecycleEvent,
-): Promise<wasm.InterventionEffects> {
+async function ask(handler: Handler, stage: Stage, event: LifecycleEvent): Promise<wasm.InterventionEffects> {
   const rule = (kind: wasm.HandlerOutcomeKind, text: string) =>
-    rust().ruleOnIntervention(stage, handler.name, handler.onError ?? 'throw', kind, text)
+    rust(interventionsPart).ruleOnIntervention(stage, handler.name, handler.onError ?? 'throw', kind, text)
   let action: InterventionAction
   let ruling: wasm.InterventionEffects
   try {
@@ -110,7 +109,9 @@ async function confirm(
   event: BeforeToolCallEvent,
 ): Promise<boolean> {
   const response = event.interrupt({ name, reason: prompt, ...(given !== undefined && { response: given }) })
-  const verdict: unknown = evaluate ? evaluate(response) : rust().responseApproves(JSON.stringify(response))
+  const verdict: unknown = evaluate
+    ? evaluate(response)
+    : rust(interventionsPart).responseApproves(JSON.stringify(response))
   // Awaited, since the promise of an async function is truthy whatever it says.
   return Boolean(await verdict)
 }

@@ -2,8 +2,9 @@ import { logger, warnOnce } from '../base/logging.js'
 import * as is from '../base/options.js'
 import type { Message } from '../content/message.js'
 import { WrittenHistory } from '../content/written-history.js'
+import { downloadOf } from '../runtime/load.js'
 import { Task } from '../runtime/task.js'
-import { rust } from '../runtime/wasm.js'
+import { expectPart, rust } from '../runtime/wasm.js'
 import type * as wasm from '../wasm/belay.js'
 import { type Connection, type Credentials, headerEntries, type Keyed } from './connection.js'
 import { newError } from './failure.js'
@@ -45,7 +46,7 @@ export const nativeRules = {
 export interface NativeModelSpec<T> {
   /** The class's name, for messages. */
   owner: string
-  /** The name that Rust knows the protocol by. */
+  /** The name that Rust knows the protocol by, and that of its part. */
   protocol: string
   /** For `updateConfig`. The constructor has checked `config` already. */
   rules: Record<string, is.Rule>
@@ -67,6 +68,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
   /** @internal */
   protected constructor(spec: NativeModelSpec<T>) {
     super()
+    expectPart(spec.protocol)
     this.#spec = spec
     this.#config = defined(spec.config)
   }
@@ -150,6 +152,9 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
       history: new WrittenHistory(messages),
       settings: async () => {
         if (typeof source === 'function') credentials = this.#latestCredentials = await source()
+        const download = downloadOf(protocol)
+        if (download) await download()
+        rust({ name: protocol })
         return JSON.stringify({
           protocol,
           config,

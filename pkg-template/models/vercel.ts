@@ -1,5 +1,6 @@
 import * as is from '../base/options.js'
 import type { Message } from '../content/message.js'
+import { expectPart } from '../runtime/wasm.js'
 import { knownContextLimit } from './known-models.js'
 import { Model, type StreamOptions } from './model.js'
 import type { ModelStreamEvent } from './stream-events.js'
@@ -19,6 +20,7 @@ export class VercelModel extends Model<VercelModelConfig> {
   constructor(options: VercelModelOptions) {
     is.checkOptions(OWNER, options, { provider: providerRule, ...configRules })
     super()
+    expectPart('vercel')
     const { provider, ...config } = options
     this.#provider = provider
     this.#config = config

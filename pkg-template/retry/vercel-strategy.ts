@@ -2,6 +2,7 @@ import * as is from '../base/options.js'
 import { type AfterModelCallEvent, ORIGINAL } from '../contract/events.js'
 import { ModelError, type RetryHistory } from '../models/errors.js'
 import { rust } from '../runtime/wasm.js'
+import { vercelRetryPart } from '../wasm/parts/vercel-retry.js'
 import { logWait } from './log.js'
 import { ModelRetryStrategy, type RetryDecision } from './strategy.js'
 
@@ -61,7 +62,7 @@ export class VercelRetryStrategy extends ModelRetryStrategy {
     const { error, attemptCount } = event
     const { call, plan = {} } = event[ORIGINAL] ?? event
     if (!error) return { retry: false }
-    const decision = rust().decideVercelRetry(
+    const decision = rust(vercelRetryPart).decideVercelRetry(
       this.#maxRetries,
       attemptCount,
       error as ModelError,

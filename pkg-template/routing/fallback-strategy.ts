@@ -1,4 +1,5 @@
 import { rust } from '../runtime/wasm.js'
+import { routingPart } from '../wasm/parts/routing.js'
 import type { RoutingCandidate } from './candidate.js'
 import { outlineRoute } from './context.js'
 import type { RoutingContext, RoutingStrategy } from './strategy.js'
@@ -9,7 +10,7 @@ import type { RoutingContext, RoutingStrategy } from './strategy.js'
  */
 export class FallbackStrategy implements RoutingStrategy {
   async select({ candidates, attempts }: RoutingContext): Promise<RoutingCandidate | undefined> {
-    const index = rust().fallbackCandidate(outlineRoute(candidates, attempts))
+    const index = rust(routingPart).fallbackCandidate(outlineRoute(candidates, attempts))
     return index === undefined ? undefined : candidates[index]
   }
 }

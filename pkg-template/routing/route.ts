@@ -6,6 +6,7 @@ import type { AfterModelCallEvent } from '../contract/events.js'
 import { classOf, type ModelError } from '../models/errors.js'
 import type { Model } from '../models/model.js'
 import { rust } from '../runtime/wasm.js'
+import { routingPart } from '../wasm/parts/routing.js'
 import type { RoutingCandidate } from './candidate.js'
 import { outlineRoute, type RoutingRequest } from './context.js'
 import type { ModelRouterOptions, RoutingAttempt } from './strategy.js'
@@ -57,7 +58,7 @@ export class Route {
     if (this.#signal.aborted || (event.retry && plan.waitMs === undefined)) return
 
     const route = outlineRoute(this.#chooser.candidates, this.#attempts)
-    const { leave, lastWaitMs, failingSince } = rust().decideFailover(this.#options, route, this.#switches, {
+    const { leave, lastWaitMs, failingSince } = rust(routingPart).decideFailover(this.#options, route, this.#switches, {
       class: classOf(error),
       startedAt: call.attemptStartedAt,
       failingSince: call.budgets.failingSince,
@@ -81,7 +82,10 @@ export class Route {
     const attempts = [...this.#attempts, { candidate: this.#choice.candidate, exception: error }]
     while (true) {
       const candidate = await this.#select(attempts)
-      if (!candidate || !rust().isCandidateOpen(outlineRoute(candidates, attempts), candidates.indexOf(candidate))) {
+      if (
+        !candidate ||
+        !rust(routingPart).isCandidateOpen(outlineRoute(candidates, attempts), candidates.indexOf(candidate))
+      ) {
         return false
       }
       try {

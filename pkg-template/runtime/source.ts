@@ -1,17 +1,19 @@
-// Where the wasm comes from. The entry that the app imports decides, so `slim` never reaches the inlined copy.
+// Where the wasm comes from. The entries that the app imports decide, so `slim` never reaches the inlined copy.
+import type { Piece } from './unpack.js'
 
-type Source = () => BufferSource | WebAssembly.Module
+export const supplied: {
+  /** The file `belay.wasm`, which has every part in it. */
+  whole?: WebAssembly.Module
+  core?: () => WebAssembly.Module
+  /** The pieces of each part. */
+  parts: Record<string, Piece[]>
+  /** What supplies a part that is not there when it is first used. */
+  downloads: Record<string, () => Promise<void>>
+} = { parts: {}, downloads: {} }
 
-let source: Source | undefined
-
-export function supplyWasm(next: Source): void {
-  source = next
-}
-
-export function wasmSource(): Source {
-  if (source) return source
-  throw new Error(
-    "Belay has no WebAssembly runtime yet. Import 'belay-agents', or with 'belay-agents/slim' first call `await init(…)`.",
+export function notSupplied(): Error {
+  return new Error(
+    "Belay has no WebAssembly runtime yet. Import from 'belay-agents' and its models, or with 'belay-agents/slim' first call `await init(…)`.",
   )
 }
 

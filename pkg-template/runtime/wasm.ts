@@ -1,19 +1,42 @@
-import * as glue from '../wasm/belay.js'
-import { load } from './load.js'
+import * as glue from '../wasm/core.js'
+import { type Links, link, load, newLinks, turnToWholeFor } from './load.js'
+import type { Piece } from './unpack.js'
 
 /** One life of the wasm instance. A panic ends it, and nothing that it handed out may be touched afterwards. */
 export interface Instance {
   failure?: Error
   /** Called when it fails. */
   readonly waiting: Set<() => void>
+  links?: Links
+}
+
+/** Code that is not in the core: see scripts/lib/parts.js. Without `pieces`, an entry supplies them. */
+interface Part<Exports> {
+  name: string
+  exports?: Exports
+  pieces?: Piece[]
 }
 
 let current: Instance | undefined
 
 /** The Rust runtime. It is compiled on first use and synchronously, so importing costs nothing and needs no `init()`. */
-export function rust(): typeof glue {
-  instance()
-  return glue
+export function rust(): typeof glue
+/** The exports of a part, which is compiled and linked on its own first use. */
+export function rust<Exports>(part: Part<Exports>): Exports
+export function rust(part?: Part<unknown>): unknown {
+  const live = instance()
+  if (!part) return glue
+  live.links ??= newLinks()
+  link(live.links, part.name, part.pieces)
+  return part.exports
+}
+
+/**
+ * For a model's constructor. An app that mixes `slim` with other entries may have started on the inlined core, and have
+ * this part only in the file that it then gave to `init`.
+ */
+export function expectPart(name: string): void {
+  if (current && turnToWholeFor(name)) abandon(current, "it was replaced by the one from 'belay-agents/slim'")
 }
 
 export function instance(): Instance {

@@ -1,5 +1,5 @@
 import { describe } from '../base/options.js'
-import { cannotStart, supplyWasm } from '../runtime/source.js'
+import { cannotStart, supplied } from '../runtime/source.js'
 import { instance } from '../runtime/wasm.js'
 
 /** The file `belay-agents/belay.wasm`: its URL, its bytes, or the module compiled from it. */
@@ -22,9 +22,13 @@ export function init(source: WasmSource): Promise<void> {
 }
 
 async function start(source: WasmSource): Promise<void> {
-  const module = await moduleFrom(source)
-  supplyWasm(() => module)
-  instance()
+  supplied.whole = await moduleFrom(source)
+  try {
+    instance()
+  } catch (error) {
+    delete supplied.whole
+    throw error
+  }
 }
 
 async function moduleFrom(source: WasmSource): Promise<WebAssembly.Module> {

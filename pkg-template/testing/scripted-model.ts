@@ -7,6 +7,8 @@ import { ModelError } from '../models/errors.js'
 import { type BaseModelConfig, Model, type StreamOptions } from '../models/model.js'
 import { nativeRules } from '../models/native.js'
 import type { ModelStreamEvent } from '../models/stream-events.js'
+import { supplied } from '../runtime/source.js'
+import { pieces } from '../wasm/inline/anthropic.js'
 import { type FaultPlan, follow, planRule } from './faults.js'
 import { inflict } from './flaky-fetch.js'
 import { replyRule, respondWith, type ScriptedReply } from './scripted-reply.js'
@@ -100,6 +102,7 @@ export class ScriptedModel extends Model<ScriptedModelConfig> {
       const send = async () => respondWith(reply, delayMs, signal ?? undefined)
       return inflict(this.#faultFor(url), send, signal ?? undefined)
     }
+    supplied.parts.anthropic = pieces
     return new AnthropicModel({ ...config, apiKey: 'no-key-is-needed', clientConfig: { baseURL: this.#url, fetch } })
   }
 }

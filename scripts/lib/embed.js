@@ -1,10 +1,12 @@
-// How the wasm is shrunk and put inside JavaScript. pkg-template/runtime/inlined.ts takes it out again.
+// How the wasm is shrunk and put inside JavaScript. pkg-template/runtime/unpack.ts takes it out again.
 import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { makeIfStale, replaceFile } from './files.js'
 import { root, run } from './shell.js'
 import { pack } from './wasm-text.js'
+
+const PIECE_TYPE = '{ layout: number[]; text: string }'
 
 export const RUST_FLAGS = [
   // Data lies above the stack. With half the usual one, each address in the code is a byte shorter.
@@ -29,19 +31,33 @@ export const WASM_OPT_FLAGS = [
   '--debuginfo',
 ]
 
-/** The modules that carry the wasm, by file name, and the wasm's text. */
-export function embed(wasm) {
-  const { text, unpacker } = pack(wasm)
+/** The modules that carry the pieces, by file name, and each piece's text. `inline/` has a list of pieces for each part. */
+export function embed(pieces) {
+  const { packed, unpacker } = pack(pieces.map(({ wasm }) => wasm))
   const modules = {
-    // An object, since a minifier would move a plain string into the function that uses it, to be parsed a second time.
-    'inline.js': `export const packed = { unpacker: '${assemble(unpacker).toString('base64')}', text: '${text}' }\n`,
-    'inline.d.ts': 'export const packed: { unpacker: string; text: string }\n',
+    'inline/core.js': `export { piece as core } from '../pieces/core.js'\n`,
+    'inline/core.d.ts': `export const core: ${PIECE_TYPE}\n`,
+    'unpacker.js': `export const unpacker = '${assemble(unpacker, 'package').toString('base64')}'\n`,
+    'unpacker.d.ts': 'export const unpacker: string\n',
   }
-  return { modules, text }
+  // A `+` in a URL is a space to some servers.
+  const fileOf = ({ name }) => `pieces/${name.replaceAll('+', '.')}.js`
+  for (const [n, { text, layout }] of packed.entries()) {
+    // An object, since a minifier would move a plain string into the function that uses it, to be parsed a second time.
+    modules[fileOf(pieces[n])] = `export const piece = { layout: [${layout}], text: '${text}' }\n`
+  }
+  for (const part of new Set(pieces.flatMap(({ parts }) => parts))) {
+    const own = pieces.filter(({ parts }) => parts.includes(part))
+    const imports = own.map((piece, n) => `import { piece as piece${n} } from '../${fileOf(piece)}'\n`)
+    modules[`inline/${part}.js`] = `${imports.join('')}export const pieces = [${own.map((_, n) => `piece${n}`)}]\n`
+    modules[`inline/${part}.d.ts`] = `export const pieces: ${PIECE_TYPE}[]\n`
+  }
+  return { modules, texts: packed.map(({ text }) => text) }
 }
 
-function assemble(source) {
-  const [input, output] = ['wat', 'wasm'].map((extension) => join(root, `target/unpacker/unpacker.${extension}`))
+/** Turns a module's text form into its bytes. `name` keeps one caller's files from another's. */
+export function assemble(source, name) {
+  const [input, output] = ['wat', 'wasm'].map((extension) => join(root, `target/unpacker/${name}.${extension}`))
   replaceFile(input, source)
   makeIfStale({ output, inputs: [input] }, () => run('wasm-as', [input, '-o', output]))
   return readFileSync(output)

@@ -4,13 +4,16 @@ import { join } from 'node:path'
 import { publicDeclarations, untypedExports } from './declarations.js'
 import { embed, RUST_FLAGS, WASM_OPT_FLAGS } from './embed.js'
 import { filesIn, makeIfStale, replaceFile } from './files.js'
-import { fail, root, run, succeeds } from './shell.js'
-import { ensureNpmPackages, ensureWasmToolchain } from './toolchain.js'
+import { adaptGlue, exportModules, wasmExportsOfParts } from './glue.js'
+import { fail, outputOf, root, run, succeeds } from './shell.js'
+import { ensureNpmPackages, ensureWasmToolchain, WASM_TARGET } from './toolchain.js'
 import { readSections, withoutCustomSections, writeSections } from './wasm/binary.js'
 import { readModule } from './wasm/module.js'
+import { split } from './wasm/split.js'
 
 const WASM = 'belay_bg.wasm'
 const bindgenDir = join(root, 'target/bindgen')
+const linkedFile = join(bindgenDir, 'linked.wasm')
 const generatedDir = join(root, 'target/generated')
 const compiledDir = join(root, 'target/compiled')
 const pkgDir = join(root, 'pkg')
@@ -34,24 +37,33 @@ export function buildWasm({ optimize }) {
   ensureWasmToolchain()
   const bound = compileCrate()
   const named = readFileSync(optimize ? optimizeWasm(bound) : bound)
-  const wasm = withoutCustomSections(named)
+  const parts = wasmExportsOfParts(readModule(named))
+  const pieces = split({ linked: readFileSync(linkedFile), whole: named }, parts)
+  const { modules, texts } = embed(pieces)
 
   const untyped = untypedExports(readFileSync(join(bindgenDir, 'belay.d.ts'), 'utf8'))
   if (untyped.length > 0) fail(`No export may take or return \`any\`:\n${untyped.join('\n')}`)
 
-  rmSync(generatedDir, { recursive: true, force: true })
-  const write = (name, content) => replaceFile(join(generatedDir, 'wasm', name), content)
   // Only the glue is taken: wasm-pack also writes a .gitignore, which would hide the folder from `npm pack`.
-  const glue = ['belay.js', 'belay.d.ts', ...filesIn(bindgenDir).filter((name) => name.startsWith('snippets'))]
-  for (const name of glue) write(name, readFileSync(join(bindgenDir, name)))
-  write(WASM, wasm)
-  const { modules, text } = embed(wasm)
-  for (const [name, content] of Object.entries(modules)) write(name, content)
+  const read = (name) => readFileSync(join(bindgenDir, name), 'utf8')
+  const snippets = filesIn(bindgenDir).filter((name) => name.startsWith('snippets'))
+  const files = {
+    ...adaptGlue({ code: read('belay.js'), types: read('belay.d.ts') }),
+    ...Object.fromEntries(snippets.map((name) => [name, read(name)])),
+    ...exportModules(read('belay.js')),
+    ...modules,
+    [WASM]: withoutCustomSections(named),
+  }
+  rmSync(generatedDir, { recursive: true, force: true })
+  for (const [name, content] of Object.entries(files)) replaceFile(join(generatedDir, 'wasm', name), content)
 
-  const { functions, segments } = readModule(named)
-  const dataSize = segments.reduce((total, { bytes }) => total + bytes.length, 0)
-  const core = { name: 'core', text, dataSize, functions: functions.filter(({ body }) => body).map(outline) }
-  replaceFile(CONTENTS_FILE, JSON.stringify([core]))
+  const contents = pieces.map(({ name, functions, dataSize }, n) => ({
+    name,
+    dataSize,
+    text: texts[n],
+    functions: functions.map(outline),
+  }))
+  replaceFile(CONTENTS_FILE, JSON.stringify(contents))
 }
 
 function outline({ name = '', body }) {
@@ -66,6 +78,8 @@ function compileCrate() {
     rmSync(bindgenDir, { recursive: true, force: true })
     const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', bindgenDir]
     run('wasm-pack', ['--log-level', 'warn', 'build', ...options], { CARGO_ENCODED_RUSTFLAGS: RUST_FLAGS.join('\x1f') })
+    const cargo = JSON.parse(outputOf('cargo', ['metadata', '--format-version=1', '--no-deps']))
+    replaceFile(linkedFile, readFileSync(join(cargo.target_directory, WASM_TARGET, 'release/belay.wasm')))
     // wasm-bindgen leaves the relocations in, though they no longer fit the code.
     const sections = readSections(readFileSync(output))
     replaceFile(output, writeSections(sections.filter(({ name = '' }) => !/^(linking$|reloc\.)/.test(name))))

@@ -12,6 +12,7 @@ mod host;
 mod interventions;
 mod model;
 mod panic;
+mod parts;
 mod reply;
 mod retry;
 mod route;

@@ -16,6 +16,7 @@ mod excerpt;
 mod exchange;
 mod google;
 mod image;
+pub mod installed;
 pub mod left_out;
 mod open_reply;
 mod openai;
@@ -40,23 +41,13 @@ pub use call::Call;
 pub use emitter::{Emitter, ReplyStage, camel_case};
 pub use excerpt::excerpt;
 pub use exchange::{Exchange, Head, MAX_ERROR_BODY_BYTES, check_header};
+pub use installed::protocol_named;
 pub use open_reply::{Adjustment, Need, OpenReply, TRAILER_GRACE_MS};
 pub use openai::library_options as openai_library_options;
 pub use redact::Redactor;
 pub use refusal::Refusal;
 pub use screening::MediaLimits;
 pub use stream::SizeLimits;
-
-pub fn protocol_named(name: &str) -> Option<&'static dyn Protocol> {
-    match name {
-        "anthropic" => Some(&anthropic::Anthropic),
-        "bedrock" => Some(&bedrock::Bedrock),
-        "google" => Some(&google::Google),
-        "openai-chat" => Some(&openai::Chat),
-        "openai-responses" => Some(&openai::Responses),
-        _ => None,
-    }
-}
 
 pub trait Protocol {
     /// The provider's name, for messages.

@@ -1,13 +1,15 @@
 // Each case has a thread of its own, since the runtime starts once in each.
 import assert from 'node:assert/strict'
-import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
+import { basename } from 'node:path'
 import { after, before, test } from 'node:test'
-import { Worker } from 'node:worker_threads'
 import { build } from 'esbuild'
 import { listen, packageImports } from '../../scripts/lib/http.js'
+import { PARTS } from '../../scripts/lib/parts.js'
 import { root } from '../../scripts/lib/shell.js'
+import { APPS, bundleWithEsbuild } from '../../scripts/lib/size.js'
 import { ANSWER, startModel } from './model.js'
+import { inThread } from './thread.js'
 
 const wasm = readFileSync(new URL(import.meta.resolve('belay-agents/belay.wasm')))
 
@@ -36,23 +38,14 @@ before(async () => {
 })
 after(() => Promise.all([model.close(), site.close()]))
 
-/** Runs `script({ slim, ask, wasm, site, fullUrl })` in a fresh thread, and gives its result or its error as text. */
-async function inThread(script) {
-  const code = `
-    const { parentPort, workerData } = require('node:worker_threads')
-    Promise.all(workerData.modules.map((url) => import(url)))
-      .then(([slim, { converse }]) => (${script})({ ...workerData, slim, ask: () => converse(slim, workerData.model) }))
-      .catch(String)
-      .then((outcome) => parentPort.postMessage(outcome))`
-  const modules = ['belay-agents/slim', './app/src/converse.js'].map((name) => import.meta.resolve(name))
-  const fullUrl = import.meta.resolve('belay-agents')
-  const worker = new Worker(code, {
-    eval: true,
-    workerData: { modules, wasm, fullUrl, site: site.url, model: model.url },
-  })
-  const [outcome] = await once(worker, 'message')
-  await worker.terminate()
-  return outcome
+/** Runs `script({ slim, ask, wasm, site, fullUrl })` in a fresh thread. */
+function withSlim(script) {
+  const setUp = async (given, script) => {
+    const [slim, { converse }] = await Promise.all(['belay-agents/slim', './app/src/converse.js'].map(given.load))
+    return script({ ...given, slim, ask: () => converse(slim, given.model) })
+  }
+  const data = { wasm, fullUrl: import.meta.resolve('belay-agents'), site: site.url, model: model.url }
+  return inThread(`(given) => (${setUp})(given, ${script})`, data)
 }
 
 for (const [name, script] of Object.entries({
@@ -69,7 +62,7 @@ for (const [name, script] of Object.entries({
       .catch(() => slim.init(wasm))
       .then(ask),
 })) {
-  test(`init takes ${name}`, async () => assert.equal(await inThread(script), ANSWER))
+  test(`init takes ${name}`, async () => assert.equal(await withSlim(script), ANSWER))
 }
 
 for (const [name, script, message] of [
@@ -81,7 +74,7 @@ for (const [name, script, message] of [
   ['half a file', ({ slim, site }) => slim.init(`${site}/half.wasm`), /could not start .*CompileError/],
   ['another version', ({ slim, site }) => slim.init(`${site}/other.wasm`), /same version of belay-agents/],
 ]) {
-  test(`the error names the cause: ${name}`, async () => assert.match(await inThread(script), message))
+  test(`the error names the cause: ${name}`, async () => assert.match(await withSlim(script), message))
 }
 
 test('slim has the very classes of the other entries', async () => {
@@ -96,6 +89,16 @@ test('only the root and the providers lead to the inlined wasm', async () => {
   for (const entry of Object.keys(packageImports())) {
     const options = { absWorkingDir: root, entryPoints: [`.${packageImports()[entry]}`], packages: 'external' }
     const { metafile } = await build({ ...options, bundle: true, format: 'esm', metafile: true, write: false })
-    assert.equal('pkg/wasm/inline.js' in metafile.inputs, /^belay-agents($|\/models\/)/.test(entry), entry)
+    assert.equal('pkg/wasm/pieces/core.js' in metafile.inputs, /^belay-agents($|\/models\/)/.test(entry), entry)
   }
+})
+
+test('slim leads to no part that an entry supplies', async () => {
+  const { files } = await bundleWithEsbuild(APPS['all of slim'])
+  const pieces = files.filter(({ name }) => name.includes('/pieces/')).map(({ name }) => basename(name, '.js'))
+  assert.ok(pieces.includes('routing'))
+  assert.deepEqual(
+    pieces.filter((piece) => piece.split('.').every((part) => PARTS[part].byEntry)),
+    [],
+  )
 })

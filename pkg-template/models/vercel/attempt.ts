@@ -8,6 +8,7 @@ import { WrittenHistory } from '../../content/written-history.js'
 import { Task } from '../../runtime/task.js'
 import { rust } from '../../runtime/wasm.js'
 import type * as wasm from '../../wasm/belay.js'
+import { vercelPart } from '../../wasm/parts/vercel.js'
 import { ModelError, ModelNetworkError } from '../errors.js'
 import { checked, newError, toModelError } from '../failure.js'
 import type { StreamOptions } from '../model.js'
@@ -65,7 +66,8 @@ export class VercelAttempt {
         }
       }
       const { stopReason, hasAnswer } = reply
-      if (!hasAnswer) checked(() => rust().checkEmptyReply(this.#settings({}), this.#history.json, stopReason))
+      if (!hasAnswer)
+        checked(() => rust(vercelPart).checkEmptyReply(this.#settings({}), this.#history.json, stopReason))
     } catch (thrown) {
       if (signal.aborted) throw toModelError(thrown, false, signal)
       if (!this.#exchange.isWatched) await this.#askAboutRequest(thrown)
@@ -90,7 +92,9 @@ export class VercelAttempt {
     const model = this.#model
     const caching = planCaching(model, this.#config.cacheConfig)
     const settings = this.#settings({ cacheConfig: caching.points })
-    const prepared: Prepared = JSON.parse(checked(() => rust().prepareForeignCall(this, settings, this.#history)))
+    const prepared: Prepared = JSON.parse(
+      checked(() => rust(vercelPart).prepareForeignCall(this, settings, this.#history)),
+    )
     for (const warning of prepared.warnings) warnOnce(warning)
     if (prepared.needsRestoring) this.#restorer = new Restorer(settings, this.#history)
     const { sampling, openai } = prepared
@@ -138,7 +142,7 @@ export class VercelAttempt {
       exchange: this.#exchange,
       newError,
     }
-    const wait = new Task((wake) => rust().startForeignWait(call, promise, wake))
+    const wait = new Task((wake) => rust(vercelPart).startForeignWait(call, promise, wake))
     try {
       return (await wait.next()).value as T
     } finally {

@@ -3,6 +3,7 @@
 import { isObject } from '../../base/options.js'
 import { rust } from '../../runtime/wasm.js'
 import type * as wasm from '../../wasm/belay.js'
+import { vercelPart } from '../../wasm/parts/vercel.js'
 import { ModelAuthError, type ModelError } from '../errors.js'
 import { encodeSecrets, redact, type Secrets } from '../redact.js'
 import { RequestLog } from '../request-log.js'
@@ -103,5 +104,5 @@ function showBody(body: unknown, secrets: Secrets): string | undefined {
   const text = typeof body === 'string' ? body : JSON.stringify(body)
   const shorten = (media: string, before: string) =>
     `${media.slice(0, before.length + 8)}[… ${media.length - before.length} characters in all]`
-  return rust().showRequestBody(encodeSecrets(secrets), text.replace(LARGE_MEDIA, shorten))
+  return rust(vercelPart).showRequestBody(encodeSecrets(secrets), text.replace(LARGE_MEDIA, shorten))
 }

@@ -4,6 +4,7 @@ import { isObject } from '../../base/options.js'
 import type { WrittenHistory } from '../../content/written-history.js'
 import { rust } from '../../runtime/wasm.js'
 import type * as wasm from '../../wasm/belay.js'
+import { vercelPart } from '../../wasm/parts/vercel.js'
 import { ModelAuthError, ModelError, ModelNetworkError } from '../errors.js'
 import { newError, toModelError } from '../failure.js'
 import { cutShort } from './parts.js'
@@ -55,7 +56,10 @@ function read(thrown: unknown, context: FailureContext): ModelError {
       wasm.RefusalKey,
       unknown
     >)
-    return newError(rust().classifyForeignRefusal(context, context.settings, context.history, refusal), thrown)
+    return newError(
+      rust(vercelPart).classifyForeignRefusal(context, context.settings, context.history, refusal),
+      thrown,
+    )
   }
   if (name === 'AI_APICallError' && isRetryable && !isAbort(thrown.cause)) {
     return new ModelNetworkError(fields.message, { kind: context.isMidReply ? 'dropped' : 'connect', cause: thrown })

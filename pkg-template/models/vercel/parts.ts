@@ -5,6 +5,7 @@ import type { JSONValue } from '../../content/json.js'
 import type { ImageBlockData, ImageFormat } from '../../content/media.js'
 import type { Usage } from '../../content/usage.js'
 import { rust } from '../../runtime/wasm.js'
+import { vercelPart } from '../../wasm/parts/vercel.js'
 import { ModelError, ModelNetworkError } from '../errors.js'
 import { checked } from '../failure.js'
 import type { ContentBlockDelta, ModelStreamEvent, ToolUseStart } from '../stream-events.js'
@@ -147,7 +148,7 @@ export class PartReader {
   /** Providers send a `finish` even for a body that was cut, so only its reason is proof. */
   #finish({ finishReason: { unified = '', raw } = {}, usage }: FinishPart): void {
     const hasCalls = this.#blocks.some(({ type }) => type === 'tool-call')
-    const stopReason = checked(() => rust().readForeignEnding(unified, raw ?? '', hasCalls))
+    const stopReason = checked(() => rust(vercelPart).readForeignEnding(unified, raw ?? '', hasCalls))
     if (!stopReason) throw cutShort()
     while (this.#open) this.#endCall()
     const provenance = this.#provenance(stopReason)

@@ -1,0 +1,35 @@
+//! What runs when a part of the wasm is linked: `install_` and the part's name in scripts/lib/parts.js.
+
+use wasm_bindgen::prelude::*;
+
+use crate::providers::installed;
+
+#[wasm_bindgen]
+pub fn install_anthropic() {
+    installed::anthropic();
+}
+
+#[wasm_bindgen]
+pub fn install_bedrock() {
+    installed::bedrock();
+}
+
+#[wasm_bindgen]
+pub fn install_google() {
+    installed::google();
+}
+
+#[wasm_bindgen]
+pub fn install_openai_chat() {
+    installed::openai_chat();
+}
+
+#[wasm_bindgen]
+pub fn install_openai_responses() {
+    installed::openai_responses();
+}
+
+#[wasm_bindgen]
+pub fn install_vercel() {
+    installed::for_libraries();
+}

@@ -1,0 +1,134 @@
+// A bundle has the parts that its app imports, and no other.
+import assert from 'node:assert/strict'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { before, test } from 'node:test'
+import { promisify } from 'node:util'
+import * as esbuild from 'esbuild'
+import { filesIn, readJson } from '../../scripts/lib/files.js'
+import { CONTENTS_FILE } from '../../scripts/lib/package.js'
+import { startBrowser } from '../../test-support/browser.js'
+import { createProject, serveFolder, tempFolder } from '../../test-support/project.js'
+import { PROTOCOLS, STUB_URL } from '../../test-support/providers/protocols.js'
+import { vite, webpack } from './tools/index.js'
+
+const pieces = readJson(CONTENTS_FILE)
+
+/** What each app imports besides `Agent` and `tool`, and the parts that this has to bring. */
+const APPS = {
+  'no provider': ['', []],
+  'Anthropic, from its subpath': ['AnthropicModel from /models/anthropic', ['anthropic']],
+  'Google, from its subpath': ['GoogleModel from /models/google', ['google']],
+  'OpenAI, from its subpath': ['OpenAIModel from /models/openai', ['openai-chat', 'openai-responses']],
+  'Vercel, from its subpath': ['VercelModel from /models/vercel', ['vercel']],
+  'Bedrock, from its subpath': ['BedrockModel from /models/bedrock', ['bedrock']],
+  'Bedrock, from the root': ['BedrockModel from ', ['bedrock']],
+  'a router, from the root': ['ModelRouter from ', ['routing']],
+  'guards, from the root': ['InterventionHandler from ', ['interventions']],
+}
+
+/** Each builds `main.js`, and gives the names of the files that load with it. */
+const BUNDLERS = {
+  async vite(project, outDir) {
+    const rolldownOptions = { input: join(project, 'main.js'), output: { entryFileNames: 'main.js' } }
+    const { output } = await vite.build({ root: project, logLevel: 'error', build: { outDir, rolldownOptions } })
+    return reachedFrom('main.js', (name) => output.find(({ fileName }) => fileName === name).imports)
+  },
+  async webpack(context, path) {
+    const { compilation } = await promisify(webpack)({
+      mode: 'production',
+      context,
+      entry: './main.js',
+      output: { path },
+    })
+    assert.deepEqual(compilation.errors, [])
+    return compilation.entrypoints.get('main').getFiles()
+  },
+  async esbuild(absWorkingDir, outdir) {
+    const options = { bundle: true, minify: true, splitting: true, format: 'esm', metafile: true }
+    const { metafile } = await esbuild.build({ absWorkingDir, entryPoints: ['main.js'], outdir, ...options })
+    return reachedFrom('main.js', (name) => {
+      const [, { imports }] = Object.entries(metafile.outputs).find(([path]) => basename(path) === name)
+      return imports.filter(({ kind }) => kind === 'import-statement').map(({ path }) => basename(path))
+    })
+  },
+}
+
+function reachedFrom(entry, importsOf) {
+  const reached = new Set([entry])
+  for (const name of reached) for (const imported of importsOf(name)) reached.add(imported)
+  return [...reached]
+}
+
+function piecesIn(folder, files) {
+  const code = files.map((file) => readFileSync(join(folder, file), 'utf8')).join('')
+  return pieces.filter(({ text }) => code.includes(text)).map(({ name }) => name)
+}
+
+function piecesOf(parts) {
+  const isNeeded = (name) => name === 'core' || name.split('+').some((part) => parts.includes(part))
+  return pieces.map(({ name }) => name).filter(isNeeded)
+}
+
+let project
+before(async () => {
+  project = await createProject(['tests/packaging/app'])
+})
+
+async function bundleWith(bundler, imported) {
+  const [name, subpath] = imported.split(' from ')
+  const more = name ? `import { ${name} } from 'belay-agents${subpath}'` : ''
+  const source = `import { Agent, tool } from 'belay-agents'\n${more}\nglobalThis.belay = { Agent, tool, ${name} }`
+  writeFileSync(join(project, 'main.js'), source)
+  const folder = tempFolder()
+  return { folder, eager: await BUNDLERS[bundler](project, folder) }
+}
+
+for (const bundler of Object.keys(BUNDLERS)) {
+  for (const [app, [imported, parts]] of Object.entries(APPS)) {
+    test(`${bundler}, ${app}`, async () => {
+      const { folder, eager } = await bundleWith(bundler, imported)
+      assert.deepEqual(piecesIn(folder, eager), piecesOf(parts))
+      assert.deepEqual(piecesIn(folder, filesIn(folder)), piecesOf([...parts, 'bedrock']))
+    })
+  }
+
+  test(`${bundler}: the default model loads on demand, and says so if it cannot`, async (t) => {
+    const { folder } = await bundleWith(bundler, '')
+    writeFileSync(join(folder, 'index.html'), '<!doctype html><script type="module" src="main.js"></script>')
+    const browser = await startBrowser()
+    t.after(() => browser.close())
+    const url = `${await serveFolder(t, folder)}/index.html`
+    const { wire } = PROTOCOLS.bedrock
+    const reply = [...new Uint8Array(await wire.response(wire.textReply('Hello')).arrayBuffer())]
+
+    assert.equal(
+      await (await browser.newPage({ url })).evaluate(askDefaultModel, { reply, endpoint: STUB_URL }),
+      'Hello',
+    )
+    const offline = await browser.newPage({ url })
+    await offline.route('**/*.js', (route) => route.abort())
+    assert.match(
+      await offline.evaluate(askDefaultModel, { reply, endpoint: STUB_URL }),
+      /could not load its default model/,
+    )
+  })
+}
+
+/** Runs in the page. It takes the default model's class, so as to give it a stub and a key. */
+function askDefaultModel({ reply, endpoint }) {
+  const { Agent } = globalThis.belay
+  const headers = { 'content-type': 'application/vnd.amazon.eventstream' }
+  const fetch = async () => new Response(Uint8Array.from(reply), { headers })
+  const model = new new Agent().model.constructor({ apiKey: 'dummy', clientConfig: { endpoint, fetch } })
+  return new Agent({ model }).invoke('Hi').then(String, String)
+}
+
+test('vite builds a worker, which by default has to be one file', async () => {
+  await bundleWith('esbuild', 'GoogleModel from /models/google')
+  writeFileSync(join(project, 'page.js'), "new Worker(new URL('./main.js', import.meta.url), { type: 'module' })")
+  const outDir = tempFolder()
+  const rolldownOptions = { input: join(project, 'page.js') }
+  await vite.build({ root: project, logLevel: 'error', build: { outDir, rolldownOptions } })
+  assert.deepEqual(piecesIn(outDir, filesIn(outDir)), piecesOf(['google', 'bedrock']))
+})
