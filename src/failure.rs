@@ -1,4 +1,4 @@
-//! Why a model call failed, as data. The package turns each [`Failure`] into an error of the matching class.
+//! Why an attempt failed, as data. The package turns each [`Failure`] into an error of the matching class.
 
 pub mod overflow;
 

@@ -1,6 +1,6 @@
 //! The runtime of `belay-agents`.
 //!
-//! Imports run one way: `bindings` → `browser`, `agent` → `retry`, `providers` → `wire`, `conversation`; `json`,
+//! Imports run one way: `bindings` → `browser` → `agent` → `retry`, `providers` → `wire`, `conversation`; `json`,
 //! `failure`, `options` and `race` are the vocabulary that all of them share. Only the first two know of JavaScript.
 
 #[macro_use]

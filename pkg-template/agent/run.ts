@@ -21,7 +21,7 @@ export interface Run {
   /** Absent if a cancel came while the agent was starting. */
   input: Input | undefined
   settings: wasm.RunSettings
-  /** Releases the agent. It throws only if the run has no error of its own. */
+  /** Releases the agent. It throws only if the invocation has no error of its own. */
   end(hasFailed: boolean): Promise<void>
 }
 

@@ -121,7 +121,7 @@ export interface MessageData {
   metadata?: MessageMetadata
 }
 
-/** One turn of a conversation. */
+/** What the user or the assistant says at one point in a conversation. */
 export class Message {
   readonly type = 'message'
   readonly role: Role

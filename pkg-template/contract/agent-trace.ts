@@ -3,7 +3,7 @@ import type { Message } from '../content/message.js'
 
 type AgentTraceData = Omit<AgentTrace, 'children' | 'end' | 'toJSON'> & { children: AgentTraceData[] }
 
-/** The timing of one cycle, or of a model call or tool call within it. Times are in milliseconds. */
+/** The timing of one cycle, or of a model attempt or tool call within it. Times are in milliseconds. */
 export class AgentTrace {
   readonly id: string = randomUuid()
   readonly name: string

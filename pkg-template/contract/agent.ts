@@ -39,7 +39,7 @@ export interface InvokeOptions<Output = unknown> {
   invocationState?: InvocationState
   /** Aborting it cancels the invocation, as `agent.cancel()` does. */
   cancelSignal?: AbortSignal
-  /** Budgets for this invocation, checked before each turn. Reaching one is a normal result, not an error. */
+  /** Budgets for this invocation, checked after each cycle. Reaching one is a normal result, not an error. */
   limits?: {
     /** Model calls, each with the tools that it asks for. Ends with `limitTurns`. */
     turns?: number

@@ -52,7 +52,7 @@ export class BeforeInvocationEvent extends InvocationEvent {
 /** An invocation has ended, whether it succeeded, failed or was cancelled. */
 export class AfterInvocationEvent extends InvocationEvent {
   readonly type = 'afterInvocationEvent'
-  /** Set it to run again on this input, within the same call. */
+  /** Set it to run again on this input, within the same invocation. */
   resume: InvokeArgs | undefined
 
   override _shouldReverseCallbacks(): boolean {
@@ -85,7 +85,7 @@ export class BeforeModelCallEvent extends InvocationEvent {
   readonly model: Model
   /** An estimate of the size of the request. */
   readonly projectedInputTokens?: number
-  /** Set it to skip the call and end the turn. A string becomes the reply. */
+  /** Set it to skip the call and end the invocation. A string becomes the reply. */
   cancel: boolean | string = false
 
   constructor(data: InvocationEventData & { model: Model; projectedInputTokens?: number | undefined }) {
@@ -162,7 +162,7 @@ export const ORIGINAL = /* @__PURE__ */ Symbol()
 export class AfterModelCallEvent extends InvocationEvent {
   readonly type = 'afterModelCallEvent'
   readonly model: Model
-  /** Counts from 1, afresh for each model call of the loop. */
+  /** Counts from 1, afresh for each model call, and when a router changes model. */
   readonly attemptCount: number
   readonly stopData?: ModelStopData
   readonly error?: Error

@@ -19,7 +19,7 @@ export interface AgentLoopMetricsData {
 export interface InvocationMetricsData {
   cycles: AgentLoopMetricsData[]
   usage: Usage
-  /** Model calls that were repeated. */
+  /** Attempts that repeated a model call. */
   retryCount?: number
   /** The time spent waiting to repeat them, in milliseconds. */
   retryWaitMs?: number
@@ -38,7 +38,7 @@ export interface AgentMetricsData {
   retryWaitMs?: number
 }
 
-/** What an agent has used since it was made. Failed model calls add no tokens. */
+/** What an agent has used since it was made. Failed attempts add no tokens. */
 export class AgentMetrics {
   readonly cycleCount: number
   readonly accumulatedUsage: Usage
@@ -51,7 +51,7 @@ export class AgentMetrics {
   readonly projectedContextSize: number | undefined
   /** The time spent in cycles, in milliseconds. */
   readonly totalDuration: number
-  /** Model calls that were repeated, whoever asked for it. */
+  /** Attempts that repeated a model call, whoever asked for it. */
   readonly retryCount: number
   /** The time spent waiting to repeat them, in milliseconds. */
   readonly retryWaitMs: number

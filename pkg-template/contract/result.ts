@@ -14,7 +14,7 @@ export class AgentResult<Output = unknown> {
   readonly invocationState: InvocationState
   /** Covers the agent's whole life. For this invocation alone, read `metrics.latestAgentInvocation`. */
   declare readonly metrics?: AgentMetrics
-  /** The timings of this invocation: a trace for each cycle, with its model calls and tool calls as children. */
+  /** The timings of this invocation: a trace for each cycle, with its model attempts and tool calls as children. */
   declare readonly traces?: AgentTrace[]
   /** What `structuredOutputSchema` made of the model's answer. Absent if the run was cancelled, paused or hit a limit. */
   declare readonly structuredOutput?: Output

@@ -5,11 +5,11 @@ import type { Snapshot } from './snapshot-format.js'
 
 /** Where a durable run is written ahead. */
 export interface Journal {
-  /** Before each run, and before any state is read. */
+  /** Before each invocation, and before any state is read. */
   open(): Promise<void>
   /** The run goes no further until this resolves. Calls overlap when tools do. */
   record(): Promise<void>
-  /** After the last hook of each run that called `open`, whatever came of that. */
+  /** After the last hook of each invocation that called `open`, whatever came of that. */
   close(): Promise<void>
 }
 

@@ -28,7 +28,7 @@ export interface ScriptedModelConfig extends BaseModelConfig {
 }
 
 export interface ScriptedModelOptions extends ScriptedModelConfig {
-  /** One reply for each turn, given again if its attempt fails; or a function, which is asked on each attempt. */
+  /** One reply for each model call, given again if its attempt fails; or a function, which is asked on each attempt. */
   replies: readonly ScriptedReply[] | ((call: ScriptedCall) => ScriptedReply | Promise<ScriptedReply>)
   /** Puts the model behind a bad network. */
   faults?: FaultPlan

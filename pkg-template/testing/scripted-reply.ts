@@ -6,7 +6,7 @@ import type { JSONValue } from '../content/json.js'
 import type { StopReason } from '../content/message.js'
 import { bodyFrom, bytesOf } from './body.js'
 
-/** What the model says in one turn. A string is short for `{ text }`. */
+/** What the model says in one reply. A string is short for `{ text }`. */
 export type ScriptedReply =
   | string
   | {

@@ -132,7 +132,7 @@ pub trait Tools: Values {
 
 /// What a run keeps outside the history.
 pub trait Checkpoints: Values {
-    /// The tool turn that an earlier run left unfinished.
+    /// The tool turn that an earlier invocation left unfinished.
     fn held_turn(&self) -> Outcome<Option<TurnOf<Self>>, Self>;
     /// With `None`, the turn's interrupts and their answers are forgotten too, so no approval outlives its call.
     fn hold_turn(&self, turn: Option<&TurnOf<Self>>) -> Outcome<(), Self>;

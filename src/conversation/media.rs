@@ -113,7 +113,7 @@ pub fn longest_side(base64: &Base64) -> Option<usize> {
     Some(width.max(height))
 }
 
-/// Gives an image the format that its bytes have, since a wrong label is refused on every later turn too.
+/// Gives an image the format that its bytes have, since a wrong label is refused in every later request too.
 pub fn with_true_format(media: &Media) -> Media {
     let format = match &media.source {
         Source::Base64(bytes) if media.kind == MediaKind::Image => image_format(bytes),

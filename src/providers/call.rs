@@ -7,6 +7,7 @@ use crate::failure::Failure;
 use crate::json::Json;
 use crate::options::{CallSettings, Connection, Credentials, ModelConfig, StreamOptions};
 
+/// One attempt's history and options, as they were read from its `NativeCall`.
 pub struct Call {
     config: Json,
     connection: Json,

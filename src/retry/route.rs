@@ -56,7 +56,7 @@ pub enum Move {
 }
 
 impl Route {
-    /// A candidate gets one turn between two successes, so that no strategy can send a call round for ever.
+    /// A candidate gets one chance between two successes, so that no strategy can send a call round for ever.
     pub fn is_open(&self, candidate: usize) -> bool {
         !self.visits.iter().rev().take_while(|visit| visit.failed).any(|visit| visit.candidate == candidate)
     }

@@ -33,7 +33,7 @@ export class RunSignals implements wasm.Signals {
     if (this.#callersSignal?.aborted) this.#follow()
   }
 
-  /** The last thing that a run does: until then, the caller's signal may have a wait to end. */
+  /** The last thing that an invocation does: until then, the caller's signal may have a wait to end. */
   detach(): void {
     this.#callersSignal?.removeEventListener('abort', this.#follow)
     if (this.signal.aborted) this.#scope.renewSignal()
