@@ -53,8 +53,7 @@ test('importing compiles nothing, and a part waits for its first use', async () 
     return counts
   }
   const [imported, constructed, chat, google, again] = await play(script)
-  // The unpacker and the core.
-  assert.deepEqual([imported, constructed], [0, 2])
+  assert.deepEqual([imported, constructed], [0, 0])
   assert.ok(constructed < chat && chat < google, `${constructed}, ${chat}, ${google}`)
   assert.equal(again, google)
 })
