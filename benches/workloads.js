@@ -97,7 +97,7 @@ function toolReply(protocol, bytes) {
 /** Each request is answered with a call of the tool, and the last of `count` is timed. */
 function toolTurns(protocol, count) {
   const text = 'The rope runs through a device.'
-  const call = (n) => ({ id: `call_${n}`, name: TOOL.name, input: JSON.stringify({ text }) })
+  const call = (n) => ({ id: `call_${n}`, name: TOOL.name, input: { text } })
   const replies = Array.from({ length: count }, (_, n) => encode(protocol, WIRES[protocol].reply({ calls: [call(n)] })))
   return { replies, earlierToolTurns: count - 1, expected: { text, deltas: 0 } }
 }
