@@ -37,6 +37,13 @@ export class WrittenHistory implements wasm.WrittenHistory {
     return this.#media.reduce((size, { length }) => size + Math.ceil(length / 3) * 4, this.json.length)
   }
 
+  addedTo({ json: earlier }: wasm.WrittenHistory): string | undefined {
+    const { json } = this
+    if (json === earlier) return '[]'
+    const hasGrown = json[earlier.length - 1] === ',' && json.slice(0, earlier.length - 1) === earlier.slice(0, -1)
+    return hasGrown ? `[${json.slice(earlier.length)}` : undefined
+  }
+
   read(index: number, start: number, end: number): string {
     return encodeBase64(this.#bytes(index).subarray(start, end))
   }

@@ -20,6 +20,7 @@ use crate::race::within;
 use crate::retry::Place;
 
 use super::errors::to_error;
+use super::history::HistoryReader;
 use super::reply::{encode_batch, encode_reply};
 
 const ERROR_BODY_MS: f64 = 2000.0;
@@ -35,14 +36,14 @@ pub struct ProviderConnection {
 }
 
 impl ProviderConnection {
-    pub async fn open(call: &NativeCall) -> Result<ProviderConnection, Fault> {
+    pub async fn open(call: &NativeCall, reader: &HistoryReader) -> Result<ProviderConnection, Fault> {
         let stall_timeout = stall_timeout(call, false);
         let settings = within(stall_timeout.run_out(), async { call.settings()?.settled().await }).await;
         let settings = settings.ok_or_else(|| stall_timeout.stalled().advising(FROM_CREDENTIALS))?;
         let settings = settings.map_err(credentials_failed)?;
         let settings = Json::parse_envelope(settings)
             .map_err(|error| Failure::unreadable("A tool's schema or a model option", error))?;
-        let messages = call.history().messages()?;
+        let messages = reader.read(&call.history())?;
 
         let base_url = resolve_url(&Connection(CallSettings(&settings).connection()).baseUrl().decoded())
             .map_err(|problem| Failure::other(&format!("The model's endpoint {problem}.")))?;
@@ -150,13 +151,14 @@ pub async fn read_briefly(body: &mut Body, mut bytes: Vec<u8>) -> String {
 
 pub struct NativeAttempt {
     call: NativeCall,
+    reader: HistoryReader,
     transfer: Option<Box<Transfer>>,
 }
 
 impl NativeAttempt {
     /// Nothing is sent until the first pull.
-    pub fn new(call: NativeCall) -> NativeAttempt {
-        NativeAttempt { call, transfer: None }
+    pub fn new(call: NativeCall, reader: HistoryReader) -> NativeAttempt {
+        NativeAttempt { call, reader, transfer: None }
     }
 
     /// The tokens that the provider has reported, for an attempt that is cut short.
@@ -170,7 +172,9 @@ impl NativeAttempt {
         let pulled = async {
             let transfer = match &mut self.transfer {
                 Some(transfer) => transfer,
-                empty => empty.insert(Box::new(Transfer::new(ProviderConnection::open(&self.call).await?)?)),
+                empty => {
+                    empty.insert(Box::new(Transfer::new(ProviderConnection::open(&self.call, &self.reader).await?)?))
+                }
             };
             let pulled = transfer.pull().await;
             pulled.map_err(|fault| {

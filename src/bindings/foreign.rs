@@ -26,6 +26,7 @@ use crate::race::within;
 use crate::wire::Url;
 
 use super::errors::{fields_of, made_or_thrown};
+use super::history::HistoryReader;
 use super::task::{Outbox, Task, WakeUp};
 
 /// The shortest limit on tool ids that any provider but Mistral has.
@@ -176,7 +177,7 @@ async fn silence(exchange: &ForeignExchange, stall_timeout: StallTimeout) {
 
 fn read_call(settings: &str, history: &WrittenHistory) -> Result<(Json, Call), Failure> {
     let settings = Json::parse_envelope(settings).map_err(|error| Failure::unreadable("A tool's schema", error))?;
-    let call = Call::new(&settings, history.messages()?)?;
+    let call = Call::new(&settings, HistoryReader::default().read(history)?)?;
     Ok((settings, call))
 }
 

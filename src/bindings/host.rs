@@ -22,6 +22,7 @@ use crate::retry::Occasion;
 use super::attempt::NativeAttempt;
 use super::diagnose::diagnose;
 use super::errors::{fields_of, made_or_thrown};
+use super::history::HistoryReader;
 use super::task::Outbox;
 
 pub struct PageHost {
@@ -31,6 +32,7 @@ pub struct PageHost {
     models: js::Models,
     tools: js::Tools,
     checkpoints: js::Checkpoints,
+    history_reader: HistoryReader,
     pub outbox: Outbox,
 }
 
@@ -42,6 +44,7 @@ impl PageHost {
             models: js.models(),
             tools: js.tools(),
             checkpoints: js.checkpoints(),
+            history_reader: HistoryReader::default(),
             js,
             outbox,
         }
@@ -188,7 +191,9 @@ impl Models for PageHost {
         let trial = trial.is_present().then(|| trial.stringify());
         let request = self.models.newRequest(&asks, &forces, &earlier_stalls, &trial)?;
         let way = match request.forRust()? {
-            Some(reply) => Way::Native(reply.clone(), NativeAttempt::new(reply.nativeCall())),
+            Some(reply) => {
+                Way::Native(reply.clone(), NativeAttempt::new(reply.nativeCall(), self.history_reader.clone()))
+            }
             None => Way::Stream(request.stream()?),
         };
         Ok(PageAttempt { way, csp: CspWatch::start() })

@@ -7,6 +7,7 @@ mod attempt;
 mod diagnose;
 mod errors;
 mod foreign;
+mod history;
 mod hooks;
 mod host;
 mod interventions;
@@ -21,4 +22,5 @@ mod task;
 mod window;
 
 pub use attempt::NativeAttempt;
+pub use history::HistoryReader;
 pub use task::Task;

@@ -15,6 +15,7 @@ use crate::race::within;
 
 use super::attempt::{NativeAttempt, ProviderConnection, read_briefly};
 use super::errors::to_error;
+use super::history::HistoryReader;
 use super::task::{Outbox, Task, WakeUp};
 
 /// A count only improves on an estimate, so it must not hold up the call behind it.
@@ -27,7 +28,7 @@ pub fn start_native_stream(call: NativeCall, wake: WakeUp) -> Task {
     let sender = outbox.clone();
     let signal = call.signal().unwrap_or_default();
     let stream = async move {
-        let mut attempt = NativeAttempt::new(call);
+        let mut attempt = NativeAttempt::new(call, HistoryReader::default());
         while !signal.aborted() {
             match within(aborted(&signal), attempt.pull()).await {
                 Some(pulled) if !signal.aborted() => match pulled? {
@@ -54,7 +55,7 @@ pub fn start_token_count(call: NativeCall, wake: WakeUp) -> Task {
 }
 
 async fn count_natively(call: &NativeCall) -> Result<Option<u64>, Fault> {
-    let connection = ProviderConnection::open(call).await?;
+    let connection = ProviderConnection::open(call, &HistoryReader::default()).await?;
     let Some((request, member)) = connection.exchange.protocol.count_request(&connection.exchange.call) else {
         return Ok(None);
     };

@@ -118,13 +118,20 @@ impl Message {
 
     /// Reads the JSON text of a list of messages.
     pub fn parse_list(source: impl Into<String>) -> Result<Vec<Message>, Failure> {
-        let list = Json::parse_envelope(source).map_err(|error| Failure::unreadable("The conversation", error))?;
-        list.items().iter().map(Message::from_json).collect()
+        Message::list(Message::parse_json(source.into())?.items())
     }
 
-    /// The same, for a request: `store` has the media that are held back, in their order.
-    pub fn parse_with_media(source: String, store: Rc<dyn MediaStore>) -> Result<Vec<Message>, Failure> {
-        let (mut messages, mut found) = (Message::parse_list(source)?, 0);
+    pub fn parse_json(source: String) -> Result<Json, Failure> {
+        Json::parse_envelope(source).map_err(|error| Failure::unreadable("The conversation", error))
+    }
+
+    fn list(list: &[Json]) -> Result<Vec<Message>, Failure> {
+        list.iter().map(Message::from_json).collect()
+    }
+
+    /// Reads messages for a request: `store` has the media that are held back, in their order.
+    pub fn with_media(list: &[Json], store: Rc<dyn MediaStore>) -> Result<Vec<Message>, Failure> {
+        let (mut messages, mut found) = (Message::list(list)?, 0);
         for message in &mut messages {
             locate_media(&mut message.content, &store, &mut found);
         }

@@ -3,8 +3,17 @@
 import assert from 'node:assert/strict'
 import { createHash } from 'node:crypto'
 import { test } from 'node:test'
-import { Agent, ImageBlock, InvokeModelStage, Message, StateStore, TextBlock, tool } from 'belay-agents'
-import { stubFetch } from '../../test-support/providers/harness.js'
+import {
+  Agent,
+  ImageBlock,
+  InvokeModelStage,
+  Message,
+  NullConversationManager,
+  StateStore,
+  TextBlock,
+  tool,
+} from 'belay-agents'
+import { streamed, stubFetch } from '../../test-support/providers/harness.js'
 import { PROTOCOLS, refusalResponse } from '../../test-support/providers/protocols.js'
 import { seeded, spread } from '../../test-support/random.js'
 
@@ -24,11 +33,11 @@ const asPlainData = (messages) => JSON.parse(JSON.stringify(messages))
 const hash = (text) => text && createHash('sha256').update(text).digest('hex')
 
 /** What came of one call: the request, the error and what the model has remembered. */
-async function send(protocol, messages, reply = protocol.wire.textReply('Hi')) {
+async function send(protocol, messages, reply = protocol.wire.textReply('Hi'), options = {}) {
   const fetch = stubFetch(protocol, reply)
   const model = await protocol.belay({ fetch: (url, init) => typeof init.body === 'string' && fetch(url, init) })
   const modelState = new StateStore()
-  const error = await drain(model.stream(messages, { modelState })).catch((error) => error)
+  const error = await drain(model.stream(messages, { modelState, ...options })).catch((error) => error)
   const [{ body, headers } = {}] = fetch.requests
   return { body, authorization: headers?.authorization, error, state: modelState.getAll() }
 }
@@ -75,6 +84,11 @@ function randomEdits(seed) {
     (messages) => messages.reverse(),
     (messages) => messages.push(pick(messages).clone()),
     (messages) => pick(messages).content.reverse(),
+    (messages) => Object.assign(pick(blocksOf(messages).filter(({ text }) => text)) ?? {}, text()),
+    (messages) => {
+      const { input, json } = pick(blocksOf(messages).filter(({ input, json }) => input?.image ?? json)) ?? {}
+      if (input ?? json) (input ?? json).image.source.bytes++
+    },
     (messages) => pick(messages).content.push(new TextBlock('More.')),
     (messages) => Object.assign(mediumIn(messages)?.source ?? {}, { bytes: file(length()) }),
     (messages) => Object.assign(mediumIn(messages) ?? {}, { format: pick(['txt', 'pdf', 'gif']) }),
@@ -105,6 +119,31 @@ for (const protocol of Object.values(PROTOCOLS)) {
       }
     }
     assert.ok(withMedia >= 16, `only ${withMedia} requests had media`)
+  })
+
+  test(`${protocol.name}: so does each request of a run, whose tool edits the history`, async () => {
+    const TURNS = 24
+    for (let seed = 11; seed <= 12; seed++) {
+      const [edit, sent] = [randomEdits(seed), []]
+      const fetch = async (_url, { body }) => {
+        sent.push({ body, messages: asPlainData(agent.messages), state: agent.modelState.getAll() })
+        const { textReply, toolCallReply } = protocol.wire
+        return streamed(protocol, sent.length < TURNS ? toolCallReply({ name: 'edit' }) : textReply('Done'))
+      }
+      // Every third turn only adds to the history.
+      const callback = () => String(sent.length % 3 && edit(agent.messages))
+      const tools = [tool({ name: 'edit', description: 'Edits.', callback })]
+      const conversationManager = new NullConversationManager()
+      const agent = new Agent({ model: await protocol.belay({ fetch }), tools, conversationManager, printer: false })
+      await agent.invoke([{ text: 'Go.' }, image(file(5000))])
+
+      assert.equal(sent.length, TURNS)
+      for (const [turn, { body, messages, state }] of sent.entries()) {
+        const options = { modelState: new StateStore(state), toolSpecs: [tools[0].toolSpec] }
+        const fresh = await send(protocol, messages, undefined, options)
+        assert.ok(body === fresh.body, `seed ${seed}, turn ${turn}`)
+      }
+    }
   })
 
   test(`${protocol.name}: an error shows the start and length of media`, async () => {

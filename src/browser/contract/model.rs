@@ -1,9 +1,6 @@
 //! One request to a model, and its failure.
 
-use std::rc::Rc;
-
-use crate::conversation::Message;
-use crate::failure::{Class, Failure};
+use crate::failure::Class;
 
 use super::convert::{Nothing, Pair};
 use super::values::{AbortSignal, Fetch};
@@ -33,6 +30,8 @@ interfaces! {
     /// Messages as JSON text, and the media that are held back from it.
     #[wasm_bindgen(typescript_type = "WrittenHistory")]
     WrittenHistory { json: String, mediaCount: u32, } & {
+        /// The JSON text of the messages after those of `earlier`, if it starts with exactly those.
+        addedTo(earlier: WrittenHistory) -> Option<String>;
         /// The base64 of some of a medium's bytes.
         read(index: u32, start: u32, end: u32) -> String;
         /// A piece of a medium's base64, or nothing past the last.
@@ -68,12 +67,6 @@ interfaces! {
         newError(fields: FailureFields, cause: Unknown) -> Unknown;
     }
     ForeignExchange { heardAtMs: Option<f64>, }
-}
-
-impl WrittenHistory {
-    pub fn messages(&self) -> Result<Vec<Message>, Failure> {
-        Message::parse_with_media(self.json(), Rc::new(self.clone()))
-    }
 }
 
 records! {
