@@ -94,7 +94,7 @@ async function serveModel(protocol, workload) {
 /** How far the renderer's resident memory rises at its peak. Only Linux tells. */
 async function watchMemory(browser) {
   if (process.platform !== 'linux') return () => undefined
-  const growth = await watchRenderers(browser)
+  const growth = await watchRenderers(browser, 'VmRSS')
   return () => growth('VmHWM')
 }
 
@@ -107,19 +107,20 @@ async function watchKept(browser, page) {
     await sleep(RELEASE_MS)
   }
   await collect()
-  const growth = await watchRenderers(browser)
+  // Not all that is resident, which includes whatever pages of Chromium's own program have been touched.
+  const growth = await watchRenderers(browser, 'RssAnon')
   return async () => {
     await page.evaluate('delete self.sample')
     await collect()
     await collect()
-    return growth('VmRSS')
+    return growth('RssAnon')
   }
 }
 
-/** Gives a function that says how far a figure is above the resident size of now. */
-async function watchRenderers(browser) {
+/** Gives a function that says how far a figure is above what `from` is now. */
+async function watchRenderers(browser, from) {
   const { processInfo } = await browser.send('SystemInfo.getProcessInfo')
-  const renderers = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => [id, megabytes(id, 'VmRSS')])
+  const renderers = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => [id, megabytes(id, from)])
   return (field) => Math.max(...renderers.map(([id, before]) => megabytes(id, field) - before || 0))
 }
 
