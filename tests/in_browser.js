@@ -31,7 +31,7 @@ export function flakyBedrock(fault, patchGlobal) {
       globalThis.fetch = realFetch
     },
     nativeCall: (history) => ({
-      history,
+      history: { json: history, mediaCount: 0 },
       settings: () => JSON.stringify(settings),
       fetch: patchGlobal ? undefined : flaky,
       newError: (fields, cause) => ({ ...fields, cause: String(cause) }),

@@ -6,11 +6,12 @@ mod fake_host;
 
 use belay::agent::interventions::{self, OnError, Ruling, Stage};
 use belay::agent::{ModelReply, Pulled, Settings};
-use belay::bindings::Attempt;
+use belay::bindings::{HistoryReader, NativeAttempt};
 use belay::browser::contract::model::NativeCall;
-use belay::browser::{Patience, epoch_ms, recognise_thrown, resolve_url, sleep, within};
+use belay::browser::{StallTimeout, epoch_ms, recognise_thrown, resolve_url, sleep};
 use belay::failure::{Class, NetworkKind};
 use belay::json::{Json, ToJson};
+use belay::race::within;
 use belay::retry::Place;
 use fake_host::{FakeHost, message};
 use futures::future::FutureExt;
@@ -48,8 +49,8 @@ fn parse(text: &str) -> Json {
 fn attempt_on(server: &Server, host: &FakeHost) -> fake_host::Attempt {
     belay::providers::installed::bedrock();
     let history = host.history.borrow().to_json().stringify();
-    let attempt = Attempt::new(server.native_call(&history));
-    let pull = |(mut attempt, mut content): (Attempt, Vec<Json>)| async move {
+    let attempt = NativeAttempt::new(server.native_call(&history), HistoryReader::default());
+    let pull = |(mut attempt, mut content): (NativeAttempt, Vec<Json>)| async move {
         let step = match attempt.pull().await {
             Ok(Pulled::Update(batch)) => {
                 content.extend(parse(&batch).items().iter().map(|item| item["block"].clone()));
@@ -74,7 +75,7 @@ fn guarded_agent(fault: &str, patch_global: bool, cancel_in_wait: bool) -> (Fake
     let mut host = FakeHost::new(move |host| attempt_on(&model, host)).hooked(move |host, event, answer| {
         if event.starts_with("beforeToolCall") {
             let (stage, denial) =
-                (Stage::from_name("beforeToolCall").unwrap(), interventions::Answer::Deny("no clocks"));
+                (Stage::from_name("beforeToolCall").unwrap(), interventions::HandlerOutcome::Deny("no clocks"));
             if let Ruling::Cancel(text) = interventions::rule(stage, "guard", OnError::Throw, &denial) {
                 answer.cancel = Some(text);
             }
@@ -155,7 +156,7 @@ async fn a_wait_too_long_for_a_timer_does_not_end_at_once() {
 
 #[wasm_bindgen_test]
 async fn a_page_that_was_frozen_has_not_stalled() {
-    let mut stall = Patience { ms: 200.0 }.run_out().boxed_local();
+    let mut stall = StallTimeout { ms: 200.0 }.run_out().boxed_local();
     assert!(within(sleep(1.0), &mut stall).await.is_none());
     let thaw_ms = epoch_ms() + 400.0;
     while epoch_ms() < thaw_ms {}
