@@ -72,11 +72,11 @@ function outline({ name = '', body }) {
 
 function compileCrate() {
   const output = join(bindgenDir, WASM)
-  const sources = ['src', '.cargo'].flatMap((folder) => filesIn(join(root, folder)).map((name) => join(folder, name)))
+  const sources = ['src', 'wasm', '.cargo'].flatMap((folder) => filesIn(join(root, folder)).map((name) => join(folder, name)))
   const inputs = ['Cargo.toml', 'Cargo.lock', 'scripts/lib/embed.js', ...sources].map((name) => join(root, name))
   makeIfStale({ output, inputs }, () => {
     rmSync(bindgenDir, { recursive: true, force: true })
-    const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', bindgenDir]
+    const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', bindgenDir, 'wasm']
     run('wasm-pack', ['--log-level', 'warn', 'build', ...options], { CARGO_ENCODED_RUSTFLAGS: RUST_FLAGS.join('\x1f') })
     const cargo = JSON.parse(outputOf('cargo', ['metadata', '--format-version=1', '--no-deps']))
     replaceFile(linkedFile, readFileSync(join(cargo.target_directory, WASM_TARGET, 'release/belay.wasm')))

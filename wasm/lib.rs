@@ -1,0 +1,3 @@
+//! The exports are those of `src/bindings/`.
+
+use runtime as _;
