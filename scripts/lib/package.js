@@ -10,6 +10,7 @@ import { ensureNpmPackages, ensureWasmToolchain, WASM_TARGET } from './toolchain
 import { readSections, withoutCustomSections, writeSections } from './wasm/binary.js'
 import { readModule } from './wasm/module.js'
 import { split } from './wasm/split.js'
+import { withoutUnusedFormatters } from './wasm/unused-formatters.js'
 
 const WASM = 'belay_bg.wasm'
 const bindgenDir = join(root, 'target/bindgen')
@@ -72,7 +73,9 @@ function outline({ name = '', body }) {
 
 function compileCrate() {
   const output = join(bindgenDir, WASM)
-  const sources = ['src', 'wasm', '.cargo'].flatMap((folder) => filesIn(join(root, folder)).map((name) => join(folder, name)))
+  const sources = ['src', 'wasm', '.cargo'].flatMap((folder) =>
+    filesIn(join(root, folder)).map((name) => join(folder, name)),
+  )
   const inputs = ['Cargo.toml', 'Cargo.lock', 'scripts/lib/embed.js', ...sources].map((name) => join(root, name))
   makeIfStale({ output, inputs }, () => {
     rmSync(bindgenDir, { recursive: true, force: true })
@@ -82,7 +85,8 @@ function compileCrate() {
     replaceFile(linkedFile, readFileSync(join(cargo.target_directory, WASM_TARGET, 'release/belay.wasm')))
     // wasm-bindgen leaves the relocations in, though they no longer fit the code.
     const sections = readSections(readFileSync(output))
-    replaceFile(output, writeSections(sections.filter(({ name = '' }) => !/^(linking$|reloc\.)/.test(name))))
+    const bound = writeSections(sections.filter(({ name = '' }) => !/^(linking$|reloc\.)/.test(name)))
+    replaceFile(output, withoutUnusedFormatters({ linked: readFileSync(linkedFile), bound }))
   })
   return output
 }
