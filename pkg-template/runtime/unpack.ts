@@ -1,7 +1,7 @@
 import { decodeBase64 } from '../base/base64.js'
 import { unpacker } from '../wasm/unpacker.js'
 
-/** A wasm module that is embedded in the package's JavaScript, in the form of scripts/lib/wasm-text.js. */
+/** A wasm module that is embedded in the package's JavaScript, in the form of scripts/lib/wasm-text/. */
 export interface Piece {
   layout: number[]
   text: string

@@ -4,7 +4,7 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { makeIfStale, replaceFile } from './files.js'
 import { root, run } from './shell.js'
-import { pack } from './wasm-text.js'
+import { pack } from './wasm-text/pack.js'
 
 const PIECE_TYPE = '{ layout: number[]; text: string }'
 

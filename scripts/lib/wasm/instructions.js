@@ -1,4 +1,4 @@
-// Finds the calls in a function's body. An instruction that is not listed here ends the build.
+// Finds the instructions in a function's body. An instruction that is not listed here ends the build.
 import { join, Reader, unsigned } from './binary.js'
 
 export const OPCODE = { end: 0x0b, call: 0x10, callIndirect: 0x11, localGet: 0x20, i32Const: 0x41 }
@@ -16,6 +16,7 @@ const OPERANDS = [
   [0x0c, 0x0d, numbers(1)], // br, br_if
   [0x0e, 0x0e, (reader) => numbers(reader.unsigned() + 1)(reader)], // br_table
   [0x0f, 0x0f, numbers(0)], // return
+  [0x10, 0x10, numbers(1)], // call
   [0x11, 0x11, numbers(2)], // call_indirect
   [0x1a, 0x1b, numbers(0)], // drop, select
   [0x1c, 0x1c, (reader) => reader.sized()], // select, with a type
@@ -44,11 +45,25 @@ function find(ranges, opcode, prefix = '') {
   return range[2]
 }
 
+/** The bytes that declare a body's `locals`, and those of each of its `instructions`. */
+export function readBody(body) {
+  const reader = new Reader(body)
+  const locals = reader.span(passLocals)
+  const instructions = []
+  while (!reader.isDone) instructions.push(reader.span(() => find(OPERANDS, reader.byte())(reader)))
+  return { locals, instructions }
+}
+
+/** Each is a count and a type. */
+function passLocals(reader) {
+  reader.list(numbers(2))
+}
+
 /** Each call's `callee`, and where in the body that number stands. */
 export function callsIn(body) {
   const reader = new Reader(body)
   const calls = []
-  reader.list(numbers(2)) // The locals: a count and a type.
+  passLocals(reader)
   while (!reader.isDone) {
     const [opcode, start] = [reader.byte(), reader.at]
     if (opcode === OPCODE.call) calls.push({ start, callee: reader.unsigned(), end: reader.at })
