@@ -73,7 +73,7 @@ export function headerEntries(headers: HeaderList = {}): [string, string | null 
 }
 
 // Rust judges what can be sent, but is asked only about what is not this plain: making a model must not compile the wasm.
-const PLAIN_URL = /^(\/|https?:\/\/(([a-z\d-]+\.)*[a-z]+|127\.0\.0\.1)(:\d{1,4})?(\/|$))/
+const PLAIN_URL = /^(\/|https?:\/\/(([a-z\d-]+\.)*[a-z]+|127\.0\.0\.1)(:[1-5]?\d{1,4})?(\/|$))/
 
 function headerProblem(name: string, value: string): string | undefined {
   return /^[\w-]+$/.test(name) && /^[ -~]*$/.test(value) ? undefined : rust().checkHeader(name, value)

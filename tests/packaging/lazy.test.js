@@ -13,7 +13,7 @@ test('making models and agents compiles nothing, unless an option looks wrong', 
   const tools = [tool({ name: 'clock', description: 'The time.', callback: () => 'Noon' })]
   for (const model of [
     new AnthropicModel({ apiKey, clientConfig: { fetch, baseURL: '/api', defaultHeaders: { 'x-app': 'Knots 2' } } }),
-    new OpenAIModel({ apiKey, clientConfig: { fetch, baseURL: 'http://localhost:1234/v1' } }),
+    new OpenAIModel({ apiKey, clientConfig: { fetch, baseURL: 'http://localhost:11434/v1' } }),
     new GoogleModel({ apiKey, clientConfig: { httpOptions: { baseUrl: 'http://127.0.0.1:9' } } }),
     new BedrockModel({ apiKey, region: 'us-west-2', clientConfig: { endpoint: 'http://127.0.0.1:9' } }),
   ]) {
