@@ -14,7 +14,7 @@ use crate::providers::{Call, SizeLimits};
 ///
 /// The commonest events are short: `"…"` is a text delta, `["…"]` tool input and `[0,"…"]` reasoning text.
 pub fn encode_batch(events: &[ModelEvent], assembler: &mut Assembler) -> Result<String, Failure> {
-    let mut batch = String::new();
+    let mut batch = String::with_capacity(events.len() * 32);
     for event in events {
         batch.push(if batch.is_empty() { '[' } else { ',' });
         let short_form = match event {

@@ -4,7 +4,8 @@ use crate::failure::Failure;
 use crate::json::{Json, JsonError, Text, TextBuffer};
 use crate::object;
 
-use super::{ModelEvent, Reasoning, ToolStart, Usage, provenance, tool_input};
+use super::tool_input::StreamedInput;
+use super::{ModelEvent, Reasoning, ToolStart, Usage, provenance};
 
 /// How much of a bad tool input is quoted back to the model.
 const QUOTED_INPUT_CHARS: usize = 200;
@@ -55,7 +56,7 @@ impl Reply {
 #[derive(Default)]
 struct OpenBlock {
     tool: Option<ToolStart>,
-    tool_input: Vec<Text>,
+    tool_input: StreamedInput,
     image: Json,
     text: TextBuffer,
     reasoning_text: TextBuffer,
@@ -75,7 +76,7 @@ impl Assembler {
                 return finished;
             }
             ModelEvent::Text(text) => self.block().text.push(text),
-            ModelEvent::ToolInput(input) => self.block().tool_input.push(input.clone()),
+            ModelEvent::ToolInput(input) => self.block().tool_input.push(input),
             ModelEvent::Image(image) => {
                 let is_new = self.open.as_ref().is_none_or(OpenBlock::is_empty);
                 let finished = if is_new { Ok(None) } else { self.close() };
@@ -135,13 +136,13 @@ impl Assembler {
         Ok(Some(FinishedBlock { data: object! { "toolUse": call }, kept: !is_repeat }))
     }
 
-    fn parse_input(&mut self, id: &Text, pieces: &[Text]) -> Result<Json, Failure> {
-        match tool_input::parse(pieces) {
+    fn parse_input(&mut self, id: &Text, streamed: &StreamedInput) -> Result<Json, Failure> {
+        match streamed.parse() {
             Ok(input) => return Ok(input),
             Err(JsonError::TooDeep) => return Err(Failure::unreadable("A tool call's input", JsonError::TooDeep)),
-            Err(JsonError::Malformed { .. }) if pieces.iter().all(Text::is_blank) => {}
+            Err(JsonError::Malformed { .. }) if streamed.text().is_blank() => {}
             Err(JsonError::Malformed { .. }) => {
-                let quoted: String = tool_input::join(pieces).decode().chars().take(QUOTED_INPUT_CHARS).collect();
+                let quoted: String = streamed.text().decode().chars().take(QUOTED_INPUT_CHARS).collect();
                 let error = format!("Error: the tool was not run, because its input is not valid JSON: {quoted}");
                 self.invalid_input.push((id.clone(), Json::String(error.into())));
             }

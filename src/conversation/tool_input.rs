@@ -9,17 +9,33 @@ pub fn piece(json: &Json) -> Option<Text> {
     if json.is_object() { Some(json.stringify().into()) } else { json.filled() }
 }
 
-pub fn join(pieces: &[Text]) -> Text {
-    let mut joined = TextBuffer::default();
-    pieces.iter().for_each(|piece| joined.push(piece));
-    joined.text()
+/// A call's input so far. Pieces are copied as they come, since each would keep its whole frame.
+#[derive(Clone, Default)]
+pub struct StreamedInput {
+    joined: TextBuffer,
+    ends: Vec<usize>,
 }
 
-/// The input that all of a call's pieces make. Pieces that are JSON as they stand are never read in another way.
-pub fn parse(pieces: &[Text]) -> Result<Json, JsonError> {
-    match Json::parse(&join(pieces).decode()) {
-        Err(error @ JsonError::Malformed { .. }) => Statements::of(pieces).value().cloned().ok_or(error),
-        parsed => parsed,
+impl StreamedInput {
+    pub fn push(&mut self, piece: &Text) {
+        self.joined.push(piece);
+        self.ends.push(self.joined.end());
+    }
+
+    pub fn text(&self) -> Text {
+        self.joined.text()
+    }
+
+    /// Pieces that are JSON as they stand are never read in another way.
+    pub fn parse(&self) -> Result<Json, JsonError> {
+        let parsed = Json::parse(&self.text().decode());
+        let Err(error @ JsonError::Malformed { .. }) = parsed else { return parsed };
+        let (mut statements, mut start) = (Statements::default(), 0);
+        for &end in &self.ends {
+            statements.push(&self.joined.part(start..end));
+            start = end;
+        }
+        statements.value().cloned().ok_or(error)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Strings that stay in their JSON form.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::scan::{plain_run, unescaped_run, utf16_len};
@@ -207,6 +208,15 @@ impl TextBuffer {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Where the next piece will start, for [`TextBuffer::part`].
+    pub fn end(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn part(&self, range: Range<usize>) -> Text {
+        Text::from_escaped(self.0.get(range).unwrap_or_default().to_owned())
     }
 
     /// The text so far.

@@ -1,7 +1,7 @@
 //! Turns a reply's events into those of a model that had been sent each schema as it is.
 
-use crate::conversation::{ModelEvent, tool_input};
-use crate::json::Text;
+use crate::conversation::ModelEvent;
+use crate::conversation::tool_input::StreamedInput;
 
 use super::{Form, answer};
 
@@ -10,7 +10,7 @@ pub struct Restorer {
     forms: Vec<Form>,
     answer: Option<answer::Reader>,
     /// The call that is being read, if its input has to be changed. That takes all of it, so it goes on in one piece.
-    open: Option<(Form, Vec<Text>)>,
+    open: Option<(Form, StreamedInput)>,
 }
 
 impl Restorer {
@@ -42,21 +42,21 @@ impl Restorer {
 
     fn read(&mut self, event: ModelEvent, restored: &mut Vec<ModelEvent>) {
         match (&event, &mut self.open) {
-            (ModelEvent::ToolInput(piece), Some((_, input))) => return input.push(piece.clone()),
+            (ModelEvent::ToolInput(piece), Some((_, input))) => return input.push(piece),
             (
                 ModelEvent::BlockStart(_) | ModelEvent::BlockStop | ModelEvent::MessageStop { .. },
                 Some((form, input)),
             ) => {
                 // What is not JSON goes on as it came, for the assembler to report.
-                let parsed = tool_input::parse(input).map(|input| form.restore(&input).stringify().into());
-                restored.push(ModelEvent::ToolInput(parsed.unwrap_or_else(|_| tool_input::join(input))));
+                let parsed = input.parse().map(|input| form.restore(&input).stringify().into());
+                restored.push(ModelEvent::ToolInput(parsed.unwrap_or_else(|_| input.text())));
                 self.open = None;
             }
             _ => {}
         }
         if let ModelEvent::BlockStart(Some(call)) = &event {
             let form = self.forms.iter().find(|form| form.tool == call.name);
-            self.open = form.map(|form| (form.clone(), Vec::new()));
+            self.open = form.map(|form| (form.clone(), StreamedInput::default()));
         }
         restored.push(event);
     }

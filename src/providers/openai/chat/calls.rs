@@ -242,6 +242,8 @@ impl PendingCall {
         for text in self.arguments.get(self.written..).unwrap_or_default() {
             out.tool_input(text.clone());
         }
+        // Only the first is looked at again, and each keeps its whole frame.
+        self.arguments.truncate(1);
         self.written = self.arguments.len();
     }
 }
