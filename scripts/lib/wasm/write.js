@@ -13,8 +13,11 @@ const LONGEST_FILLED_GAP = 8
 export function writePieces(original, planned) {
   const { whole, pieces } = forwardExports(original, planned)
   const [core, ...others] = pieces
-  const wanted = new Map(others.map((piece) => [piece, functionsWantedBy(whole, piece)]))
-  const shared = [...new Set([...wanted.values()].flat())].sort((first, second) => first - second)
+  const lacking = new Map(others.map((piece) => [piece, functionsWantedBy(whole, piece)]))
+  // In one order for all, the most called first. Pieces then have much the same number for a function, which compresses.
+  const called = others.flatMap((piece) => calleesOf(whole, piece))
+  const shared = mostCalledFirst([...new Set([...lacking.values()].flat())], called)
+  const wanted = new Map(others.map((piece) => [piece, shared.filter((index) => lacking.get(piece).includes(index))]))
   const linkName = (index) => shared.indexOf(index).toString(36)
   const state = sharedState(whole)
 
@@ -22,7 +25,7 @@ export function writePieces(original, planned) {
     const lent = others
       .filter(({ needs }) => needs.some(({ name }) => name === piece.name))
       .flatMap((each) => wanted.get(each))
-    const own = piece.functions.filter((index) => lent.includes(index))
+    const own = shared.filter((index) => lent.includes(index) && piece.functions.includes(index))
     return own.map((index) => ({ name: linkName(index), kind: KIND.function, index }))
   }
   const importOf = ({ module = '', name: field }, kind, type) => join(name(module), name(field), kind, type)
@@ -79,10 +82,19 @@ function pointerTable({ tables }) {
 
 /** The functions that a piece calls or points to, and does not hold. */
 function functionsWantedBy(whole, piece) {
-  const called = piece.functions.flatMap((index) => callsIn(whole.functions[index].body).map(({ callee }) => callee))
-  const wanted = new Set([...called, ...piece.slots.map((slot) => whole.slots.get(slot))])
+  const wanted = new Set([...calleesOf(whole, piece), ...piece.slots.map((slot) => whole.slots.get(slot))])
   for (const index of piece.functions) wanted.delete(index)
-  return [...wanted].sort((first, second) => first - second)
+  return [...wanted]
+}
+
+/** One for each call. */
+function calleesOf(whole, piece) {
+  return piece.functions.flatMap((index) => callsIn(whole.functions[index].body).map(({ callee }) => callee))
+}
+
+function mostCalledFirst(indices, callees) {
+  const counts = new Map(indices.map((index) => [index, callees.filter((callee) => callee === index).length]))
+  return indices.toSorted((first, second) => counts.get(second) - counts.get(first) || first - second)
 }
 
 /** Every piece has these, under the same indices. */
