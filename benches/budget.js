@@ -8,20 +8,20 @@ import { APPS, bundleWithEsbuild } from '../scripts/lib/size.js'
 const BASE = 'an agent and a tool'
 
 /** In kB, with brotli. */
-const BUDGETS = { [BASE]: 152, 'five protocols': 219, 'all of the root': 195, 'all of slim': 68 }
+const BUDGETS = { [BASE]: 139, 'five protocols': 195, 'all of the root': 178, 'all of slim': 68 }
 
 /** What each subpath may add to the base, so that a change to the core moves none of these. */
 const SUBPATH_BUDGETS = {
-  'models/anthropic': 19,
-  'models/bedrock': 23,
-  'models/google': 20,
-  'models/openai': 32,
+  'models/anthropic': 17,
+  'models/bedrock': 20,
+  'models/google': 17,
+  'models/openai': 28,
   'models/routing': 5,
-  'models/vercel': 28,
+  'models/vercel': 26,
   react: 5,
   storage: 2,
   telemetry: 1,
-  testing: 21,
+  testing: 19,
   ui: 4,
   'vended-interventions/hitl': 5,
 }
