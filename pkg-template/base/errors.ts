@@ -35,6 +35,13 @@ export class StorageError extends Error {
   override name = 'StorageError'
 }
 
+/** @internal A `StorageError` that says what was being done, and so needs no other around it. */
+export class FailedStorageAction extends StorageError {
+  constructor(action: string, why: string, options?: ErrorOptions) {
+    super(`Could not ${action}: ${why}`, options)
+  }
+}
+
 /** @internal What `afterModelCall` carries after a cancel. It is never thrown to the caller. */
 export class CancelledError extends Error {
   override name = 'CancelledError'

@@ -38,7 +38,7 @@ export async function summarize(
   messages: Message[],
   systemPrompt = INSTRUCTIONS,
 ): Promise<Message | undefined> {
-  const loans = (agent instanceof Agent ? agent.ownRetryStrategies : []).map(
+  const borrowed = (agent instanceof Agent ? agent.ownRetryStrategies : []).map(
     (strategy) => new BorrowedRetryStrategy(strategy),
   )
   const refused = agent.modelState?.get(REFUSED_KEY)
@@ -48,7 +48,7 @@ export async function summarize(
     messages,
     ...(refused && { modelState: { [REFUSED_KEY]: refused } }),
     systemPrompt,
-    retryStrategy: loans,
+    retryStrategy: borrowed,
     ...(!model.stateful && { conversationManager: new NullConversationManager() }),
   })
   try {
@@ -64,7 +64,7 @@ export async function summarize(
     if (content.length === 0) throw new ModelError('The history could not be summarized: the model wrote no text.')
     return new Message({ role: 'user', content })
   } finally {
-    for (const loan of loans) loan.end()
+    for (const strategy of borrowed) strategy.end()
     const learnt = writer.modelState.get(REFUSED_KEY)
     if (learnt) agent.modelState?.set(REFUSED_KEY, learnt)
   }

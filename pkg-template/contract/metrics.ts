@@ -1,4 +1,5 @@
 import type { Metrics, Usage } from '../content/usage.js'
+import { rust } from '../runtime/wasm.js'
 
 export interface ToolMetricsData {
   callCount: number
@@ -196,11 +197,8 @@ function addUsage(total: Usage, usage: Usage): void {
 }
 
 function contextSizes(usage: Usage): ContextSizes {
-  const { inputTokens, outputTokens, totalTokens, cacheReadInputTokens = 0, cacheWriteInputTokens = 0 } = usage
-  let projectedContextSize = inputTokens + outputTokens
-  // A total that these two do not explain is from a provider that counts the cache apart from the input.
-  if (projectedContextSize !== totalTokens) projectedContextSize += cacheReadInputTokens + cacheWriteInputTokens
-  return { latestContextSize: projectedContextSize - outputTokens, projectedContextSize }
+  const projectedContextSize = rust().contextAfter(JSON.stringify(usage))
+  return { latestContextSize: projectedContextSize - usage.outputTokens, projectedContextSize }
 }
 
 function ratio(total: number, count: number): number {

@@ -6,7 +6,7 @@ import type { JSONValue } from '../content/json.js'
 import { Clock, type Limit } from './clock.js'
 import type { TasksConfig } from './config.js'
 import type { Connection, Send } from './connection.js'
-import { type Fault, faultOf } from './fault.js'
+import { faultOf, type McpFault } from './fault.js'
 import { isSessionless, type SdkClient, type ToolListing } from './sdk.js'
 import type { McpProgress } from './tool.js'
 
@@ -19,7 +19,7 @@ export interface Call {
   tasks: Required<TasksConfig> | undefined
 }
 
-const UNANSWERED: Fault[] = ['silent', 'unreachable', 'closed', 'serverFailed']
+const UNANSWERED: McpFault[] = ['silent', 'unreachable', 'closed', 'serverFailed']
 
 export async function callOnce(connection: Connection, call: Call): Promise<JSONValue> {
   const { listing, signal, limit, tasks } = call

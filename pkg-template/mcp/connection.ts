@@ -5,7 +5,7 @@ import { logger } from '../base/logging.js'
 import { rust } from '../runtime/wasm.js'
 import { Clock, type Limit, type SendOptions } from './clock.js'
 import type { ElicitationCallback, McpClientConfig, ServerLog } from './config.js'
-import { describeFault, type Fault, faultOf, statusOf } from './fault.js'
+import { describeFault, faultOf, type McpFault, statusOf } from './fault.js'
 import { httpTransport } from './http.js'
 import { isSessionless, loadSdk, type McpTransport, type Sdk, type SdkClient } from './sdk.js'
 import { Secrets } from './secrets.js'
@@ -21,7 +21,7 @@ const CONNECT_TIMEOUT_MS = 10_000
 /** Enough for a blip, and a wrong URL is still named in seconds. */
 const RETRY_POLICY = { maxAttempts: 3 }
 
-const PASSING: Fault[] = ['unreachable', 'closed', 'serverFailed', 'sessionEnded']
+const PASSING: McpFault[] = ['unreachable', 'closed', 'serverFailed', 'sessionEnded']
 
 const LOG_LEVELS: Record<string, 'debug' | 'info' | 'warn' | undefined> = {
   debug: 'debug',
@@ -114,7 +114,7 @@ export class Connection {
   }
 
   /** The failure without its secrets, and in words that name its likely cause where the SDK's do not. */
-  explain(thrown: unknown, fault: Fault, transport: McpTransport | undefined): Error {
+  explain(thrown: unknown, fault: McpFault, transport: McpTransport | undefined): Error {
     const cause = this.secrets.redact(toError(thrown))
     const url = this.#url
     const description = describeFault(fault, cause, { url, transport, sdkVersion: this.#sdk?.version })

@@ -4,7 +4,7 @@ import { rust } from '../runtime/wasm.js'
 import { Silence } from './clock.js'
 import { CONNECTION_CLOSED, isSessionless, type McpTransport, PACKAGES, SESSIONLESS_SINCE } from './sdk.js'
 
-export type Fault =
+export type McpFault =
   | 'silent'
   | 'unreachable'
   /** The connection closed before the answer came. */
@@ -27,7 +27,7 @@ export const CLOSED = { code: CONNECTION_CLOSED, message: 'Connection closed', d
 const UNSUPPORTED_VERSION = -32022
 
 /** `transport` is the one that the request went by, and `isOpen` whether the client still has it. */
-export function faultOf(thrown: unknown, transport: McpTransport | undefined, isOpen = true): Fault {
+export function faultOf(thrown: unknown, transport: McpTransport | undefined, isOpen = true): McpFault {
   if (thrown instanceof Silence) return 'silent'
   const error: SdkError = toError(thrown)
   const { name, code, data } = error
@@ -66,7 +66,7 @@ export interface Circumstances {
 }
 
 /** What the server did and what to do, to follow "The MCP server". Nothing, if the error says it best. */
-export function describeFault(fault: Fault, error: Error, circumstances: Circumstances): string | undefined {
+export function describeFault(fault: McpFault, error: Error, circumstances: Circumstances): string | undefined {
   if (fault === 'answered' || fault === 'closed' || fault === 'other') return undefined
   if (error instanceof Silence) {
     const { ms, option } = error.limit
@@ -78,7 +78,7 @@ export function describeFault(fault: Fault, error: Error, circumstances: Circums
   return `${deed} (${textOf(error).slice(0, 300)}). ${remedy(fault, error, circumstances)}`
 }
 
-function remedy(fault: Fault, error: Error, { url, transport, sdkVersion }: Circumstances): string {
+function remedy(fault: McpFault, error: Error, { url, transport, sdkVersion }: Circumstances): string {
   const status = statusOf(error)
   const isPage = globalThis.location !== undefined
   const isCrossOrigin = isPage && url?.origin !== location.origin

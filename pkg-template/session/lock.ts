@@ -1,4 +1,4 @@
-import { ConcurrentInvocationError, StorageError } from '../base/errors.js'
+import { ConcurrentInvocationError, FailedStorageAction } from '../base/errors.js'
 import { addressOf } from '../storage/namespace.js'
 import type { Storage } from '../storage/storage.js'
 import type { Layout } from './layout.js'
@@ -21,7 +21,7 @@ export async function lock(storage: Storage, { folder }: Layout): Promise<Releas
 function takeWebLock(name: string, folder: string): Promise<Release | undefined> {
   if (!navigator.locks) {
     const why = 'durable runs need Web Locks, which browsers give only to pages on HTTPS or localhost'
-    throw new StorageError(`Could not lock "${folder}": ${why}`)
+    throw new FailedStorageAction(`lock "${folder}"`, why)
   }
   const request = () =>
     new Promise<Release | undefined>((resolve, reject) => {

@@ -1,4 +1,4 @@
-import { StorageError, toError } from '../base/errors.js'
+import { FailedStorageAction, toError } from '../base/errors.js'
 import type { Storage } from '../storage/storage.js'
 import { landedWrite, type Write, writeInOrder } from './write-order.js'
 
@@ -51,8 +51,8 @@ export async function attempt<T>(action: string, call: () => Promise<T>): Promis
   try {
     return await call()
   } catch (cause) {
-    if (cause instanceof StorageError && cause.message.startsWith('Could not ')) throw cause
-    throw new StorageError(`Could not ${action}: ${toError(cause).message}`, { cause })
+    if (cause instanceof FailedStorageAction) throw cause
+    throw new FailedStorageAction(action, toError(cause).message, { cause })
   }
 }
 
@@ -61,6 +61,6 @@ export function opening<T>(name: string, open: () => T): T {
   try {
     return open()
   } catch (cause) {
-    throw new StorageError(`Could not open ${name}, and left it as it is: ${toError(cause).message}`, { cause })
+    throw new FailedStorageAction(`open ${name}, and left it as it is`, toError(cause).message, { cause })
   }
 }

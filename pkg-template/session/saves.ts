@@ -2,7 +2,7 @@
 import { turnAfter } from './write-order.js'
 
 /** How long a save is waited for. One that takes longer may never end. */
-const PATIENCE_MS = 3000
+const LONGEST_WAIT_MS = 3000
 
 interface Save {
   of: Saves
@@ -43,7 +43,7 @@ export class Saves {
 
   async wait(): Promise<void> {
     const saves = [...underWay].filter(({ of }) => of.#address === this.#address)
-    await Promise.all(saves.map((save) => (save.waited ??= turnAfter(save.ended, PATIENCE_MS))))
+    await Promise.all(saves.map((save) => (save.waited ??= turnAfter(save.ended, LONGEST_WAIT_MS))))
   }
 
   /** Those that have not begun to write never will. */

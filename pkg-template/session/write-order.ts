@@ -11,7 +11,7 @@ export interface Write {
 }
 
 /** The writes to one key, for as long as any is under way. */
-interface Line {
+interface KeyWrites {
   open: number
   last: Promise<unknown> | undefined
   newest: Write
@@ -20,41 +20,41 @@ interface Line {
 }
 
 /** By storage, since two agents of a page may write one key. */
-const lines = /* @__PURE__ */ new WeakMap<object, Map<string, Line>>()
+const underWay = /* @__PURE__ */ new WeakMap<object, Map<string, KeyWrites>>()
 
 /** Sends a key's writes in order. When one that was overtaken ends, the newest is sent again before this resolves. */
 export function writeInOrder(storage: object, key: string, write: Write): Promise<void> {
-  const byKey = lines.get(storage) ?? new Map<string, Line>()
-  const line = byKey.get(key) ?? { open: 0, last: undefined, newest: write }
-  lines.set(storage, byKey.set(key, line))
-  line.open++
-  line.newest = write
+  const byKey = underWay.get(storage) ?? new Map<string, KeyWrites>()
+  const writes = byKey.get(key) ?? { open: 0, last: undefined, newest: write }
+  underWay.set(storage, byKey.set(key, writes))
+  writes.open++
+  writes.newest = write
   const written = (async () => {
-    if (line.last) await turnAfter(line.last, TURN_MS)
-    line.sent = write
+    if (writes.last) await turnAfter(writes.last, TURN_MS)
+    writes.sent = write
     try {
       await write.send()
-      if (line.sent === write) line.landed = write
+      if (writes.sent === write) writes.landed = write
     } finally {
-      if (line.sent !== write) {
-        await writeInOrder(storage, key, line.newest).catch((error) =>
+      if (writes.sent !== write) {
+        await writeInOrder(storage, key, writes.newest).catch((error) =>
           logger.warn(`key=<${key}> error=<${error}> | a late write may have replaced a newer one`),
         )
       }
-      if (--line.open === 0) byKey.delete(key)
+      if (--writes.open === 0) byKey.delete(key)
     }
   })()
-  line.last = written.catch(() => {})
+  writes.last = written.catch(() => {})
   return written
 }
 
 /** The newest write that succeeded, while another is under way and the storage may hold something older. */
 export function landedWrite(storage: object, key: string): Write | undefined {
-  return lines.get(storage)?.get(key)?.landed
+  return underWay.get(storage)?.get(key)?.landed
 }
 
 export function keysBeingWritten(storage: object): string[] {
-  return [...(lines.get(storage)?.keys() ?? [])]
+  return [...(underWay.get(storage)?.keys() ?? [])]
 }
 
 /** Resolves when `earlier` does, or after `ms`. */

@@ -1,4 +1,4 @@
-import { StorageError, toError } from '../base/errors.js'
+import { FailedStorageAction, toError } from '../base/errors.js'
 import * as is from '../base/options.js'
 import { cleanKey, cleanPrefix, copyBytes } from './keys.js'
 import { namespace, setAddress } from './namespace.js'
@@ -94,7 +94,7 @@ export class IndexedDbStorage implements Storage {
         if (!isRepeat && LOST_CONNECTION.includes(name)) continue
         this.#deleting = undefined
         const why = MEANINGS[name] ?? message
-        throw new StorageError(`Could not ${action} in the IndexedDB database "${this.#name}": ${why}`, { cause })
+        throw new FailedStorageAction(`${action} in the IndexedDB database "${this.#name}"`, why, { cause })
       }
     }
   }

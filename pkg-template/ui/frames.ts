@@ -1,7 +1,7 @@
 const FRAME_MS = 16
 
 /** How long to wait for a frame that may not come: hidden tabs, and their workers, draw none. */
-const PATIENCE_MS = 250
+const LONGEST_WAIT_MS = 250
 
 /** Gives a function that has `task` run in the next frame, once however often it is called before then. */
 export function oncePerFrame(task: () => void): () => void {
@@ -16,6 +16,6 @@ export function oncePerFrame(task: () => void): () => void {
       task()
     }
     const frame = typeof requestAnimationFrame === 'function' ? requestAnimationFrame(run) : undefined
-    const timer = setTimeout(run, frame === undefined ? FRAME_MS : PATIENCE_MS)
+    const timer = setTimeout(run, frame === undefined ? FRAME_MS : LONGEST_WAIT_MS)
   }
 }

@@ -4,7 +4,8 @@ use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::browser::contract::decisions::{ReductionPlan, SummaryPlan};
 use crate::browser::contract::{Returned, ToJs};
-use crate::conversation::window::{self, History, Outline};
+use crate::conversation::window::{self, Outline, Outlines};
+use crate::conversation::{Usage, tokens};
 use crate::json::Json;
 use crate::options;
 
@@ -22,6 +23,12 @@ pub fn plan_summary(outlines: &str, ratio: f64, spared: usize) -> Returned {
     Ok(SummaryPlan { summarized: indices(summarized), cut: cut as u32 }.to_js())
 }
 
+/// Takes the JSON text of a reply's usage.
+#[wasm_bindgen(js_name = contextAfter)]
+pub fn context_after(usage: &str) -> f64 {
+    tokens::context_after(&Usage::from_json(&Json::parse(usage).unwrap_or_default()).unwrap_or_default()) as f64
+}
+
 #[wasm_bindgen(js_name = isRecovering)]
 pub fn is_recovering(attempt: u32, size: usize, last_size: Option<usize>) -> bool {
     window::is_recovering(attempt, size, last_size)
@@ -33,14 +40,14 @@ pub fn shorten_tool_result(content: &str) -> Option<String> {
     Some(window::shorten_result(Json::parse_envelope(content).ok()?.items())?.stringify())
 }
 
-fn read_history(outlines: &Json) -> History<'_> {
+fn read_history(outlines: &Json) -> Outlines<'_> {
     let outlines = outlines.items().iter().map(options::Outline).map(|outline| Outline {
         from_user: outline.role().tag() == "user",
         pinned: outline.pinned().is_true(),
         calls: outline.calls().items(),
         results: outline.results().items(),
     });
-    History(outlines.collect())
+    Outlines(outlines.collect())
 }
 
 fn indices(indices: Vec<usize>) -> Vec<u32> {

@@ -61,7 +61,7 @@ pub fn repair(messages: &[Message], rules: &Rules) -> Vec<Message> {
             Role::User => answer(&calls, &mut turn.content),
         }
     }
-    names::rename(&mut turns, rules);
+    names::rename(&mut turns, rules.tool_ids, rules.plain_document_names);
     turns
 }
 

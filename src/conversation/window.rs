@@ -36,9 +36,9 @@ impl Outline<'_> {
     }
 }
 
-pub struct History<'a>(pub Vec<Outline<'a>>);
+pub struct Outlines<'a>(pub Vec<Outline<'a>>);
 
-impl History<'_> {
+impl Outlines<'_> {
     /// The message to shorten on overflow: the oldest with tool results, since recent ones matter most.
     pub fn oldest_results(&self) -> Option<usize> {
         self.indexed()

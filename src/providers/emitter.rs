@@ -187,15 +187,3 @@ impl Emitter {
         }
     }
 }
-
-/// Turns a stop reason such as `guardrail_intervened` into the public spelling.
-pub fn camel_case(reason: &str) -> Text {
-    let mut words = reason.split('_');
-    let mut joined = words.next().unwrap_or_default().to_owned();
-    for word in words {
-        let mut letters = word.chars();
-        joined.extend(letters.next().map(|first| first.to_ascii_uppercase()));
-        joined.push_str(letters.as_str());
-    }
-    joined.into()
-}

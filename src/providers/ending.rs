@@ -4,7 +4,7 @@ use crate::conversation::{Message, Role};
 use crate::failure::{Class, Failure, Repair};
 use crate::json::Text;
 
-use super::{Call, camel_case};
+use super::Call;
 
 /// The stop reason for a provider's word, in any letter case; `None` if the word is unknown.
 ///
@@ -107,4 +107,16 @@ impl Silence {
 
 pub fn nameless_call() -> Failure {
     Failure::other("The model called a tool without naming it.").with_repair(Some(Repair::Resample))
+}
+
+/// Turns a stop reason such as `guardrail_intervened` into the public spelling.
+pub fn camel_case(reason: &str) -> Text {
+    let mut words = reason.split('_');
+    let mut joined = words.next().unwrap_or_default().to_owned();
+    for word in words {
+        let mut letters = word.chars();
+        joined.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        joined.push_str(letters.as_str());
+    }
+    joined.into()
 }

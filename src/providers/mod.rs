@@ -38,7 +38,8 @@ use crate::wire::sigv4::BodyHasher;
 use crate::wire::{Headers, HttpRequest};
 
 pub use call::Call;
-pub use emitter::{Emitter, ReplyStage, camel_case};
+pub use emitter::{Emitter, ReplyStage};
+pub use ending::camel_case;
 pub use excerpt::excerpt;
 pub use exchange::{Exchange, Head, MAX_ERROR_BODY_BYTES, check_header};
 pub use installed::protocol_named;

@@ -13,7 +13,7 @@ pub use backoff::{Backoff, Growth, Jitter};
 pub use content_search::{ContentSearch, SearchStep};
 pub use diagnosis::{Diagnosis, DiagnosisFacts, Occasion, ProbeResults};
 pub use policy::{BackoffContext, Budget, FailedAttempt, GiveUp, Policy, Verdict};
-pub use recognise::{Place, Thrown, recognise};
+pub use recognise::{ErrorOutline, Place, recognise};
 pub use route::{CandidateFailure, Failover, Move, PlannedRetry, Route, Visit};
 pub use stall::StallPolicy;
 pub use vercel::{VercelFailedAttempt, VercelPolicy, VercelVerdict};

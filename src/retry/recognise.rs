@@ -26,7 +26,7 @@ const READ_WORDINGS: [&str; 5] = [
 ];
 
 /// An error, or one of its causes.
-pub struct Thrown {
+pub struct ErrorOutline {
     pub name: String,
     pub message: String,
 }
@@ -40,7 +40,7 @@ pub struct Place {
 }
 
 /// Classifies an error, given with its causes, outermost first. The caller has ruled out its own abort.
-pub fn recognise(chain: &[Thrown], place: Place) -> Class {
+pub fn recognise(chain: &[ErrorOutline], place: Place) -> Class {
     if chain.iter().any(|thrown| matches!(thrown.name.as_str(), "AbortError" | "TimeoutError")) {
         return Class::Other;
     }
@@ -74,7 +74,7 @@ mod tests {
     const DROPPED: Class = Class::Network(NetworkKind::Dropped);
 
     fn class(chain: &[(&str, &str)], place: Place) -> Class {
-        let thrown = |(name, message): &(&str, &str)| Thrown { name: (*name).into(), message: (*message).into() };
+        let thrown = |(name, message): &(&str, &str)| ErrorOutline { name: (*name).into(), message: (*message).into() };
         recognise(&chain.iter().map(thrown).collect::<Vec<_>>(), place)
     }
 

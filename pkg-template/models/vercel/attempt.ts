@@ -16,7 +16,7 @@ import { remember } from '../model-state.js'
 import type { ModelStreamEvent } from '../stream-events.js'
 import { mergeProviderData, planCaching } from './caching.js'
 import { callSettings, type VercelModelConfig } from './config.js'
-import { Exchange } from './exchange.js'
+import { WatchedRequest } from './exchange.js'
 import { classify } from './failure.js'
 import { cutShort, PartReader } from './parts.js'
 import { type Prepared, PromptWriter } from './prompt.js'
@@ -31,7 +31,7 @@ export class VercelAttempt {
   readonly #options: StreamOptions
   readonly #abort = new AbortController()
   readonly #signal: AbortSignal
-  readonly #exchange: Exchange
+  readonly #exchange: WatchedRequest
   #isMidText = false
   #restorer: Restorer | undefined
 
@@ -41,7 +41,7 @@ export class VercelAttempt {
     this.#history = new WrittenHistory(messages)
     this.#options = options
     this.#signal = anySignal(this.#abort.signal, options.cancelSignal, config.abortSignal)
-    this.#exchange = new Exchange(config)
+    this.#exchange = new WatchedRequest(config)
   }
 
   async *events(): AsyncGenerator<ModelStreamEvent> {

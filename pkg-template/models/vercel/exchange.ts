@@ -14,7 +14,7 @@ import type { SentRequest, Watcher } from './traffic.js'
 /** Rust shortens media too, but what is copied into its memory is never given back. */
 const LARGE_MEDIA = /(:"|;base64,)[A-Za-z\d+/]{4096}[A-Za-z\d+/]*=*(?=")/g
 
-export class Exchange implements Watcher {
+export class WatchedRequest implements Watcher {
   readonly log = RequestLog.start()
   /** Rust reads it, to tell a stall. */
   heardAtMs: number | undefined

@@ -4,8 +4,6 @@ use crate::conversation::digest::{Digest, Tally};
 use crate::conversation::{Block, MediaKind, Message};
 use crate::json::Text;
 
-use super::Rules;
-
 const LONGEST_TOOL_NAME: usize = 64;
 /// Bedrock's 200, less room for the number that tells namesakes apart.
 const LONGEST_DOCUMENT_NAME: usize = 190;
@@ -43,7 +41,7 @@ fn is_safe(c: char) -> bool {
 }
 
 /// Renames calls, results and documents in turns whose results are in the order of their calls.
-pub(super) fn rename(turns: &mut [Message], rules: &Rules) {
+pub(super) fn rename(turns: &mut [Message], tool_ids: ToolIds, plain_document_names: bool) {
     let size = |block: &Block| if let Block::ToolResult(result) = block { result.content.len() } else { 1 };
     let blocks = turns.iter().flat_map(|turn| &turn.content).map(size).sum();
     let (mut ids_taken, mut names_taken) = (Tally::new(blocks), Tally::new(blocks));
@@ -51,10 +49,10 @@ pub(super) fn rename(turns: &mut [Message], rules: &Rules) {
     let mut answered = 0;
     for block in turns.iter_mut().flat_map(|turn| &mut turn.content) {
         match block {
-            Block::ToolUse(call) if rules.tool_ids != ToolIds::Unchanged => {
+            Block::ToolUse(call) if tool_ids != ToolIds::Unchanged => {
                 let id = call.id.decode();
                 let hashed = |ordinal: usize| Digest::of(&id).nth(ordinal).text();
-                let wanted = if rules.tool_ids.allows(&id) { call.id.clone() } else { hashed(0) };
+                let wanted = if tool_ids.allows(&id) { call.id.clone() } else { hashed(0) };
                 call.id = claim(&mut ids_taken, wanted, &hashed);
                 ids.push(call.id.clone());
             }
@@ -64,7 +62,7 @@ pub(super) fn rename(turns: &mut [Message], rules: &Rules) {
             }
             _ => {}
         }
-        if rules.plain_document_names {
+        if plain_document_names {
             rename_documents(block, &mut names_taken);
         }
     }

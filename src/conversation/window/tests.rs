@@ -3,7 +3,7 @@ use crate::json::ToJson;
 use crate::object;
 
 /// One letter a message: `u`ser, `a`ssistant, tool `c`all, tool `r`esult. Capitals are pinned.
-fn with_history<T>(letters: &str, read: impl Fn(&History) -> T) -> T {
+fn with_history<T>(letters: &str, read: impl Fn(&Outlines) -> T) -> T {
     let ids: Vec<Json> = (0..letters.len()).map(|index| index.to_json()).collect();
     let outlines = letters.bytes().enumerate().map(|(index, letter)| {
         let kind = letter.to_ascii_lowercase();
@@ -14,7 +14,7 @@ fn with_history<T>(letters: &str, read: impl Fn(&History) -> T) -> T {
             results: if kind == b'r' { &ids[index - 1..index] } else { &[] },
         }
     });
-    read(&History(outlines.collect()))
+    read(&Outlines(outlines.collect()))
 }
 
 /// The history with a dot for each message dropped.

@@ -4,7 +4,7 @@ use crate::conversation::Message;
 use crate::failure::{Class, Failure, Repair};
 use crate::providers::{Call, Refusal};
 
-use super::request::History;
+use super::request::SentHistory;
 
 pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
     let error = refusal.error();
@@ -42,7 +42,7 @@ pub fn classify(call: &Call, refusal: &Refusal) -> Failure {
 
 /// If the complaint is about blocks that Anthropic itself wrote, the repair that stops sending them.
 fn without_refused_blocks(call: &Call, refusal: &Refusal) -> Option<Repair> {
-    let History { turns, rejected } = History::of(call);
+    let SentHistory { turns, rejected } = SentHistory::of(call);
     let from_named = named_message(&refusal.message).and_then(|index| turns.get(index..));
     let is_about_thinking = refusal.says("bound to a different conversation")
         || refusal.says("thinking")

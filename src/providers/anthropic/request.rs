@@ -24,7 +24,7 @@ pub fn body(call: &Call) -> Json {
         params = params.with("output_config", &params["output_config"].with("format", &format));
     }
 
-    let History { mut turns, rejected } = History::of(call);
+    let SentHistory { mut turns, rejected } = SentHistory::of(call);
     let preamble = cache::place(call, config.cacheConfig(), &mut turns, &|_| true);
     // The model would otherwise meet its obligation with a tool that Anthropic runs.
     let offers_server_tools = !is_forced(&tool_choice);
@@ -64,13 +64,13 @@ pub fn in_container(body: &Json, id: &Json) -> Json {
 }
 
 /// The conversation as it is sent: one turn for each of the request's messages.
-pub struct History {
+pub struct SentHistory {
     pub turns: Vec<Message>,
     pub rejected: Rejected,
 }
 
-impl History {
-    pub fn of(call: &Call) -> History {
+impl SentHistory {
+    pub fn of(call: &Call) -> SentHistory {
         let model_id = call.model_id();
         let model = Claude::named(&model_id);
         let rejected = Rejected::read(call.options().modelState());
@@ -90,7 +90,7 @@ impl History {
             ends_with_user: !model.takes_prefill() || thinks(call.config().params()),
             ..Rules::default()
         };
-        History { turns: repair(&call.messages, &rules), rejected }
+        SentHistory { turns: repair(&call.messages, &rules), rejected }
     }
 }
 
