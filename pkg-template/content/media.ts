@@ -69,15 +69,17 @@ export type DocumentSource =
   | { type: 'documentSourceText'; text: string }
   | { type: 'documentSourceContentBlock'; content: DocumentContentBlock[] }
 
-/** The two sources that every kind of media has. `others` names the kind's further ones, for the error. */
+const OR_UPLOADED = ', or the "fileId" of an upload'
+
+/** The two sources that every kind of media has. `before` and `after` name the kind's further ones, for the error. */
 function binarySource<Kind extends string>(
   kind: Kind,
   source: MaybeSerialized<BinarySourceData>,
-  others = '',
+  [before, after]: readonly [string, string] = ['', ''],
 ): BinarySource<Kind> {
   if ('bytes' in source) return { type: `${kind}SourceBytes`, bytes: toBytes(`${kind}.source.bytes`, source.bytes) }
   if ('location' in source) return { type: `${kind}SourceS3Location`, location: new S3Location(source.location) }
-  throw new TypeError(`Invalid content: ${kind}.source must have ${others}"bytes" or "location"`)
+  throw new TypeError(`Invalid content: ${kind}.source must have ${before}"bytes" or "location"${after}`)
 }
 
 function binarySourceToJson(source: BinarySource<string>): Serialized<BinarySourceData> {
@@ -171,7 +173,7 @@ export class ImageBlock {
     this.format = field('image.format', data?.format, is.text)
     const source = field('image.source', data.source, is.object)
     this.source =
-      remoteSource('image', source) ?? binarySource('image', source as BinarySourceData, '"url", "fileId", ')
+      remoteSource('image', source) ?? binarySource('image', source as BinarySourceData, ['"url", ', OR_UPLOADED])
   }
 
   toJSON(): { image: Serialized<ImageBlockData> } {
@@ -226,7 +228,7 @@ function documentSource(source: MaybeSerialized<DocumentSourceData>): DocumentSo
   if ('text' in source)
     return { type: 'documentSourceText', text: field('document.source.text', source.text, is.string) }
   if (!('content' in source)) {
-    const others = '"text", "content", "url", "fileId", '
+    const others = ['"text", "content", "url", ', OR_UPLOADED] as const
     return remoteSource('document', source) ?? binarySource('document', source as BinarySourceData, others)
   }
   const content = list('document.source.content', source.content).map((block) => new TextBlock(block?.text))

@@ -70,7 +70,7 @@ export function describeFault(fault: McpFault, error: Error, circumstances: Circ
   if (fault === 'answered' || fault === 'closed' || fault === 'other') return undefined
   if (error instanceof Silence) {
     const { ms, option } = error.limit
-    return `did not answer within ${ms} ms. If it is only slow, raise "${option}".`
+    return `did not answer within the ${option} of ${ms} ms. If it is only slow, raise that option.`
   }
   const status = statusOf(error)
   const what = status === undefined ? 'could not be reached' : status > 0 ? `answered HTTP ${status}` : 'answered oddly'

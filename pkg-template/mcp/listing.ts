@@ -36,6 +36,9 @@ export async function listEveryPage(client: SdkClient, send: Send): Promise<Tool
     }
     cursor = nextCursor || undefined
   } while (!cursors.has(cursor) && cursors.size < MAX_PAGES)
+  if (cursor !== undefined && listings.size === 0) {
+    throw new Error(`An MCP server's list has no tool, and no end within ${MAX_PAGES} pages.`)
+  }
   if (!cursors.has(cursor)) warnOnce(`Only the first ${MAX_PAGES} pages of an MCP server's tools were read.`)
   return [...listings.values()]
 }

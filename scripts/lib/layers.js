@@ -33,6 +33,9 @@ const BACK_REFERENCES = [
   'routing/candidate > routing/router', // RoutingCandidate.model
 ]
 
+/** Entries that lie in an earlier layer's folder. */
+const STRAY_ENTRIES = ['interventions/hitl']
+
 const IMPORT = /^(?:import|export) (type )?(?:[^'=]*? from )?'(\.[^']*)\.js'|\bimport\('(\.[^']*)\.js'\)/gm
 
 /** Prints each import that breaks a rule, and says whether there was none. */
@@ -61,7 +64,7 @@ function readImports(folder) {
 }
 
 function importFault(file, target) {
-  const [from, to] = [file, target].map((path) => path.split('/')[0])
+  const [from, to] = [file, target].map((path) => (STRAY_ENTRIES.includes(path) ? 'entries' : path.split('/')[0]))
   const [fromRow, toRow] = [from, to].map((folder) => LAYERS.findIndex((row) => row.includes(folder)))
   if (fromRow < 0 || toRow < 0) return `${fromRow < 0 ? file : target} is in no layer`
   if (from !== to && toRow >= fromRow) return `${file} imports ${target}, but ${to} is not in a row above ${from}`

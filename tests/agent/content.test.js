@@ -111,7 +111,7 @@ test('malformed content is refused with its cause', () => {
     [{ toolResult: { toolUseId: '1', status: 'ok', content: [] } }, /status must be "success" or "error"/],
     [{ toolResult: { toolUseId: '1', status: 'error', content: 'a' } }, /content must be an array/],
     [{ image: null }, /image.format must be/],
-    [image({}), /image.source must have "url", "fileId", "bytes" or "location"/],
+    [image({}), /image.source must have "url", "bytes" or "location"/],
     [image({ bytes: 'data:image/png;base64,AAAA' }), /bytes must be a Uint8Array or base64 text, but got "data:/],
     [image({ bytes: new Blob([]) }), /bytes must be a Uint8Array/],
     [{ guardContent: {} }, /one of "text" and "image"/],

@@ -105,6 +105,9 @@ describe('tools', () => {
     }))
     assert.equal((await (await inMemory(server)).listTools()).length, 200)
     assert.match(warnings().join('\n'), /first 200 pages/)
+    const empty = createMcpServer({})
+    empty.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [], nextCursor: 'again' }))
+    await assert.rejects((await inMemory(empty)).listTools(), /200 pages/)
     assert.deepEqual(await (await inMemory(new McpServer({ name: 'bare', version: '1' }))).listTools(), [])
   })
 
@@ -124,7 +127,7 @@ describe('tools', () => {
       return client.callTool((await client.listTools())[0], {})
     }
     assert.deepEqual((await run(true, {})).content, says('Baked').content)
-    await assert.rejects(run(false, { pollTimeout: 20 }), /unknown.*within 20 ms.*pollTimeout/)
+    await assert.rejects(run(false, { pollTimeout: 20 }), /unknown.*pollTimeout of 20 ms/)
   })
 
   test('a cancel ends the run, and reaches the server', async (t) => {

@@ -48,7 +48,7 @@ for (const [title, pair] of Object.entries(PAIRS)) {
           return report({ progress: 0 }).then(never)
         }
         const { client, call } = await stage(t, { order: { run } })
-        if (ending === 'timeoutMs') await assert.rejects(call({}, { timeoutMs: 1500 }), /unknown.*1500 ms.*"timeoutMs"/)
+        if (ending === 'timeoutMs') await assert.rejects(call({}, { timeoutMs: 1500 }), /unknown.*timeoutMs of 1500 ms/)
         else
           for await (const { type } of (await agentWith(client)).stream('Go'))
             if (type === 'toolStreamUpdateEvent') break
@@ -64,7 +64,7 @@ for (const [title, pair] of Object.entries(PAIRS)) {
         const { client } = await stage(t, ORDER, { server: mute, connectTimeoutMs: 2000 })
         await assert.rejects(
           client.listTools(),
-          /127\.0\.0\.1:\d+\/mcp did not answer within 2000 ms.*connectTimeoutMs/,
+          /127\.0\.0\.1:\d+\/mcp did not answer within the connectTimeoutMs of 2000 ms/,
         )
         mute.isMute = false
         assert.equal((await client.listTools()).length, 1)
@@ -115,7 +115,7 @@ for (const sdkVersion of [1, 2]) {
         for (; reports < 5; reports++) await pass(t, 59_000).then(() => report({ progress: reports }))
         return pass(t, 60_000).then(never)
       }
-      await assert.rejects(started(t, run), /unknown.*within 60000 ms/)
+      await assert.rejects(started(t, run), /unknown.*within the timeoutMs of 60000 ms/)
       assert.equal(reports, 5)
     })
 
@@ -137,7 +137,7 @@ for (const sdkVersion of [1, 2]) {
       const asked = new Promise((resolve) => Object.assign(serversEnd, { onmessage: resolve }))
       const client = new McpClient({ transport, sdkVersion })
       t.mock.timers.enable({ apis: ['setTimeout'] })
-      const failed = assert.rejects(client.connect(), /did not answer within 10000 ms/)
+      const failed = assert.rejects(client.connect(), /did not answer within the connectTimeoutMs of 10000 ms/)
       const { id } = await asked
       await pass(t, 10_000)
       await failed
