@@ -127,6 +127,15 @@ impl Failure {
         Failure::new(Class::Network(kind), message)
     }
 
+    pub fn no_bedrock_credentials() -> Failure {
+        Failure::new(
+            Class::Auth,
+            "BedrockModel has no credentials, and does not look for any in the environment. Pass \
+             new BedrockModel({ apiKey }) or new BedrockModel({ clientConfig: { credentials } }) as the agent's model, \
+             or set clientConfig.endpoint to a server of yours that adds them.",
+        )
+    }
+
     pub fn truncated(message: &str) -> Failure {
         Failure::network(NetworkKind::Truncated, message)
     }

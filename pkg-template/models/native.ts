@@ -2,7 +2,7 @@ import { logger, warnOnce } from '../base/logging.js'
 import * as is from '../base/options.js'
 import type { Message } from '../content/message.js'
 import { WrittenHistory } from '../content/written-history.js'
-import { downloadOf } from '../runtime/load.js'
+import { hasPart } from '../runtime/load.js'
 import { Task } from '../runtime/task.js'
 import { expectPart, rust } from '../runtime/wasm.js'
 import type * as wasm from '../wasm/belay.js'
@@ -152,9 +152,8 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
       history: new WrittenHistory(messages),
       settings: async () => {
         if (typeof source === 'function') credentials = this.#latestCredentials = await source()
-        const download = downloadOf(protocol)
-        if (download) await download()
-        rust({ name: protocol })
+        // An agent's default model can be without its part. It has no credentials either, and the core says that.
+        if (protocol !== 'bedrock' || hasPart(protocol)) rust({ name: protocol })
         return JSON.stringify({
           protocol,
           config,

@@ -32,9 +32,8 @@ export function turnToWholeFor(name: string): boolean {
   return true
 }
 
-/** What has to be awaited before the part can be linked, if anything. */
-export function downloadOf(name: string): (() => Promise<void>) | undefined {
-  return isWhole || supplied.parts[name] ? undefined : supplied.downloads[name]
+export function hasPart(name: string): boolean {
+  return isWhole || name in supplied.parts
 }
 
 export function newLinks(): Links {

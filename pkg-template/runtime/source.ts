@@ -7,9 +7,7 @@ export const supplied: {
   core?: () => WebAssembly.Module
   /** The pieces of each part. */
   parts: Record<string, Piece[]>
-  /** What supplies a part that is not there when it is first used. */
-  downloads: Record<string, () => Promise<void>>
-} = { parts: {}, downloads: {} }
+} = { parts: {} }
 
 export function notSupplied(): Error {
   return new Error(

@@ -41,7 +41,8 @@ pub struct Exchange {
 
 impl Exchange {
     pub fn new(protocol_name: &str, mut call: Call, base_url: Url) -> Result<Exchange, Failure> {
-        let protocol = protocol_named(protocol_name).ok_or_else(|| Failure::other("The protocol is unknown."))?;
+        // Only an agent's default model can be without its protocol. It could send nothing, so no app has to load that.
+        let protocol = protocol_named(protocol_name).ok_or_else(Failure::no_bedrock_credentials)?;
         let restorer = schemas::adapt(&mut call, protocol_name);
         let redactor =
             Redactor::new(call.credentials().0, call.connection().headers(), &base_url.href(), call.config().0);

@@ -9,7 +9,6 @@ import { filesIn, readJson } from '../../scripts/lib/files.js'
 import { CONTENTS_FILE } from '../../scripts/lib/package.js'
 import { startBrowser } from '../../test-support/browser.js'
 import { createProject, serveFolder, tempFolder } from '../../test-support/project.js'
-import { PROTOCOLS, STUB_URL } from '../../test-support/providers/protocols.js'
 import { vite, webpack } from './tools/index.js'
 
 const pieces = readJson(CONTENTS_FILE)
@@ -89,39 +88,25 @@ for (const bundler of Object.keys(BUNDLERS)) {
     test(`${bundler}, ${app}`, async () => {
       const { folder, eager } = await bundleWith(bundler, imported)
       assert.deepEqual(piecesIn(folder, eager), piecesOf(parts))
-      assert.deepEqual(piecesIn(folder, filesIn(folder)), piecesOf([...parts, 'bedrock']))
+      assert.deepEqual(piecesIn(folder, filesIn(folder)), piecesOf(parts))
     })
   }
 
-  test(`${bundler}: the default model loads on demand, and says so if it cannot`, async (t) => {
+  test(`${bundler}: the default model says that it has no credentials, without its part`, async (t) => {
     const { folder } = await bundleWith(bundler, '')
     writeFileSync(join(folder, 'index.html'), '<!doctype html><script type="module" src="main.js"></script>')
     const browser = await startBrowser()
     t.after(() => browser.close())
     const url = `${await serveFolder(t, folder)}/index.html`
-    const { wire } = PROTOCOLS.bedrock
-    const reply = [...new Uint8Array(await wire.response(wire.textReply('Hello')).arrayBuffer())]
-
-    assert.equal(
-      await (await browser.newPage({ url })).evaluate(askDefaultModel, { reply, endpoint: STUB_URL }),
-      'Hello',
-    )
-    const offline = await browser.newPage({ url })
-    await offline.route('**/*.js', (route) => route.abort())
-    assert.match(
-      await offline.evaluate(askDefaultModel, { reply, endpoint: STUB_URL }),
-      /could not load its default model/,
-    )
+    const page = await browser.newPage({ url })
+    assert.match(await page.evaluate(askDefaultModel), /^ModelAuthError: BedrockModel has no credentials/)
   })
 }
 
-/** Runs in the page. It takes the default model's class, so as to give it a stub and a key. */
-function askDefaultModel({ reply, endpoint }) {
-  const { Agent } = globalThis.belay
-  const headers = { 'content-type': 'application/vnd.amazon.eventstream' }
-  const fetch = async () => new Response(Uint8Array.from(reply), { headers })
-  const model = new new Agent().model.constructor({ apiKey: 'dummy', clientConfig: { endpoint, fetch } })
-  return new Agent({ model }).invoke('Hi').then(String, String)
+/** Runs in the page. */
+function askDefaultModel() {
+  globalThis.fetch = () => Promise.reject(new Error('Nothing may be sent'))
+  return new globalThis.belay.Agent().invoke('Hi').then(String, String)
 }
 
 test('vite builds a worker, which by default has to be one file', async () => {
@@ -130,5 +115,5 @@ test('vite builds a worker, which by default has to be one file', async () => {
   const outDir = tempFolder()
   const rolldownOptions = { input: join(project, 'page.js') }
   await vite.build({ root: project, logLevel: 'error', build: { outDir, rolldownOptions } })
-  assert.deepEqual(piecesIn(outDir, filesIn(outDir)), piecesOf(['google', 'bedrock']))
+  assert.deepEqual(piecesIn(outDir, filesIn(outDir)), piecesOf(['google']))
 })

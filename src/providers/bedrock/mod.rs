@@ -17,10 +17,6 @@ use crate::wire::{HttpRequest, percent_encode};
 
 use super::{Call, Framing, MediaLimits, Protocol, Reader, Refusal, Request};
 
-const NO_CREDENTIALS: &str = "BedrockModel has no credentials, and does not look for any in the environment. Pass \
-    new BedrockModel({ apiKey }) or new BedrockModel({ clientConfig: { credentials } }) as the agent's model, or set \
-    clientConfig.endpoint to a server of yours that adds them.";
-
 pub struct Bedrock;
 
 impl Protocol for Bedrock {
@@ -104,7 +100,7 @@ fn check_credentials(call: &Call) -> Result<(), Failure> {
     } else if has(Credentials::accessKeyId) || has(Credentials::secretAccessKey) {
         Err(Failure::new(Class::Auth, "BedrockModel's credentials need both an accessKeyId and a secretAccessKey."))
     } else if is_run_by_aws(call.connection().baseUrl().tag()) {
-        Err(Failure::new(Class::Auth, NO_CREDENTIALS))
+        Err(Failure::no_bedrock_credentials())
     } else {
         Ok(())
     }
