@@ -26,12 +26,8 @@ export function printSizes(sizes) {
 export function printTimes(results, subjects) {
   const floorMs = (cells) => ms(geometricMean(cells.map(({ floor }) => floor.ms)))
   printTable(
-    ['Time against the floor', 'Floor', ...subjects.map(labelOf), 'Target'],
-    rows(results, (cells, { target }) => [
-      floorMs(cells),
-      ...subjects.map((name) => ratio(cells, name)),
-      target ? `${target} ×` : '–',
-    ]),
+    ['Time against the floor', 'Floor', ...subjects.map(labelOf)],
+    rows(results, (cells) => [floorMs(cells), ...subjects.map((name) => ratio(cells, name))]),
   )
   for (const [workload, byProtocol] of Object.entries(results)) {
     for (const [protocol, cell] of Object.entries(byProtocol)) {
@@ -95,7 +91,7 @@ function geometricMean(numbers) {
 }
 
 function rows(results, cellsOf) {
-  const row = ([name, byProtocol]) => [WORKLOADS[name].label, ...cellsOf(Object.values(byProtocol), WORKLOADS[name])]
+  const row = ([name, byProtocol]) => [WORKLOADS[name].label, ...cellsOf(Object.values(byProtocol))]
   return Object.entries(results).map(row)
 }
 

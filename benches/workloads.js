@@ -14,42 +14,34 @@ export const WORKLOADS = {
   start: {
     hasFixedSize: true,
     label: 'From `import()` to the first text delta',
-    target: 3.5,
     make: (protocol) => ({ ...textReply(protocol, 1), isColdStart: true }),
   },
   pieces: {
     label: 'A 20,000-delta reply in 1 kB pieces',
-    target: 1.7,
     make: (protocol, scale) => ({ ...textReply(protocol, 20_000 * scale), pieceBytes: 1000 }),
   },
   whole: {
     label: 'The same reply in one piece',
-    target: 1.5,
     make: (protocol, scale) => textReply(protocol, 20_000 * scale),
   },
   tool: {
     label: 'A 1 MB tool input in 20-byte deltas',
-    target: 1.7,
     make: (protocol, scale) => toolReply(protocol, 1_000_000 * scale),
   },
   history200: {
     label: 'One turn on 200 messages of 420 characters',
-    target: 1.5,
     make: (protocol, scale) => ({ ...textReply(protocol, 1), history: history(200 * scale) }),
   },
   history2000: {
     label: 'One turn on 2,000 such messages',
-    target: 1.2,
     make: (protocol, scale) => ({ ...textReply(protocol, 1), history: history(2000 * scale) }),
   },
   tenthTurn: {
     label: 'The tenth tool turn of a run on those 2,000',
-    target: 1.2,
     make: (protocol, scale) => ({ ...toolTurns(protocol, 10), history: history(2000 * scale) }),
   },
   photos: {
     label: 'A turn with three 3 MB photos in the history',
-    target: 1.2,
     hasFixedSize: true,
     make: (protocol) => ({ ...textReply(protocol, 1), photos: { count: 3, bytes: 3e6 } }),
   },
