@@ -130,3 +130,13 @@ test('a cache point that is refused fails one run', async (t) => {
   await assertAnswered(agent.invoke('Hello'))
   assert.match(server.accepted.at(-1).body, /Kept/)
 })
+
+test('a server that keeps the conversation is not asked to follow a blocked reply', async (t) => {
+  const frames = responses.wire.reply({ stopReason: 'content_filter', id: 'resp_blocked' })
+  const server = await startPickyServer(t, responses, (body) => /forbidden|resp_blocked/.test(body) && { frames })
+  const agent = new Agent({ model: await server.model({ stateful: true }) })
+  await assertAnswered(agent.invoke('Kept'))
+  assert.match((await agent.invoke('Something forbidden')).stopReason, BLOCKED)
+  await assertAnswered(agent.invoke('Hello'))
+  assert.equal(server.accepted.at(-1).json.previous_response_id, 'resp_1')
+})

@@ -179,8 +179,9 @@ impl EventReader {
             _ => "endTurn",
         };
         match response["id"].filled().filter(|_| self.is_stateful) {
-            // A partial reply never joins the history, so the next request must not follow it either.
-            Some(_) if reason == "maxTokens" => {}
+            // A partial reply never joins the history, so the next request must not follow it either. To follow a
+            // blocked one would be to send what was blocked again.
+            Some(_) if matches!(reason, "maxTokens" | "contentFiltered") => {}
             Some(id) => {
                 out.model_state = stateful::state(&id, &self.call_ids);
                 out.replay = object! { "responseId": id };
