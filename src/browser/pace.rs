@@ -11,8 +11,8 @@ use super::js::Fields;
 use super::listener::next_event;
 use super::release::ReleasedOnPanic;
 
-/// One frame, and well under the 50 ms that browsers call a long task.
-const BUSY_MS: f64 = 16.0;
+/// Half a frame. With a slow chunk and a collection on top, still under the 50 ms that browsers call a long task.
+const BUSY_MS: f64 = 8.0;
 
 /// A reply that has brought less than this since its last pause has been slow, not busy.
 pub(super) const BUSY_BYTES: usize = 16 << 10;
