@@ -1,6 +1,6 @@
 //! Hashes that are the same on every machine and in every release, since they are stored and sent.
 
-use crate::json::Text;
+use crate::json::{Json, Text};
 
 /// FNV-1a over a list of strings.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,5 +63,22 @@ impl Tally {
     fn bucket_of(&self, digest: Digest) -> usize {
         // The low bits of FNV are poorly mixed.
         (digest.0 >> 32) as usize % self.0.len()
+    }
+}
+
+/// A set of fingerprints, which can be as large as the history.
+pub(crate) struct Fingerprints(Tally);
+
+impl Fingerprints {
+    pub fn of(list: &[Json]) -> Fingerprints {
+        let mut tally = Tally::new(list.len());
+        for fingerprint in list {
+            tally.add(Digest::of(fingerprint.tag()), 1);
+        }
+        Fingerprints(tally)
+    }
+
+    pub fn contains(&self, fingerprint: &Json) -> bool {
+        self.0.get(Digest::of(fingerprint.tag())) > 0
     }
 }

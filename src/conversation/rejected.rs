@@ -7,14 +7,14 @@ use crate::failure::Repair;
 use crate::json::Json;
 use crate::object;
 
-use super::digest::{Digest, Tally};
+use super::digest::{Digest, Fingerprints};
 use super::{Block, Message};
 
 const KEY: &str = "belay:rejectedReasoning";
 const VERSION: u64 = 1;
 
 pub struct Rejected {
-    fingerprints: Tally,
+    fingerprints: Fingerprints,
     is_empty: bool,
 }
 
@@ -22,16 +22,12 @@ impl Rejected {
     pub fn read(model_state: &Json) -> Rejected {
         let record = &model_state[KEY];
         let stored = if record["version"].count() == Some(VERSION) { record["replies"].items() } else { &[] };
-        let mut fingerprints = Tally::new(stored.len());
-        for fingerprint in stored {
-            fingerprints.add(Digest::of(fingerprint.tag()), 1);
-        }
-        Rejected { fingerprints, is_empty: stored.is_empty() }
+        Rejected { fingerprints: Fingerprints::of(stored), is_empty: stored.is_empty() }
     }
 
     /// Whether this message's reasoning has been refused.
     pub fn contains(&self, message: &Message) -> bool {
-        !self.is_empty && self.fingerprints.get(Digest::of(fingerprint(message).tag())) > 0
+        !self.is_empty && self.fingerprints.contains(&fingerprint(message))
     }
 
     /// The repair that adds the reasoning in `refused` to the record; `None` if that would change nothing.

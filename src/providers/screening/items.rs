@@ -1,6 +1,6 @@
 //! The items of a request that a model can refuse one by one, and the two ways to change each.
 
-use crate::conversation::digest::{Digest, Tally};
+use crate::conversation::digest::Digest;
 use crate::conversation::{Block, Media, MediaKind, Message, Role, Source, media};
 use crate::json::{Json, Text};
 use crate::object;
@@ -24,23 +24,6 @@ pub enum Position {
     Unanswered,
     /// In the last message, which is not a reply.
     Latest,
-}
-
-/// A set of fingerprints, which in a trial can be as large as the history.
-pub struct Fingerprints(Tally);
-
-impl Fingerprints {
-    pub fn of(list: &[Json]) -> Fingerprints {
-        let mut tally = Tally::new(list.len());
-        for fingerprint in list {
-            tally.add(Digest::of(fingerprint.tag()), 1);
-        }
-        Fingerprints(tally)
-    }
-
-    pub fn contains(&self, fingerprint: &Json) -> bool {
-        self.0.get(Digest::of(fingerprint.tag())) > 0
-    }
 }
 
 /// A block of a message or of a tool's result.

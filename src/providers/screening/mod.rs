@@ -9,13 +9,13 @@ mod items;
 mod limits;
 mod suspects;
 
-use crate::conversation::digest::Digest;
+use crate::conversation::digest::{Digest, Fingerprints};
 use crate::conversation::{Block, Message, refused};
 use crate::failure::Failure;
 use crate::json::{Json, Text};
 
 use super::Call;
-use items::{Change, Fingerprints, Item, Position, plainer_tool, tool_fingerprint};
+use items::{Change, Item, Position, plainer_tool, tool_fingerprint};
 
 pub use limits::MediaLimits;
 pub use suspects::{explain_overflow, tool_at_fault};

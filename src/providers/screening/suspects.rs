@@ -1,5 +1,6 @@
 //! What in a request may have caused its refusal. The wording only orders the suspects: trials decide.
 
+use crate::conversation::digest::Fingerprints;
 use crate::conversation::{Block, MediaKind, tokens};
 use crate::failure::{Class, Failure};
 use crate::json::Json;
@@ -7,7 +8,7 @@ use crate::object;
 use crate::providers::{Call, Refusal};
 
 use super::Screening;
-use super::items::{self, Change, Fingerprints, Item, Position, tool_fingerprint};
+use super::items::{self, Change, Item, Position, tool_fingerprint};
 
 /// A refusal that names one of these, and no content, is about the set-up.
 const OPTIONS: [&str; 7] = [
