@@ -1,5 +1,6 @@
 import { FailedStorageAction, toError } from '../base/errors.js'
 import * as is from '../base/options.js'
+import { type Entry, setBulkReader } from './bulk.js'
 import { cleanKey, cleanPrefix, copyBytes } from './keys.js'
 import { namespace, setAddress } from './namespace.js'
 import type { Storage } from './storage.js'
@@ -34,6 +35,10 @@ export class IndexedDbStorage implements Storage {
     is.checkOptions('IndexedDbStorage', config, { name: is.text })
     this.#name = config?.name ?? 'belay'
     setAddress(this, `indexeddb:${this.#name}/`)
+    setBulkReader(this, IndexedDbStorage.prototype, {
+      readAll: (prefix) => this.#readAll(cleanPrefix(prefix)),
+      listFolders: (folder) => this.#listFolders(cleanPrefix(folder)),
+    })
   }
 
   /** Resolves once the browser has flushed the value to disk. */
@@ -64,12 +69,38 @@ export class IndexedDbStorage implements Storage {
 
   async list(prefix: string): Promise<string[]> {
     const start = cleanPrefix(prefix)
-    const request = (store: IDBObjectStore) => store.getAllKeys(IDBKeyRange.bound(start, `${start}\uffff`))
+    const request = (store: IDBObjectStore) => store.getAllKeys(startingWith(start))
     return (await this.#transact(`list "${start}"`, 'readonly', request)) as string[]
   }
 
   namespace(prefix: string): Storage {
     return namespace(this, prefix)
+  }
+
+  async #readAll(start: string): Promise<Entry[]> {
+    let keys: IDBRequest<IDBValidKey[]>
+    const values = await this.#transact(`read "${start}"`, 'readonly', (store) => {
+      keys = store.getAllKeys(startingWith(start))
+      return store.getAll(startingWith(start))
+    })
+    return values.map((value, index) => [keys.result[index] as string, value])
+  }
+
+  /** Visits one key of each folder, however many it has. */
+  async #listFolders(folder: string): Promise<string[]> {
+    const names = new Set<string>()
+    await this.#transact(`list "${folder}"`, 'readonly', (store) => {
+      const request = store.openKeyCursor(startingWith(folder))
+      request.onsuccess = () => {
+        const cursor = request.result
+        if (!cursor) return
+        const [name, inner] = (cursor.key as string).slice(folder.length).split('/') as [string, string?]
+        if (inner) names.add(name)
+        cursor.continue(inner && `${folder}${name}/\uffff`)
+      }
+      return request
+    })
+    return [...names]
   }
 
   async #transact<T>(action: string, mode: IDBTransactionMode, ask: (store: IDBObjectStore) => IDBRequest<T>) {
@@ -117,4 +148,8 @@ export class IndexedDbStorage implements Storage {
     this.#connection?.then((database) => database.close()).catch(() => {})
     this.#connection = undefined
   }
+}
+
+function startingWith(prefix: string): IDBKeyRange {
+  return IDBKeyRange.bound(prefix, `${prefix}\uffff`)
 }

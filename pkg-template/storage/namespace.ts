@@ -1,3 +1,4 @@
+import { listFolders, readAll, setBulkReader } from './bulk.js'
 import { cleanKey, cleanPrefix } from './keys.js'
 import type { Storage } from './storage.js'
 
@@ -37,5 +38,10 @@ export function namespace(storage: Storage, prefix: string): Storage {
         .map((result) => ({ ...result, key: result.key.slice(folder.length) }))
   }
   setAddress(view, addressOf(storage) + folder)
+  setBulkReader(view, view, {
+    readAll: async (start) =>
+      (await readAll(storage, folder + cleanPrefix(start))).map(([key, data]) => [key.slice(folder.length), data]),
+    listFolders: (inner) => listFolders(storage, folder + cleanPrefix(inner)),
+  })
   return Object.assign(view, { [NAMESPACED]: true })
 }
