@@ -1,4 +1,4 @@
-import { ConcurrentInvocationError } from '../base/errors.js'
+import { ConcurrentInvocationError, toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import { drain } from '../base/streams.js'
 import { randomUuid } from '../base/uuid.js'
@@ -304,24 +304,33 @@ export class Agent<Output = unknown> implements LocalAgent {
     const schema = options.structuredOutputSchema ?? this.#outputSchema
     const outputTool = schema && new OutputTool(schema)
     const host = new RunHost(this, this.#scope, this.#parts, options, outputTool)
-    const { grace } = this.#scope
-    const isInTime = (work: Promise<void>) =>
+    const { grace, followers } = this.#scope
+    const isInTime = (work: Promise<unknown>) =>
       grace.wait(
         work.then(() => true),
         () => false,
       )
     let opened: Journal | undefined
-    const end = async (hasFailed: boolean) => {
+    let isFollowed = false
+    const end = async (failure: Error | undefined) => {
       host.close()
       if (outputTool) this.toolRegistry.remove(outputTool.name)
       try {
-        if (opened) await isInTime(opened.close())
+        try {
+          if (isFollowed) await isInTime(followers.wait('end', failure) ?? Promise.resolve())
+        } finally {
+          if (opened) await isInTime(opened.close())
+        }
       } catch (error) {
-        if (!hasFailed) throw error
+        if (!failure) {
+          failure = toError(error)
+          throw error
+        }
         logger.warn(`error=<${error}> | the session could not be closed after a run that failed`)
       } finally {
         host.signals.detach()
         this.#isInvoking = false
+        followers.tell('release', failure)
       }
     }
 
@@ -331,13 +340,16 @@ export class Agent<Output = unknown> implements LocalAgent {
       let isReady = await isInTime(this.initialize())
       opened = isReady ? this.#scope.journal : undefined
       if (opened) isReady = await isInTime(opened.open())
+      const begun = isReady && followers.wait('begin')
+      isFollowed = !!begun
+      if (begun) isReady = await isInTime(begun)
       const input = isReady ? host.takeInput(args) : undefined
       if (outputTool) this.toolRegistry.addOrReplace([outputTool])
       const retriesRepairs = this.#retryStrategies.length > 0
       const settings = { limits: options.limits, retriesRepairs, wantsOutput: !!outputTool, isDurable: !!opened }
       return { host, hooks: this.#hooks, printer: this.#printer, input, settings, end }
     } catch (error) {
-      await end(true)
+      await end(toError(error))
       throw error
     }
   }
@@ -365,6 +377,7 @@ export class Agent<Output = unknown> implements LocalAgent {
   async #append(messages: Message[]): Promise<void> {
     // All at once, so that a hook which throws cannot leave a tool call without its result.
     this.messages.push(...messages)
+    this.#scope.followers.tell('reload')
     for (const message of messages) {
       await this.#hooks.invokeCallbacks(new MessageAddedEvent({ agent: this, message, invocationState: {} }))
     }

@@ -22,7 +22,7 @@ export interface Run {
   input: Input | undefined
   settings: wasm.RunSettings
   /** Releases the agent. It throws only if the invocation has no error of its own. */
-  end(hasFailed: boolean): Promise<void>
+  end(failure: Error | undefined): Promise<void>
 }
 
 /** The loop's own events come one at a time; a model's and a tool's come in batches, and have no writable fields. */
@@ -41,14 +41,14 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
   const { host, hooks, printer, input, settings, end } = await begin()
   if (!input) {
     // No hook may run: the guards may not be in place, and a save would replace a session that was never read.
-    await end(false)
+    await end(undefined)
     const result = host.newResult('cancelled', host.history.newMessage('assistant', [new TextBlock(CANCELLED_TEXT)]))
     yield new AgentResultEvent({ agent: host.agent, invocationState: host.invocationState, result })
     return result
   }
   let task: RunTask | undefined
   let yielded: AgentStreamEvent | undefined
-  let hasFailed = false
+  let failure: Error | undefined
   try {
     task = new Task((wake) => rust().startRun(host, settings, input === CARRY_ON ? undefined : input, wake))
     while (true) {
@@ -68,6 +68,7 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
             if (raisedOn(event).length > 0) break
           }
           streamed?.note(event)
+          if (host.scope.followers.size > 0) showFollowers(event, host)
           printer?.print(event)
           yielded = event
           yield event
@@ -81,22 +82,32 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
       }
     }
   } catch (error) {
-    hasFailed = true
+    failure = toError(error)
     host.stopWork()
-    host.trace.endInvocation(undefined, toError(error))
+    host.trace.endInvocation(undefined, failure)
     throw error
   } finally {
     try {
       if (task && yielded) await unwind(task, host, hooks, yielded)
     } finally {
       task?.dispose()
-      await end(hasFailed)
+      await end(failure)
     }
   }
 }
 
 function runHooks(event: AgentStreamEvent, host: RunHost, hooks: HookRegistry): Promise<unknown> {
   return hooks.invokeCallbacks(event, (hook) => host.scope.grace.wait(hook, () => withhold(event)))
+}
+
+/** A delegate's events reach them by way of its own followers. */
+function showFollowers(event: AgentStreamEvent, { agent, scope: { followers }, models }: RunHost): void {
+  if (event.agent !== agent) return
+  if (event.type === 'afterModelCallEvent') {
+    const usage = event.stopData ? event.stopData.message.metadata?.usage : models.streamed?.usage
+    if (usage) followers.tell('spend', usage, event.model.modelId)
+  }
+  followers.tell('show', event)
 }
 
 /**
@@ -118,7 +129,9 @@ async function unwind(task: RunTask, host: RunHost, hooks: HookRegistry, last: A
       const { done, value } = await task.next()
       if (done) return
       event = Array.isArray(value) ? undefined : buildEvent(value, host)
-      if (event) await runHooks(event, host, hooks).catch((error) => task.fail(error))
+      if (!event) continue
+      await runHooks(event, host, hooks).catch((error) => task.fail(error))
+      showFollowers(event, host)
     }
   } catch (error) {
     if (error !== LEFT) throw error

@@ -96,6 +96,7 @@ export function readSnapshot(snapshot: Snapshot): (agent: LocalAgent) => void {
   })
   return (agent) => {
     for (const change of changes) change(agent)
+    agent.runScope?.followers.tell('reload')
   }
 }
 

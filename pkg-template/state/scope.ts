@@ -1,5 +1,6 @@
 import { Grace } from '../base/grace.js'
 import { RunCheckpoint } from './checkpoint.js'
+import { Followers } from './follower.js'
 import { Interrupt, InterruptError, type InterruptResponseContentData } from './interrupt.js'
 import type { Snapshot } from './snapshot-format.js'
 
@@ -16,6 +17,7 @@ export interface Journal {
 /** What a run works within: how it is stopped, how far it has come, and where that is stored. Runs take it in turn. */
 export class RunScope {
   readonly grace = new Grace()
+  readonly followers = new Followers()
   checkpoint = new RunCheckpoint()
   journal: Journal | undefined
   /** Set while the session's last save has not succeeded. */

@@ -32,11 +32,13 @@ export class RunCheckpoints implements wasm.Checkpoints {
   }
 
   record(isEnd: boolean): Promise<void> | undefined {
-    this.#run.scope.checkpoint.isCut = !isEnd
+    const { checkpoint, followers, journal, grace } = this.#run.scope
+    checkpoint.isCut = !isEnd
     // Going on without the write is safe only because a cancelled run starts nothing.
-    const stored = this.#run.scope.journal?.record().catch((error) => {
+    const journalled = journal?.record().catch((error) => {
       if (!(error instanceof CancelledError)) throw error
     })
-    return stored && this.#run.scope.grace.wait(stored, () => {})
+    const stored = followers.size > 0 ? Promise.all([journalled, followers.wait('record')]).then(() => {}) : journalled
+    return stored && grace.wait(stored, () => {})
   }
 }
