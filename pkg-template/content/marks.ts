@@ -34,7 +34,7 @@ export function marksOf({ metadata }: Marked): Marks {
 }
 
 export function mark<T extends Marked>(message: T, marks: Marks): T {
-  const belay = { version: VERSION, ...marksOf(message), ...marks } as JSONValue
+  const belay = { version: VERSION, ...marksOf(message), ...marks } as unknown as JSONValue
   message.metadata = { ...message.metadata, custom: { ...message.metadata?.custom, belay } }
   return message
 }
