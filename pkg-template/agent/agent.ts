@@ -12,7 +12,13 @@ import {
 } from '../content/message.js'
 import type { InvokeArgs, InvokeOptions, LifecycleObserver, LocalAgent, Plugin } from '../contract/agent.js'
 import type { HookableEvent } from '../contract/event-base.js'
-import { AfterInvocationEvent, type AgentStreamEvent, InitializedEvent, MessageAddedEvent } from '../contract/events.js'
+import {
+  AfterInvocationEvent,
+  type AgentStreamEvent,
+  BeforeToolCallEvent,
+  InitializedEvent,
+  MessageAddedEvent,
+} from '../contract/events.js'
 import {
   type HookableEventConstructor,
   type HookCallback,
@@ -44,6 +50,7 @@ import type { Snapshot, TakeSnapshotOptions } from '../state/snapshot-format.js'
 import { StateStore } from '../state/state-store.js'
 import type { Storage } from '../storage/storage.js'
 import type { AttributeValue } from '../telemetry/otel.js'
+import { askIfNeeded } from '../tools/approval.js'
 import { OutputTool } from '../tools/output-tool.js'
 import { type AgentAsToolOptions, AgentTool } from './agent-tool.js'
 import {
@@ -55,7 +62,7 @@ import {
 } from './config.js'
 import type { AgentParts } from './host/context.js'
 import { RunHost } from './host.js'
-import { CARRY_ON } from './input.js'
+import { CARRY_ON, checkEdits } from './input.js'
 import { MiddlewareRegistry } from './middleware-registry.js'
 import { Printer } from './printer.js'
 import { type Run, streamRun } from './run.js'
@@ -184,6 +191,7 @@ export class Agent<Output = unknown> implements LocalAgent {
     ].flat()
     this.#observers = [...interventions]
     attachInterventions(interventions, this.#hooks)
+    this.#hooks.addCallback(BeforeToolCallEvent, askIfNeeded, { order: Number.POSITIVE_INFINITY })
     router?.attachToAgent(this)
   }
 
@@ -343,6 +351,8 @@ export class Agent<Output = unknown> implements LocalAgent {
       const begun = isReady && followers.wait('begin')
       isFollowed = !!begun
       if (begun) isReady = await isInTime(begun)
+      const checked = isReady && checkEdits(args, this)
+      if (checked) isReady = await isInTime(checked)
       const input = isReady ? host.takeInput(args) : undefined
       if (outputTool) this.toolRegistry.addOrReplace([outputTool])
       const retriesRepairs = this.#retryStrategies.length > 0

@@ -18,6 +18,8 @@ import {
   ToolResultEvent,
 } from '../contract/events.js'
 import { raisedOn } from '../contract/raise.js'
+import { noteCall } from '../state/asked-call.js'
+import { callToRun } from '../tools/approval.js'
 import type * as wasm from '../wasm/belay.js'
 import type { RunHost } from './host.js'
 import { CARRY_ON } from './input.js'
@@ -74,8 +76,11 @@ export function writableFields(event: AgentStreamEvent, host: RunHost): object |
     case 'beforeModelCallEvent':
       return permission(event) satisfies AnswerTo<'BeforeModelCall'>
     case 'beforeToolsEvent':
+      if (!pause) host.tools.marker.before(event)
       return { permission: permission(event), pause } satisfies AnswerTo<'BeforeTools'>
     case 'beforeToolCallEvent':
+      if (pause) noteCall(raised, callToRun(event), host.scope.checkpoint)
+      else host.tools.marker.before(event)
       return {
         permission: permission(event),
         pause,
@@ -85,7 +90,7 @@ export function writableFields(event: AgentStreamEvent, host: RunHost): object |
     case 'afterModelCallEvent':
       return { plan: event.plan ?? {}, retry: event.retry ?? false } satisfies AnswerTo<'AfterModelCall'>
     case 'afterToolCallEvent':
-      return { result: event.result, retry: event.retry ?? false } satisfies AnswerTo<'AfterToolCall'>
+      return { result: host.tools.marker.after(event), retry: event.retry ?? false } satisfies AnswerTo<'AfterToolCall'>
     case 'afterToolsEvent': {
       const { endTurn } = event
       const [endText, endBlocks] = Array.isArray(endTurn) ? [undefined, endTurn] : [textOf(endTurn), []]

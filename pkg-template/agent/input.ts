@@ -1,9 +1,10 @@
 import { describe, isObject } from '../base/options.js'
 import { TextBlock } from '../content/blocks.js'
 import { type ContentBlock, Message, type MessageData } from '../content/message.js'
-import type { InvokeArgs } from '../contract/agent.js'
+import type { InvokeArgs, LocalAgent } from '../contract/agent.js'
 import type { RunCheckpoint } from '../state/checkpoint.js'
 import type { InterruptResponse, InterruptResponseContentData } from '../state/interrupt.js'
+import { checkEdit } from '../tools/edits.js'
 
 /** Carries on the run that was paused or cut off, in place of new messages. */
 export const CARRY_ON = /* @__PURE__ */ Symbol()
@@ -29,6 +30,15 @@ export function takeInput(args: InvokeArgs | typeof CARRY_ON, checkpoint: RunChe
   if (items.some(isAnswer)) throw new TypeError('Answers to interrupts cannot be mixed with other input')
   if (items.some(isMessage)) throw new TypeError('The input must be all messages or all blocks, but it mixes them')
   return [new Message({ role: 'user', content: items as ContentBlock[] })]
+}
+
+/** Gives no promise if no answer has an edit, so that other input loses no time. */
+export function checkEdits(args: unknown, agent: LocalAgent): Promise<unknown> | undefined {
+  const answers = Array.isArray(args) ? args.filter(isAnswer).map(readAnswer) : []
+  const checks = answers.flatMap(({ interruptId, input }) =>
+    input === undefined ? [] : checkEdit(agent, interruptId, input),
+  )
+  return checks.length > 0 ? Promise.all(checks) : undefined
 }
 
 function isMessage(item: unknown): item is MessageData {

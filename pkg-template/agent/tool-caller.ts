@@ -4,19 +4,21 @@ import { drain } from '../base/streams.js'
 import { randomUuid } from '../base/uuid.js'
 import { TextBlock, ToolUseBlock } from '../content/blocks.js'
 import { copyJson, type JSONValue } from '../content/json.js'
+import { markCall } from '../content/marks.js'
 import { Message } from '../content/message.js'
 import type { ToolResultBlock } from '../content/tool-result.js'
 import type { LocalAgent } from '../contract/agent.js'
 import type { ToolStreamGenerator } from '../contract/tool.js'
 import type { InterruptParams } from '../state/interrupt.js'
 import { scopeOf } from '../state/scope.js'
+import { returnedKinds } from '../tools/callback.js'
 
 export interface DirectToolCallOptions {
   /** Whether to add the call and its result to the history. The default is true; during an invocation it must be false. */
   recordDirectToolCall?: boolean
 }
 
-/** Calls one tool with no model involved. Tool hooks and interventions do not run. */
+/** Calls one tool with no model involved. Tool hooks and interventions do not run, and `needsApproval` does not ask. */
 export interface ToolHandle {
   invoke(input?: JSONValue, options?: DirectToolCallOptions): Promise<ToolResultBlock>
   stream(input?: JSONValue, options?: DirectToolCallOptions): ToolStreamGenerator
@@ -51,8 +53,10 @@ export function createToolCaller(
       interrupt,
     })
     if (call) {
+      const reply = new Message({ role: 'assistant', content: [call] })
+      markCall(reply, call.toolUseId, { returned: returnedKinds.get(result) })
       await append([
-        new Message({ role: 'assistant', content: [call] }),
+        reply,
         new Message({ role: 'user', content: [result] }),
         new Message({ role: 'assistant', content: [new TextBlock(`agent.tool.${tool.name} was called.`)] }),
       ])

@@ -10,6 +10,7 @@ import { type AgentStreamEvent, ToolStreamUpdateEvent } from '../contract/events
 import { raise } from '../contract/raise.js'
 import { type ExecuteToolContext, type ExecuteToolResult, ExecuteToolStage } from '../contract/stages.js'
 import { errorResult, type ToolStreamEvent, type ToolUse } from '../contract/tool.js'
+import { noteCall } from '../state/asked-call.js'
 import { InterruptError, type InterruptParams } from '../state/interrupt.js'
 import type { RunScope } from '../state/scope.js'
 import type { RunTrace } from '../telemetry/run-trace.js'
@@ -43,11 +44,14 @@ export async function* runTool(
       toolUse: copyJson(toolUse, 'tool input') as unknown as ToolUse,
       interrupt: (params) => ({ response: raise(agent, 'middleware', place, params) }),
     }
-    const events = middleware.around(ExecuteToolStage, (inner) => callTool(inner, scope, startTrace, watch))(context)
+    const events = middleware.around(ExecuteToolStage, (inner) =>
+      callTool(inner, toolUse.toolUseId, scope, startTrace, watch),
+    )(context)
     return toResult((yield* mapYields(events, (event) => [event])).result)
   } catch (thrown) {
     if (thrown instanceof CancelledError) return cancelledResult(toolUse.toolUseId)
     if (!(thrown instanceof InterruptError)) return failure(toolUse.toolUseId, thrown)
+    noteCall(thrown.interrupts, { name: call.tool?.name ?? toolUse.name, input: toolUse.input }, scope.checkpoint)
     scope.checkpoint.pauseOn(thrown.interrupts, toolUse.toolUseId)
     return undefined
   }
@@ -55,6 +59,7 @@ export async function* runTool(
 
 async function* callTool(
   call: ExecuteToolContext,
+  askedId: string,
   runScope: RunScope,
   startTrace: RunTrace['startTool'],
   watch: Watch,
@@ -66,7 +71,7 @@ async function* callTool(
   const toEvent = (event: unknown) =>
     event instanceof StreamEvent
       ? (event as AgentStreamEvent)
-      : new ToolStreamUpdateEvent({ agent, invocationState, event: event as ToolStreamEvent })
+      : new ToolStreamUpdateEvent({ agent, invocationState, toolUseId: askedId, event: event as ToolStreamEvent })
 
   const { span, end } = startTrace(toolUse)
   let result = errorResult(toolUseId, `Tool '${name}' ${tool ? 'did not return a result' : 'not found in registry'}`)

@@ -1,6 +1,6 @@
 import { unlessAborted } from '../base/abort.js'
 import * as is from '../base/options.js'
-import type { JSONValue } from '../content/json.js'
+import { isSameJson, type JSONValue } from '../content/json.js'
 import type { BeforeToolCallEvent } from '../contract/events.js'
 import { type InterventionAction, InterventionActions } from '../interventions/actions.js'
 import { InterventionHandler } from '../interventions/handler.js'
@@ -78,9 +78,11 @@ export class HumanInTheLoop extends InterventionHandler {
     const why = verdict?.reason ? ` — ${verdict.reason}` : ''
     const [head, tail] = [`Approve "${name}"`, `?\n  Input: ${JSON.stringify(toolUse.input)}`]
     // Hooks run again after a pause, and an answer holds only for the call that was shown.
-    const isAsShown = earlier?.startsWith(head) && earlier.endsWith(tail)
+    const edit = asked?.belay?.answer?.input
+    const isAsShown =
+      earlier?.startsWith(head) && (edit === undefined ? earlier.endsWith(tail) : isSameJson(edit, toolUse.input))
     if (!isAsShown) interrupts.delete(id)
-    const prompt = (isAsShown && earlier) || head + why + tail
+    const prompt = (isAsShown && edit === undefined && earlier) || head + why + tail
     const evaluate = (response: JSONValue) =>
       this.#evaluate(response, event, enableTrust && !mustAsk ? name : undefined)
     if (!ask) return InterventionActions.confirm(prompt, { evaluate })

@@ -316,10 +316,13 @@ export class BeforeToolCallEvent extends InvocationEvent {
 export class ToolStreamUpdateEvent extends InvocationEvent {
   readonly type = 'toolStreamUpdateEvent'
   readonly event: ToolStreamEvent
+  /** The call that reported it. It is not in the event's JSON, which is that of Strands. */
+  readonly toolUseId: string
 
-  constructor(data: InvocationEventData & { event: ToolStreamEvent }) {
+  constructor(data: InvocationEventData & { event: ToolStreamEvent; toolUseId?: string }) {
     super(data)
     this.event = data.event
+    this.toolUseId = data.toolUseId ?? ''
   }
 
   toJSON(): Pick<ToolStreamUpdateEvent, 'type' | 'event'> {

@@ -54,6 +54,12 @@ export abstract class Tool {
   /** @internal Whether its result is the answer to the user. */
   declare readonly delegates?: boolean
 
+  /** @internal The option `needsApproval`. A user's subclass may have a field of that name, with a hook of its own. */
+  declare readonly asksFirst?: true | ((input: never) => unknown)
+
+  /** @internal Gives the input as the callback would get it, or rejects. Absent if the tool checks nothing. */
+  parseInput?(input: unknown): Promise<unknown>
+
   /** @internal Whether a registry may drop this tool for `other`, which has its name. */
   givesWayTo?(other: Tool): boolean
 
@@ -63,7 +69,7 @@ export abstract class Tool {
 
 /** A tool that your own code can call like a function. */
 export interface InvokableTool<TInput, TReturn> extends Tool {
-  /** Resolves to what the callback returns, and rejects with what it throws. */
+  /** Resolves to what the callback returns, and rejects with what it throws. The callback's `context` is the one given here. */
   invoke(input: TInput, context?: ToolContext): Promise<TReturn>
 }
 

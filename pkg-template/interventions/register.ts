@@ -4,6 +4,7 @@ import { toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
 import { TextBlock } from '../content/blocks.js'
+import { mark } from '../content/marks.js'
 import { Message } from '../content/message.js'
 import {
   AfterModelCallEvent,
@@ -15,6 +16,7 @@ import {
 import { HookOrder, type HookRegistry } from '../contract/hooks.js'
 import { rust } from '../runtime/wasm.js'
 import { InterruptError } from '../state/interrupt.js'
+import { noteApproval, refusals } from '../tools/approval.js'
 import type * as wasm from '../wasm/belay.js'
 import { interventionsPart } from '../wasm/parts/interventions.js'
 import type { Confirm, InterventionAction, LifecycleEvent } from './actions.js'
@@ -70,7 +72,7 @@ async function askAll(handlers: Handler[], stage: Stage, event: LifecycleEvent):
     if (warn) logger.warn(warn)
     if (collect) guidance.push(collect)
     if (cancel) {
-      Object.assign(event, { cancel })
+      refusals.add(Object.assign(event, { cancel }))
       return
     }
   }
@@ -78,8 +80,12 @@ async function askAll(handlers: Handler[], stage: Stage, event: LifecycleEvent):
 
   const { cancel, tell, retry } = rust(interventionsPart).deliverGuidance(stage, JSON.stringify(guidance))
   if (cancel) Object.assign(event, { cancel })
-  if (tell) event.agent.messages.push(new Message({ role: 'user', content: [new TextBlock(tell)] }))
+  if (tell) event.agent.messages.push(guidanceMessage(tell))
   if (retry) Object.assign(event, { retry })
+}
+
+function guidanceMessage(text: string): Message {
+  return mark(new Message({ role: 'user', content: [new TextBlock(text)] }), { kind: 'guidance' })
 }
 
 async function ask(handler: Handler, stage: Stage, event: LifecycleEvent): Promise<wasm.InterventionEffects> {
@@ -100,6 +106,7 @@ async function ask(handler: Handler, stage: Stage, event: LifecycleEvent): Promi
   if (!ruling.ask) return ruling
   // Outside the `try`: once approval is wanted, no `onError` may turn a failure to get it into a yes.
   const isApproved = await confirm(action as Confirm, handler.name, event as BeforeToolCallEvent)
+  if (isApproved) noteApproval(event as BeforeToolCallEvent)
   return rule(isApproved ? 'approved' : 'refused', (action as Confirm).prompt)
 }
 

@@ -1,7 +1,8 @@
 import * as is from '../base/options.js'
 import { copyJson } from '../content/json.js'
 import { Message, type MessageData } from '../content/message.js'
-import { rust } from '../runtime/wasm.js'
+import { takeAnswers } from './answers.js'
+import { withCall } from './asked-call.js'
 import { Interrupt, type InterruptData, type InterruptResponse } from './interrupt.js'
 import type { Snapshot } from './snapshot-format.js'
 import { type CallState, callIds, readCall, type ToolTurn } from './tool-turn.js'
@@ -35,7 +36,7 @@ export class RunCheckpoint {
     is.checkOptions('stored run', data, {
       cut: is.boolean,
       turn: is.shape({ message: is.object, calls: is.listOf(call) }, ['message', 'calls']),
-      interrupts: is.listOf(is.shape(interrupt, ['id', 'name'])),
+      interrupts: is.listOf(is.shape({ ...interrupt, belay: is.object }, ['id', 'name'])),
       children: is.listOf(is.listOf(is.anything)),
     })
     const { cut = false, turn, interrupts = [], children = [] } = copyJson(data) as CheckpointData
@@ -52,7 +53,7 @@ export class RunCheckpoint {
   }
 
   get open(): Interrupt[] {
-    return [...this.interrupts.values()].filter(({ response }) => response === undefined)
+    return [...this.interrupts.values()].flatMap((each) => (each.response === undefined ? withCall(each, this) : []))
   }
 
   /** The last run ended by asking, and nothing has been answered since. */
@@ -91,13 +92,6 @@ export class RunCheckpoint {
 
   /** Takes all of the answers or none. */
   answer(responses: InterruptResponse[]): void {
-    const answers = responses.map(({ interruptId, response }) => {
-      const interrupt = this.interrupts.get(interruptId)
-      const copy = copyJson(response, 'the response to an interrupt')
-      const objection = rust().checkAnswer(JSON.stringify(copy), !!interrupt, JSON.stringify(interrupt?.response))
-      if (objection) throw new Error(`interrupt_id=<${interruptId}> | ${objection}`)
-      return [interrupt as Interrupt, copy] as const
-    })
-    for (const [interrupt, response] of answers) interrupt.response = response
+    takeAnswers(responses, this)
   }
 }

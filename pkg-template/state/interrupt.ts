@@ -14,6 +14,22 @@ export interface InterruptParams {
 export interface InterruptData extends InterruptParams {
   id: string
   source?: InterruptSource
+  /** @internal */
+  belay?: InterruptExtras
+}
+
+/** @internal `via` names the tools that lead to a child's call, outermost first. */
+export interface AskedCall {
+  name: string
+  input: JSONValue
+  via?: string[]
+}
+
+/** @internal What Strands has no place for. */
+export interface InterruptExtras {
+  /** Absent if it is the held reply's call, unchanged. */
+  call?: AskedCall
+  answer?: Pick<InterruptResponse, 'input' | 'reason'>
 }
 
 /** A question that a run has paused on. Answer it by its `id`. */
@@ -23,11 +39,17 @@ export class Interrupt {
   declare readonly reason?: JSONValue
   declare response?: JSONValue
   declare readonly source: InterruptSource
+  /** The tool that it asks about, which for a child agent's call is the child's. Absent if it is not about one call. */
+  declare readonly toolName?: string
+  /** A copy of that call's input, as hooks left it. Like `toolName`, it is not in the interrupt's JSON. */
+  declare readonly input?: JSONValue
+  /** @internal */
+  declare belay?: InterruptExtras
 
   constructor(data: InterruptData) {
     this.id = data.id
     this.name = data.name
-    Object.assign(this, definedFields(data, 'reason', 'response'), { source: data.source ?? 'hook' })
+    Object.assign(this, definedFields(data, 'reason', 'response', 'belay'), { source: data.source ?? 'hook' })
   }
 
   static fromJSON(data: InterruptData): Interrupt {
@@ -53,6 +75,10 @@ export class InterruptError extends Error {
 export interface InterruptResponse {
   interruptId: string
   response: JSONValue
+  /** Replaces the call's input. The tool's schema checks it before any answer is taken. */
+  input?: JSONValue | undefined
+  /** Told to the model with the call's result. */
+  reason?: string | undefined
 }
 
 export interface InterruptResponseContentData {

@@ -1,7 +1,8 @@
 import { Grace } from '../base/grace.js'
+import { forParent } from './asked-call.js'
 import { RunCheckpoint } from './checkpoint.js'
 import { Followers } from './follower.js'
-import { Interrupt, InterruptError, type InterruptResponseContentData } from './interrupt.js'
+import { type Interrupt, InterruptError, type InterruptResponseContentData } from './interrupt.js'
 import type { Snapshot } from './snapshot-format.js'
 
 /** Where a durable run is written ahead. */
@@ -61,7 +62,7 @@ export class ChildScope {
   /** Keeps the child's state, and gives what to throw so that the parent asks its questions. */
   pause(state: Snapshot, asked: Interrupt[]): InterruptError {
     this.#parent.children.set(this.#id, state)
-    return new InterruptError(asked.map((each) => new Interrupt({ ...each, id: this.#idInParent(each.id) })))
+    return new InterruptError(asked.map((each) => forParent(each, this.#idInParent(each.id))))
   }
 
   /** Hands a paused child's state to `load`, once: to start from it again would repeat the tools that follow. */
@@ -75,10 +76,10 @@ export class ChildScope {
   takeAnswers(asked: Interrupt[]): InterruptResponseContentData[] {
     const { interrupts } = this.#parent
     return asked.flatMap(({ id }) => {
-      const response = interrupts.get(this.#idInParent(id))?.response
+      const { response, belay } = interrupts.get(this.#idInParent(id)) ?? {}
       if (response === undefined) return []
       interrupts.delete(this.#idInParent(id))
-      return { interruptResponse: { interruptId: id, response } }
+      return { interruptResponse: { interruptId: id, response, ...belay?.answer } }
     })
   }
 

@@ -5,17 +5,26 @@ import * as is from '../base/options.js'
 import { drain } from '../base/streams.js'
 import { JsonBlock, TextBlock } from '../content/blocks.js'
 import { copyJson } from '../content/json.js'
+import type { CallMarks } from '../content/marks.js'
 import { ToolResultBlock, type ToolResultContent, toolResultContentFromData } from '../content/tool-result.js'
-import { errorResult, type ToolContext, ToolStreamEvent, type ToolStreamGenerator } from '../contract/tool.js'
+import {
+  errorResult,
+  type Tool,
+  type ToolContext,
+  ToolStreamEvent,
+  type ToolStreamGenerator,
+} from '../contract/tool.js'
 import { InterruptError } from '../state/interrupt.js'
 import { Deadline } from './deadline.js'
 
 /** The options of every tool that is made from a callback. */
-export interface CallbackOptions {
+export interface CallbackOptions<TInput = unknown> {
   /** After this long, the call's `cancelSignal` aborts and the model gets an error result. There is no default. */
   timeoutMs?: number
   /** Says that running a call twice does no harm, so that a durable run may repeat one that a reload cut off. */
   idempotent?: boolean
+  /** Pauses the run until a person approves the call. A function asks unless it gives `false`, and asks if it throws. */
+  needsApproval?: boolean | ((input: TInput) => boolean | Promise<boolean>)
 }
 
 export const callbackRules = {
@@ -24,7 +33,16 @@ export const callbackRules = {
   callback: /* @__PURE__ */ is.required(is.function),
   timeoutMs: is.positive,
   idempotent: is.boolean,
+  needsApproval: /* @__PURE__ */ is.either(is.boolean, is.function),
 }
+
+/** Gives a tool the fields that the loop reads. Those that are off stay absent. */
+export function setTraits(tool: Tool, { idempotent, needsApproval }: CallbackOptions<never>): void {
+  Object.assign(tool, idempotent && { idempotent }, needsApproval && { asksFirst: needsApproval })
+}
+
+/** For `CallMarks.returned`. A result that a hook puts in another's place has none. */
+export const returnedKinds = /* @__PURE__ */ new WeakMap<ToolResultBlock, CallMarks['returned']>()
 
 type Call = (context: ToolContext | undefined) => unknown
 
@@ -33,7 +51,10 @@ export async function* streamCallback(call: Call, context: ToolContext, timeoutM
   const { toolUseId } = context.toolUse
   try {
     const value = yield* progressOf(call, context, timeoutMs)
-    return new ToolResultBlock({ toolUseId, status: 'success', content: toContent(value) })
+    const [content, kind] = toContent(value)
+    const result = new ToolResultBlock({ toolUseId, status: 'success', content })
+    returnedKinds.set(result, kind)
+    return result
   } catch (thrown) {
     if (thrown instanceof InterruptError) throw thrown
     const error = toError(thrown)
@@ -74,15 +95,18 @@ function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
   return is.isObject(value) && Symbol.asyncIterator in value
 }
 
-function toContent(value: unknown): ToolResultContent[] {
-  if (value === undefined || value === null) return [new TextBlock('null')]
-  if (['string', 'number', 'boolean'].includes(typeof value)) return [new TextBlock(String(value))]
+function toContent(value: unknown): [ToolResultContent[], CallMarks['returned']?] {
+  const kind = typeof value
+  if (value === undefined || value === null) return [[new TextBlock('null')]]
+  if (kind === 'string' && value !== 'null') return [[new TextBlock(value as string)]]
+  if (kind === 'string' || kind === 'number' || kind === 'boolean') return [[new TextBlock(String(value))], kind]
 
-  const blocks = asBlocks(Array.isArray(value) ? value : [value])
-  if (blocks) return blocks
+  const items = Array.isArray(value) ? value : [value]
+  const blocks = asBlocks(items)
+  if (blocks) return items.some(isBlockInstance) ? [blocks] : [blocks, items === value ? 'array' : 'object']
   const json = copyJson(value, 'tool result')
   // Bedrock takes only objects as JSON results.
-  return [new JsonBlock({ json: Array.isArray(json) ? { $value: json } : json })]
+  return [[new JsonBlock({ json: Array.isArray(json) ? { $value: json } : json })]]
 }
 
 /** The blocks that the items are or spell, if all of them do. `{ text: 5 }` is ordinary data. */

@@ -3,7 +3,7 @@ import type { JSONSchema, JSONValue } from '../content/json.js'
 import type { ToolSpec } from '../content/tool-spec.js'
 import { noInput } from '../contract/schema.js'
 import { type InvokableTool, Tool, type ToolContext, type ToolStreamGenerator } from '../contract/tool.js'
-import { type CallbackOptions, callbackRules, invokeCallback, streamCallback } from './callback.js'
+import { type CallbackOptions, callbackRules, invokeCallback, setTraits, streamCallback } from './callback.js'
 
 export type FunctionToolCallback = (
   input: unknown,
@@ -43,7 +43,7 @@ export class FunctionTool extends Tool implements InvokableTool<unknown, JSONVal
     this.toolSpec = { name: this.name, description: this.description, inputSchema: config.inputSchema ?? noInput() }
     this.#callback = config.callback
     this.#timeoutMs = config.timeoutMs
-    if (config.idempotent) Object.assign(this, { idempotent: true })
+    setTraits(this, config)
   }
 
   stream(toolContext: ToolContext): ToolStreamGenerator {

@@ -12,9 +12,10 @@ import {
   toJsonSchema,
 } from '../contract/schema.js'
 import { type InvokableTool, Tool, type ToolContext, type ToolStreamGenerator } from '../contract/tool.js'
-import { type CallbackOptions, callbackRules, invokeCallback, streamCallback } from './callback.js'
+import { type CallbackOptions, callbackRules, invokeCallback, setTraits, streamCallback } from './callback.js'
 
-export interface ZodToolConfig<TInput extends StandardSchema | undefined, TReturn = JSONValue> extends CallbackOptions {
+export interface ZodToolConfig<TInput extends StandardSchema | undefined, TReturn = JSONValue>
+  extends CallbackOptions<SchemaOutput<TInput>> {
   /** 1 to 64 letters, digits, `_` and `-`. */
   name: string
   /** Tells the model what the tool does and when to use it. An agent refuses a tool without one. */
@@ -24,7 +25,7 @@ export interface ZodToolConfig<TInput extends StandardSchema | undefined, TRetur
   /** Does the work. An async generator's yields are streamed as progress, and its return value is the result. */
   callback: (
     input: SchemaOutput<TInput>,
-    context?: ToolContext,
+    context: ToolContext,
   ) => AsyncGenerator<unknown, TReturn, never> | Promise<TReturn> | TReturn
 }
 
@@ -51,7 +52,7 @@ export class ZodTool<TInput extends StandardSchema | undefined, TReturn = JSONVa
     this.#schema = isVoid(config.inputSchema) ? undefined : config.inputSchema
     this.#callback = config.callback
     this.#timeoutMs = config.timeoutMs
-    if (config.idempotent) Object.assign(this, { idempotent: true })
+    setTraits(this, config)
     const inputSchema = this.#schema ? toJsonSchema(this.#schema, `Tool '${this.name}': "inputSchema"`) : noInput()
     this.toolSpec = { name: this.name, description: this.description, inputSchema }
   }
@@ -64,6 +65,11 @@ export class ZodTool<TInput extends StandardSchema | undefined, TReturn = JSONVa
     return invokeCallback(this.#callWith(input), context, this.#timeoutMs)
   }
 
+  /** @internal */
+  override async parseInput(input: unknown): Promise<unknown> {
+    return this.#schema ? parse(this.#schema, input) : input
+  }
+
   #callWith(input: unknown) {
     return async (context: ToolContext | undefined) => {
       const parsing = this.#schema && parse(this.#schema, input)
@@ -72,7 +78,7 @@ export class ZodTool<TInput extends StandardSchema | undefined, TReturn = JSONVa
       const parsed = parsing
         ? await (grace?.wait(parsing, () => Promise.reject(new CancelledError())) ?? parsing)
         : input
-      return this.#callback(parsed as SchemaOutput<TInput>, context)
+      return this.#callback(parsed as SchemaOutput<TInput>, context as ToolContext)
     }
   }
 }

@@ -31,8 +31,17 @@ const sortedKeys = (_, value) =>
   value && typeof value === 'object' && !Array.isArray(value) ? Object.fromEntries(Object.entries(value).sort()) : value
 const flag = (event, field) => event[field] && `${field}=${json(event[field])}`
 
+/** Strands has no marks on calls. They are tested in tests/interventions/marks.test.js. */
+function withoutCallMarks(metadata) {
+  if (!metadata?.custom?.belay?.calls) return metadata
+  const { custom, ...rest } = metadata
+  const { calls: _, ...belay } = custom.belay
+  const kept = Object.keys(belay).length > 1 ? { ...rest, custom: { ...custom, belay } } : rest
+  return Object.keys(kept).length > 0 ? kept : undefined
+}
+
 const details = {
-  messageAdded: (e) => [describeMessage(e.message), json(e.message.metadata, sortedKeys)],
+  messageAdded: (e) => [describeMessage(e.message), json(withoutCallMarks(e.message.metadata), sortedKeys)],
   beforeModelCall: (e) => [`tokens=${e.projectedInputTokens}`],
   modelStreamUpdate: (e) => [e.event.constructor.name, json(e.event, sortedKeys)],
   contentBlock: (e) => [describeBlock(e.contentBlock)],

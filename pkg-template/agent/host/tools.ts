@@ -1,6 +1,7 @@
 import { ToolResultBlock } from '../../content/tool-result.js'
-import { errorResult, type Tool, type ToolUse } from '../../contract/tool.js'
+import type { Tool, ToolUse } from '../../contract/tool.js'
 import { toolCalls } from '../../state/tool-turn.js'
+import { CallMarker } from '../../tools/call-marker.js'
 import type { OutputTool } from '../../tools/output-tool.js'
 import type * as wasm from '../../wasm/belay.js'
 import { cancelledResult, runTool, type ToolRun, toResult, unknownOutcome } from '../tool-run.js'
@@ -9,13 +10,14 @@ import type { RunContext } from './context.js'
 
 export class RunTools implements wasm.Tools {
   readonly callsIn = toolCalls
-  readonly errorResult = errorResult
+  readonly marker: CallMarker
   readonly #run: RunContext
   readonly #onStart: () => void
   readonly #runningTools = new Set<ToolRun>()
   #waitsForTools = true
 
   constructor(run: RunContext, onStart: () => void) {
+    this.marker = new CallMarker(run)
     this.#run = run
     this.#onStart = onStart
   }
@@ -73,6 +75,10 @@ export class RunTools implements wasm.Tools {
 
   keepOutput(toolUse: ToolUse): Promise<void> | undefined {
     return this.#run.outputTool?.keep(toolUse)
+  }
+
+  errorResult(toolUseId: string, text: string): ToolResultBlock {
+    return this.marker.errorResult(toolUseId, text)
   }
 
   resultFor(toolUseId: string, value: ToolResultBlock): ToolResultBlock {

@@ -17,13 +17,27 @@ const forecast = tool({
   inputSchema: z.object({ city: z.string().transform((city) => [city]), days: z.number().default(1) }),
   callback: async (input, context) => {
     typeOf(input).is<{ city: string[]; days: number }>(true)
-    typeOf(context?.cancelSignal).is<AbortSignal | undefined>(true)
+    typeOf(context?.cancelSignal).is<AbortSignal>(true)
     return input.days
   },
 })
 typeOf(await forecast.invoke({ city: 'Oslo' })).is<number>(true)
 // @ts-expect-error the city is text
 forecast.invoke({ city: 5 })
+
+tool({
+  name: 'pay',
+  description: 'Pays.',
+  inputSchema: z.object({ amount: z.number().default(1) }),
+  needsApproval: async (input) => {
+    typeOf(input).is<{ amount: number }>(true)
+    return input.amount > 10
+  },
+  callback: (_input, { cancelSignal }) => cancelSignal.aborted,
+})
+tool({ name: 'old', inputSchema: z.object({}), callback: (_input, context?: ToolContext) => !context })
+// @ts-expect-error it has to say yes or no
+tool({ name: 'vague', description: 'Vague.', needsApproval: () => 'maybe', callback: () => null })
 
 const counter = tool({
   name: 'count',
