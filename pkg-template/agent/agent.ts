@@ -1,6 +1,7 @@
 import { ConcurrentInvocationError, toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import { drain } from '../base/streams.js'
+import { Unproxied } from '../base/unproxied.js'
 import { randomUuid } from '../base/uuid.js'
 import type { JSONValue } from '../content/json.js'
 import {
@@ -31,6 +32,7 @@ import type { AddMiddleware } from '../contract/middleware.js'
 import type { AgentResult } from '../contract/result.js'
 import type { StandardSchema } from '../contract/schema.js'
 import { readSnapshot, takeSnapshot } from '../contract/snapshot.js'
+import type { InvokeModelContext } from '../contract/stages.js'
 import type { Tool } from '../contract/tool.js'
 import { ToolRegistry } from '../contract/tool-registry.js'
 import type { ConversationManager } from '../conversation/manager.js'
@@ -118,7 +120,7 @@ type AgentStream<Output> = AsyncGenerator<AgentStreamEvent, AgentResult<Output>,
  * console.log(String(await agent.invoke('What time is it?')))
  * ```
  */
-export class Agent<Output = unknown> implements LocalAgent {
+export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
   readonly name: string
   readonly id: string
   readonly description?: string
@@ -139,6 +141,9 @@ export class Agent<Output = unknown> implements LocalAgent {
   readonly addMiddleware: AddMiddleware = (stage: unknown, handler: unknown) =>
     this.#parts.middleware.add(stage, handler)
 
+  /** @internal Changes each request. Unlike middleware, it copies nothing and keeps a native model on its direct path. */
+  declare amendRequest?: (request: InvokeModelContext) => InvokeModelContext
+
   readonly #hooks = new HookRegistry()
   readonly #scope = new RunScope()
   readonly #parts: AgentParts
@@ -154,6 +159,7 @@ export class Agent<Output = unknown> implements LocalAgent {
   #isInvoking = false
 
   constructor(config: AgentConfig<Output> = {}) {
+    super()
     checkAgentConfig(config)
     const { model, messages = [], retryStrategy = new DefaultModelRetryStrategy() } = config
     this.name = config.name ?? 'Strands Agent'

@@ -1,6 +1,7 @@
 import { Agent } from '../agent/agent.js'
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import { definedFields } from '../content/json.js'
 import type { Message, SystemPrompt } from '../content/message.js'
 import type { StandardSchema } from '../contract/schema.js'
@@ -41,11 +42,12 @@ const RULES =
  * Has a model read each invocation's request and choose a candidate for it. If that model fails or is slow, the first
  * candidate is used. It makes only the opening choice: when the chosen model fails, the error is thrown.
  */
-export class ClassifierStrategy implements RoutingStrategy {
+export class ClassifierStrategy extends Unproxied implements RoutingStrategy {
   readonly #model: Model
   readonly #options: ClassifierStrategyOptions
 
   constructor(model: Model, options: ClassifierStrategyOptions = {}) {
+    super()
     is.checkOptions('ClassifierStrategy', { model }, { model: is.required(is.instanceOf(Model, 'a Model')) })
     is.checkOptions('ClassifierStrategy', options, {
       systemPrompt: is.string,

@@ -1,7 +1,8 @@
+import { Unproxied } from '../base/unproxied.js'
 import type { InvocationState, LocalAgent } from './agent.js'
 
 /** Anything that an agent streams. */
-export abstract class StreamEvent {}
+export abstract class StreamEvent extends Unproxied {}
 
 /** An event that hooks can be added for. */
 export abstract class HookableEvent extends StreamEvent {

@@ -1,4 +1,5 @@
 import * as is from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import { InterruptError } from '../state/interrupt.js'
 import { HookableEvent } from './event-base.js'
 import { raisedOn } from './raise.js'
@@ -32,7 +33,7 @@ interface Hook {
 }
 
 /** The hooks of one agent. An event reaches only the hooks for its exact class. */
-export class HookRegistry {
+export class HookRegistry extends Unproxied {
   // Each list is in the order of adding, and is replaced rather than changed, so a hook may add or remove hooks.
   readonly #hooks = new Map<unknown, readonly Hook[]>()
 

@@ -1,15 +1,17 @@
 import { ToolNotFoundError, ToolValidationError } from '../base/errors.js'
 import { describe, isObject } from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import type { Tool } from './tool.js'
 
 /** @internal */
 export const TOOL_NAME = /^[\w-]{1,64}$/
 
 /** The tools of one agent. The agent reads it before each model call, so it may change during a run. */
-export class ToolRegistry {
+export class ToolRegistry extends Unproxied {
   #tools = new Map<string, Tool>()
 
   constructor(tools: Tool[] = []) {
+    super()
     this.add(tools)
   }
 

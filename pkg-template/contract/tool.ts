@@ -1,3 +1,4 @@
+import { Unproxied } from '../base/unproxied.js'
 import { TextBlock } from '../content/blocks.js'
 import type { JSONValue } from '../content/json.js'
 import { ToolResultBlock } from '../content/tool-result.js'
@@ -44,7 +45,7 @@ export class ToolStreamEvent implements ToolStreamEventData {
 export type ToolStreamGenerator = AsyncGenerator<ToolStreamEvent, ToolResultBlock, undefined>
 
 /** Something that a model can call. `tool()` makes one from a function; subclass this for full control. */
-export abstract class Tool {
+export abstract class Tool extends Unproxied {
   abstract name: string
   abstract description: string
   abstract toolSpec: ToolSpec

@@ -1,5 +1,6 @@
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import { definedFields } from '../content/json.js'
 import { WrittenHistory } from '../content/written-history.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
@@ -51,13 +52,14 @@ export function proactiveCompressionRule(): is.Rule {
 }
 
 /** Keeps a history small enough for the model. Subclass it and implement `reduce`. */
-export abstract class ConversationManager implements Plugin {
+export abstract class ConversationManager extends Unproxied implements Plugin {
   abstract readonly name: string
   /** The share of the context window at which the history is reduced ahead of a call, if it ever is. */
   protected readonly _compressionThreshold: number | undefined
   readonly #keepsToStatedWindow: boolean
 
   constructor(options?: ConversationManagerOptions) {
+    super()
     // Other keys are a subclass's own.
     const proactiveCompression = options?.proactiveCompression
     is.checkOptions(

@@ -1,3 +1,4 @@
+import { Unproxied } from '../base/unproxied.js'
 import type {
   AfterModelCallEvent,
   AfterToolCallEvent,
@@ -19,7 +20,7 @@ export type OnError = 'throw' | 'deny' | 'proceed'
  * A guard on what an agent does. Override the methods for the steps that you care about, and return one of
  * `InterventionActions` from each. Returning anything else fails the invocation.
  */
-export abstract class InterventionHandler {
+export abstract class InterventionHandler extends Unproxied {
   /** Unique among an agent's handlers. It signs the handler's guidance. */
   abstract readonly name: string
   readonly onError: OnError = 'throw'

@@ -2,6 +2,7 @@
 
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import { randomUuid } from '../base/uuid.js'
 import type { JSONValue } from '../content/json.js'
 import type { Plugin } from '../contract/agent.js'
@@ -28,7 +29,7 @@ import { type McpCallToolOptions, McpTool, passes, warnOfClash } from './tool.js
  * const agent = new Agent({ model, tools: [new McpClient({ url: '/mcp' })] })
  * ```
  */
-export class McpClient {
+export class McpClient extends Unproxied {
   static readonly DEFAULT_TTL = 60_000
   static readonly DEFAULT_POLL_TIMEOUT = 300_000
 
@@ -48,6 +49,7 @@ export class McpClient {
   }
 
   constructor(args: McpClientConfig) {
+    super()
     checkConfig(args)
     this.#config = { ...args }
     this.#connection = new Connection(this.#config, this.clientName, () => this.#refreshSoon())

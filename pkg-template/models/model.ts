@@ -1,5 +1,6 @@
 import { encodeBase64 } from '../base/base64.js'
 import { warnOnce } from '../base/logging.js'
+import { Unproxied } from '../base/unproxied.js'
 import { ImageBlock } from '../content/media.js'
 import type { ContentBlock, Message, SystemPrompt } from '../content/message.js'
 import type { ToolChoice, ToolSpec } from '../content/tool-spec.js'
@@ -65,7 +66,7 @@ export interface StreamOptions extends CountTokensOptions {
 const ASSUMED_CONTEXT_WINDOW = 200_000
 
 /** A language model. To add your own, implement `stream`, `getConfig` and `updateConfig`. */
-export abstract class Model<T extends BaseModelConfig = BaseModelConfig> {
+export abstract class Model<T extends BaseModelConfig = BaseModelConfig> extends Unproxied {
   /** @internal Where an error has no URL, this stands in for "its endpoint has answered this page". */
   declare readonly _hasAnswered?: true
 

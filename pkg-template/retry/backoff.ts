@@ -1,4 +1,5 @@
 import * as is from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import { rust } from '../runtime/wasm.js'
 
 export interface BackoffContext {
@@ -41,10 +42,11 @@ export interface ExponentialBackoffOptions extends LinearBackoffOptions {
 }
 
 /** Waits the same time after each attempt. */
-export class ConstantBackoff implements BackoffStrategy {
+export class ConstantBackoff extends Unproxied implements BackoffStrategy {
   readonly #curve: LinearBackoffOptions
 
   constructor(opts: ConstantBackoffOptions = {}) {
+    super()
     is.checkOptions('ConstantBackoff', opts, { delayMs: is.nonNegative })
     const { delayMs = 1000 } = opts
     this.#curve = { baseMs: delayMs, maxMs: delayMs, jitter: 'none' }
@@ -56,10 +58,11 @@ export class ConstantBackoff implements BackoffStrategy {
 }
 
 /** Waits `baseMs` times the attempt's number. */
-export class LinearBackoff implements BackoffStrategy {
+export class LinearBackoff extends Unproxied implements BackoffStrategy {
   readonly #curve: LinearBackoffOptions
 
   constructor(opts: LinearBackoffOptions = {}) {
+    super()
     is.checkOptions('LinearBackoff', opts, curveRules())
     this.#curve = { ...opts }
   }
@@ -70,10 +73,11 @@ export class LinearBackoff implements BackoffStrategy {
 }
 
 /** Waits `baseMs`, and then `multiplier` times longer after each attempt. */
-export class ExponentialBackoff implements BackoffStrategy {
+export class ExponentialBackoff extends Unproxied implements BackoffStrategy {
   readonly #curve: ExponentialBackoffOptions
 
   constructor(opts: ExponentialBackoffOptions = {}) {
+    super()
     is.checkOptions('ExponentialBackoff', opts, { ...curveRules(), multiplier: is.positive })
     this.#curve = { ...opts, multiplier: opts.multiplier ?? 2 }
   }

@@ -1,4 +1,5 @@
 import { CancelledError } from '../base/errors.js'
+import { Unproxied } from '../base/unproxied.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import { AfterModelCallEvent } from '../contract/events.js'
 
@@ -7,7 +8,7 @@ export type RetryDecision = { retry: false } | { retry: true; waitMs: number }
 export type RetryStrategy = ModelRetryStrategy
 
 /** Decides whether a failed model call is made again. It never waits: the agent does, after its `ModelRetryEvent`. */
-export abstract class ModelRetryStrategy implements Plugin {
+export abstract class ModelRetryStrategy extends Unproxied implements Plugin {
   /** Unique among an agent's plugins. */
   abstract readonly name: string
   #agent: WeakRef<LocalAgent> | undefined

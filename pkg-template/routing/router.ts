@@ -1,5 +1,6 @@
 import { unlessAborted } from '../base/abort.js'
 import * as is from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import type { InvocationState, LocalAgent, Plugin } from '../contract/agent.js'
 import {
   AfterInvocationEvent,
@@ -25,7 +26,7 @@ export type CandidateInput = Model | ModelRouter | RoutingCandidate
  * const agent = new Agent({ model: new ModelRouter([primary, backup], { failoverAfterMs: 3000 }) })
  * ```
  */
-export class ModelRouter implements Plugin {
+export class ModelRouter extends Unproxied implements Plugin {
   readonly name = 'strands:model-router'
   readonly #candidates: readonly RoutingCandidate[]
   readonly #strategy: RoutingStrategy
@@ -34,6 +35,7 @@ export class ModelRouter implements Plugin {
   readonly #routes = new WeakMap<LocalAgent, Route>()
 
   constructor(models: readonly CandidateInput[], options: ModelRouterOptions = {}) {
+    super()
     const routable: is.Rule = {
       expects: 'a Model, a ModelRouter or a RoutingCandidate of either',
       accepts(input) {

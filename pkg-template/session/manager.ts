@@ -1,6 +1,7 @@
 import { CancelledError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import { Message, type MessageData } from '../content/message.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import { AfterInvocationEvent, AfterModelCallEvent, InitializedEvent, MessageAddedEvent } from '../contract/events.js'
@@ -20,7 +21,7 @@ import type { SaveLatestStrategy, SessionManagerConfig, SessionStorage, Snapshot
  * const agent = new Agent({ model, sessionManager })
  * ```
  */
-export class SessionManager implements Plugin {
+export class SessionManager extends Unproxied implements Plugin {
   readonly #sessionId: string
   readonly #saveLatestOn: SaveLatestStrategy
   readonly #snapshotTrigger: SnapshotTriggerCallback | undefined
@@ -29,6 +30,7 @@ export class SessionManager implements Plugin {
   #knownArchive: Archive | undefined
 
   constructor(config: SessionManagerConfig = {}) {
+    super()
     is.checkOptions('SessionManager', config, {
       sessionId: ids.identifier,
       storage: sessionStorageRule(config?.durable === true),

@@ -1,11 +1,13 @@
 import { describe, isObject } from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import { copyJson, copyJsonStrictly, type JSONValue } from '../content/json.js'
 
 /** JSON values by key. They are copied on the way in and out, so only `set` changes what is stored. */
-export class StateStore {
+export class StateStore extends Unproxied {
   readonly #values: Map<string, JSONValue>
 
   constructor(initialState: Record<string, JSONValue> = {}) {
+    super()
     const state = copyJsonStrictly(initialState, 'initialState')
     if (!isObject(state)) throw new TypeError(`StateStore: the state must be an object, but got ${describe(state)}`)
     this.#values = new Map(Object.entries(state))

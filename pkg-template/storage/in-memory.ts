@@ -1,13 +1,15 @@
+import { Unproxied } from '../base/unproxied.js'
 import { randomUuid } from '../base/uuid.js'
 import { cleanKey, cleanPrefix, copyBytes } from './keys.js'
 import { namespace, setAddress } from './namespace.js'
 import type { Storage, StorageSearchResult } from './storage.js'
 
 /** A storage that lasts as long as the object does. Bytes are copied on the way in and out. */
-export class InMemoryStorage implements Storage {
+export class InMemoryStorage extends Unproxied implements Storage {
   readonly #values = new Map<string, Uint8Array>()
 
   constructor(searchStrategy?: undefined) {
+    super()
     if (searchStrategy !== undefined) {
       throw new TypeError('InMemoryStorage: a search strategy is not supported: override "search" in a subclass')
     }

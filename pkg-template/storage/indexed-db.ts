@@ -1,5 +1,6 @@
 import { FailedStorageAction, toError } from '../base/errors.js'
 import * as is from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import { type Entry, setBulkReader } from './bulk.js'
 import { cleanKey, cleanPrefix, copyBytes } from './keys.js'
 import { namespace, setAddress } from './namespace.js'
@@ -25,13 +26,14 @@ const MEANINGS: Record<string, string> = {
 const LOST_CONNECTION = ['InvalidStateError', 'UnknownError', 'AbortError', 'TransactionInactiveError']
 
 /** A storage in the browser's IndexedDB, shared by the origin's tabs and workers. It connects when first used. */
-export class IndexedDbStorage implements Storage {
+export class IndexedDbStorage extends Unproxied implements Storage {
   readonly #name: string
   #connection: Promise<IDBDatabase> | undefined
   /** The deletes of a transaction that has not begun. */
   #deleting: { paths: string[]; done: Promise<unknown> } | undefined
 
   constructor(config?: IndexedDbStorageConfig) {
+    super()
     is.checkOptions('IndexedDbStorage', config, { name: is.text })
     this.#name = config?.name ?? 'belay'
     setAddress(this, `indexeddb:${this.#name}/`)

@@ -1,3 +1,4 @@
+import { Unproxied } from '../base/unproxied.js'
 import { listFolders, readAll, setBulkReader } from './bulk.js'
 import { cleanKey, cleanPrefix } from './keys.js'
 import type { Storage } from './storage.js'
@@ -23,13 +24,15 @@ export function isNamespaced(storage: Storage): boolean {
 
 export function namespace(storage: Storage, prefix: string): Storage {
   const folder = cleanPrefix(`${cleanPrefix(prefix)}/`)
-  const view: Storage = {
+  const methods: Storage = {
     write: async (key, data) => storage.write(folder + cleanKey(key), data),
     read: async (key) => storage.read(folder + cleanKey(key)),
     delete: async (key) => storage.delete(folder + cleanKey(key)),
     list: async (start) => (await storage.list(folder + cleanPrefix(start))).map((key) => key.slice(folder.length)),
     namespace: (inner) => namespace(view, inner),
   }
+  // A proxy of it would have no address.
+  const view = Object.assign(new Unproxied(), methods)
   const search = storage.search?.bind(storage)
   if (search) {
     view.search = async (query) =>

@@ -1,5 +1,6 @@
 import type { InvocationState, RunnableAgent } from '../../contract/agent.js'
 import type { Meter } from '../../contract/metrics.js'
+import type { InvokeModelContext } from '../../contract/stages.js'
 import type { ModelRouter } from '../../routing/router.js'
 import type { RunScope } from '../../state/scope.js'
 import type { Attributes } from '../../telemetry/otel.js'
@@ -17,7 +18,7 @@ export interface AgentParts {
 
 /** What the parts of a run's host share. */
 export interface RunContext {
-  readonly agent: RunnableAgent
+  readonly agent: RunnableAgent & { amendRequest?(request: InvokeModelContext): InvokeModelContext }
   readonly invocationState: InvocationState
   readonly outputTool: OutputTool | undefined
   readonly scope: RunScope

@@ -57,7 +57,8 @@ export class RunModels implements wasm.Models {
       ...(outputTool && forcesOutput && { toolChoice: { tool: { name: outputTool.name } } }),
     }
     this.#run.trace.noteRequest(request)
-    return modelRequest(request, this.#run.parts.middleware, this.projection, earlierStalls)
+    const amended = agent.amendRequest?.(request) ?? request
+    return modelRequest(amended, this.#run.parts.middleware, this.projection, earlierStalls)
   }
 
   /** `usage` is JSON text, from a provider that has reported more than it has streamed. */
