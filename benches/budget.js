@@ -18,6 +18,7 @@ const SUBPATH_BUDGETS = {
   'models/openai': 28,
   'models/routing': 5,
   'models/vercel': 26,
+  output: 3,
   react: 5,
   storage: 2,
   telemetry: 1,

@@ -7,6 +7,7 @@
 mod declare;
 
 pub mod agent;
+pub mod attachments;
 #[cfg(target_arch = "wasm32")]
 pub mod bindings;
 #[cfg(target_arch = "wasm32")]
@@ -15,6 +16,7 @@ pub mod conversation;
 pub mod failure;
 pub mod json;
 pub mod options;
+pub mod partial_json;
 pub mod providers;
 pub mod race;
 pub mod retry;

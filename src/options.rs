@@ -45,7 +45,7 @@ keys! {
         renewable,
     }
 
-    StreamOptions { systemPrompt, toolSpecs, toolChoice, modelState, dynamicTrailingBlocks, agentMetadata, trial }
+    StreamOptions { systemPrompt, toolSpecs, toolChoice, modelState, dynamicTrailingBlocks, agentMetadata, trial, isWatched }
     AgentMetadata { sessionId }
 
     /// Where keys may be found.

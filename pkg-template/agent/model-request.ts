@@ -128,6 +128,7 @@ function optionsFor(request: InvokeModelContext, earlierStalls: number): StreamO
     ...(dynamicTrailingBlocks && { dynamicTrailingBlocks }),
     ...(earlierStalls > 0 && { earlierStalls }),
     ...(trial && { trial }),
+    ...(!!agent.runScope?.watchers && { isWatched: true }),
     ...(agent.sessionManager && { agentMetadata: { sessionId: agent.sessionId } }),
   }
 }

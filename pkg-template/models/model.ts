@@ -61,6 +61,8 @@ export interface StreamOptions extends CountTokensOptions {
   earlierStalls?: number
   /** @internal The changes to try, while the loop looks for what the model refuses. */
   trial?: string[]
+  /** @internal Someone is shown tools' input as it arrives. */
+  isWatched?: true
 }
 
 const ASSUMED_CONTEXT_WINDOW = 200_000

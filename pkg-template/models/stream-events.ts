@@ -24,6 +24,22 @@ export interface ToolUseInputDelta {
   input: string
 }
 
+/**
+ * A preview of a call that has to be held back until it is whole. It is in no block, and the call may never be made.
+ * Only a run that a store or `streamOutput` watches has these.
+ */
+export interface ToolUseDraftDelta {
+  type: 'toolUseDraftDelta'
+  toolUseId: string
+  name: string
+  /** A fragment of JSON text, as the model writes it. */
+  input: string
+  /** The model puts all of the input under this key. */
+  wrapper?: string
+  /** The model writes null for a field that it leaves out. */
+  hasNulls?: boolean
+}
+
 export interface ReasoningContentDelta {
   type: 'reasoningContentDelta'
   text?: string
@@ -43,7 +59,8 @@ export interface ImageDelta {
   image: ImageBlockData
 }
 
-export type ContentBlockDelta = TextDelta | ToolUseInputDelta | ReasoningContentDelta | CitationsDelta | ImageDelta
+export type ContentBlockDelta =
+  TextDelta | ToolUseInputDelta | ToolUseDraftDelta | ReasoningContentDelta | CitationsDelta | ImageDelta
 
 export interface ModelMessageStartEventData {
   type: 'modelMessageStartEvent'

@@ -21,6 +21,8 @@ export class RunScope {
   readonly followers = new Followers()
   checkpoint = new RunCheckpoint()
   journal: Journal | undefined
+  /** How many are shown tools' input as it arrives. Providers are asked to stream it only if someone is. */
+  watchers = 0
   /** Set while the session's last save has not succeeded. */
   saveAgain: (() => Promise<void>) | undefined
   #controller = new AbortController()

@@ -9,6 +9,10 @@ import { Tool, type ToolContext, type ToolStreamGenerator, type ToolUse } from '
 
 const NAME = 'strands_structured_output'
 
+export function isOutputCall({ name }: { name: string }): boolean {
+  return name === NAME
+}
+
 /** The tool that a model gives structured output through. It lasts for one invocation. */
 export class OutputTool extends Tool {
   readonly name = NAME
@@ -16,8 +20,9 @@ export class OutputTool extends Tool {
   readonly toolSpec: ToolSpec
   /** Set once the loop has taken a call as the answer. */
   kept: { structuredOutput: unknown } | undefined
+  /** The key that the model puts the output under, if it is not an object. */
+  readonly box: 'value' | undefined
   readonly #schema: StandardSchema
-  readonly #isBoxed: boolean
   readonly #parsed = new Map<string, unknown>()
 
   constructor(schema: StandardSchema) {
@@ -25,8 +30,8 @@ export class OutputTool extends Tool {
     const { $defs, ...wanted } = toJsonSchema(schema, 'The option "structuredOutputSchema"')
     this.#schema = schema
     // Providers take only an object as a tool's input, so a list or a union goes inside one.
-    this.#isBoxed = wanted.type !== 'object'
-    const root = this.#isBoxed ? box(wanted, $defs) : { ...wanted, ...($defs && { $defs }) }
+    this.box = wanted.type === 'object' ? undefined : 'value'
+    const root = this.box ? box(wanted, $defs) : { ...wanted, ...($defs && { $defs }) }
     const about = wanted.description ? ` ${wanted.description}` : ''
     this.description = `Gives your final answer. Call it once, after all other work is done.${about}`
     this.toolSpec = { name: NAME, description: this.description, inputSchema: root }
@@ -37,7 +42,7 @@ export class OutputTool extends Tool {
     const value = await this.#parse(toolUse)
     this.#parsed.set(toolUse.toolUseId, value)
     // A transform may give what JSON cannot hold, and the model can do with its own words.
-    const json = copyJson(is.json.accepts(value) && !this.#isBoxed ? value : toolUse.input)
+    const json = copyJson(is.json.accepts(value) && !this.box ? value : toolUse.input)
     return new ToolResultBlock({ toolUseId: toolUse.toolUseId, status: 'success', content: [new JsonBlock({ json })] })
   }
 
@@ -57,7 +62,7 @@ export class OutputTool extends Tool {
 
   #parse({ input }: ToolUse): Promise<unknown> {
     // A model may leave the box out.
-    const isInBox = this.#isBoxed && is.isObject(input) && 'value' in input
+    const isInBox = this.box && is.isObject(input) && 'value' in input
     return parse(this.#schema, isInBox ? input.value : input)
   }
 }

@@ -13,7 +13,7 @@ const LAYERS = [
   ['models'],
   ['contract'],
   ['retry', 'tools'],
-  ['conversation', 'interventions', 'session', 'routing', 'mcp', 'telemetry'],
+  ['conversation', 'interventions', 'session', 'routing', 'mcp', 'telemetry', 'output'],
   ['agent'],
   ['composed'],
   ['ui', 'testing'],

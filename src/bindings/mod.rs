@@ -3,6 +3,7 @@
 //! Exports take `&self` and hold no borrow across a call into JavaScript, so hooks and tools can re-enter freely.
 //! Users' JSON crosses as text; values that users can see, such as messages and errors, cross as themselves.
 
+mod attachments;
 mod attempt;
 mod diagnose;
 mod errors;
@@ -13,6 +14,7 @@ mod host;
 mod interventions;
 mod model;
 mod panic;
+mod partial_json;
 mod parts;
 mod reply;
 mod retry;

@@ -69,7 +69,7 @@ impl Assembler {
     /// Takes the next event, and gives the block that it finished, if any.
     pub fn push(&mut self, event: &ModelEvent) -> Result<Option<FinishedBlock>, Failure> {
         match event {
-            ModelEvent::MessageStart => {}
+            ModelEvent::MessageStart | ModelEvent::Draft(_) => {}
             ModelEvent::BlockStart(tool) => {
                 let finished = self.close();
                 self.block().tool.clone_from(tool);

@@ -13,6 +13,9 @@ pub enum ModelEvent {
     BlockStart(Option<ToolStart>),
     Text(Text),
     ToolInput(Text),
+    /// A piece of the input of a call that is held back until it is whole, as its public delta. It is only for showing,
+    /// and is in no block.
+    Draft(Json),
     Reasoning(Reasoning),
     Citations {
         citations: Json,
@@ -69,6 +72,10 @@ pub struct Usage {
 }
 
 impl ModelEvent {
+    pub fn draft(id: &Text, name: &Text, input: &Text) -> ModelEvent {
+        ModelEvent::Draft(object! { "type": "toolUseDraftDelta", "toolUseId": id, "name": name, "input": input })
+    }
+
     /// Reads an event of a model that is written in JavaScript.
     pub fn from_json(json: &Json) -> Result<ModelEvent, Failure> {
         let (start, delta) = (&json["start"], &json["delta"]);
@@ -84,6 +91,7 @@ impl ModelEvent {
             }
             (_, "textDelta") => ModelEvent::Text(text(&delta["text"])),
             (_, "toolUseInputDelta") => ModelEvent::ToolInput(tool_input::piece(&delta["input"]).unwrap_or_default()),
+            (_, "toolUseDraftDelta") => ModelEvent::Draft(delta.clone()),
             (_, "imageDelta") => ModelEvent::Image(delta["image"].clone()),
             (_, "reasoningContentDelta") => ModelEvent::Reasoning(Reasoning::from_json(delta)),
             (_, "citationsDelta") => {
@@ -128,6 +136,7 @@ impl ToJson for ModelEvent {
             },
             ModelEvent::Text(text) => delta(object! { "type": "textDelta", "text": text }),
             ModelEvent::ToolInput(input) => delta(object! { "type": "toolUseInputDelta", "input": input }),
+            ModelEvent::Draft(draft) => delta(draft.clone()),
             ModelEvent::Reasoning(piece) => delta(object! { "type": "reasoningContentDelta" }.merged(&piece.to_json())),
             ModelEvent::Citations { citations, content } => {
                 delta(object! { "type": "citationsDelta", "citations": citations, "content": content })

@@ -9,8 +9,12 @@ const MOST_JPEG_SEGMENTS: usize = 1000;
 
 /// The media type for its format, in any letter case; `application/octet-stream` for one that is unknown.
 pub fn mime_type(media: &Media) -> &'static str {
-    let is_audio = media.kind == MediaKind::Audio;
-    match media.format.escaped().to_ascii_lowercase().as_str() {
+    type_of_format(&media.format.escaped().to_ascii_lowercase(), media.kind == MediaKind::Audio)
+}
+
+/// The same for a format in lower case. `is_audio` tells what a container holds.
+pub fn type_of_format(format: &str, is_audio: bool) -> &'static str {
+    match format {
         "png" => "image/png",
         "jpg" | "jpeg" => "image/jpeg",
         "gif" => "image/gif",
@@ -56,7 +60,10 @@ pub fn mime_type(media: &Media) -> &'static str {
 
 /// Whether a document's bytes are text.
 pub fn is_textual(media: &Media) -> bool {
-    let mime_type = mime_type(media);
+    is_textual_type(mime_type(media))
+}
+
+pub fn is_textual_type(mime_type: &str) -> bool {
     mime_type.starts_with("text/") || matches!(mime_type, "application/json" | "application/xml")
 }
 
@@ -123,11 +130,16 @@ pub fn with_true_format(media: &Media) -> Media {
 }
 
 fn image_format(base64: &Base64) -> Option<&'static str> {
-    Some(match decode(&base64.digits(0..16)?).as_slice() {
+    format_of_image(&decode(&base64.digits(0..16)?))
+}
+
+/// The format of the image that starts with these bytes.
+pub fn format_of_image(head: &[u8]) -> Option<&'static str> {
+    Some(match head {
         [0x89, b'P', b'N', b'G', ..] => "png",
         [0xff, 0xd8, 0xff, ..] => "jpeg",
         [b'G', b'I', b'F', b'8', ..] => "gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P'] => "webp",
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "webp",
         _ => return None,
     })
 }

@@ -71,6 +71,11 @@ impl Claude {
         }
     }
 
+    /// Whether Bedrock takes the beta that has it stream a tool's input as it is written.
+    pub fn takes_eager_input_beta(&self) -> bool {
+        self.version >= (4, 0)
+    }
+
     /// Whether a request may end with the start of the answer.
     pub fn takes_prefill(&self) -> bool {
         self.version < (4, 6)

@@ -9,6 +9,7 @@ mod bedrock;
 pub mod cache;
 mod call;
 mod claude;
+mod eager_input;
 mod emitter;
 pub mod ending;
 mod endpoint;

@@ -64,7 +64,7 @@ fn assert_well_ordered(events: &[ModelEvent], transcript: &str) {
                 assert_eq!(open, Some("call"), "a tool's input is outside its call: {transcript}");
                 "call"
             }
-            ModelEvent::Metadata { .. } | ModelEvent::Redaction { .. } => continue,
+            ModelEvent::Draft(_) | ModelEvent::Metadata { .. } | ModelEvent::Redaction { .. } => continue,
             boundary => {
                 starts += usize::from(matches!(boundary, ModelEvent::MessageStart));
                 stops += usize::from(matches!(boundary, ModelEvent::MessageStop { .. }));

@@ -14,7 +14,7 @@ use crate::json::Json;
 use crate::options::Credentials;
 use crate::wire::HttpRequest;
 
-use super::{Call, Framing, Protocol, Reader, Refusal, Request};
+use super::{Call, Framing, Protocol, Reader, Refusal, Request, eager_input};
 
 /// The members of a request that the counting endpoint knows. It refuses any other.
 const COUNTED: [&str; 7] = ["model", "messages", "system", "tools", "tool_choice", "thinking", "mcp_servers"];
@@ -35,7 +35,7 @@ impl Protocol for Anthropic {
     }
 
     fn classify(&self, call: &Call, refusal: &Refusal) -> Failure {
-        errors::classify(call, refusal)
+        eager_input::with_repair(call, refusal, errors::classify(call, refusal))
     }
 
     fn authorize(&self, call: &Call, request: &mut HttpRequest, _now_ms: u64) {

@@ -6,7 +6,7 @@ use crate::conversation::{Block, Message, Role};
 use crate::json::Json;
 use crate::object;
 use crate::providers::claude::{Claude, may_force_tool, thinks, without_thinking};
-use crate::providers::{Call, cache, sampling};
+use crate::providers::{Call, cache, eager_input, sampling};
 
 use super::content;
 
@@ -116,12 +116,14 @@ fn tool_choice(call: &Call) -> Json {
 
 fn tools(call: &Call, offers_server_tools: bool, cache_point: Option<Block>) -> Json {
     let no_input = object! { "type": "object" };
+    let is_eager = eager_input::is_wanted(call) && Claude::named(&call.model_id()).is_claude();
     let own = call.tool_specs.iter().map(|spec| {
         object! {
             "name": spec["name"],
             "description": spec["description"],
             "input_schema": spec["inputSchema"].or(&no_input),
             "strict": spec["strict"],
+            "eager_input_streaming": is_eager.then_some(true),
         }
     });
     let mut tools: Vec<Json> = own.collect();

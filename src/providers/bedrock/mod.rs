@@ -15,7 +15,7 @@ use crate::options::Credentials;
 use crate::wire::sigv4::{self, BodyHasher, Signer};
 use crate::wire::{HttpRequest, percent_encode};
 
-use super::{Call, Framing, MediaLimits, Protocol, Reader, Refusal, Request};
+use super::{Call, Framing, MediaLimits, Protocol, Reader, Refusal, Request, eager_input};
 
 pub struct Bedrock;
 
@@ -48,7 +48,7 @@ impl Protocol for Bedrock {
     }
 
     fn classify(&self, call: &Call, refusal: &Refusal) -> Failure {
-        errors::classify(call, refusal)
+        eager_input::with_repair(call, refusal, errors::classify(call, refusal))
     }
 
     fn body_hasher(&self, call: &Call) -> Option<Box<dyn BodyHasher>> {

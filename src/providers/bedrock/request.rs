@@ -3,11 +3,11 @@
 use crate::conversation::rejected::Rejected;
 use crate::conversation::repair::{Rules, ToolIds, repair};
 use crate::conversation::{Block, MediaKind, Message};
-use crate::json::Json;
+use crate::json::{Json, Text};
 use crate::object;
 use crate::options::CacheConfig;
 use crate::providers::claude::{Claude, may_force_tool, thinks, without_thinking};
-use crate::providers::{Call, cache, sampling};
+use crate::providers::{Call, cache, eager_input, sampling};
 
 use super::content::Writer;
 use super::guardrail;
@@ -16,12 +16,20 @@ use super::guardrail;
 /// it answers, so a large one gets requests throttled.
 const ROOM_FOR_AN_ANSWER: u64 = 16_384;
 
+/// Converse has no place for Anthropic's `eager_input_streaming`. This does the same for all tools.
+const EAGER_INPUT_BETA: &str = "fine-grained-tool-streaming-2025-05-14";
+
 pub fn body(call: &Call, streams: bool) -> Json {
     let config = call.config();
     let prompt = prompt(call);
     let mut fields = config.additionalRequestFields().clone();
     if is_forced(&prompt["toolConfig"]["toolChoice"]) {
         fields = without_thinking(call, &fields);
+    }
+    if streams && eager_input::is_wanted(call) && Claude::named(&call.model_id()).takes_eager_input_beta() {
+        let others = fields["anthropic_beta"].items().iter().filter(|beta| beta.tag() != EAGER_INPUT_BETA);
+        let betas: Json = others.cloned().chain([Json::String(Text::literal(EAGER_INPUT_BETA))]).collect();
+        fields = fields.with("anthropic_beta", &betas);
     }
     let settings = object! {
         "inferenceConfig": inference_config(call, &fields).unless_empty(),

@@ -6,6 +6,7 @@ use crate::object;
 use crate::providers::{Call, Emitter, Reader, Rejection, Request, camel_case, ending, image};
 
 use super::dialect::function_name;
+use super::draft::Draft;
 use super::errors::MISSING_SIGNATURE;
 use super::partial_args::Pieces;
 use super::replay::Recorder;
@@ -20,6 +21,7 @@ const REPORTS: [&str; 5] =
 pub struct Events {
     request: Json,
     tool_specs: Vec<Json>,
+    is_watched: bool,
     recorder: Recorder,
     /// How many blocks the message has so far. Blank ones are left out of it, so they do not count.
     blocks: usize,
@@ -42,10 +44,12 @@ struct Run {
     is_signed: bool,
 }
 
+#[derive(Default)]
 struct StreamedCall {
     head: Json,
     signature: Option<Text>,
     pieces: Pieces,
+    draft: Draft,
 }
 
 impl Reader for Events {
@@ -101,6 +105,7 @@ impl Events {
         Events {
             request: request.body.clone(),
             tool_specs: call.tool_specs.clone(),
+            is_watched: call.options().isWatched().is_true(),
             recorder: Recorder::new(call),
             blocks: 0,
             run: Run::default(),
@@ -184,7 +189,14 @@ impl Events {
         if function["name"].filled().is_some() && !is_named_again {
             self.end_call(false, out);
             self.end_run(out);
-            self.call = Some(StreamedCall { head: function.clone(), signature: None, pieces: Pieces::default() });
+            self.call = Some(StreamedCall { head: function.clone(), ..StreamedCall::default() });
+        }
+        if self.is_watched {
+            function["partialArgs"]
+                .items()
+                .iter()
+                .filter_map(|piece| self.draft(piece))
+                .for_each(|draft| out.push(draft));
         }
         if let Some(call) = &mut self.call {
             call.signature = part["thoughtSignature"].filled().or(call.signature.take());
@@ -200,6 +212,13 @@ impl Events {
             self.end_call(true, out);
         }
         Ok(())
+    }
+
+    fn draft(&mut self, piece: &Json) -> Option<ModelEvent> {
+        let call = self.call.as_mut()?;
+        let (input, function) = (call.draft.add(piece)?, call.head["name"].text()?);
+        let id = self.recorder.call_id(&call.head["id"], self.blocks + 1);
+        Some(ModelEvent::draft(&id, &self.tool_name(function), &input))
     }
 
     /// Code that Gemini ran, an image that it drew, or a kind of part that is newer than this code.
@@ -232,7 +251,7 @@ impl Events {
 
     /// Writes the call that is being streamed, if any. `is_closed` is whether Gemini said that it was complete.
     fn end_call(&mut self, is_closed: bool, out: &mut Emitter) {
-        let Some(StreamedCall { head, signature, pieces }) = self.call.take() else { return };
+        let Some(StreamedCall { head, signature, pieces, .. }) = self.call.take() else { return };
         self.blocks += 1;
         let id = self.recorder.call_id(&head["id"], self.blocks);
         out.tool_start(ToolStart { id, name: self.tool_name(head["name"].text().unwrap_or_default()), signature });

@@ -2,6 +2,7 @@
 
 mod content;
 mod dialect;
+mod draft;
 mod errors;
 mod events;
 mod partial_args;
@@ -14,7 +15,7 @@ use crate::failure::Failure;
 use crate::options::Credentials;
 use crate::wire::HttpRequest;
 
-use super::{Call, MediaLimits, Protocol, Reader, Refusal, Request};
+use super::{Call, MediaLimits, Protocol, Reader, Refusal, Request, eager_input};
 
 pub struct Google;
 
@@ -36,7 +37,7 @@ impl Protocol for Google {
     }
 
     fn classify(&self, call: &Call, refusal: &Refusal) -> Failure {
-        errors::classify(call, refusal)
+        eager_input::with_repair(call, refusal, errors::classify(call, refusal))
     }
 
     fn authorize(&self, call: &Call, request: &mut HttpRequest, _now_ms: u64) {

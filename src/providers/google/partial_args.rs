@@ -55,7 +55,8 @@ enum Node {
     Object(Vec<(Text, usize)>),
 }
 
-enum Step {
+#[derive(PartialEq)]
+pub enum Step {
     Key(String),
     Index(usize),
 }
@@ -132,7 +133,7 @@ impl Tree {
 }
 
 /// Takes `.key`, `[0]`, `['key']` or `["key"]` off the front of a path.
-fn next_step(path: &mut &str) -> Option<Step> {
+pub fn next_step(path: &mut &str) -> Option<Step> {
     let (step, rest) = match path.as_bytes() {
         [b'.', ..] => {
             let name = path.get(1..)?;

@@ -3,11 +3,11 @@
 use crate::json::Json;
 use crate::object;
 use crate::options::ModelConfig;
-use crate::providers::{Call, Framing, Request};
+use crate::providers::{Call, Framing, Request, eager_input};
 use crate::wire::percent_encode;
 
 use super::content;
-use super::dialect::{SHOWS_BUILT_IN_CALLS, function_name, is_vertex, shows_built_in_calls};
+use super::dialect::{SHOWS_BUILT_IN_CALLS, function_name, is_before_gemini_3, is_vertex, shows_built_in_calls};
 
 /// Google's SDK takes these beside the sampling settings, but the API has them outside `generationConfig`.
 const TOP_LEVEL_PARAMS: [&str; 7] =
@@ -77,7 +77,12 @@ fn declaration(spec: &Json) -> Json {
 }
 
 fn tool_config(call: &Call) -> Json {
-    let config = call.config().params()["toolConfig"].without(&[SHOWS_BUILT_IN_CALLS]).merged(&tool_choice(call));
+    let mut config = call.config().params()["toolConfig"].without(&[SHOWS_BUILT_IN_CALLS]).merged(&tool_choice(call));
+    // The Gemini API has no such setting.
+    if eager_input::is_wanted(call) && is_vertex(call) && !is_before_gemini_3(call) {
+        let calling = object! { "streamFunctionCallArguments": true }.merged(&config["functionCallingConfig"]);
+        config = config.with("functionCallingConfig", &calling);
+    }
     if !shows_built_in_calls(call) {
         return config.unless_empty();
     }

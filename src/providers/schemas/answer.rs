@@ -67,6 +67,7 @@ pub struct Reader {
     id: Text,
     held: Vec<ModelEvent>,
     state: State,
+    is_watched: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,13 +84,14 @@ enum State {
 impl Reader {
     pub fn new(call: &Call) -> Reader {
         let seed = call.messages.iter().fold(Digest::of(ID_PREFIX), |seed, each| seed.and(each.tracking_id.escaped()));
-        Reader { id: [ID_PREFIX, seed.text().escaped()].concat().into(), held: Vec::new(), state: State::Undecided }
+        let id = [ID_PREFIX, seed.text().escaped()].concat().into();
+        Reader { id, held: Vec::new(), state: State::Undecided, is_watched: call.options().isWatched().is_true() }
     }
 
     /// Takes the next event, and gives those that can go on.
     pub fn read(&mut self, mut event: ModelEvent) -> Vec<ModelEvent> {
         self.state = match (&mut event, self.state) {
-            (ModelEvent::MessageStart | ModelEvent::Metadata { .. }, _) => return vec![event],
+            (ModelEvent::MessageStart | ModelEvent::Metadata { .. } | ModelEvent::Draft(_), _) => return vec![event],
             (ModelEvent::MessageStop { reason, .. }, state) => {
                 if state == State::Holding && reason.is("endTurn") && self.make_call() {
                     *reason = Text::literal("toolUse");
@@ -108,8 +110,12 @@ impl Reader {
             (ModelEvent::Reasoning(_), State::Undecided) => State::Passing,
             (_, state) => state,
         };
+        let mut drafts = Vec::new();
+        if let (ModelEvent::Text(piece), State::Holding, true) = (&event, self.state, self.is_watched) {
+            drafts.push(ModelEvent::draft(&self.id, &Text::literal(OUTPUT_TOOL), piece));
+        }
         self.held.push(event);
-        if matches!(self.state, State::Passing | State::Off) { std::mem::take(&mut self.held) } else { Vec::new() }
+        if matches!(self.state, State::Passing | State::Off) { std::mem::take(&mut self.held) } else { drafts }
     }
 
     /// Puts a call in the place of the text that is held, if that is JSON.

@@ -79,7 +79,8 @@ pub fn adapt(call: &mut Call, protocol: &str) -> Restorer {
         }
     }
     answer::put_back_as_text(call);
-    Restorer::new(forms, call.output_schema.is_some().then(|| answer::Reader::new(call)))
+    let answer = call.output_schema.is_some().then(|| answer::Reader::new(call));
+    Restorer::new(forms, answer, call.options().isWatched().is_true())
 }
 
 fn warn_not_strict(call: &Call, tool: &Text, reason: &str) {

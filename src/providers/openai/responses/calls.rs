@@ -1,6 +1,6 @@
 //! Keeps track of function calls, since gateways leave out or repeat any of the events that make one.
 
-use crate::conversation::tool_input;
+use crate::conversation::{ModelEvent, tool_input};
 use crate::json::{Json, TextBuffer};
 use crate::object;
 use crate::providers::overlap::MAX_INTERLEAVED;
@@ -32,6 +32,13 @@ impl Calls {
         if let Some((call, piece)) = self.owner(event).zip(tool_input::piece(&event["delta"])) {
             call.deltas.push(&piece);
         }
+    }
+
+    /// Shows what an event adds to a call. The call itself waits for its item, which has the last word.
+    pub fn draft(&mut self, event: &Json) -> Option<ModelEvent> {
+        let Begun { item, .. } = self.owner(event)?;
+        let input = tool_input::piece(&event["delta"]).unwrap_or_default();
+        Some(ModelEvent::draft(&item["call_id"].filled()?, &item["name"].filled()?, &input))
     }
 
     pub fn close_arguments(&mut self, event: &Json) {

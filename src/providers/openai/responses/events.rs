@@ -18,6 +18,7 @@ use super::{replay, stateful};
 pub struct EventReader {
     server: Server,
     is_stateful: bool,
+    is_watched: bool,
     output_limit: Option<u64>,
     spare_ids: CallIds,
     /// What has come as deltas of the message that is not done yet.
@@ -40,6 +41,7 @@ impl EventReader {
         EventReader {
             server: Server::of(call),
             is_stateful: stateful::is_on(call),
+            is_watched: call.options().isWatched().is_true(),
             output_limit,
             spare_ids: CallIds::new(call),
             streamed_text: TextBuffer::default(),
@@ -67,6 +69,14 @@ impl EventReader {
         let Some(text) = text else { return };
         (self.streamed_reasoning, self.reasoning_is_open) = (true, true);
         out.reasoning_text(text);
+    }
+
+    fn draft(&mut self, event: &Json, out: &mut Emitter) {
+        if self.is_watched
+            && let Some(draft) = self.calls.draft(event)
+        {
+            out.push(draft);
+        }
     }
 
     /// `index` is the item's place in the output, if the event gave it.
@@ -218,8 +228,14 @@ impl Reader for EventReader {
             "response.created" => out.start(),
             // Each part of a summary is a paragraph.
             "response.reasoning_summary_part.added" if self.reasoning_is_open => out.reasoning_text("\n\n".into()),
-            "response.output_item.added" if event["item"]["type"].tag() == "function_call" => self.calls.begin(event),
-            "response.function_call_arguments.delta" => self.calls.add_arguments(event),
+            "response.output_item.added" if event["item"]["type"].tag() == "function_call" => {
+                self.calls.begin(event);
+                self.draft(event, out);
+            }
+            "response.function_call_arguments.delta" => {
+                self.calls.add_arguments(event);
+                self.draft(event, out);
+            }
             "response.function_call_arguments.done" => self.calls.close_arguments(event),
             "response.output_item.done" => self.item_done(&event["item"], &event["output_index"], out)?,
             "response.completed" | "response.incomplete" => {
