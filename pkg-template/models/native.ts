@@ -13,7 +13,7 @@ import { type BaseModelConfig, type CountTokensOptions, Model, type StreamOption
 import { remember } from './model-state.js'
 import { redact } from './redact.js'
 import { ReplyBuilder } from './reply.js'
-import { RequestLog } from './request-log.js'
+import { RequestLog, taps } from './request-log.js'
 import { type SchemaConfig, structuredOutputRule } from './schemas.js'
 import { isModelStreamEvent, type ModelStreamEvent } from './stream-events.js'
 
@@ -148,6 +148,8 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
     const { baseUrl, extra, credentials: source } = connection
     const config = this.#config
     let credentials = typeof source === 'function' ? this.#latestCredentials : source
+    const secrets = () => ({ credentials, headers: connection.headers, url: baseUrl, options: config })
+    const tap = cancelSignal && taps.get(cancelSignal)
     return {
       history: new WrittenHistory(messages),
       settings: async () => {
@@ -166,11 +168,11 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
           options: { ...options, modelState: modelState?.getAll() },
         } satisfies Record<wasm.CallSettingsKey, unknown>)
       },
-      fetch: connection.fetch,
+      fetch: tap?.fetch(connection.fetch, baseUrl) ?? connection.fetch,
       signal: cancelSignal,
       stallTimeoutMs: config.stallTimeoutMs,
       earlierStalls: earlierStalls ?? 0,
-      log: RequestLog.start(),
+      log: tap?.log(secrets) ?? RequestLog.start(),
       clockOffsetMs: this.#clockOffsetMs,
       setClockOffset: (ms) => {
         this.#clockOffsetMs = ms
@@ -178,8 +180,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
       remember: (state) => remember(modelState, state),
       warn: warnOnce,
       // Rust has cleaned the fields, but not what a user's function threw.
-      newError: (fields, cause) =>
-        redact(newError(fields, cause), { credentials, headers: connection.headers, url: baseUrl, options: config }),
+      newError: (fields, cause) => redact(newError(fields, cause), secrets()),
     }
   }
 }

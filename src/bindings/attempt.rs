@@ -19,7 +19,7 @@ use crate::providers::{
 use crate::race::within;
 use crate::retry::Place;
 
-use super::errors::to_error;
+use super::errors::{pairs_of, to_error};
 use super::history::HistoryReader;
 use super::reply::{encode_batch, encode_reply};
 
@@ -74,7 +74,7 @@ impl ProviderConnection {
         }
         self.log(&|log| {
             let (url, body) = self.exchange.show(request);
-            log.sent(&url, &body)
+            log.sent(&url, &body, &pairs_of(&http.headers))
         });
         let (head, body) = self.client.post(&http, payload).await.map_err(|mut fault| {
             // A probe would not take the way that the user's own `fetch` takes, and so would show nothing about it.

@@ -10,10 +10,10 @@ use crate::json::Json;
 use crate::options::Secrets;
 use crate::providers::{Redactor, excerpt};
 use crate::retry::Place;
+use crate::wire::Headers;
 
 pub fn fields_of(failure: &Failure) -> FailureFields {
     let details = &failure.details;
-    let header = |(name, value): (&str, &str)| [name.to_owned(), value.to_owned()];
     FailureFields {
         class: failure.class,
         message: failure.message.clone(),
@@ -25,11 +25,15 @@ pub fn fields_of(failure: &Failure) -> FailureFields {
         url: details.url.clone(),
         requestBody: details.request_body.clone(),
         responseBody: details.body.clone(),
-        responseHeaders: details.headers.as_ref().map(|headers| headers.iter().map(header).collect()),
+        responseHeaders: details.headers.as_ref().map(pairs_of),
         repair: details.repair.as_ref().map(|repair| repair.name().to_owned()),
         suspects: details.suspects.is_present().then(|| details.suspects.stringify()),
         probeHeaders: details.probe_headers.clone(),
     }
+}
+
+pub fn pairs_of(headers: &Headers) -> Vec<[String; 2]> {
+    headers.iter().map(|(name, value)| [name.to_owned(), value.to_owned()]).collect()
 }
 
 /// An export throws a failure as its fields, and the package makes the error.

@@ -41,7 +41,7 @@ export class VercelAttempt {
     this.#history = new WrittenHistory(messages)
     this.#options = options
     this.#signal = anySignal(this.#abort.signal, options.cancelSignal, config.abortSignal)
-    this.#exchange = new WatchedRequest(config)
+    this.#exchange = new WatchedRequest(config, options.cancelSignal)
   }
 
   async *events(): AsyncGenerator<ModelStreamEvent> {

@@ -6,7 +6,7 @@ import type * as wasm from '../../wasm/belay.js'
 import { vercelPart } from '../../wasm/parts/vercel.js'
 import { ModelAuthError, type ModelError } from '../errors.js'
 import { encodeSecrets, redact, type Secrets } from '../redact.js'
-import { RequestLog } from '../request-log.js'
+import { RequestLog, type Tap, taps } from '../request-log.js'
 import type { VercelModelConfig } from './config.js'
 import { showsKey, suspectedKeys } from './secrets.js'
 import type { SentRequest, Watcher } from './traffic.js'
@@ -15,7 +15,8 @@ import type { SentRequest, Watcher } from './traffic.js'
 const LARGE_MEDIA = /(:"|;base64,)[A-Za-z\d+/]{4096}[A-Za-z\d+/]*=*(?=")/g
 
 export class WatchedRequest implements Watcher {
-  readonly log = RequestLog.start()
+  readonly tap: Tap | undefined
+  readonly log: RequestLog | undefined
   /** Rust reads it, to tell a stall. */
   heardAtMs: number | undefined
   /** Whether the request was seen as it went. If not, it is known only by what the provider says afterwards. */
@@ -23,8 +24,10 @@ export class WatchedRequest implements Watcher {
   #request: Partial<SentRequest> | undefined
   readonly #config: VercelModelConfig
 
-  constructor(config: VercelModelConfig) {
+  constructor(config: VercelModelConfig, cancelSignal: AbortSignal | undefined) {
     this.#config = config
+    this.tap = cancelSignal && taps.get(cancelSignal)
+    this.log = this.tap?.log(() => this.#secrets) ?? RequestLog.start()
   }
 
   sent(request: SentRequest): void {
@@ -95,7 +98,8 @@ export class WatchedRequest implements Watcher {
   }
 
   #logRequest(secrets: Secrets): void {
-    this.log?.sent(redact(this.#url ?? 'unknown', secrets), showBody(this.#request?.body, secrets))
+    const { body, headers = {} } = this.#request ?? {}
+    this.log?.sent(redact(this.#url ?? 'unknown', secrets), showBody(body, secrets), Object.entries(headers))
   }
 }
 

@@ -1,6 +1,7 @@
 // What a provider sends and receives. The specification keeps that from us, but the AI SDK's own providers, and those
 // that follow them, make each request through their `config.fetch`.
 import { isObject } from '../../base/options.js'
+import type { Tap } from '../request-log.js'
 import type { VercelLanguageModel } from './specification.js'
 
 export interface SentRequest {
@@ -12,6 +13,7 @@ export interface SentRequest {
 }
 
 export interface Watcher {
+  readonly tap: Tap | undefined
   sent(request: SentRequest): void
   answered(status: number): void
   /** Bytes came, even if only a keep-alive, of which a provider makes no part. */
@@ -46,8 +48,9 @@ function watchedFetch(own: typeof fetch | undefined): WatchedFetch {
     const watcher = url instanceof Request ? undefined : watchers.get(init?.signal)
     if (!watcher) return (own ?? fetch)(url, init)
     const headers = Object.fromEntries(new Headers(init?.headers))
-    watcher.sent({ url: String(url), headers, body: init?.body, isDirect: !own })
-    const response = await (own ?? fetch)(url, init)
+    const tapped = watcher.tap?.fetch(own, String(url))
+    watcher.sent({ url: String(url), headers, body: init?.body, isDirect: !own && !tapped })
+    const response = await (tapped ? tapped(String(url), init ?? {}) : (own ?? fetch)(url, init))
     if (!(response instanceof Response)) return response
     watcher.answered(response.status)
     return response.ok && response.body ? new Response(watchedBody(response.body, watcher), response) : response

@@ -41,7 +41,8 @@ interfaces! {
     }
 
     RequestLog {} & {
-        sent(url: str, body: Option<String>) -> Nothing;
+        /// Only the headers can hold a key.
+        sent(url: str, body: Option<String>, headers: Vec<Pair>) -> Nothing;
         answered(status: u32) -> Nothing;
         failed(message: str) -> Nothing;
         finished(stopReason: str) -> Nothing;
