@@ -7,9 +7,9 @@ import { InterventionHandler } from '../interventions/handler.js'
 import { Model } from '../models/model.js'
 import { rust } from '../runtime/wasm.js'
 import { scopeOf } from '../state/scope.js'
+import { approves } from '../tools/approval.js'
 import type * as wasm from '../wasm/belay.js'
 import { hitlPart } from '../wasm/parts/hitl.js'
-import { interventionsPart } from '../wasm/parts/interventions.js'
 import { type HumanInTheLoopClassifier, type LlmClassifierConfig, riskClassifier } from './risk-classifier.js'
 
 export type { HumanInTheLoopClassifier, LlmClassifierConfig }
@@ -105,6 +105,6 @@ export class HumanInTheLoop extends InterventionHandler {
       agent.appState.set(TRUSTED, [...new Set([agent.appState.get(TRUSTED) ?? [], trustable].flat())])
       return true
     }
-    return evaluate ? evaluate(response) : rust(interventionsPart).responseApproves(text)
+    return evaluate ? evaluate(response) : approves(response)
   }
 }

@@ -16,7 +16,7 @@ import {
 import { HookOrder, type HookRegistry } from '../contract/hooks.js'
 import { rust } from '../runtime/wasm.js'
 import { InterruptError } from '../state/interrupt.js'
-import { noteApproval, refusals } from '../tools/approval.js'
+import { approves, noteApproval, refusals } from '../tools/approval.js'
 import type * as wasm from '../wasm/belay.js'
 import { interventionsPart } from '../wasm/parts/interventions.js'
 import type { Confirm, InterventionAction, LifecycleEvent } from './actions.js'
@@ -116,9 +116,7 @@ async function confirm(
   event: BeforeToolCallEvent,
 ): Promise<boolean> {
   const response = event.interrupt({ name, reason: prompt, ...(given !== undefined && { response: given }) })
-  const verdict: unknown = evaluate
-    ? evaluate(response)
-    : rust(interventionsPart).responseApproves(JSON.stringify(response))
+  const verdict: unknown = evaluate ? evaluate(response) : approves(response)
   // Awaited, since the promise of an async function is truthy whatever it says.
   return Boolean(await verdict)
 }

@@ -6,6 +6,7 @@ import { copyJson, type JSONValue } from '../content/json.js'
 import type { BeforeToolCallEvent } from '../contract/events.js'
 import { raisedOn } from '../contract/raise.js'
 import type { Tool } from '../contract/tool.js'
+import { rust } from '../runtime/wasm.js'
 import { askedCall, isSameCall } from '../state/asked-call.js'
 import type { AskedCall } from '../state/interrupt.js'
 import { scopeOf } from '../state/scope.js'
@@ -27,8 +28,9 @@ export function callToRun({ selectedTool, toolUse }: BeforeToolCallEvent): Asked
   return { name: selectedTool?.name ?? toolUse.name, input: toolUse.input }
 }
 
+/** The default reading of a response. */
 export function approves(response: JSONValue | undefined): boolean {
-  return response === true || (typeof response === 'string' && /^y(es)?$/i.test(response.trim()))
+  return rust().responseApproves(JSON.stringify(response ?? null))
 }
 
 /** The last hook of each call, so that nobody is asked about a call that a guard then denies or changes. */

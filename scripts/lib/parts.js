@@ -24,7 +24,7 @@ export const PARTS = {
   },
   attachments: { exports: ['planAttachment'] },
   hitl: { exports: ['mustAsk', 'responseTrusts'] },
-  interventions: { exports: ['deliverGuidance', 'responseApproves', 'ruleOnIntervention'] },
+  interventions: { exports: ['deliverGuidance', 'ruleOnIntervention'] },
   'partial-json': { exports: ['scanJson'] },
   routing: { exports: ['decideFailover', 'fallbackCandidate', 'isCandidateOpen'] },
   summaries: { exports: ['planSummary'] },
