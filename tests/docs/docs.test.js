@@ -21,15 +21,16 @@ test('every snippet type-checks', async () => {
   assert.deepEqual(await typeErrors(pages), [])
 })
 
-test('a wrong option, a wrong method and a missing import are each caught', async () => {
+test('a wrong option, a wrong method, a missing import and what only strict mode refuses are each caught', async () => {
   const fenced = (language, code) => `\`\`\`${language}\n${code}\n\`\`\`\n`
   const page = [
     fenced('ts', "import { Agent } from 'belay-agents'\nconst first = new Agent({ modle: model })"),
     fenced('js', 'show(await first.invoek(), new Agent())'),
     fenced('js', 'tool({})'),
+    fenced('js', 'show(first.description.length)'),
   ]
   const places = (await typeErrors({ page: page.join('') })).map((error) => error.split(': ')[0])
-  assert.deepEqual(places, ['page:3', 'page:6', 'page:9'])
+  assert.deepEqual(new Set(places), new Set(['page:3', 'page:6', 'page:9', 'page:12']))
 })
 
 test('every link leads to a file', () => {

@@ -2,7 +2,7 @@
 //
 // A snippet can use what earlier snippets on its page import or declare, and the names in placeholders.d.ts.
 // Any other unknown name in lower case, such as `show`, is the reader's own, unless Belay exports it.
-// `ts` and `tsx` are checked strictly, and `js` and `jsx` as an editor checks JavaScript.
+// Each is checked as strict TypeScript, whatever its fence says, so that it can be pasted into either language.
 import { spawnSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -13,7 +13,6 @@ const FENCE = /^( *)```(js|jsx|ts|tsx|javascript|typescript)\n(.*?)^\1```$/gms
 const IMPORT = /^import (type )?\{([^}]*)\} from ('[^']+')/gm
 const DECLARATION = /^(?:const|let|class|(?:async )?function\*?) (\w+)/gm
 const UNKNOWN_NAME = /(?:Cannot find name|No value exists in scope for the shorthand property) '([a-z]\w+)'/
-const EXTENSIONS = { javascript: 'js', typescript: 'ts' }
 
 /** The errors in `pages`, a map from names to Markdown, each as `name:line: message`. */
 export async function typeErrors(pages) {
@@ -29,8 +28,7 @@ export async function typeErrors(pages) {
       }
     }
     const exported = await exportedNames()
-    return [true, false]
-      .flatMap((strict) => compile(folder, [...pageOf.keys()], strict))
+    return compile(folder, [...pageOf.keys()])
       .filter((error) => !UNKNOWN_NAME.test(error) || exported.has(error.match(UNKNOWN_NAME)[1]))
       .map((error) =>
         error.replace(/^(\S+)\((\d+),\d+\): error TS\d+/, (_, file, line) => `${pageOf.get(file) ?? file}:${line}`),
@@ -54,7 +52,7 @@ function* modulesOf(markdown, prefix) {
     ])
     const inherited = [...inScope].flatMap(([name, statement]) => (own.has(name) || binds(code, name) ? [] : statement))
     yield {
-      file: `${stem}.${EXTENSIONS[language] ?? language}`,
+      file: `${stem}.${language.endsWith('x') ? 'tsx' : 'ts'}`,
       code: `${inherited.join(';')}${'\n'.repeat(line)}${code}\nexport { ${declared} }\n`,
     }
     for (const entry of own) inScope.set(...entry)
@@ -75,12 +73,9 @@ function binds(code, name) {
   return new RegExp(`^(export \\w+( function)? ${name}\\b|(const|let) [[{][^=]*\\b${name}\\b[^=]*=)`, 'm').test(code)
 }
 
-function compile(folder, allFiles, strict) {
-  const files = allFiles.filter((file) => /\.tsx?$/.test(file) === strict)
+function compile(folder, files) {
   const compilerOptions = {
-    strict,
-    allowJs: true,
-    checkJs: !strict,
+    strict: true,
     jsx: 'react-jsx',
     target: 'ESNext',
     module: 'Preserve',
@@ -92,9 +87,7 @@ function compile(folder, allFiles, strict) {
   writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(config))
   const tsc = spawnSync(join(root, 'node_modules/.bin/tsc'), ['--pretty', 'false'], { cwd: folder, encoding: 'utf8' })
   if (tsc.status !== 0 && !tsc.stdout) throw tsc.error ?? new Error(tsc.stderr)
-  // A snippet that the other pass owns can be drawn in by an import.
-  const isOthers = (error) => allFiles.some((file) => !files.includes(file) && error.startsWith(`${file}(`))
-  return tsc.stdout.split(/\n(?! )/).filter((error) => error && !isOthers(error))
+  return tsc.stdout.split(/\n(?! )/).filter(Boolean)
 }
 
 async function exportedNames() {
