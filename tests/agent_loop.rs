@@ -4,7 +4,7 @@
 
 mod fake_host;
 
-use belay::agent::{CallState, Input, InvocationLimits, ModelReply, Pulled, Settings, ToolTurn, run};
+use belay::agent::{CallState, Input, InvocationLimits, ModelReply, Pulled, Recovery, Settings, ToolTurn, run};
 use belay::json::Json;
 use belay::object;
 use fake_host::{FakeHost, message, tool_result};
@@ -147,10 +147,10 @@ fn cut_off() -> FakeHost {
     let host = scripted(vec![Says("done")]);
     let (ids, calls): (Vec<_>, _) = [
         ("done", CallState::Done(tool_result("done", "success", "earlier"))),
-        ("started", CallState::Started { is_idempotent: false }),
-        ("idempotent1", CallState::Started { is_idempotent: true }),
+        ("started", CallState::Started(Recovery::Unknown)),
+        ("idempotent1", CallState::Started(Recovery::Idempotent)),
         // A hook ran another tool in its place.
-        ("idempotent2", CallState::Started { is_idempotent: false }),
+        ("idempotent2", CallState::Started(Recovery::Unknown)),
         ("paused", CallState::Paused),
         ("waiting", CallState::Waiting),
     ]

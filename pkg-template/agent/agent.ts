@@ -46,7 +46,7 @@ import { DefaultModelRetryStrategy } from '../retry/default-strategy.js'
 import type { RetryStrategy } from '../retry/strategy.js'
 import type { ModelRouter } from '../routing/router.js'
 import type { SessionManager } from '../session/manager.js'
-import type { Interrupt } from '../state/interrupt.js'
+import type { Interrupt, InterruptResponseContentData } from '../state/interrupt.js'
 import { type Journal, RunScope, scopeOf } from '../state/scope.js'
 import type { Snapshot, TakeSnapshotOptions } from '../state/snapshot-format.js'
 import { StateStore } from '../state/state-store.js'
@@ -64,7 +64,7 @@ import {
 } from './config.js'
 import type { AgentParts } from './host/context.js'
 import { RunHost } from './host.js'
-import { CARRY_ON, checkEdits } from './input.js'
+import { CARRY_ON, checkEdits, readSteering } from './input.js'
 import { MiddlewareRegistry } from './middleware-registry.js'
 import { Printer } from './printer.js'
 import { type Run, streamRun } from './run.js'
@@ -275,6 +275,19 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
     if (this.#isInvoking) this.#scope.cancel()
   }
 
+  /**
+   * Adds to what the model is sent at its next call, after any results. A run whose model has answered goes round again.
+   * With no run, it waits for the next. The promise resolves once the session has stored it, if it can, and never rejects.
+   */
+  steer(input: Exclude<InvokeArgs, InterruptResponseContentData[]>): Promise<void> {
+    const scope = this.#scope
+    scope.steering.add(readSteering(input, scope.checkpoint))
+    if (!this.sessionManager && !scope.journal) return Promise.resolve()
+    return this.initialize()
+      .then(() => scope.journal?.storeSteering())
+      .catch((error) => logger.warn(`error=<${error}> | steering waits in memory, and is not stored yet`))
+  }
+
   /** Runs the agent on the input until the model is done. */
   invoke<T = Output>(args: InvokeArgs, options?: InvokeOptions<T>): Promise<AgentResult<T>> {
     return drain(this.stream(args, options))
@@ -349,6 +362,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
     }
 
     this.#isInvoking = true
+    this.#scope.steering.beginInvocation()
     grace.abandonLeftovers()
     try {
       let isReady = await isInTime(this.initialize())
@@ -362,7 +376,8 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
       const input = isReady ? host.takeInput(args) : undefined
       if (outputTool) this.toolRegistry.addOrReplace([outputTool])
       const retriesRepairs = this.#retryStrategies.length > 0
-      const settings = { limits: options.limits, retriesRepairs, wantsOutput: !!outputTool, isDurable: !!opened }
+      const isDurable = !!this.#scope.capture
+      const settings = { limits: options.limits, retriesRepairs, wantsOutput: !!outputTool, isDurable }
       return { host, hooks: this.#hooks, printer: this.#printer, input, settings, end }
     } catch (error) {
       await end(toError(error))

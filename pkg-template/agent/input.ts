@@ -32,6 +32,18 @@ export function takeInput(args: InvokeArgs | typeof CARRY_ON, checkpoint: RunChe
   return [new Message({ role: 'user', content: items as ContentBlock[] })]
 }
 
+/** Reads what `agent.steer` was given. */
+export function readSteering(input: InvokeArgs, checkpoint: RunCheckpoint): Message[] {
+  const messages = Array.isArray(input) && input.some(isAnswer) ? [] : (takeInput(input, checkpoint) as Message[])
+  const isSaid = (block: ContentBlock) =>
+    block.type === 'textBlock' ? block.text.trim() : !block.type.startsWith('tool')
+  if (messages.length > 0 && messages.every(({ role, content }) => role === 'user' && content.some(isSaid)))
+    return messages
+  throw new TypeError(
+    "steer: the input must be text, blocks or user messages, and cannot be empty or an interrupt's answer",
+  )
+}
+
 /** Gives no promise if no answer has an edit, so that other input loses no time. */
 export function checkEdits(args: unknown, agent: LocalAgent): Promise<unknown> | undefined {
   const answers = Array.isArray(args) ? args.filter(isAnswer).map(readAnswer) : []

@@ -92,6 +92,7 @@ export interface RunnableAgent extends LocalAgent {
   readonly pendingInterrupts: Interrupt[]
   initialize(): Promise<void>
   stream(args: InvokeArgs, options?: InvokeOptions): AsyncGenerator<AgentStreamEvent, AgentResult, undefined>
+  resumeStream(options?: InvokeOptions): AsyncGenerator<AgentStreamEvent, AgentResult, undefined>
 }
 
 /** Something that is shown the agent once, before its first invocation. */

@@ -4,7 +4,7 @@ import { toError } from '../base/errors.js'
 import * as is from '../base/options.js'
 import { copyJson, type JSONValue } from '../content/json.js'
 import { Message, type MessageData, type SystemPromptData, systemPromptFromData } from '../content/message.js'
-import { RunCheckpoint } from '../state/checkpoint.js'
+import { type CheckpointData, RunCheckpoint } from '../state/checkpoint.js'
 import type { InterruptData } from '../state/interrupt.js'
 import { scopeOf } from '../state/scope.js'
 import {
@@ -25,11 +25,12 @@ interface InterruptsField {
     assistantMessageData: MessageData
     completedToolResults: Record<string, unknown>
     /** What Strands has no place for. It carries this along unread. */
-    belay?: { version: number; started: string[]; children: [string, Snapshot][] }
+    belay?: { version: number; started: string[]; children: CheckpointData['children'] }
   }
 }
 
-const EXTRAS_VERSION = 1
+/** Version 1 listed the snapshots of paused children. */
+const EXTRAS_VERSION = 2
 
 export function takeSnapshot(agent: LocalAgent, options: TakeSnapshotOptions): Snapshot {
   const names = is.listOf(is.oneOf(...FIELDS))
@@ -108,7 +109,7 @@ function checkVersion(what: string, found: unknown, known: unknown): void {
 function writeInterrupts({ turn, interrupts, children }: RunCheckpoint): InterruptsField {
   if (!turn || interrupts.size === 0) return { interrupts: {}, activated: false }
   const started = callIds(turn.message).filter((_, index) => turn.calls[index]?.state === 'started')
-  const extras = { version: EXTRAS_VERSION, started, children: [...children] }
+  const extras = { version: EXTRAS_VERSION, started, children: Object.fromEntries(children) }
   return {
     interrupts: Object.fromEntries(interrupts),
     activated: true,
@@ -123,7 +124,7 @@ function writeInterrupts({ turn, interrupts, children }: RunCheckpoint): Interru
 function readInterrupts({ interrupts = {}, pendingToolExecution: pending }: InterruptsField): RunCheckpoint {
   if (!pending) return new RunCheckpoint()
   const { assistantMessageData: message, completedToolResults: results, belay } = pending
-  if (belay) checkVersion('paused run', belay.version, EXTRAS_VERSION)
+  if (belay && belay.version !== 1) checkVersion('paused run', belay.version, EXTRAS_VERSION)
   const calls = callIds(Message.fromJSON(message)).map((id): CallState<unknown> => {
     if (Object.hasOwn(results, id)) return { state: 'done', result: results[id] }
     return { state: belay?.started.includes(id) ? 'started' : 'waiting' }

@@ -52,6 +52,9 @@ export abstract class Tool extends Unproxied {
   /** Says that running a call twice does no harm, so that a durable run may repeat one that a reload cut off. */
   declare readonly idempotent?: boolean
 
+  /** @internal Whether it stores its own steps in a durable run, and carries on from them. */
+  declare readonly resumable?: boolean
+
   /** @internal Whether its result is the answer to the user. */
   declare readonly delegates?: boolean
 

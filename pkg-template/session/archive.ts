@@ -76,8 +76,15 @@ export class KeyedArchive implements Archive {
       }
       const late = keysBeingWritten(this.storage).filter((key) => key.startsWith(this.#folder))
       const keys = new Set([...late, ...(await this.#records.list(this.#folder))])
-      // Backwards, a snapshot goes before its journal, so a cut leaves no snapshot with half of one.
-      for (const key of [...keys].sort().reverse()) await this.#records.delete(key)
+      // What is kept beside a snapshot goes before it, and its journal after it. So a cut leaves no snapshot with half
+      // a journal, and nothing that would show the conversation again.
+      const turnOf = (key: string) => {
+        const { latest, journals } = Layout.around(this.#folder, key)
+        return key.startsWith(journals) ? 2 : Number(key === latest)
+      }
+      for (const turn of [0, 1, 2]) {
+        await Promise.all([...keys].filter((key) => turnOf(key) === turn).map((key) => this.#records.delete(key)))
+      }
     } finally {
       for (const release of releases.values()) await release()
     }

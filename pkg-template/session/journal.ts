@@ -1,49 +1,47 @@
 import { ConcurrentInvocationError, toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import { randomUuid } from '../base/uuid.js'
-import { copyJson, type JSONValue } from '../content/json.js'
-import type { Message } from '../content/message.js'
-import type { LocalAgent } from '../contract/agent.js'
-import { RunCheckpoint } from '../state/checkpoint.js'
-import { type RunScope, scopeOf } from '../state/scope.js'
+import { RunCheckpoint, type ScopeState } from '../state/checkpoint.js'
+import type { Capture, RunScope } from '../state/scope.js'
 import type { Storage } from '../storage/storage.js'
 import type { KeyedArchive } from './archive.js'
-import { diffHistory, type Seen, see } from './history-edits.js'
-import { diffJson } from './json-edits.js'
+import { captureAgent, captureList } from './capture.js'
+import type { Keeper } from './conversation.js'
+import { diff } from './edits.js'
 import type { Layout } from './layout.js'
-import { lock, type Release } from './lock.js'
+import { lock, type Release, type Waiting } from './lock.js'
+import { type Owner, StoredSteering } from './owner.js'
 import { Records } from './records.js'
-import { prepareRestore } from './restore.js'
 import type { Saves } from './saves.js'
-import { type Entry, FORMAT_VERSION, type Position, readLatest, type StoredSnapshot, valuesOf } from './stored.js'
-
-/** What the records amount to, in the form that the agent is compared with. */
-interface Baseline {
-  journal: string
-  history: Seen[]
-  values: JSONValue
-}
+import { type Entry, FORMAT_VERSION, type Position, readLatest } from './stored.js'
 
 /**
- * Keeps one agent's conversation stored as it runs. Each step adds an entry that holds only what changed.
+ * Keeps one owner's conversation stored as it runs, with its children's. Each step adds an entry that holds only what changed.
  *
  * A snapshot names the journal that continues it. So one write replaces the snapshot and retires the old entries
  * together, and a storage needs nothing more than to write one key atomically.
  */
-export class StorageJournal {
-  readonly #agent: LocalAgent
+export class StorageJournal implements Keeper {
+  readonly onDeleted = new Set<() => void>()
+  readonly capture = captureAgent as Capture
+  readonly #owner: Owner
+  readonly #steering: StoredSteering
   readonly #scope: RunScope
   readonly #storage: Storage
   readonly #saves: Saves
   readonly #records: Records
   readonly #layout: Layout
   readonly #snapshotsEachRun: boolean
-  /** The records as this agent last read or wrote them. */
+  /** The records as this owner last read or wrote them. */
   #position: Position | undefined
   /** Where the records are instead, if a write that has failed since then did land. */
   #unconfirmed: Position[] = []
-  /** Absent when there is nothing sure to add an entry to, so that the next write has to be a snapshot. */
-  #baseline: Baseline | undefined
+  /** What the records amount to. Absent when that is not sure, so that the next write has to be a snapshot. */
+  #baseline: ScopeState | undefined
+  /** How many times its own manager had deleted the session, when the position was taken. */
+  #deletions = 0
+  /** How many keep the lock besides a run. */
+  #holders = 0
   #run: { mustWrite: boolean } | undefined
   /** Set while the lock is held. */
   #release: Release | undefined
@@ -51,9 +49,10 @@ export class StorageJournal {
   #lateUnlock: Promise<void> | undefined
   #queue: Promise<unknown> = Promise.resolve()
 
-  constructor(agent: LocalAgent, { storage, saves }: KeyedArchive, layout: Layout, snapshotsEachRun: boolean) {
-    this.#agent = agent
-    this.#scope = scopeOf(agent)
+  constructor(owner: Owner, { storage, saves }: KeyedArchive, layout: Layout, snapshotsEachRun: boolean) {
+    this.#owner = owner
+    this.#scope = owner.scope
+    this.#steering = new StoredSteering(owner.scope)
     this.#storage = storage
     this.#saves = saves
     this.#records = new Records(storage, (call) => this.#wait(call))
@@ -65,16 +64,65 @@ export class StorageJournal {
     return this.#run !== undefined
   }
 
+  get hasLock(): boolean {
+    return this.#release !== undefined
+  }
+
   /** Takes the lock, and catches up with what other tabs have stored. */
   open(): Promise<void> {
     return this.#inTurn(async () => {
       await this.#lock()
-      if (await this.#isBehind()) await this.#load()
+      await this.#catchUp()
       this.#run = { mustWrite: false }
     })
   }
 
-  /** Stores the agent as it is when the write begins, so steps that wait together share one entry. */
+  async hold(waiting?: Waiting): Promise<Release> {
+    // Not in turn, since all else would wait with it.
+    if (waiting?.wait && !this.#release) this.#release = await lock(this.#storage, this.#layout, waiting)
+    this.#holders++
+    const release = () => {
+      this.#holders--
+      return this.#inTurn(() => this.#unlock())
+    }
+    try {
+      await this.#inTurn(() => this.#lock().then(() => this.#catchUp()))
+    } catch (error) {
+      await release()
+      throw error
+    }
+    return release
+  }
+
+  catchUp(): Promise<boolean> {
+    return this.#inTurn(() => this.#catchUp())
+  }
+
+  async isDeleted(): Promise<boolean> {
+    return !this.#run && this.#hadStored && (await this.#records.read(this.#layout.latest)) === undefined
+  }
+
+  storeSteering(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (!this.#steering.isBehind) return
+      if (this.#run) {
+        this.#run.mustWrite = true
+        // The run may be halfway through a step, so only the queue is written. Failing that, its next write has it.
+        if (this.#baseline) await this.#writeChanges(this.#baseline, this.#steering.amended)
+        else if (this.#owner.isSettled()) await this.#writeSnapshot()
+        return
+      }
+      await this.#lock()
+      try {
+        await this.#catchUp()
+        if (this.#steering.isBehind) await this.#writeChanges()
+      } finally {
+        await this.#unlock()
+      }
+    })
+  }
+
+  /** Stores the owner as it is when the write begins, so steps that wait together share one entry. */
   record(): Promise<void> {
     return this.#inTurn(async () => {
       if (!this.#run) return
@@ -93,20 +141,18 @@ export class StorageJournal {
         await this.#unlock()
       }
     })
-    this.#saves.track(this.#agent.id, () => closed.catch(() => {}).then(() => this.#lateUnlock))
+    this.#saves.track(this.#owner.id, () => closed.catch(() => {}).then(() => this.#lateUnlock))
     return closed
   }
 
-  /** Loads what is stored into the agent, and says whether there was anything. */
   load(): Promise<boolean> {
     return this.#inTurn(() => this.#load())
   }
 
-  /** Replaces the snapshot. */
   readonly save = (): Promise<void> => {
     return this.#inTurn(async () => {
       if (this.#run) {
-        if (this.#isSettled()) return this.#writeSnapshot()
+        if (this.#owner.isSettled()) return this.#writeSnapshot()
         // The run's next write will do it.
         this.#baseline = undefined
         this.#run.mustWrite = true
@@ -114,9 +160,10 @@ export class StorageJournal {
       }
       await this.#lock()
       try {
-        if ((await this.#isBehind()) && (await this.#read())) {
+        if ((await this.#isBehind()) && ((await this.#read()) || this.#hadStored)) {
           const remedy = 'Call restoreSnapshot to load it, then make the change again.'
-          throw new ConcurrentInvocationError(`Another tab or agent has changed "${this.#layout.folder}". ${remedy}`)
+          const what = `has changed or deleted "${this.#layout.folder}"`
+          throw new ConcurrentInvocationError(`Another tab or agent ${what}. ${remedy}`)
         }
         await this.#writeSnapshot()
       } finally {
@@ -144,7 +191,7 @@ export class StorageJournal {
   /** The lock outlasts every write, so that a late one cannot land on another tab's. This agent may use it meanwhile. */
   async #unlock(): Promise<void> {
     const release = this.#release
-    if (!release || this.#run) return
+    if (!release || this.#run || this.#holders > 0) return
     const { writing } = this.#records
     if (writing.size > 0) {
       this.#lateUnlock = Promise.all(writing)
@@ -162,9 +209,15 @@ export class StorageJournal {
     return done
   }
 
-  /** False wherever the loop may be halfway through adding an input or a reply, which no run could go on from. */
-  #isSettled(): boolean {
-    return this.#scope.checkpoint.isCut && this.#agent.messages.at(-1)?.role !== 'assistant'
+  /** Whether there were records, which the owner's own manager has not deleted since. */
+  get #hadStored(): boolean {
+    return this.#position !== undefined && this.#deletions === this.#saves.deletions
+  }
+
+  async #catchUp(): Promise<boolean> {
+    const isBehind = !this.#run && (await this.#isBehind())
+    if (isBehind) await this.#load()
+    return isBehind
   }
 
   /** Whether someone else has changed the records. */
@@ -188,28 +241,42 @@ export class StorageJournal {
   async #read() {
     const stored = await readLatest(this.#records, this.#layout)
     const name = `"${this.#layout.latest}"${stored?.position.entries ? ' with its journal' : ''}`
-    return stored && { ...stored, restore: prepareRestore(stored.snapshot, name) }
+    const restoreSteering = this.#steering.prepareRestore(stored?.snapshot, name)
+    return stored && { ...stored, restore: this.#owner.prepareRestore(stored.snapshot, name), restoreSteering }
   }
 
   async #load(): Promise<boolean> {
     const stored = await this.#read()
     this.#scope.saveAgain = undefined
-    if (stored) stored.restore(this.#agent)
-    // The session was deleted. The history is still good, but another tab may have run the tools that look pending.
-    else if (this.#position) this.#scope.checkpoint = new RunCheckpoint()
-    this.#moveTo(stored?.position, stored && this.#baselineAt(stored.snapshot))
-    return stored !== undefined
+    if (!stored) {
+      this.#noteDeletion()
+      return false
+    }
+    stored.restore()
+    const steering = captureList(stored.restoreSteering())
+    // An older journal is not continued, since an older release may still be reading it.
+    const isContinued = stored.position.journal && stored.snapshot.durable?.version === FORMAT_VERSION
+    this.#moveTo(stored.position, isContinued ? { ...this.#owner.capture(), steering } : undefined)
+    return true
   }
 
-  #moveTo(position: Position | undefined, baseline: Baseline | undefined): void {
+  #noteDeletion(): void {
+    if (this.#hadStored) {
+      for (const listener of this.onDeleted) listener()
+      this.#steering.prepareRestore(undefined, '')()
+      this.#owner.forget()
+    } else if (this.#position) {
+      // The history is kept, but another tab may have run the tools that look pending.
+      this.#scope.checkpoint = new RunCheckpoint()
+    }
+    this.#moveTo(undefined, undefined)
+  }
+
+  #moveTo(position: Position | undefined, baseline: ScopeState | undefined): void {
     this.#position = position
     this.#baseline = baseline
     this.#unconfirmed = []
-  }
-
-  #baselineAt(snapshot: StoredSnapshot): Baseline | undefined {
-    const journal = snapshot.durable?.journal
-    return journal ? { journal, history: this.#agent.messages.map(see), values: valuesOf(snapshot) } : undefined
+    this.#deletions = this.#saves.deletions
   }
 
   /** Waiting until the journal outweighs the snapshot keeps all writing within a constant factor of what is new. */
@@ -217,33 +284,35 @@ export class StorageJournal {
     return this.#snapshotsEachRun || !this.#position || this.#position.size > this.#position.text.length
   }
 
-  async #writeChanges(): Promise<void> {
+  async #writeChanges(from = this.#owner.capture(), queue = this.#scope.steering.waiting): Promise<void> {
     const [baseline, position] = [this.#baseline, this.#position]
-    if (!baseline || !position) return this.#writeSnapshot()
-    const { data } = this.#agent.takeSnapshot({ preset: 'session', exclude: ['messages', 'interrupts'] })
-    const values = { ...data, progress: copyJson(this.#scope.checkpoint) }
-    const set = diffJson(baseline.values, values)
-    const { parts, seen } = diffHistory(baseline.history, this.#agent.messages)
-    if (!parts && set.length === 0) return
+    if (!baseline || !position?.journal) return this.#writeSnapshot()
+    const state = { ...from, steering: captureList(queue) }
+    const edits = diff(baseline, state)
+    if (edits.length === 0) return
 
-    const entry: Entry<Message> = { version: FORMAT_VERSION, ...(parts && { messages: parts }), ...(set[0] && { set }) }
-    const text = JSON.stringify(entry)
+    const text = JSON.stringify({ version: FORMAT_VERSION, edits } satisfies Entry)
     const next = { ...position, entries: position.entries + 1, size: position.size + text.length, lastEntry: text }
-    const key = this.#layout.entry(baseline.journal, position.entries)
-    await this.#write(key, text, next, { ...baseline, history: seen, values })
+    await this.#write(this.#layout.entry(position.journal, position.entries), text, next, state)
+    this.#steering.confirm(queue)
   }
 
   async #writeSnapshot(): Promise<void> {
-    const durable = { version: FORMAT_VERSION, journal: randomUuid(), progress: copyJson(this.#scope.checkpoint) }
-    const snapshot = { ...this.#agent.takeSnapshot({ preset: 'session' }), durable }
-    const text = JSON.stringify(snapshot)
-    const next = { text, journal: durable.journal, entries: 0, size: 0 }
-    await this.#write(this.#layout.latest, text, next, this.#baselineAt(snapshot))
+    const [state, queue] = [this.#owner.capture(), this.#scope.steering.waiting]
+    const durable = {
+      version: FORMAT_VERSION,
+      journal: randomUuid(),
+      progress: state.progress,
+      steering: state.steering,
+    }
+    const text = JSON.stringify({ ...this.#owner.snapshot(), durable })
+    await this.#write(this.#layout.latest, text, { text, journal: durable.journal, entries: 0, size: 0 }, state)
+    this.#steering.confirm(queue)
     await this.#sweep()
   }
 
   /** A write that fails may still have landed, so nothing is built on the records until a snapshot succeeds. */
-  async #write(key: string, text: string, position: Position, baseline: Baseline | undefined): Promise<void> {
+  async #write(key: string, text: string, position: Position, baseline: ScopeState): Promise<void> {
     this.#baseline = undefined
     this.#unconfirmed.push(position)
     this.#scope.saveAgain ??= this.save

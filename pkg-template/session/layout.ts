@@ -1,3 +1,4 @@
+import type { Scope } from '../state/snapshot-format.js'
 import { isNamespaced } from '../storage/namespace.js'
 import type { Storage } from '../storage/storage.js'
 
@@ -6,15 +7,15 @@ export function sessionFolder(storage: Storage, sessionId: string): string {
   return `${isNamespaced(storage) ? '' : 'session/'}${sessionId}/`
 }
 
-/** The keys of one agent's conversation. All but the journal's are Strands'. */
+/** The keys of one owner's conversation. All but the journal's are Strands'. */
 export class Layout {
   readonly folder: string
   readonly latest: string
   readonly history: string
   readonly journals: string
 
-  constructor(session: string, agentId: string) {
-    this.folder = `${session}scopes/agent/${agentId}/`
+  constructor(session: string, id: string, scope: Scope = 'agent') {
+    this.folder = `${session}scopes/${scope}/${id}/`
     this.latest = `${this.folder}snapshots/snapshot_latest.json`
     this.history = `${this.folder}snapshots/immutable_history/`
     this.journals = `${this.folder}journal/`
@@ -22,7 +23,8 @@ export class Layout {
 
   /** The conversation that a key of the session belongs to. */
   static around(session: string, key: string): Layout {
-    return new Layout(session, key.slice(session.length).split('/')[2] ?? '')
+    const [, scope, id = ''] = key.slice(session.length).split('/')
+    return new Layout(session, id, scope as Scope)
   }
 
   /** The latest one when there is no id. */

@@ -1,3 +1,4 @@
+import { unlessAborted } from '../base/abort.js'
 import { ConcurrentInvocationError, FailedStorageAction } from '../base/errors.js'
 import { addressOf } from '../storage/namespace.js'
 import type { Storage } from '../storage/storage.js'
@@ -6,19 +7,37 @@ import { attempt } from './records.js'
 
 export type Release = () => Promise<void>
 
-/** The locks of a runtime that has no tabs and no Web Locks, such as Node 20. */
-const heldInProcess = /* @__PURE__ */ new Set<string>()
+/** `signal` ends a wait, with its reason. */
+export interface Waiting {
+  wait?: boolean | undefined
+  signal?: AbortSignal | undefined
+}
 
-/** Takes a conversation's lock without waiting for it. The browser releases it if the tab closes or crashes. */
-export async function lock(storage: Storage, { folder }: Layout): Promise<Release> {
-  const name = `belay:${addressOf(storage)}${folder}`
-  const isBrowser = 'isSecureContext' in globalThis
-  const release = await (isBrowser ? takeWebLock(name, folder) : takeProcessLock(name))
+/** The locks of a runtime that has no tabs and no Web Locks, such as Node 20. Each resolves when it is released. */
+const heldInProcess = /* @__PURE__ */ new Map<string, Promise<void>>()
+
+const isBrowser = () => 'isSecureContext' in globalThis
+
+export function lockName(storage: Storage, { folder }: Layout): string {
+  return `belay:${addressOf(storage)}${folder}`
+}
+
+/** Takes a conversation's lock. The browser releases it if the tab closes or crashes. */
+export async function lock(storage: Storage, layout: Layout, waiting: Waiting = {}): Promise<Release> {
+  const [name, { folder }] = [lockName(storage, layout), layout]
+  const release = await (isBrowser() ? takeWebLock(name, folder, waiting) : takeProcessLock(name, waiting))
   if (release) return release
   throw new ConcurrentInvocationError(`Another tab or agent is running "${folder}". Try again when it has finished.`)
 }
 
-function takeWebLock(name: string, folder: string): Promise<Release | undefined> {
+export async function isLocked(storage: Storage, layout: Layout): Promise<boolean> {
+  const name = lockName(storage, layout)
+  if (!isBrowser()) return heldInProcess.has(name)
+  const locks = await attempt(`lock "${layout.folder}"`, async () => navigator.locks?.query())
+  return locks?.held?.some((each) => each.name === name) ?? false
+}
+
+function takeWebLock(name: string, folder: string, { wait, signal }: Waiting): Promise<Release | undefined> {
   if (!navigator.locks) {
     const why = 'durable runs need Web Locks, which browsers give only to pages on HTTPS or localhost'
     throw new FailedStorageAction(`lock "${folder}"`, why)
@@ -26,7 +45,8 @@ function takeWebLock(name: string, folder: string): Promise<Release | undefined>
   const request = () =>
     new Promise<Release | undefined>((resolve, reject) => {
       // The lock is held until the callback's promise resolves.
-      const released = navigator.locks.request(name, { ifAvailable: true }, (granted) => {
+      const options = wait ? { ...(signal && { signal }) } : { ifAvailable: true }
+      const released = navigator.locks.request(name, options, (granted) => {
         if (!granted) return resolve(undefined)
         return new Promise<void>((letGo) =>
           resolve(async () => {
@@ -37,11 +57,20 @@ function takeWebLock(name: string, folder: string): Promise<Release | undefined>
       })
       released.catch(reject)
     })
-  return attempt(`lock "${folder}"`, request)
+  return attempt(`lock "${folder}"`, request).catch((error) => {
+    throw signal?.aborted ? signal.reason : error
+  })
 }
 
-function takeProcessLock(name: string): Release | undefined {
-  if (heldInProcess.has(name)) return undefined
-  heldInProcess.add(name)
-  return async () => void heldInProcess.delete(name)
+async function takeProcessLock(name: string, { wait, signal }: Waiting): Promise<Release | undefined> {
+  for (let held = heldInProcess.get(name); held; held = heldInProcess.get(name)) {
+    if (!wait) return undefined
+    await (signal ? unlessAborted(held, signal) : held)
+  }
+  let letGo: () => void
+  heldInProcess.set(name, new Promise((resolve) => (letGo = resolve)))
+  return async () => {
+    heldInProcess.delete(name)
+    letGo()
+  }
 }

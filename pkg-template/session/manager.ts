@@ -8,9 +8,11 @@ import { AfterInvocationEvent, AfterModelCallEvent, InitializedEvent, MessageAdd
 import { scopeOf } from '../state/scope.js'
 import { type Storage, storageRule } from '../storage/storage.js'
 import { type Archive, KeyedArchive, SnapshotStorageArchive } from './archive.js'
+import { type Keeper, StoredConversation } from './conversation.js'
 import * as ids from './ids.js'
 import { StorageJournal } from './journal.js'
-import { prepareRestore } from './restore.js'
+import { AgentOwner } from './owner.js'
+import { PlainSession } from './plain.js'
 import type { SaveLatestStrategy, SessionManagerConfig, SessionStorage, SnapshotTriggerCallback } from './types.js'
 
 /**
@@ -26,7 +28,7 @@ export class SessionManager extends Unproxied implements Plugin {
   readonly #saveLatestOn: SaveLatestStrategy
   readonly #snapshotTrigger: SnapshotTriggerCallback | undefined
   readonly #isDurable: boolean
-  readonly #journals = new WeakMap<LocalAgent, StorageJournal>()
+  readonly #keepers = new WeakMap<LocalAgent, Keeper>()
   #knownArchive: Archive | undefined
 
   constructor(config: SessionManagerConfig = {}) {
@@ -56,14 +58,14 @@ export class SessionManager extends Unproxied implements Plugin {
 
   initAgent(agent: LocalAgent): void {
     this.#use(agent.storage)
-    const journal = this.#journalOf(agent)
-    if (journal) scopeOf(agent).journal = journal
+    const keeper = this.#keeperOf(agent)
+    scopeOf(agent).journal = keeper
     const savesByItself = this.#saveLatestOn !== 'trigger'
 
     agent.addHook(InitializedEvent, async () => {
       const hadMessages = agent.messages.length > 0
       if (!(await this.#restoreAtStart(agent))) return
-      if (isKeptByServer(agent)) agent.messages.length = 0
+      dropWhatServerKeeps(agent)
       if (hadMessages) {
         logger.warn(
           `agent_id=<${agent.id}>, session_id=<${this.sessionId}> | the session replaced the agent's messages`,
@@ -72,12 +74,12 @@ export class SessionManager extends Unproxied implements Plugin {
     })
     if (this.#saveLatestOn === 'message') {
       agent.addHook(MessageAddedEvent, async () => {
-        if (!journal?.isOpen) await this.#saveLatest(agent)
+        if (!(this.#isDurable && keeper.isOpen)) await keeper.save()
       })
     }
     // What a guardrail has taken out of the history must not stay in storage.
     agent.addHook(AfterModelCallEvent, async ({ stopData }) => {
-      if (stopData?.redaction && (savesByItself || journal)) await this.#saveLatest(agent)
+      if (stopData?.redaction && (savesByItself || this.#isDurable)) await keeper.save()
     })
     // Two hooks, which run last first, so that the trigger is asked in its own run even if the save is given up.
     agent.addHook(AfterInvocationEvent, async () => {
@@ -85,7 +87,7 @@ export class SessionManager extends Unproxied implements Plugin {
     })
     agent.addHook(AfterInvocationEvent, async () => {
       // A journal writes its snapshot later, when the last hook has run.
-      if (savesByItself && !journal) await this.#saveLatest(agent)
+      if (savesByItself && !this.#isDurable) await keeper.save()
     })
   }
 
@@ -93,19 +95,21 @@ export class SessionManager extends Unproxied implements Plugin {
   async saveSnapshot(params: { target: LocalAgent; isLatest: boolean }): Promise<void> {
     is.checkOptions('saveSnapshot', params, { target: is.required(is.object), isLatest: is.required(is.boolean) })
     const { target, isLatest } = params
-    if (isLatest) return this.#saveLatest(target)
-    await this.#archive.save(idOf(target), target.takeSnapshot({ preset: 'session' }), ids.newSnapshotId())
+    const keeper = this.#keeperOf(target)
+    if (isLatest) return keeper.save()
+    const [snapshot, snapshotId] = [target.takeSnapshot({ preset: 'session' }), ids.newSnapshotId()]
+    if (!(await keeper.isDeleted())) await this.#archive.save(target.id, snapshot, snapshotId)
   }
 
   /** Loads the latest snapshot, or one from the history, into the agent. Gives false if there is none. */
   async restoreSnapshot(params: { target: LocalAgent; snapshotId?: string }): Promise<boolean> {
     is.checkOptions('restoreSnapshot', params, { target: is.required(is.object), snapshotId: ids.identifier })
     const { target, snapshotId } = params
-    const journal = this.#journalOf(target)
+    const keeper = this.#keeperOf(target)
     await this.#archive.saves.wait()
-    if (journal && snapshotId === undefined) return journal.load()
+    if (snapshotId === undefined) return keeper.load()
     const snapshot = await scopeOf(target).grace.unlessAbandoned(this.#archive.load(idOf(target), snapshotId))
-    if (snapshot) prepareRestore(snapshot, this.#archive.nameOf(target.id, snapshotId))(target)
+    if (snapshot) new AgentOwner(target).prepareRestore(snapshot, this.#archive.nameOf(target.id, snapshotId))()
     return snapshot !== undefined
   }
 
@@ -120,11 +124,20 @@ export class SessionManager extends Unproxied implements Plugin {
     return this.#archive.listIds(idOf(target), page)
   }
 
-  /** Deletes all that is stored for the session. Agents keep what they have in memory. */
+  /** Deletes all that is stored for the session. This manager's agents keep their messages; any other starts afresh. */
   async deleteSession(): Promise<void> {
     await this.#archive.saves.wait()
     this.#archive.saves.drop()
     await this.#archive.deleteAll(this.#isDurable)
+    this.#archive.saves.deletions++
+  }
+
+  /** @internal Absent with a `SnapshotStorage`, which has no keys. It can be used before the agent is initialised. */
+  conversationOf(agent: LocalAgent): StoredConversation | undefined {
+    this.#use(agent.storage)
+    const archive = this.#archive
+    if (!(archive instanceof KeyedArchive)) return undefined
+    return new StoredConversation(archive.storage, archive.layoutOf(idOf(agent)), this.#keeperOf(agent))
   }
 
   /** @internal The stored messages, for a page to draw while the agent cannot start. The agent is left as it is. */
@@ -148,33 +161,21 @@ export class SessionManager extends Unproxied implements Plugin {
     await this.#archive.saves.track(agent.id, async (mayWrite) => {
       await this.saveSnapshot({ target: agent, isLatest: false })
       scope.saveAgain = undefined
-      if (mayWrite()) await this.#saveLatest(agent)
+      if (mayWrite()) await this.#keeperOf(agent).save()
     })
   }
 
-  async #saveLatest(agent: LocalAgent): Promise<void> {
-    const journal = this.#journalOf(agent)
-    if (journal) return journal.save()
-    const snapshot = agent.takeSnapshot({ preset: 'session' })
-    const scope = scopeOf(agent)
-    const again = () => this.#saveLatest(agent)
-    scope.saveAgain = again
-    await this.#archive.saves.track(agent.id, async (mayWrite) => {
-      // What cannot be opened may be a newer version's, or mendable by hand, so it is never overwritten.
-      const stored = await this.#archive.load(agent.id)
-      if (stored) prepareRestore(stored, this.#archive.nameOf(agent.id))
-      if (mayWrite()) await this.#archive.save(agent.id, snapshot)
-    })
-    if (scope.saveAgain === again) scope.saveAgain = undefined
-  }
-
-  #journalOf(agent: LocalAgent): StorageJournal | undefined {
-    const [archive, agentId] = [this.#archive, idOf(agent)]
-    if (this.#isDurable && archive instanceof KeyedArchive && !this.#journals.has(agent)) {
-      const snapshotsEachRun = this.#saveLatestOn !== 'trigger'
-      this.#journals.set(agent, new StorageJournal(agent, archive, archive.layoutOf(agentId), snapshotsEachRun))
-    }
-    return this.#journals.get(agent)
+  #keeperOf(agent: LocalAgent): Keeper {
+    const known = this.#keepers.get(agent)
+    if (known) return known
+    const [archive, id, owner] = [this.#archive, idOf(agent), new AgentOwner(agent)]
+    const savesByItself = this.#saveLatestOn !== 'trigger'
+    const keeper =
+      this.#isDurable && archive instanceof KeyedArchive
+        ? new StorageJournal(owner, archive, archive.layoutOf(id), savesByItself)
+        : new PlainSession(owner, archive, savesByItself, () => dropWhatServerKeeps(agent))
+    this.#keepers.set(agent, keeper)
+    return keeper
   }
 
   #use(storage: Storage | SessionStorage | undefined): void {
@@ -195,10 +196,11 @@ function idOf({ id }: LocalAgent): string {
   return id
 }
 
-/** Whether a stateful model's server has all of the history. It lacks the end of a run that failed. */
-function isKeptByServer(agent: LocalAgent): boolean {
+/** A stateful model's server has all of the history, but for the end of a run that failed. */
+function dropWhatServerKeeps(agent: LocalAgent): void {
+  const { model, messages } = agent
   const { isCut, turn } = scopeOf(agent).checkpoint
-  return agent.model.stateful && !isCut && (turn !== undefined || agent.messages.at(-1)?.role === 'assistant')
+  if (model.stateful && !isCut && (turn !== undefined || messages.at(-1)?.role === 'assistant')) messages.length = 0
 }
 
 function isStorage(value: unknown): value is Storage {

@@ -17,6 +17,8 @@ const underWay = /* @__PURE__ */ new Set<Save>()
 
 /** The saves of one session that are under way, whichever manager began them. */
 export class Saves {
+  /** How many times this manager has deleted the session. Its own agents keep their messages then. */
+  deletions = 0
   readonly #storage: object
   readonly #address: string
 

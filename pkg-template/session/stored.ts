@@ -3,24 +3,28 @@
 import * as is from '../base/options.js'
 import type { JSONValue } from '../content/json.js'
 import type { Snapshot } from '../state/snapshot-format.js'
-import { type HistoryPart, patchHistory } from './history-edits.js'
+import { type Edit, type ListPart, patch } from './edits.js'
 import { identifier } from './ids.js'
-import { type JsonEdit, patchJson } from './json-edits.js'
 import type { Layout } from './layout.js'
 import { opening, type Records } from './records.js'
 
 /** The version of all that durable runs add to Strands' format. docs/durable-runs.md describes it. */
-export const FORMAT_VERSION = 1
+export const FORMAT_VERSION = 2
 
 /** Strands ignores the extra field, and drops it when it saves, which retires the journal too. */
 export interface StoredSnapshot extends Snapshot {
-  durable?: { version: number; journal: string; progress: JSONValue }
+  /** A session that is not durable has this only while steering waits, and then with no journal or progress. */
+  durable?: { version: number; journal?: string; progress?: unknown; steering?: unknown }
 }
 
-export interface Entry<M = JSONValue> {
+export interface Entry {
   version: number
-  messages?: HistoryPart<M>[]
-  set?: JsonEdit[]
+  edits?: Edit[]
+}
+
+interface Format1Entry {
+  messages?: ListPart[]
+  set?: [path: string[], value: JSONValue][]
 }
 
 /** How far a conversation's records go. */
@@ -61,38 +65,35 @@ export function parseSnapshot(key: string, text: string): StoredSnapshot {
   })
 }
 
-/** All that a journal follows besides the history. The progress covers the snapshot's `interrupts`. */
-export function valuesOf({ data, durable }: StoredSnapshot): JSONValue {
-  const { messages: _messages, interrupts: _interrupts, ...fields } = data
-  return { ...fields, progress: durable?.progress ?? null }
-}
-
 async function replay(records: Records, layout: Layout, text: string): Promise<Stored> {
   const snapshot = parseSnapshot(layout.latest, text)
   const { durable } = snapshot
-  if (!durable) return { snapshot, position: { text, journal: undefined, entries: 0, size: 0 } }
+  if (!durable?.journal) return { snapshot, position: { text, journal: undefined, entries: 0, size: 0 } }
 
-  const listed = await records.list(layout.journal(durable.journal))
-  const keys = listed.map((_, index) => layout.entry(durable.journal, index))
+  const { journal } = durable
+  const listed = await records.list(layout.journal(journal))
+  const keys = listed.map((_, index) => layout.entry(journal, index))
   const entries = await Promise.all(keys.map((key) => records.read(key)))
-  let messages = snapshot.data.messages as JSONValue[]
-  let values = valuesOf(snapshot)
+  const state = { ...snapshot.data, progress: durable.progress, steering: durable.steering } as Snapshot['data']
   let size = 0
   for (const [index, entryText] of entries.entries()) {
     opening(`"${keys[index]}"`, () => {
       if (entryText === undefined) throw new Error('it is missing from the journal')
       const entry = parseObject(entryText) as unknown as Entry
       checkVersion(entry.version)
-      if (entry.messages) messages = patchHistory(messages, entry.messages)
-      if (entry.set) values = patchJson(values, entry.set)
+      patch(state, entry.version === 1 ? editsOf(entry as Format1Entry) : (entry.edits ?? []))
       size += entryText.length
     })
   }
-  const { progress = null, ...fields } = values as Record<string, JSONValue>
+  const { progress = null, steering, ...data } = state
   return {
-    snapshot: { ...snapshot, data: { messages, ...fields }, durable: { ...durable, progress } },
-    position: { text, journal: durable.journal, entries: entries.length, size, lastEntry: entries.at(-1) },
+    snapshot: { ...snapshot, data, durable: { ...durable, progress, steering } },
+    position: { text, journal, entries: entries.length, size, lastEntry: entries.at(-1) },
   }
+}
+
+function editsOf({ messages, set = [] }: Format1Entry): Edit[] {
+  return [...(messages ? [{ at: ['messages'], parts: messages }] : []), ...set.map(([at, set]) => ({ at, set }))]
 }
 
 function parseObject(text: string): Record<string, unknown> {
@@ -106,17 +107,18 @@ function parseObject(text: string): Record<string, unknown> {
   return value
 }
 
-function checkMark({ durable, data }: StoredSnapshot): void {
+function checkMark({ durable, scope, data }: StoredSnapshot): void {
   checkVersion(durable?.version)
-  if (!identifier.accepts(durable?.journal)) throw new TypeError('"durable.journal" is not the id of a journal')
-  if (!Array.isArray(data?.messages)) throw new TypeError('"data.messages" must be an array')
+  if (durable?.journal === undefined && durable?.progress === undefined) return
+  if (!identifier.accepts(durable.journal)) throw new TypeError('"durable.journal" is not the id of a journal')
+  if (scope === 'agent' && !Array.isArray(data?.messages)) throw new TypeError('"data.messages" must be an array')
 }
 
 function checkVersion(version: unknown): void {
-  if (version === FORMAT_VERSION) return
+  if (version === 1 || version === FORMAT_VERSION) return
   const isNewer = typeof version === 'number' && version > FORMAT_VERSION
   const found = isNewer
     ? `a newer version of Belay wrote it, in format ${version}`
     : `its format is ${is.describe(version)}`
-  throw new Error(`${found}, and this one reads format ${FORMAT_VERSION}`)
+  throw new Error(`${found}, and this one reads formats up to ${FORMAT_VERSION}`)
 }

@@ -7,11 +7,28 @@ import { Interrupt, type InterruptData, type InterruptResponse } from './interru
 import type { Snapshot } from './snapshot-format.js'
 import { type CallState, callIds, readCall, type ToolTurn } from './tool-turn.js'
 
+/** A run's owner at one moment, in a form that `JSON.stringify` turns into what is stored. It is never changed. */
+export type ScopeState = Readonly<Record<string, unknown>>
+
+/** A child that serves one call. A change replaces it. */
+export interface ChildRecord {
+  /** What its parent calls it. Format 1 has none. */
+  name?: string
+  /** The tools that have succeeded, in it or below it. */
+  ran: string[]
+  /** Those that have started and not ended. */
+  running?: string[] | undefined
+  /** Absent if it cannot be carried on. */
+  state?: ScopeState | undefined
+}
+
 export interface CheckpointData {
   cut?: boolean
   turn?: { message: MessageData; calls: CallState<unknown>[] }
   interrupts?: InterruptData[]
-  children?: [toolUseId: string, Snapshot][]
+  /** Format 1 lists the snapshots of those that paused. */
+  children?: Record<string, ChildRecord> | [toolUseId: string, Snapshot][]
+  contexts?: Record<string, ScopeState>
 }
 
 /** All that a run keeps outside the history: what it needs to be carried on. */
@@ -21,35 +38,40 @@ export class RunCheckpoint {
   turn: ToolTurn | undefined
   /** Those of the held turn, answered or not. */
   readonly interrupts = new Map<string, Interrupt>()
-  /** The state of each agent that paused while it served as a tool, by the id of its call. */
-  readonly children = new Map<string, Snapshot>()
+  /** The agents that serve the turn's unfinished calls, by the id of the call. */
+  readonly children = new Map<string, ChildRecord>()
+  /** What each child with `preserveContext` remembers between calls, by its name. */
+  readonly contexts = new Map<string, ScopeState>()
+  /** The children that have ended in this pass, each with the error that storing its steps met, if any. */
+  readonly endedChildren = new Map<string, unknown>()
   /** What this pass has raised, by the id of the call that paused. */
   readonly #raised = new Map<string | undefined, Interrupt[]>()
 
   /** Throws if the data is malformed. */
   static fromJSON(data: CheckpointData): RunCheckpoint {
-    const call = is.shape(
-      { state: is.oneOf('waiting', 'paused', 'started', 'done'), idempotent: is.boolean, result: is.object },
-      ['state'],
-    )
+    const state = is.oneOf('waiting', 'paused', 'started', 'done')
+    const call = is.shape({ state, idempotent: is.boolean, resumable: is.boolean, result: is.object }, ['state'])
+    const names = is.listOf(is.string)
+    const child = is.shape({ name: is.string, ran: names, running: names, state: is.object }, ['ran'])
     const interrupt = { id: is.string, name: is.string, reason: is.anything, response: is.anything, source: is.string }
     is.checkOptions('stored run', data, {
       cut: is.boolean,
       turn: is.shape({ message: is.object, calls: is.listOf(call) }, ['message', 'calls']),
       interrupts: is.listOf(is.shape({ ...interrupt, belay: is.object }, ['id', 'name'])),
-      children: is.listOf(is.listOf(is.anything)),
+      children: is.either(is.recordOf(child), is.listOf(is.listOf(is.anything))),
+      contexts: is.recordOf(is.object),
     })
-    const { cut = false, turn, interrupts = [], children = [] } = copyJson(data) as CheckpointData
+    const { cut = false, turn, interrupts = [], children = {}, contexts = {} } = copyJson(data) as CheckpointData
     const checkpoint = new RunCheckpoint()
     checkpoint.isCut = cut
     checkpoint.turn = turn && { message: Message.fromJSON(turn.message), calls: turn.calls.map(readCall) }
     for (const interrupt of interrupts) checkpoint.interrupts.set(interrupt.id, new Interrupt(interrupt))
-    for (const [toolUseId, snapshot] of children) checkpoint.children.set(toolUseId, snapshot)
+    const records = Array.isArray(children)
+      ? children.map(([id, { data }]): [string, ChildRecord] => [id, { ran: [], state: data }])
+      : Object.entries(children)
+    for (const [id, record] of records) checkpoint.children.set(id, record)
+    for (const [name, context] of Object.entries(contexts)) checkpoint.contexts.set(name, context)
     return checkpoint
-  }
-
-  toJSON(): object {
-    return { cut: this.isCut, turn: this.turn, interrupts: [...this.interrupts.values()], children: [...this.children] }
   }
 
   get open(): Interrupt[] {
@@ -70,10 +92,23 @@ export class RunCheckpoint {
     if (turn) return
     this.interrupts.clear()
     this.children.clear()
+    this.endedChildren.clear()
+  }
+
+  /** A child's record gives way to its result in one step. One whose steps were not stored stays, to be carried on. */
+  holdCall(index: number, call: CallState): void {
+    if (call.state === 'done') {
+      const id = call.result.toolUseId
+      const failure = this.endedChildren.get(id)
+      if (failure) throw failure
+      this.children.delete(id)
+    }
+    if (this.turn) this.turn.calls[index] = call
   }
 
   beginPass(): void {
     this.#raised.clear()
+    this.endedChildren.clear()
   }
 
   pauseOn(interrupts: Interrupt[], toolUseId?: string): void {

@@ -1,26 +1,42 @@
 import { Grace } from '../base/grace.js'
-import { forParent } from './asked-call.js'
-import { RunCheckpoint } from './checkpoint.js'
+import { RunCheckpoint, type ScopeState } from './checkpoint.js'
 import { Followers } from './follower.js'
-import { type Interrupt, InterruptError, type InterruptResponseContentData } from './interrupt.js'
-import type { Snapshot } from './snapshot-format.js'
+import { Steering } from './steering.js'
 
-/** Where a durable run is written ahead. */
+/** Takes an agent's state, without reading what has not changed. */
+export type Capture = (agent: { readonly runScope?: RunScope }) => ScopeState
+
+/** Where a conversation is stored. Only a durable session's has `record` and `capture`. */
 export interface Journal {
   /** Before each invocation, and before any state is read. */
   open(): Promise<void>
   /** The run goes no further until this resolves. Calls overlap when tools do. */
-  record(): Promise<void>
+  record?(): Promise<void>
+  readonly capture?: Capture
   /** After the last hook of each invocation that called `open`, whatever came of that. */
   close(): Promise<void>
+  /** Takes the lock and catches up, as `open` does, until the function that it gives is called. */
+  hold(): Promise<() => Promise<void>>
+  /** After steering was added or withdrawn, in a run or not. */
+  storeSteering(): Promise<void>
+}
+
+/** What a child's scope knows of the run that it serves. */
+export interface ParentLink {
+  readonly capture: Capture | undefined
+  record(): Promise<void> | undefined
+  noteRan(tool: string): void
 }
 
 /** What a run works within: how it is stopped, how far it has come, and where that is stored. Runs take it in turn. */
 export class RunScope {
   readonly grace = new Grace()
   readonly followers = new Followers()
+  readonly steering = new Steering()
   checkpoint = new RunCheckpoint()
   journal: Journal | undefined
+  /** Set while the agent serves another as a tool. */
+  parent: ParentLink | undefined
   /** How many are shown tools' input as it arrives. Providers are asked to stream it only if someone is. */
   watchers = 0
   /** Set while the session's last save has not succeeded. */
@@ -45,48 +61,18 @@ export class RunScope {
     this.#controller = new AbortController()
   }
 
-  /** For a run that this one starts. `id` is the same when this one is carried on, as a tool call's is. */
-  child(id: string): ChildScope {
-    return new ChildScope(this.checkpoint, id)
-  }
-}
-
-/** A child run's place in its parent's checkpoint. What is kept there is in the parent's snapshots and journal. */
-export class ChildScope {
-  readonly #parent: RunCheckpoint
-  readonly #id: string
-
-  constructor(parent: RunCheckpoint, id: string) {
-    this.#parent = parent
-    this.#id = id
+  /** Present if steps are stored, in this scope's own journal or in a parent's. */
+  get capture(): Capture | undefined {
+    return this.journal?.capture ?? this.parent?.capture
   }
 
-  /** Keeps the child's state, and gives what to throw so that the parent asks its questions. */
-  pause(state: Snapshot, asked: Interrupt[]): InterruptError {
-    this.#parent.children.set(this.#id, state)
-    return new InterruptError(asked.map((each) => forParent(each, this.#idInParent(each.id))))
-  }
-
-  /** Hands a paused child's state to `load`, once: to start from it again would repeat the tools that follow. */
-  restore(load: (state: Snapshot) => void): boolean {
-    const state = this.#parent.children.get(this.#id)
-    if (state) load(state)
-    return this.#parent.children.delete(this.#id)
-  }
-
-  /** An answer serves once, since the child's model may use the same call id, and so the same interrupt id, again. */
-  takeAnswers(asked: Interrupt[]): InterruptResponseContentData[] {
-    const { interrupts } = this.#parent
-    return asked.flatMap(({ id }) => {
-      const { response, belay } = interrupts.get(this.#idInParent(id)) ?? {}
-      if (response === undefined) return []
-      interrupts.delete(this.#idInParent(id))
-      return { interruptResponse: { interruptId: id, response, ...belay?.answer } }
-    })
-  }
-
-  #idInParent(interruptId: string): string {
-    return `tool:${this.#id}:${interruptId}`
+  /**
+   * Stores a step. The parent's copy is written first, since a child is carried on from that. A child's end is left
+   * to the parent's next step, which has its result or its questions.
+   */
+  record(isEnd: boolean): Promise<void> | undefined {
+    const own = () => this.journal?.record?.()
+    return (isEnd ? undefined : this.parent?.record())?.then(own) ?? own()
   }
 }
 

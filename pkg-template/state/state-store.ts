@@ -41,6 +41,11 @@ export class StateStore extends Unproxied {
     return copyJson(Object.fromEntries(this.#values)) as Record<string, JSONValue>
   }
 
+  /** @internal Not copied, and so not to be changed. A value stays the same object until it is set. */
+  get shared(): Record<string, JSONValue> {
+    return Object.fromEntries(this.#values)
+  }
+
   keys(): string[] {
     return [...this.#values.keys()]
   }

@@ -3,7 +3,9 @@ import { contentBlockFromData, type Message } from '../content/message.js'
 import type { ToolResultBlock } from '../content/tool-result.js'
 
 export type CallState<Result = ToolResultBlock> =
-  { state: 'waiting' | 'paused' } | { state: 'started'; idempotent?: true } | { state: 'done'; result: Result }
+  | { state: 'waiting' | 'paused' }
+  | { state: 'started'; idempotent?: true; resumable?: true }
+  | { state: 'done'; result: Result }
 
 /** A reply's tool calls while they run. It is plain data, and the loop can start from one. */
 export interface ToolTurn {

@@ -1,5 +1,6 @@
 //! Adding to the history, and ending an invocation on it.
 
+use std::iter::from_fn;
 use std::slice::from_ref;
 
 use crate::conversation::Role;
@@ -30,16 +31,38 @@ pub(super) async fn end_with<H: Host>(
     Ok(Ending::new(stop_reason, message))
 }
 
-/// Adds all of the messages even if announcing one fails, so that a tool call is never left without its result.
 pub(super) async fn add_messages<H: Host>(host: &H, messages: &[H::Message], step: Option<Step>) -> Outcome<(), H> {
-    let mut announced = Ok(());
+    add_each(host, &mut messages.iter().cloned(), &|| step).await
+}
+
+/// Adds the input and the steering that waits, in the order in which they were given.
+pub(super) async fn add_input<H: Host>(host: &H, input: &[H::Message]) -> Outcome<(), H> {
+    // One at a time, so that each is always in either the queue or the history.
+    let steering = |only_earlier| from_fn(move || host.take_steering(only_earlier));
+    let mut messages = steering(true).chain(input.iter().cloned()).chain(steering(false));
+    add_each(host, &mut messages, &|| Some(Step::Input)).await
+}
+
+/// Adds an answer, which ends the run unless it `goes_on`. Then it is stored together with the input that follows.
+pub(super) async fn add_answer<H: Host>(host: &H, answer: &H::Message, goes_on: &dyn Fn() -> bool) -> Outcome<(), H> {
+    add_each(host, &mut std::iter::once(answer.clone()), &|| (!goes_on()).then_some(Step::End)).await
+}
+
+/// Adds all of the messages even if announcing one fails, so that a tool call is never left without its result.
+async fn add_each<H: Host>(
+    host: &H,
+    messages: &mut dyn Iterator<Item = H::Message>,
+    step: &dyn Fn() -> Option<Step>,
+) -> Outcome<(), H> {
+    let (mut announced, mut has_added) = (Ok(()), false);
     for message in messages {
-        host.append(message)?;
+        host.append(&message)?;
+        has_added = true;
         if announced.is_ok() {
-            announced = host.emit(Event::MessageAdded(message)).await;
+            announced = host.emit(Event::MessageAdded(&message)).await;
         }
     }
-    if let Some(step) = step.filter(|_| !messages.is_empty()) {
+    if let Some(step) = step().filter(|_| has_added) {
         host.record(step).await?;
     }
     announced

@@ -10,8 +10,8 @@ use crate::retry::Occasion;
 use super::event::{CallPermission, CallReview, EndTurn, Event, Permission, RetryAnswer, RetryPlan};
 use super::output::OutputForcing;
 use super::values::{
-    CallSoFar, Content, ErrorFacts, Input, LoopError, Measurement, ModelReply, Outcome, Pulled, RetryHistory, Step,
-    ToolCall, ToolTraits, TurnOf, Values,
+    CallSoFar, CallState, Content, ErrorFacts, Input, LoopError, Measurement, ModelReply, Outcome, Pulled,
+    RetryHistory, Step, ToolCall, ToolTraits, TurnOf, Values,
 };
 
 pub trait Host: Hooks + Signals + History + Models + Tools + Checkpoints {}
@@ -136,6 +136,14 @@ pub trait Checkpoints: Values {
     fn held_turn(&self) -> Outcome<Option<TurnOf<Self>>, Self>;
     /// With `None`, the turn's interrupts and their answers are forgotten too, so no approval outlives its call.
     fn hold_turn(&self, turn: Option<&TurnOf<Self>>) -> Outcome<(), Self>;
+    /// Changes one call of the held turn. Fails if the call's own steps could not be recorded.
+    fn hold_call(&self, index: usize, state: &CallState<Self::ToolResult>) -> Outcome<(), Self>;
+    /// Sentences on the tools that the child serving this call has run. Empty if there are none.
+    fn work_so_far(&self, id: &str) -> Outcome<String, Self>;
+    /// Whether any input from `agent.steer` waits.
+    fn is_steered(&self) -> bool;
+    /// Takes the oldest. With `only_earlier`, it has to have come before this invocation began.
+    fn take_steering(&self, only_earlier: bool) -> Option<Self::Message>;
     /// Whether an earlier run ended by pausing, and waits for answers.
     fn is_paused(&self) -> bool;
     /// The interrupts that this pass has raised, which from now on are the only open ones.

@@ -5,12 +5,12 @@ use std::slice::from_ref;
 use crate::conversation::{Message, Role, provenance};
 
 use super::event::{Event, text_or};
-use super::history::{Ending, add_messages, end_with};
+use super::history::{Ending, add_answer, add_input, add_messages, end_with};
 use super::host::Host;
 use super::limits::Spent;
 use super::model_call::call_model;
 use super::output::OutputForcing;
-use super::tool_turn::{AfterTools, close_turn, run_tools};
+use super::tool_turn::{Next, close_turn, run_tools};
 use super::values::{Content, Input, LoopError, Measurement, Outcome, Settings, Step, ToolTurn};
 
 const CANCELLED_TEXT: &str = "Cancelled by user";
@@ -64,33 +64,43 @@ async fn converse<H: Host>(host: &H, settings: &Settings, input: &Input<H::Messa
     loop {
         host.measure(Measurement::CycleStarted)?;
         spent.turns += 1.0;
-        let mut turn = unfinished.take();
-        if turn.is_none() {
-            add_messages(host, std::mem::take(&mut messages), Some(Step::Input)).await?;
+        let next = if let Some(turn) = unfinished.take() {
+            run_tools(host, settings, turn).await?
+        } else {
+            if host.is_steered() {
+                // What the user has added may need other tools than the output's.
+                forcing = OutputForcing::default();
+            }
+            add_input(host, std::mem::take(&mut messages)).await?;
             let Some(reply) = call_model(host, settings, &mut spent, &mut forcing).await? else { break };
             if reply.stop_reason == "toolUse" {
-                turn = Some(ToolTurn::new(reply.message));
+                run_tools(host, settings, ToolTurn::new(reply.message)).await?
             } else if !settings.wants_output {
-                add_messages(host, from_ref(&reply.message), Some(Step::End)).await?;
-                return Ok(Ending::new(&reply.stop_reason, reply.message));
-            } else if !forcing.raise() {
+                Next::Answer(Ending::new(&reply.stop_reason, reply.message))
+            } else if forcing.raise() || host.is_steered() {
+                Next::GoOn
+            } else {
                 // The record of a block is what keeps its cause out of later requests.
                 if provenance::is_block(&reply.stop_reason) {
                     add_messages(host, from_ref(&reply.message), Some(Step::End)).await?;
                 }
                 return Err(host.new_loop_error(LoopError::NoOutput));
             }
-        }
-
-        let after_tools = match turn {
-            Some(turn) => run_tools(host, settings, turn).await?,
-            None => AfterTools::GoOn,
         };
-        match after_tools {
-            AfterTools::End(ending) => return Ok(ending),
-            AfterTools::Paused => return pause(host).await,
-            AfterTools::GoOn if host.is_cancelled() => break,
-            AfterTools::GoOn => {}
+
+        // Asked again after each wait, since steering may come during any.
+        let goes_on = || host.is_steered() && !host.is_cancelled() && settings.limits.reached(&spent).is_none();
+        let ending = match next {
+            Next::End(ending) => return Ok(ending),
+            Next::Paused => return pause(host).await,
+            Next::GoOn if host.is_cancelled() => break,
+            Next::GoOn => None,
+            Next::Answer(ending) => add_answer(host, &ending.last_message, &goes_on).await.map(|()| Some(ending))?,
+            Next::Output(_) if goes_on() => None,
+            Next::Output(ending) => host.record(Step::End).await.map(|()| Some(ending))?,
+        };
+        if let Some(ending) = ending.filter(|_| !goes_on()) {
+            return Ok(ending);
         }
         if let Some(stop_reason) = settings.limits.reached(&spent) {
             return end_here(host, stop_reason).await;

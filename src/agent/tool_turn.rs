@@ -13,7 +13,9 @@ use super::event::{EndTurn, Event, text_or};
 use super::history::{Ending, add_messages, end_with};
 use super::host::{Host, unless_cancelled};
 use super::tool_call::{CANCELLED, CANCELLED_BY_HOOK, call_tool};
-use super::values::{CallState, Content, Outcome, Settings, Step, ToolCall, ToolTraits, ToolTurn, TurnOf, Values};
+use super::values::{
+    CallState, Content, Outcome, Recovery, Settings, Step, ToolCall, ToolTraits, ToolTurn, TurnOf, Values,
+};
 
 const INTERRUPTED: &str = "Tool execution interrupted";
 const NOT_RUN: &str = "The run was cut off before this tool ran.";
@@ -21,9 +23,14 @@ const OUTCOME_UNKNOWN: &str = "The run was cut off while this tool was running, 
 const SHARED_ID: &str = "Not run: another call has the same id, so an approval could not tell them apart.";
 const DELEGATE_ALONE: &str = "Not run: a tool that answers the user directly must be the only call in its turn.";
 
-pub(super) enum AfterTools<V> {
+/// How a cycle has ended.
+pub(super) enum Next<V> {
     GoOn,
     Paused,
+    /// A message for the history, which ends the run unless the user has steered it meanwhile.
+    Answer(Ending<V>),
+    /// The same for structured output, whose turn is in the history already.
+    Output(Ending<V>),
     End(Ending<V>),
 }
 
@@ -39,21 +46,17 @@ struct Running<'a, H: Host> {
     reply: Message,
 }
 
-pub(super) async fn run_tools<H: Host>(
-    host: &H,
-    settings: &Settings,
-    turn: TurnOf<H>,
-) -> Outcome<AfterTools<H::Message>, H> {
+pub(super) async fn run_tools<H: Host>(host: &H, settings: &Settings, turn: TurnOf<H>) -> Outcome<Next<H::Message>, H> {
     let turn = Running::new(host, turn)?;
     if host.is_cancelled() {
         turn.commit(turn.results(Some(Unfinished::Cancelled))?, Some(Step::End)).await?;
-        return Ok(AfterTools::End(Ending::new("cancelled", turn.message)));
+        return Ok(Next::End(Ending::new("cancelled", turn.message)));
     }
 
-    let (results, end_turn) = match turn.run().await {
+    let (results, end_turn) = match turn.run(settings).await {
         Ok(Some(finished)) => finished,
         Ok(None) if host.is_cancelled() => (turn.results(Some(Unfinished::Cancelled))?, None),
-        Ok(None) => return Ok(AfterTools::Paused),
+        Ok(None) => return Ok(Next::Paused),
         Err(error) => {
             // What was stored, has run, or has been put to a person has to outlive a failure.
             if !(settings.is_durable || turn.was_held || turn.has_begun()) {
@@ -67,25 +70,27 @@ pub(super) async fn run_tools<H: Host>(
 
     let delegated = turn.success(|tool| tool.delegates)?;
     let content = match (&end_turn, &delegated) {
-        (_, Some((_, result))) => Content::OfResult(result),
+        (_, Some((_, result))) => {
+            let ending = Ending::new("endTurn", host.new_message(Role::Assistant, Content::OfResult(result))?);
+            return Ok(Next::Answer(ending));
+        }
         (Some(EndTurn::Text(text)), _) => Content::Text(text_or(text, "Turn ended early by hook after tool execution")),
         (Some(EndTurn::Blocks(blocks)), _) => Content::Blocks(blocks),
         (None, None) => {
-            let Some((call, _)) = turn.success(|tool| tool.is_output)? else { return Ok(AfterTools::GoOn) };
+            let Some((call, _)) = turn.success(|tool| tool.is_output)? else { return Ok(Next::GoOn) };
             if turn.was_held {
                 // The schema has to check the input again, and may hang.
                 let Some(kept) = unless_cancelled(host, host.keep_output(call)).await else {
-                    return Ok(AfterTools::GoOn);
+                    return Ok(Next::GoOn);
                 };
                 kept?;
             } else {
                 host.keep_output(call).await?;
             }
-            host.record(Step::End).await?;
-            return Ok(AfterTools::End(Ending::new("toolUse", turn.message)));
+            return Ok(Next::Output(Ending::new("toolUse", turn.message)));
         }
     };
-    end_with(host, "endTurn", content).await.map(AfterTools::End)
+    end_with(host, "endTurn", content).await.map(Next::End)
 }
 
 /// Adds a turn that was cut off to the history as it stands. Its user has moved on, so nothing more of it runs.
@@ -118,8 +123,10 @@ impl<'a, H: Host> Running<'a, H> {
     }
 
     /// Gives the message with the results and the hooks' answer to it, or `None` if the turn paused.
-    async fn run(&self) -> Outcome<Option<(H::Message, Option<EndTurn<H::Block>>)>, H> {
-        self.record(Step::Reply).await?;
+    async fn run(&self, settings: &Settings) -> Outcome<Option<(H::Message, Option<EndTurn<H::Block>>)>, H> {
+        let turn = ToolTurn { message: self.message.clone(), calls: self.states.borrow().clone() };
+        self.host.hold_turn(Some(&turn))?;
+        self.host.record(Step::Reply).await?;
         let Some(permission) = self.host.before_tools(&self.message).await? else { return Ok(None) };
         let denial = permission.denial();
         let mut denial = denial.as_deref().map(|text| text_or(text, CANCELLED_BY_HOOK));
@@ -130,8 +137,11 @@ impl<'a, H: Host> Running<'a, H> {
         // Side by side, a later call could ask under the id of an earlier one, which would then get its answer.
         let shares_ids = self.calls.iter().enumerate().any(|(index, call)| self.repeats_id(index, call));
         let in_sequence = shares_ids || self.host.runs_tools_in_sequence();
-        let calls =
-            self.calls.iter().enumerate().map(|(index, call)| self.finish_call(index, call, denial).boxed_local());
+        let calls = self
+            .calls
+            .iter()
+            .enumerate()
+            .map(|(index, call)| self.finish_call(settings, index, call, denial).boxed_local());
         let settled = drive(calls.collect(), in_sequence || denial.is_some()).await;
 
         // Hooks that opened something at `beforeTools` get to close it, even if the run is stopping.
@@ -143,39 +153,54 @@ impl<'a, H: Host> Running<'a, H> {
     }
 
     /// Brings one call to its result. No call that may have run is run again, unless that does no harm.
-    async fn finish_call(&self, index: usize, call: &ToolCall<H::ToolInput>, denial: Option<&str>) -> Outcome<Flow, H> {
+    async fn finish_call(
+        &self,
+        settings: &Settings,
+        index: usize,
+        call: &ToolCall<H::ToolInput>,
+        denial: Option<&str>,
+    ) -> Outcome<Flow, H> {
         let invalid_input = self.reply.invalid_input(&call.id.as_str().into()).map(|text| text.decode().into_owned());
         let refusal = match self.state(index) {
             CallState::Done(_) => return Ok(Flow::Done),
-            CallState::Started { is_idempotent } if !(is_idempotent && self.traits(call)?.is_idempotent) => {
+            CallState::Started(how) if how == Recovery::Unknown || how != self.traits(call)?.recovery => {
                 Some(OUTCOME_UNKNOWN)
             }
             _ if self.was_held && self.repeats_id(index, call) => Some(SHARED_ID),
             _ => denial.or(self.host.is_cancelled().then_some(CANCELLED)).or(invalid_input.as_deref()),
         };
         let result = match refusal {
-            Some(text) => Some(self.host.error_result(&call.id, text)?),
-            None => call_tool(self.host, call, |tool| self.note_start(index, tool)).await?,
+            Some(text) => Some(self.refuse(call, text)?),
+            None => call_tool(self.host, call, |tool| self.note_start(settings, index, tool)).await?,
         };
         let Some(result) = result else {
-            self.set_state(index, CallState::Paused);
-            return self.record(Step::ToolPaused(index)).await.map(|()| Flow::Paused);
+            self.set_state(index, CallState::Paused)?;
+            return self.host.record(Step::ToolPaused(index)).await.map(|()| Flow::Paused);
         };
-        self.set_state(index, CallState::Done(result.clone()));
-        self.record(Step::ToolFinished(index)).await?;
+        self.set_state(index, CallState::Done(result.clone()))?;
+        self.host.record(Step::ToolFinished(index)).await?;
         self.host.emit(Event::ToolResult(&result)).await.map(|()| Flow::Done)
     }
 
     /// Writes ahead that a tool is about to run. If that fails it will not run, and is still known not to have.
-    async fn note_start(&self, index: usize, tool: ToolTraits) -> Outcome<(), H> {
+    async fn note_start(&self, settings: &Settings, index: usize, tool: ToolTraits) -> Outcome<(), H> {
         let before = self.state(index);
-        self.set_state(index, CallState::Started { is_idempotent: tool.is_idempotent });
-        let recorded = self.record(Step::ToolStarted(index)).await;
+        let recovery = match tool.recovery {
+            // Its steps are kept only where they are stored.
+            Recovery::Resumable if !settings.is_durable => Recovery::Unknown,
+            recovery => recovery,
+        };
+        self.set_state(index, CallState::Started(recovery))?;
+        let recorded = self.host.record(Step::ToolStarted(index)).await;
         if recorded.is_err() {
-            self.set_state(index, before);
-            self.hold()?;
+            self.set_state(index, before)?;
         }
         recorded
+    }
+
+    /// The result of a call that goes no further. Told nothing of a child's work, the model would have it done again.
+    fn refuse(&self, call: &ToolCall<H::ToolInput>, why: &str) -> Outcome<H::ToolResult, H> {
+        self.host.error_result(&call.id, &[why, &self.host.work_so_far(&call.id)?].concat())
     }
 
     /// Moves the turn into the history.
@@ -184,24 +209,16 @@ impl<'a, H: Host> Running<'a, H> {
         add_messages(self.host, &[self.message.clone(), results], step).await
     }
 
-    async fn record(&self, step: Step) -> Outcome<(), H> {
-        self.hold()?;
-        self.host.record(step).await
-    }
-
-    fn hold(&self) -> Outcome<(), H> {
-        let calls = self.states.borrow().clone();
-        self.host.hold_turn(Some(&ToolTurn { message: self.message.clone(), calls }))
-    }
-
     fn state(&self, index: usize) -> CallState<H::ToolResult> {
         self.states.borrow().get(index).cloned().unwrap_or(CallState::Waiting)
     }
 
-    fn set_state(&self, index: usize, state: CallState<H::ToolResult>) {
+    fn set_state(&self, index: usize, state: CallState<H::ToolResult>) -> Outcome<(), H> {
+        self.host.hold_call(index, &state)?;
         if let Some(slot) = self.states.borrow_mut().get_mut(index) {
             *slot = state;
         }
+        Ok(())
     }
 
     fn has_begun(&self) -> bool {
@@ -241,11 +258,11 @@ impl<'a, H: Host> Running<'a, H> {
                 }
                 (_, None) => continue,
                 (_, Some(Unfinished::Interrupted)) => INTERRUPTED,
-                (CallState::Started { .. }, _) => OUTCOME_UNKNOWN,
+                (CallState::Started(_), _) => OUTCOME_UNKNOWN,
                 (_, Some(Unfinished::Cancelled)) => CANCELLED,
                 (_, Some(Unfinished::CutOff)) => NOT_RUN,
             };
-            results.push(self.host.error_result(&call.id, text)?);
+            results.push(self.refuse(call, text)?);
         }
         self.host.new_message(Role::User, Content::Results(&results))
     }

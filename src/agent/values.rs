@@ -86,12 +86,23 @@ pub struct ToolCall<V> {
 
 #[derive(Clone, Copy, Default)]
 pub struct ToolTraits {
-    /// Running it twice does no harm.
-    pub is_idempotent: bool,
+    pub recovery: Recovery,
     /// Its result is the invocation's answer.
     pub delegates: bool,
     /// Its input is the invocation's structured output.
     pub is_output: bool,
+}
+
+/// What can be done about a call that was cut off while it ran.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Recovery {
+    /// Nothing: its outcome is unknown.
+    #[default]
+    Unknown,
+    /// Running it twice does no harm.
+    Idempotent,
+    /// It records its own steps, and carries on from the last.
+    Resumable,
 }
 
 pub struct ErrorFacts {
@@ -163,9 +174,7 @@ pub type TurnOf<H> = ToolTurn<<H as Values>::Message, <H as Values>::ToolResult>
 #[derive(Clone)]
 pub enum CallState<R> {
     Waiting,
-    Started {
-        is_idempotent: bool,
-    },
+    Started(Recovery),
     /// Stopped to ask a person. It starts again from its beginning.
     Paused,
     Done(R),

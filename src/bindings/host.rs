@@ -4,7 +4,7 @@ use wasm_bindgen::{JsCast, JsValue};
 
 use crate::agent::{
     CallState, Checkpoints, Content, ErrorFacts, History, LoopError, Measurement, ModelReply, Models, OutputForcing,
-    Pulled, RetryHistory, RetryPlan, Signals, Step, ToolCall, ToolTraits, ToolTurn, Tools, Values,
+    Pulled, Recovery, RetryHistory, RetryPlan, Signals, Step, ToolCall, ToolTraits, ToolTurn, Tools, Values,
 };
 use crate::browser::contract::run::{self as js, CallStage};
 use crate::browser::contract::values::{
@@ -280,7 +280,7 @@ impl Tools for PageHost {
 
     fn traits(&self, tool: &Tool) -> ToolTraits {
         let is_output = self.tools.outputTool().is_some_and(|output| *output == **tool);
-        ToolTraits { is_idempotent: tool.idempotent(), delegates: tool.delegates(), is_output }
+        ToolTraits { recovery: recovery(tool.idempotent(), tool.resumable()), delegates: tool.delegates(), is_output }
     }
 
     fn start_tool(&self, tool: Option<&Tool>, call: &ToolCall<ToolInput>) -> Thrown<js::RunningTool> {
@@ -309,33 +309,59 @@ impl Tools for PageHost {
     }
 }
 
+fn recovery(is_idempotent: bool, is_resumable: bool) -> Recovery {
+    match (is_idempotent, is_resumable) {
+        (_, true) => Recovery::Resumable,
+        (true, false) => Recovery::Idempotent,
+        (false, false) => Recovery::Unknown,
+    }
+}
+
+fn call_to_hold(call: &CallState<ToolResult>) -> js::CallToHold {
+    let (state, result) = match call {
+        CallState::Waiting => (CallStage::Waiting, None),
+        CallState::Started(_) => (CallStage::Started, None),
+        CallState::Paused => (CallStage::Paused, None),
+        CallState::Done(result) => (CallStage::Done, Some(result.clone())),
+    };
+    let is = |wanted| matches!(call, CallState::Started(recovery) if *recovery == wanted).then_some(true);
+    js::CallToHold { state, result, idempotent: is(Recovery::Idempotent), resumable: is(Recovery::Resumable) }
+}
+
 impl Checkpoints for PageHost {
     fn held_turn(&self) -> Thrown<Option<ToolTurn<Message, ToolResult>>> {
         let read = |call: &js::HeldCall| match call.state() {
             Some(CallStage::Waiting) => CallState::Waiting,
             Some(CallStage::Paused) => CallState::Paused,
             Some(CallStage::Done) => CallState::Done(call.result()),
-            Some(CallStage::Started) | None => CallState::Started { is_idempotent: call.idempotent() },
+            Some(CallStage::Started) | None => CallState::Started(recovery(call.idempotent(), call.resumable())),
         };
         let turn = self.checkpoints.turn();
         Ok(turn.map(|turn| ToolTurn { message: turn.message(), calls: turn.calls().iter().map(read).collect() }))
     }
 
     fn hold_turn(&self, turn: Option<&ToolTurn<Message, ToolResult>>) -> Thrown<()> {
-        let write = |call: &CallState<ToolResult>| {
-            let (state, result) = match call {
-                CallState::Waiting => (CallStage::Waiting, None),
-                CallState::Started { .. } => (CallStage::Started, None),
-                CallState::Paused => (CallStage::Paused, None),
-                CallState::Done(result) => (CallStage::Done, Some(result.clone())),
-            };
-            let idempotent = matches!(call, CallState::Started { is_idempotent: true }).then_some(true);
-            js::CallToHold { state, result, idempotent }
-        };
         self.checkpoints.hold(&turn.map(|turn| js::TurnToHold {
             message: turn.message.clone(),
-            calls: turn.calls.iter().map(write).collect(),
+            calls: turn.calls.iter().map(call_to_hold).collect(),
         }))
+    }
+
+    fn hold_call(&self, index: usize, state: &CallState<ToolResult>) -> Thrown<()> {
+        self.checkpoints.holdCall(&(index as u32), &call_to_hold(state))
+    }
+
+    fn work_so_far(&self, id: &str) -> Thrown<String> {
+        self.checkpoints.workSoFar(id)
+    }
+
+    fn is_steered(&self) -> bool {
+        self.checkpoints.isSteered()
+    }
+
+    fn take_steering(&self, only_earlier: bool) -> Option<Message> {
+        // It only takes from a list.
+        self.checkpoints.takeSteering(&only_earlier).unwrap_or_default()
     }
 
     fn is_paused(&self) -> bool {

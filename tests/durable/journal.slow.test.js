@@ -237,7 +237,7 @@ describe('a run that was cut', () => {
   const DAMAGE = {
     'cut short': [(storage, key) => put(storage, key, '{"version":1,"se'), /not JSON/],
     missing: [(storage, key) => storage.delete(key), /missing from the journal/],
-    newer: [(storage, key) => put(storage, key, { version: 2 }), /newer version of Belay/],
+    newer: [(storage, key) => put(storage, key, { version: 3 }), /newer version of Belay/],
     'for another history': [
       (storage, key) => put(storage, key, { version: 1, messages: [{ keep: [0, 9] }] }),
       /0 to 9/,

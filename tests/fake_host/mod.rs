@@ -48,6 +48,7 @@ pub struct FakeHost {
     /// Events, tool runs, waits and records, in order.
     pub log: RefCell<Vec<String>>,
     pub turn: RefCell<Option<ToolTurn<Json, Json>>>,
+    pub steering: RefCell<Vec<Json>>,
     pub is_cancelled: Cell<bool>,
     pub attempts: Cell<usize>,
     now_ms: Cell<f64>,
@@ -64,6 +65,7 @@ impl FakeHost {
             history: RefCell::default(),
             log: RefCell::default(),
             turn: RefCell::default(),
+            steering: RefCell::default(),
             is_cancelled: Cell::default(),
             attempts: Cell::default(),
             now_ms: Cell::default(),
@@ -393,7 +395,12 @@ impl Tools for FakeHost {
     /// A tool is what its name says.
     fn traits(&self, tool: &Json) -> ToolTraits {
         let is = |name| tool.tag() == name;
-        ToolTraits { is_idempotent: is("idempotent"), delegates: is("delegate"), is_output: is("output") }
+        let recovery = match () {
+            () if is("idempotent") => Recovery::Idempotent,
+            () if is("resumable") => Recovery::Resumable,
+            () => Recovery::Unknown,
+        };
+        ToolTraits { recovery, delegates: is("delegate"), is_output: is("output") }
     }
 
     fn start_tool(&self, _tool: Option<&Json>, call: &ToolCall<Json>) -> Result<Json, Json> {
@@ -435,6 +442,23 @@ impl Checkpoints for FakeHost {
     fn hold_turn(&self, turn: Option<&ToolTurn<Json, Json>>) -> Result<(), Json> {
         self.turn.replace(turn.cloned());
         Ok(())
+    }
+
+    fn hold_call(&self, index: usize, state: &CallState<Json>) -> Result<(), Json> {
+        self.turn.borrow_mut().as_mut().unwrap().calls[index] = state.clone();
+        Ok(())
+    }
+
+    fn work_so_far(&self, _id: &str) -> Result<String, Json> {
+        Ok(String::new())
+    }
+
+    fn is_steered(&self) -> bool {
+        !self.steering.borrow().is_empty()
+    }
+
+    fn take_steering(&self, only_earlier: bool) -> Option<Json> {
+        (self.is_steered() && !only_earlier).then(|| self.steering.borrow_mut().remove(0))
     }
 
     fn is_paused(&self) -> bool {

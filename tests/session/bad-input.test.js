@@ -28,7 +28,7 @@ const UNREADABLE = {
   'without data': [{ ...GOOD, data: undefined }, /data/],
   'holding a bad message': [withData({ messages: [{ role: 'robot', content: [] }] }), /robot/],
   'holding bad state': [withData({ state: [] }), /state/i],
-  'followed by a newer journal': [{ ...GOOD, durable: { version: 2 } }, /newer version of Belay wrote it, in format 2/],
+  'followed by a newer journal': [{ ...GOOD, durable: { version: 3 } }, /newer version of Belay wrote it, in format 3/],
   'holding bad progress': [{ ...GOOD, durable: { version: 1, journal: 'j', progress: 5 } }, /stored run/],
 }
 

@@ -1,5 +1,7 @@
 import { CancelledError } from '../../base/errors.js'
-import type { ToolTurn } from '../../state/tool-turn.js'
+import type { Message } from '../../content/message.js'
+import { describeWork } from '../../state/child-scope.js'
+import type { CallState, ToolTurn } from '../../state/tool-turn.js'
 import type * as wasm from '../../wasm/belay.js'
 import { InputDrafts } from '../input-drafts.js'
 
@@ -21,10 +23,26 @@ export class RunCheckpoints implements wasm.Checkpoints {
     return this.#run.scope.checkpoint.isPaused
   }
 
+  get isSteered(): boolean {
+    return this.#run.scope.steering.waiting.length > 0
+  }
+
+  takeSteering(onlyEarlier: boolean): Message | undefined {
+    return this.#run.scope.steering.take(onlyEarlier)
+  }
+
   hold(turn: wasm.TurnToHold | undefined): void {
     // Rust gives a result with each call that is done, which its record's type cannot say.
     this.#run.scope.checkpoint.hold(turn as ToolTurn | undefined)
     if (!turn) this.drafts.clear()
+  }
+
+  holdCall(index: number, call: wasm.CallToHold): void {
+    this.#run.scope.checkpoint.holdCall(index, call as CallState)
+  }
+
+  workSoFar(toolUseId: string): string {
+    return describeWork(this.#run.scope.checkpoint.children.get(toolUseId))
   }
 
   takeRaised(): wasm.Interrupt[] {
@@ -32,10 +50,10 @@ export class RunCheckpoints implements wasm.Checkpoints {
   }
 
   record(isEnd: boolean): Promise<void> | undefined {
-    const { checkpoint, followers, journal, grace } = this.#run.scope
+    const { checkpoint, followers, grace } = this.#run.scope
     checkpoint.isCut = !isEnd
     // Going on without the write is safe only because a cancelled run starts nothing.
-    const journalled = journal?.record().catch((error) => {
+    const journalled = this.#run.scope.record(isEnd)?.catch((error) => {
       if (!(error instanceof CancelledError)) throw error
     })
     const stored = followers.size > 0 ? Promise.all([journalled, followers.wait('record')]).then(() => {}) : journalled

@@ -23,12 +23,18 @@ export class RunHistory implements wasm.History {
 
   redactInput(replacement: string): void {
     const { messages } = this.#run.agent
-    const last = messages.at(-1)
-    if (last?.role !== 'user') return
-    const results = last.content.filter((block) => block instanceof ToolResultBlock)
+    const { delivered } = this.#run.scope.steering
     const text = () => [new TextBlock(replacement)]
-    const redacted = results.map(({ toolUseId, status }) => new ToolResultBlock({ toolUseId, status, content: text() }))
-    messages.splice(-1, 1, new Message({ ...last, content: redacted.length > 0 ? redacted : text() }))
+    for (let index = messages.length - 1; messages[index]?.role === 'user'; index--) {
+      const message = messages[index] as Message
+      const results = message.content.filter((block) => block instanceof ToolResultBlock)
+      const redacted = results.map(
+        ({ toolUseId, status }) => new ToolResultBlock({ toolUseId, status, content: text() }),
+      )
+      messages[index] = new Message({ ...message, content: redacted.length > 0 ? redacted : text() })
+      // Steering is sent in one turn with its neighbours, and the guardrail does not say which of them it meant.
+      if (!delivered.has(message) && !delivered.has(messages[index - 1] as Message)) break
+    }
   }
 
   newText(text: string): TextBlock {

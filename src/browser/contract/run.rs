@@ -107,8 +107,11 @@ interfaces! {
     /// A batch, or at the end the result. With neither, the tool has paused.
     ToolStep { batch: Option<Batch>, result: Option<ToolResult>, }
 
-    Checkpoints { turn: Option<HeldTurn>, isPaused: bool, } & {
+    Checkpoints { turn: Option<HeldTurn>, isPaused: bool, isSteered: bool, } & {
         hold(turn: Option<TurnToHold>) -> Nothing;
+        holdCall(index: u32, call: CallToHold) -> Nothing;
+        workSoFar(toolUseId: str) -> String;
+        takeSteering(onlyEarlier: bool) -> Option<Message>;
         takeRaised() -> Vec<Interrupt>;
         /// Gives nothing if nothing is stored.
         record(isEnd: bool) -> Option<Later<Nothing>>;
@@ -128,11 +131,11 @@ borrowed! {
     ModelReply { message: Message, stopReason: String, redaction: InputRedaction }
     InputRedaction { userMessage: Option<String> }
     HeldTurn { message: Message, calls: Vec<HeldCall> }
-    HeldCall { state: Option<CallStage>, result: ToolResult, idempotent: bool }
+    HeldCall { state: Option<CallStage>, result: ToolResult, idempotent: bool, resumable: bool }
 }
 
 records! {
     RetryHistory { reason: GiveUp, errors: Vec<Unknown>, elapsedMs: f64 }
     TurnToHold { message: Message, calls: Vec<CallToHold> }
-    CallToHold { state: CallStage, result: Option<ToolResult>, idempotent: Option<bool> }
+    CallToHold { state: CallStage, result: Option<ToolResult>, idempotent: Option<bool>, resumable: Option<bool> }
 }

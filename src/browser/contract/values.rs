@@ -9,7 +9,7 @@ borrowed! {
     Usage {}
     Metrics {}
     Block {}
-    Tool { idempotent: bool, delegates: bool }
+    Tool { idempotent: bool, resumable: bool, delegates: bool }
     ToolInput {}
     ToolUseBlock { toolUseId: String, name: String, input: ToolInput }
     ToolResult { status: String, content: Vec<Block>, error: Unknown }

@@ -1,0 +1,76 @@
+import type { Journal } from '../state/scope.js'
+import type { Storage } from '../storage/storage.js'
+import type { Layout } from './layout.js'
+import { isLocked, lock, lockName, type Release, type Waiting } from './lock.js'
+import { Records } from './records.js'
+
+/** Keeps one owner's conversation stored: step by step in a durable session, and in snapshots in a plain one. */
+export interface Keeper extends Journal {
+  /** Called when someone else is found to have deleted the conversation, just before the owner drops it. */
+  readonly onDeleted: Set<() => void>
+  readonly isOpen: boolean
+  readonly hasLock: boolean
+  hold(waiting?: Waiting): Promise<Release>
+  /** Loads what is stored into the owner, and says whether there was anything. */
+  load(): Promise<boolean>
+  /** Needs no lock, and does nothing during a run. Says whether the owner has changed. */
+  catchUp(): Promise<boolean>
+  /** Replaces the snapshot. */
+  save(): Promise<void>
+  /** Whether someone else has deleted what the owner still has. */
+  isDeleted(): Promise<boolean>
+}
+
+/** An agent's stored conversation, for code that keeps more beside it. */
+export class StoredConversation {
+  readonly storage: Storage
+  /** Deleting the session deletes every key under it. */
+  readonly folder: string
+  /** The same in every tab. */
+  readonly address: string
+  readonly isDurable: boolean
+  readonly records: Records
+  readonly onDeleted: Set<() => void>
+  readonly #layout: Layout
+  readonly #keeper: Keeper
+
+  constructor(storage: Storage, layout: Layout, keeper: Keeper) {
+    this.storage = storage
+    this.folder = layout.folder
+    this.address = lockName(storage, layout)
+    this.isDurable = keeper.record !== undefined
+    this.records = new Records(storage)
+    this.onDeleted = keeper.onDeleted
+    this.#layout = layout
+    this.#keeper = keeper
+  }
+
+  /** Takes the lock and catches the agent up. `work` may run the agent, and a run may call this. */
+  async withLock<T>(work: () => Promise<T>, waiting?: Waiting): Promise<T> {
+    const release = await this.#keeper.hold(waiting)
+    try {
+      return await work()
+    } finally {
+      await release()
+    }
+  }
+
+  catchUp(): Promise<boolean> {
+    return this.#keeper.catchUp()
+  }
+
+  save(): Promise<void> {
+    return this.#keeper.save()
+  }
+
+  async isLockedElsewhere(): Promise<boolean> {
+    if (!this.isDurable || this.#keeper.hasLock) return false
+    return (await isLocked(this.storage, this.#layout)) && !this.#keeper.hasLock
+  }
+
+  async whenUnlocked(signal?: AbortSignal): Promise<void> {
+    if (!(await this.isLockedElsewhere())) return
+    const release = await lock(this.storage, this.#layout, { wait: true, signal })
+    await release()
+  }
+}
