@@ -23,7 +23,7 @@ const SUBPATH_BUDGETS = {
   storage: 2,
   telemetry: 1,
   testing: 19,
-  ui: 4,
+  ui: 13, // With the SessionManager that createThreads makes.
   'vended-interventions/hitl': 5,
 }
 

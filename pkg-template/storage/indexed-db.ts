@@ -13,6 +13,7 @@ export interface IndexedDbStorageConfig {
 
 const DATABASE_VERSION = 1
 const STORE = 'values'
+const KEYS_PER_PAGE = 100
 
 /** What IndexedDB's errors mean to a user, by name. */
 const MEANINGS: Record<string, string> = {
@@ -88,21 +89,19 @@ export class IndexedDbStorage extends Unproxied implements Storage {
     return values.map((value, index) => [keys.result[index] as string, value])
   }
 
-  /** Visits one key of each folder, however many it has. */
+  /** Skips the rest of a large folder. Each page of keys has its own transaction, so that no write waits for long. */
   async #listFolders(folder: string): Promise<string[]> {
     const names = new Set<string>()
-    await this.#transact(`list "${folder}"`, 'readonly', (store) => {
-      const request = store.openKeyCursor(startingWith(folder))
-      request.onsuccess = () => {
-        const cursor = request.result
-        if (!cursor) return
-        const [name, inner] = (cursor.key as string).slice(folder.length).split('/') as [string, string?]
+    for (let from = folder; ; ) {
+      const ask = (store: IDBObjectStore) => store.getAllKeys(IDBKeyRange.bound(from, `${folder}\uffff`), KEYS_PER_PAGE)
+      const keys = (await this.#transact(`list "${folder}"`, 'readonly', ask)) as string[]
+      for (const key of keys) {
+        const [name, inner] = key.slice(folder.length).split('/') as [string, string?]
         if (inner) names.add(name)
-        cursor.continue(inner && `${folder}${name}/\uffff`)
+        from = inner ? `${folder}${name}/\uffff` : `${key}\0`
       }
-      return request
-    })
-    return [...names]
+      if (keys.length < KEYS_PER_PAGE) return [...names]
+    }
   }
 
   async #transact<T>(action: string, mode: IDBTransactionMode, ask: (store: IDBObjectStore) => IDBRequest<T>) {

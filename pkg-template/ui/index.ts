@@ -1,2 +1,4 @@
 export { getAgentStore } from './store.js'
+export { createThreads } from './threads/threads.js'
+export type * from './threads/types.js'
 export type * from './types.js'

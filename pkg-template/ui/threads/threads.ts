@@ -1,0 +1,172 @@
+import type { Agent } from '../../agent/agent.js'
+import { StorageError } from '../../base/errors.js'
+import * as is from '../../base/options.js'
+import { randomUuid } from '../../base/uuid.js'
+import { identifier } from '../../session/ids.js'
+import { SessionManager } from '../../session/manager.js'
+import { attempt } from '../../session/records.js'
+import { turnAfter } from '../../session/write-order.js'
+import { readAll } from '../../storage/bulk.js'
+import { namespace } from '../../storage/namespace.js'
+import { storageRule } from '../../storage/storage.js'
+import { oncePerFrame } from '../frames.js'
+import { readThreadFile, writeThreadFile } from './file.js'
+import { now, ThreadFollower } from './follower.js'
+import { LOADING, ThreadList } from './list.js'
+import { ThreadRecords } from './records.js'
+import { oneLine } from './title.js'
+import type { Thread, Threads, ThreadsConfig } from './types.js'
+
+/** How long `open` waits for an agent to start. A plugin that hangs must not hide the chat. */
+const LONGEST_START_MS = 1000
+
+/** The conversations in a storage, as a list that a page can draw. It does nothing until it is first used. */
+export function createThreads(config: ThreadsConfig): Threads {
+  const rules = { storage: is.required(storageRule), createAgent: is.required(is.function), title: is.function }
+  is.checkOptions('createThreads', config, rules)
+  const { storage, createAgent, title } = config
+  const records = new ThreadRecords(storage)
+  const opened = new Map<string, { agent: Promise<Agent>; removal: AbortController }>()
+  const listeners = new Set<() => void>()
+  let announced = LOADING
+  let loaded: Promise<unknown> | undefined
+
+  const notifyNextFrame = oncePerFrame(() => {
+    if (list.state === announced) return
+    announced = list.state
+    for (const notify of listeners) queueMicrotask(notify)
+  })
+  const list: ThreadList = new ThreadList(records, (removedId) => {
+    if (removedId) {
+      opened.get(removedId)?.removal.abort()
+      opened.delete(removedId)
+    }
+    notifyNextFrame()
+  })
+  const start = () => (loaded ??= list.load())
+
+  async function find(id: string): Promise<Thread | undefined> {
+    if (typeof id !== 'string') throw new TypeError(`Expected the id of a thread, but got ${is.describe(id)}`)
+    await start()
+    return identifier.accepts(id) ? list.find(id) : undefined
+  }
+
+  async function get(id: string): Promise<Thread> {
+    const thread = await find(id)
+    if (!thread) throw new StorageError(`There is no thread ${is.describe(id)}. It may have been removed`)
+    return thread
+  }
+
+  async function openAgent(id: string, removal: AbortController): Promise<Agent> {
+    await get(id)
+    const sessionManager = new SessionManager({
+      sessionId: id,
+      storage: records.sessionsFor(id, removal),
+      durable: true,
+    })
+    // Otherwise its row and its title would stay.
+    sessionManager.deleteSession = () => remove(id)
+    const agent = await createAgent(sessionManager)
+    if (agent?.sessionManager !== sessionManager) {
+      throw new TypeError(
+        'createThreads: "createAgent" must give a new Agent with the sessionManager that it is passed',
+      )
+    }
+    agent.runScope.followers.add(new ThreadFollower(id, agent, list, title))
+    removal.signal.onabort = () => agent.cancel()
+    // A failure comes again at the first run, and in the store's status.
+    await turnAfter(
+      agent.initialize().catch(() => {}),
+      LONGEST_START_MS,
+    )
+    return agent
+  }
+
+  async function remove(id: string): Promise<void> {
+    if (await find(id)) await list.save(id, 'removed', { isPurged: false })
+    if (identifier.accepts(id) && (await records.isRemoved(id))) await list.purge(id)
+  }
+
+  return {
+    subscribe(listener) {
+      if (typeof listener !== 'function') {
+        throw new TypeError(`subscribe: the listener must be a function, but got ${is.describe(listener)}`)
+      }
+      const notify = () => listeners.has(notify) && listener()
+      listeners.add(notify)
+      void start()
+      return () => void listeners.delete(notify)
+    },
+
+    getSnapshot() {
+      void start()
+      return list.state
+    },
+
+    getInitialSnapshot: () => LOADING,
+
+    async refresh() {
+      const loading = list.load()
+      loaded = loading
+      await (await loading).searched
+    },
+
+    async create() {
+      const [id, updatedAt] = [randomUuid(), now()]
+      await start()
+      await list.save(id, 'activity', { title: '', updatedAt, status: 'idle' })
+      return id
+    },
+
+    open(id) {
+      let entry = opened.get(id)
+      if (!entry) {
+        const removal = new AbortController()
+        entry = { agent: openAgent(id, removal), removal }
+        opened.set(id, entry)
+        entry.agent.catch(() => opened.delete(id))
+      }
+      return entry.agent
+    },
+
+    async rename(id, name) {
+      if (typeof name !== 'string')
+        throw new TypeError(`rename: the title must be a string, but got ${is.describe(name)}`)
+      const title = oneLine(name)
+      if ((await find(id)) && title) await list.save(id, 'renamed', { title })
+    },
+
+    remove,
+
+    async export(id) {
+      const thread = await get(id)
+      const session = namespace(records.sessions, id)
+      return writeThreadFile(thread, await attempt(`read the thread "${id}"`, () => readAll(session, '')))
+    },
+
+    async import(file) {
+      const { activity, entries } = await readThreadFile(file)
+      const id = randomUuid()
+      await start()
+      // It counts as removed until it is whole. If this tab closes first, the next to load purges it.
+      await list.withLock(id, async () => {
+        try {
+          await records.write(id, 'removed', { isPurged: false })
+          for (const [key, data] of entries) {
+            await attempt(`import "${key}"`, () => records.sessions.write(`${id}/${key}`, data))
+          }
+          await records.write(id, 'activity', activity)
+          await records.delete(id, 'removed')
+        } catch (error) {
+          await records
+            .purge(id)
+            .then(() => records.delete(id, 'removed'))
+            .catch(() => {})
+          throw error
+        }
+      })
+      await list.announce(id)
+      return id
+    },
+  }
+}
