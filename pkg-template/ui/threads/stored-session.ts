@@ -1,9 +1,9 @@
 // Reads what the list shows from a session itself: one that was stored without `createThreads`, or is being imported.
 import { Message, type MessageData } from '../../content/message.js'
+import { readSnapshot } from '../../contract/snapshot.js'
 import { Layout } from '../../session/layout.js'
-import { Records } from '../../session/records.js'
-import { prepareRestore } from '../../session/restore.js'
-import { readLatest } from '../../session/stored.js'
+import { opening, Records } from '../../session/records.js'
+import { readLatest, type StoredSnapshot } from '../../session/stored.js'
 import { type CheckpointData, RunCheckpoint } from '../../state/checkpoint.js'
 import { listFolders } from '../../storage/bulk.js'
 import type { Storage } from '../../storage/storage.js'
@@ -18,16 +18,20 @@ export async function activityOfSession(storage: Storage, folder: string): Promi
     const layout = new Layout(folder, agentId)
     const snapshot = (await readLatest(new Records(storage), layout))?.snapshot
     if (!snapshot) continue
-    prepareRestore(snapshot, `"${layout.latest}"`)
-    const { data, durable, createdAt } = snapshot
-    const updatedAt = Date.parse(createdAt) || 0
-    if (newest && newest.updatedAt >= updatedAt) continue
-    const prompt = ((data.messages ?? []) as unknown as MessageData[]).map(Message.fromJSON).find(isPrompt)
-    const plainStatus = (data.interrupts as { activated?: boolean })?.activated ? 'paused' : 'idle'
-    const status = durable ? statusAt(RunCheckpoint.fromJSON(durable.progress as CheckpointData)) : plainStatus
-    newest = { title: prompt ? titleOf(prompt) : '', updatedAt, status }
+    const activity = opening(`"${layout.latest}"`, () => activityOf(snapshot))
+    if (!newest || activity.updatedAt > newest.updatedAt) newest = activity
   }
   return newest
+}
+
+function activityOf(snapshot: StoredSnapshot): Activity {
+  readSnapshot(snapshot)
+  const { data, durable, createdAt } = snapshot
+  const prompt = ((data.messages ?? []) as unknown as MessageData[]).map(Message.fromJSON).find(isPrompt)
+  const progress = durable?.progress as CheckpointData | undefined
+  const plainStatus = (data.interrupts as { activated?: boolean })?.activated ? 'paused' : 'idle'
+  const status = progress ? statusAt(RunCheckpoint.fromJSON(progress)) : plainStatus
+  return { title: prompt ? titleOf(prompt) : '', updatedAt: Date.parse(createdAt) || 0, status }
 }
 
 /** The status of a conversation that is not running, and has not just failed. */

@@ -1,3 +1,4 @@
+import { marksOf } from '../../content/marks.js'
 import type { Message } from '../../content/message.js'
 
 /** In characters as a reader counts them, with the ellipsis. */
@@ -8,8 +9,9 @@ const LONGEST_READ = 2000
 
 const MEDIA_NAMES: Record<string, string> = { imageBlock: 'Image', videoBlock: 'Video', audioBlock: 'Audio' }
 
-export function isPrompt({ role, content }: Message): boolean {
-  return role === 'user' && !content.some(({ type }) => type === 'toolResultBlock')
+export function isPrompt(message: Message): boolean {
+  const { role, content } = message
+  return role === 'user' && !marksOf(message).kind && !content.some(({ type }) => type === 'toolResultBlock')
 }
 
 export function textOf({ content }: Message): string {
