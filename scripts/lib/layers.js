@@ -17,7 +17,7 @@ const LAYERS = [
   ['agent'],
   ['composed'],
   ['ui', 'testing'],
-  ['react', 'core'],
+  ['react', 'core', 'inspector'],
   ['entries', 'slim'],
   ['webpack', 'boundary'],
 ]
