@@ -16,7 +16,7 @@ export function ensureNpmPackages(project = root) {
   }
   if (Object.keys(packages[''].devDependencies).every(isInstalled)) return
   console.log(`Installing the npm packages of ${project}`)
-  // No package needs an install script, and our own `prepare` is the build that called this.
+  // No package needs an install script, and our own `preprepare` is the build that called this.
   run('npm', ['ci', '--prefix', project, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'])
 }
 

@@ -1,0 +1,28 @@
+import assert from 'node:assert/strict'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { filesIn, readJson } from '../../scripts/lib/files.js'
+import { packageImports } from '../../scripts/lib/http.js'
+import { root } from '../../scripts/lib/shell.js'
+import { run, tempFolder } from '../../test-support/project.js'
+
+test('npm run api describes all that each subpath exports', async () => {
+  const out = tempFolder()
+  // Without the build that comes first, which the suite has made.
+  await run(root, ['npm', 'run', '--ignore-scripts', 'api', '--', out])
+
+  const modules = readJson(join(out, 'api.json')).children
+  assert.deepEqual(modules.map(({ name }) => name).sort(), Object.keys(packageImports()).sort())
+  for (const { name, children } of modules) {
+    const described = children.map((child) => child.name)
+    const missing = Object.keys(await import(name)).filter((each) => !described.includes(each))
+    assert.deepEqual(missing, [], name)
+  }
+
+  const page = filesIn(out).find((path) => /^classes.belay-agents\.Agent\.html$/.test(path))
+  const html = readFileSync(join(out, page), 'utf8')
+  assert.match(html, /Runs the agent on the input/)
+  assert.doesNotMatch(html, /runScope/)
+  assert.ok(!html.includes(root))
+})
