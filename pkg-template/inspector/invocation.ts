@@ -84,9 +84,11 @@ export class InvocationRecord {
       case 'toolResultEvent':
         this.#endTool(this.toolStep(event.result.toolUseId), event.result)
         break
-      case 'interruptEvent':
-        tree.write(this.#mark('pause', 'Paused', event.interrupt.name), 'input', asText(event.interrupt.reason ?? ''))
+      case 'interruptEvent': {
+        const { name, toolName, reason = '' } = event.interrupt
+        tree.write(this.#mark('pause', 'Paused', toolName ? `for ${toolName}` : name), 'input', asText(reason))
         break
+      }
       case 'agentResultEvent':
         this.#result = event.result
     }

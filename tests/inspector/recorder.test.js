@@ -1,19 +1,18 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { Agent, BeforeToolCallEvent, DefaultModelRetryStrategy, ImageBlock, Model, TextBlock, tool } from 'belay-agents'
+import { Agent, BeforeToolCallEvent, DefaultModelRetryStrategy, ImageBlock, TextBlock } from 'belay-agents'
 import { Recorder } from 'belay-agents/inspector'
 import { ScriptedModel } from 'belay-agents/testing'
 import { DUMMY_KEY, PROTOCOLS, STUB_URL } from '../../test-support/providers/protocols.js'
 import { sendJson, startServer } from '../../test-support/server.js'
+import { everyStep, PlainModel, toolOf } from './helpers.js'
 
 const atOnce = (maxAttempts = 6) => new DefaultModelRetryStrategy({ maxAttempts, backoff: { nextDelay: () => 0 } })
 const call = (name, input = {}) => ({ toolCalls: [{ name, input }] })
-const toolOf = (name, callback) => tool({ name, description: name, callback })
 const scripted = (replies, config) =>
   new Agent({ model: new ScriptedModel({ replies }), retryStrategy: atOnce(), ...config })
 const outline = ({ steps }) =>
   steps.flatMap((step) => [`${step.name}: ${step.note}`, ...(step.steps.length > 0 ? [outline(step)] : [])])
-const everyStep = (step) => [step, ...step.steps.flatMap(everyStep)]
 const streamOf = (wire, frames) => new Response(new Blob(frames), { headers: { 'content-type': wire.contentType } })
 
 test('a run is its attempts, waits and tools, with what each said and spent', async () => {
@@ -166,7 +165,7 @@ test('a run that pauses, fails and is carried on is one run, and new input is an
   await agent.resume()
   await agent.invoke('Hi')
   assert.deepEqual(recorder.runs.map(outline), [
-    ['Model call: answered', 'Paused: sure', 'pay: done', 'Model call: HTTP 401', 'Model call: answered'],
+    ['Model call: answered', 'Paused: for pay', 'pay: done', 'Model call: HTTP 401', 'Model call: answered'],
     ['Model call: answered'],
   ])
   assert.deepEqual(recorder.runs[0].texts, { input: 'Pay', output: 'Paid.' })
@@ -198,29 +197,6 @@ test('a bad agent or fault is refused by name', () => {
   assert.throws(() => recorder.export(), /no run/)
 })
 
-/** Says these pieces, and asks for so many calls of `big` first. */
-class PlainModel extends Model {
-  constructor(pieces, calls = 0) {
-    super()
-    Object.assign(this, { pieces, calls })
-  }
-  getConfig() {
-    return {}
-  }
-  async *stream() {
-    const count = this.calls
-    this.calls = 0
-    yield { type: 'modelMessageStartEvent', role: 'assistant' }
-    for (const text of this.pieces) yield { type: 'modelContentBlockDeltaEvent', delta: { type: 'textDelta', text } }
-    yield { type: 'modelContentBlockStopEvent' }
-    for (let n = 0; n < count; n++) {
-      yield { type: 'modelContentBlockStartEvent', start: { type: 'toolUseStart', name: 'big', toolUseId: `t${n}` } }
-      yield { type: 'modelContentBlockStopEvent' }
-    }
-    yield { type: 'modelMessageStopEvent', stopReason: count ? 'toolUse' : 'endTurn' }
-  }
-}
-
 test('at most 50 runs are kept, and 100,000 characters of a text, as it streams too', async () => {
   const agent = new Agent({ model: new PlainModel(['Hi']) })
   const recorder = new Recorder(agent)
@@ -234,30 +210,4 @@ test('at most 50 runs are kept, and 100,000 characters of a text, as it streams 
   }
   assert.equal(Math.max(...lengths), 100_000)
   assert.match(recorder.runs.at(-1).texts.output, /^Start .*the middle of 300009 characters is left out.* end$/)
-})
-
-test('at most 2,000 steps and 8 million characters are kept, the oldest going first', async () => {
-  for (const [calls, output] of [
-    [2010, 'x'],
-    [90, `${'long'.repeat(200)} `.repeat(130)],
-  ]) {
-    const agent = new Agent({
-      model: new PlainModel(['Hi']),
-      tools: [toolOf('big', () => output)],
-      toolExecutor: 'sequential',
-    })
-    const recorder = new Recorder(agent)
-    await agent.invoke('Earlier')
-    agent.model.calls = calls
-    await agent.invoke('Go', { limits: { turns: 1 } })
-
-    assert.equal(recorder.runs.length, 1)
-    const [run] = recorder.runs
-    const characters = everyStep(run)
-      .flatMap(({ texts }) => Object.values(texts))
-      .join('').length
-    if (calls > 2000) assert.equal(everyStep(run).length, 2000)
-    else assert.ok(characters > 7_800_000 && characters <= 8_000_000, `${characters}`)
-    assert.deepEqual([run.steps.length + run.dropped, run.steps.at(-1).facts.toolUseId], [calls + 1, `t${calls - 1}`])
-  }
 })
