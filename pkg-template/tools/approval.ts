@@ -8,7 +8,7 @@ import { raisedOn } from '../contract/raise.js'
 import type { Tool } from '../contract/tool.js'
 import { rust } from '../runtime/wasm.js'
 import { askedCall, isSameCall } from '../state/asked-call.js'
-import type { AskedCall } from '../state/interrupt.js'
+import type { AskedCall, Interrupt } from '../state/interrupt.js'
 import { scopeOf } from '../state/scope.js'
 
 const NAME = 'needsApproval'
@@ -37,20 +37,25 @@ export function approves(response: JSONValue | undefined): boolean {
 export function askIfNeeded(event: BeforeToolCallEvent): Promise<void> | undefined {
   const { agent, selectedTool, toolUse, tool: listed } = event
   const tool = selectedTool ?? (toolUse.name === listed?.name ? listed : agent.toolRegistry.get(toolUse.name))
-  if (!tool?.asksFirst || event.cancel || raisedOn(event).length > 0) return undefined
+  // The tool may have gone since a person was asked, or been replaced by one that does not ask. Their no still holds.
+  if (!(tool?.asksFirst || questionOf(event)) || event.cancel || raisedOn(event).length > 0) return undefined
   const approved = approvals.get(event)
   return approved && isSameCall(approved, callToRun(event)) ? undefined : ask(event, tool)
 }
 
-async function ask(event: BeforeToolCallEvent, tool: Tool): Promise<void> {
+function questionOf({ agent, askedId }: BeforeToolCallEvent): Interrupt | undefined {
+  return scopeOf(agent).checkpoint.interrupts.get(`hook:beforeToolCall:${askedId}:${NAME}`)
+}
+
+async function ask(event: BeforeToolCallEvent, tool: Tool | undefined): Promise<void> {
   const call = callToRun(event)
   const { checkpoint } = scopeOf(event.agent)
-  const asked = checkpoint.interrupts.get(`hook:beforeToolCall:${event.askedId}:${NAME}`)
+  const asked = questionOf(event)
   // A call that was put to a person is theirs to decide, and a yes holds only for the call that they saw or wrote.
   if (asked) {
     const shown = { ...askedCall(asked, checkpoint), ...asked.belay?.answer } as AskedCall
     if (approves(asked.response) && !isSameCall(shown, call)) checkpoint.interrupts.delete(asked.id)
-  } else {
+  } else if (tool) {
     let input: unknown = copyJson(call.input)
     try {
       if (tool.parseInput) input = await tool.parseInput(input)
@@ -65,7 +70,7 @@ async function ask(event: BeforeToolCallEvent, tool: Tool): Promise<void> {
       logger.warn(`tool=<${tool.name}>, error=<${error}> | ${NAME} threw, so a person is asked`)
     }
   }
-  if (approves(event.interrupt({ name: NAME, reason: `Approve "${tool.name}"?` }))) return
+  if (approves(event.interrupt({ name: NAME, reason: `Approve "${call.name}"?` }))) return
   event.cancel = 'DENIED: The user did not approve this call.'
   refusals.add(event)
 }
