@@ -20,12 +20,14 @@ const SUBPATH_BUDGETS = {
   'models/routing': 5,
   'models/vercel': 26,
   output: 3,
-  react: 5,
+  react: 6,
   storage: 2,
+  svelte: 6,
   telemetry: 1,
   testing: 19,
   ui: 13, // With the SessionManager that createThreads makes.
   'vended-interventions/hitl': 5,
+  vue: 6,
 }
 
 const sizes = {}

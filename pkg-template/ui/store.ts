@@ -1,6 +1,7 @@
 import type { Agent } from '../agent/agent.js'
 import { describe } from '../base/options.js'
 import { Chat } from './chat.js'
+import { storeAgents } from './store-agents.js'
 import type { AgentStore } from './types.js'
 
 const stores = /* @__PURE__ */ new WeakMap<Agent, AgentStore>()
@@ -12,5 +13,6 @@ export function getAgentStore(agent: Agent): AgentStore {
   }
   const store = stores.get(agent) ?? new Chat(agent)
   stores.set(agent, store)
+  storeAgents.set(store.subscribe, agent)
   return store
 }

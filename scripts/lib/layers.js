@@ -17,7 +17,8 @@ const LAYERS = [
   ['agent'],
   ['composed'],
   ['ui', 'testing'],
-  ['react', 'core', 'inspector'],
+  ['mount'],
+  ['react', 'vue', 'svelte', 'core', 'inspector'],
   ['entries', 'slim'],
   ['webpack', 'boundary'],
 ]

@@ -1,0 +1,67 @@
+// What every binding reads from a store, or does with one.
+
+import { toError } from '../base/errors.js'
+import { getAgentStore } from '../ui/store.js'
+import type { AgentStore, Approval, ChatState, ToolPart } from '../ui/types.js'
+import type { Actions, AgentSource, OpenThread, Subscribable, ThreadSource, ToolCallProps } from './types.js'
+
+export function toStore(source: AgentSource): AgentStore {
+  return source && 'getSnapshot' in Object(source) ? (source as AgentStore) : getAgentStore(source as never)
+}
+
+export function actionsOf<Store extends Subscribable>(store: Store): Actions<Store> {
+  const { subscribe: _subscribe, getSnapshot: _getSnapshot, getInitialSnapshot: _getInitial, ...actions } = store
+  return actions
+}
+
+/** For what a hook needs of its provider. */
+export function provided<T>(value: T | undefined, provider: string): T {
+  if (!value) throw new TypeError(`This must be used under ${provider}, and useAgent() only while that has an agent`)
+  return value
+}
+
+export const NO_THREAD = { agent: undefined, openError: undefined }
+
+/** Opens a thread and reports the outcome, unless the function that it returns has been called by then. */
+export function openThread<Threads extends ThreadSource>(
+  threads: Threads,
+  id: string | undefined,
+  report: (opened: OpenThread<Threads>) => void,
+): () => void {
+  let isWanted = true
+  Promise.resolve(id ? threads.open(id) : undefined)
+    .then(
+      (agent) => ({ ...NO_THREAD, agent }),
+      (error) => ({ ...NO_THREAD, openError: toError(error) }),
+    )
+    .then((opened) => isWanted && report(opened as OpenThread<Threads>))
+  return () => {
+    isWanted = false
+  }
+}
+
+export function approvalOf(part: ToolPart, { approvals }: ChatState): Approval | undefined {
+  // Some servers use a call's id again in a later reply.
+  return approvals.find(({ toolUseId }) => part.status === 'paused' && toolUseId === part.toolUseId)
+}
+
+export function toolCallProps(
+  part: ToolPart & { partialInput?: unknown },
+  store: AgentStore,
+  approval: Approval | undefined,
+): ToolCallProps {
+  // Only the one option is passed on, so that either can be a click's handler.
+  const answer =
+    (action: (id: string, options?: never) => Promise<void>, option: string) =>
+    async (options?: Record<string, unknown>) => {
+      const value = options?.[option]
+      if (approval) await action(approval.id, (value === undefined ? value : { [option]: value }) as never)
+    }
+  return {
+    ...part,
+    input: part.input ?? part.partialInput ?? {},
+    approval,
+    approve: answer(store.approve, 'input'),
+    deny: answer(store.deny, 'reason'),
+  } as ToolCallProps
+}

@@ -1,0 +1,48 @@
+import { useContext, useEffect, useMemo, useState, useSyncExternalStore } from 'react'
+import type { Agent } from '../agent/agent.js'
+import { agentOf } from '../mount/provider.js'
+import { actionsOf, NO_THREAD, openThread, provided } from '../mount/stores.js'
+import type { Actions, AgentSource, OpenThread, Subscribable, ThreadSource } from '../mount/types.js'
+import type { AgentStore, ChatState } from '../ui/types.js'
+import { Provided } from './provider.js'
+import { useSource } from './source.js'
+
+/** The state of the agent's store, its actions, and the agent. One that runs elsewhere is undefined. */
+export interface UseAgentResult<Found = Agent> extends ChatState, Actions<AgentStore> {
+  readonly agent: Found
+}
+
+export type UseThreadsResult<Threads extends ThreadSource> = ReturnType<Threads['getSnapshot']> &
+  Actions<Threads> &
+  OpenThread<Threads>
+
+/** Draws a component from a store's state, at most once a frame. With no argument, the store is the provider's. */
+export function useAgent(source?: AgentStore | (() => AgentStore)): UseAgentResult<Agent | undefined>
+/**
+ * Draws a component from an agent's state, at most once a frame.
+ *
+ * Given a function, it makes the agent once, and stops its run when the component unmounts. Given an agent, it shares
+ * that agent's state with every other component, and a run outlives them.
+ */
+export function useAgent(source: Agent | (() => Agent)): UseAgentResult
+export function useAgent(source?: AgentSource | (() => AgentSource)): UseAgentResult<Agent | undefined> {
+  const inherited = useContext(Provided)?.store
+  const store = provided(useSource(source) ?? inherited, '<AgentProvider>')
+  const state = useSnapshot(store)
+  return useMemo(() => ({ ...state, ...actionsOf(store), agent: agentOf(store) }), [state, store])
+}
+
+/** The list of threads and its actions. Given an `id`, it opens that thread, and `agent` is its agent. */
+export function useThreads<Threads extends ThreadSource>(threads: Threads, id?: string): UseThreadsResult<Threads> {
+  const state = useSnapshot(threads)
+  const [opened, setOpened] = useState<OpenThread<Threads>>(NO_THREAD)
+  useEffect(() => openThread(threads, id, setOpened), [threads, id])
+  return useMemo(
+    () => ({ ...state, ...actionsOf(threads), ...opened }) as UseThreadsResult<Threads>,
+    [state, threads, opened],
+  )
+}
+
+function useSnapshot<State>(store: Subscribable<State>): State {
+  return useSyncExternalStore(store.subscribe, store.getSnapshot, store.getInitialSnapshot)
+}

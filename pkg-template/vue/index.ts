@@ -1,0 +1,5 @@
+export type { AgentSource, ToolCallProps } from '../mount/types.js'
+export { provideAgent } from './provider.js'
+export { type UseAgentResult, type UseThreadsResult, useAgent, useThreads } from './state.js'
+export { ToolCall, type UseToolOptions, useAgentContext, useTool } from './tools.js'
+export type {} from './unwrap.js'

@@ -1,0 +1,28 @@
+// What the three apps share. Each draws the same page, so that one set of tests drives them all:
+//
+// - a provider, of `agent` or else of the thread `threadId` of `threads`;
+// - a counter for each name in `counters`, which mounts the tool `add` and its count as context;
+// - the chat, and the list of threads.
+import { z } from 'zod'
+
+/** A test may put a promise in `held`, to keep the tool running. */
+export const control = { held: undefined }
+
+export const addOptions = (name, count) => ({
+  name: 'add',
+  description: `Adds to counter ${name}, which is at ${count}`,
+  inputSchema: z.object({ by: z.number() }),
+  needsApproval: ({ by }) => by >= 100,
+})
+
+export const partsOf = (messages, reply) =>
+  (reply ? [...messages, reply] : messages).flatMap(({ id, parts }) =>
+    parts.map((part, index) => ({ key: `${id}.${index}`, part })),
+  )
+
+export const cardText = (name, count, { status, input }) => `${name} at ${count}: ${status} ${input.by}`
+
+const NONE = { threads: [] }
+
+/** For a page with no threads. */
+export const noThreads = { subscribe: () => () => {}, getSnapshot: () => NONE, getInitialSnapshot: () => NONE }

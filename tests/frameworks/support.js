@@ -1,0 +1,22 @@
+import { provideAgent } from 'belay-agents/vue'
+import { createRenderer } from 'vue'
+
+/** Vue can mount components with no DOM, so it stands for all three frameworks in tests of what they share. */
+const { createApp } = createRenderer({ createComment: () => ({}), insert() {}, remove() {} })
+
+/** Mounts a component that provides the agent and runs `setup`. Gives a function that unmounts it. */
+export function mount(agent, setup) {
+  const app = createApp({
+    setup() {
+      provideAgent(agent)
+      setup?.()
+      return () => null
+    },
+  })
+  const errors = []
+  app.config.errorHandler = (error) => errors.push(error)
+  app.config.warnHandler = () => {}
+  app.mount({})
+  if (errors.length > 0) throw errors[0]
+  return () => app.unmount()
+}
