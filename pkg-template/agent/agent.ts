@@ -408,7 +408,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
   async #append(messages: Message[]): Promise<void> {
     // All at once, so that a hook which throws cannot leave a tool call without its result.
     this.messages.push(...messages)
-    this.#scope.followers.tell('reload')
+    this.#scope.followers.tell('append')
     for (const message of messages) {
       await this.#hooks.invokeCallbacks(new MessageAddedEvent({ agent: this, message, invocationState: {} }))
     }

@@ -50,6 +50,7 @@ const VERDICT: StandardSchema<unknown, ClassifierResult> = {
 export function riskClassifier({ systemPrompt = INSTRUCTIONS, model }: LlmClassifierConfig): HumanInTheLoopClassifier {
   return async ({ agent, tool, selectedTool = tool, toolUse }) => {
     const judge = new Agent({ model: model ?? agent.model, systemPrompt, structuredOutputSchema: VERDICT })
+    if (agent.runScope) judge.runScope.followers.workFor(agent.runScope.followers)
     const call = {
       tool: selectedTool?.name ?? toolUse.name,
       description: selectedTool?.description,

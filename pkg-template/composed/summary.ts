@@ -1,5 +1,6 @@
 import { Agent } from '../agent/agent.js'
 import { TextBlock } from '../content/blocks.js'
+import { mark } from '../content/marks.js'
 import { Message } from '../content/message.js'
 import type { LocalAgent } from '../contract/agent.js'
 import { NullConversationManager } from '../conversation/manager.js'
@@ -51,6 +52,7 @@ export async function summarize(
     retryStrategy: borrowed,
     ...(!model.stateful && { conversationManager: new NullConversationManager() }),
   })
+  if (agent.runScope) writer.runScope.followers.workFor(agent.runScope.followers)
   try {
     const { stopReason, lastMessage } = await writer.invoke(REQUEST, {
       cancelSignal: agent.cancelSignal,
@@ -62,7 +64,7 @@ export async function summarize(
     }
     const content = lastMessage.content.filter((block) => block instanceof TextBlock)
     if (content.length === 0) throw new ModelError('The history could not be summarized: the model wrote no text.')
-    return new Message({ role: 'user', content })
+    return mark(new Message({ role: 'user', content }), { kind: 'summary' })
   } finally {
     for (const strategy of borrowed) strategy.end()
     const learnt = writer.modelState.get(REFUSED_KEY)

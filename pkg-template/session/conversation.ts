@@ -63,6 +63,10 @@ export class StoredConversation {
     return this.#keeper.save()
   }
 
+  isDeleted(): Promise<boolean> {
+    return this.#keeper.isDeleted()
+  }
+
   async isLockedElsewhere(): Promise<boolean> {
     if (!this.isDurable || this.#keeper.hasLock) return false
     return (await isLocked(this.storage, this.#layout)) && !this.#keeper.hasLock

@@ -19,8 +19,10 @@ export interface Follower<Event = never> {
   end?(error: Error | undefined): Promise<void>
   /** The invocation is over, however far it came, and the agent is free. */
   release?(error: Error | undefined): void
-  /** The history was changed from outside the loop: a snapshot was loaded, or a tool was called directly. */
+  /** A snapshot was loaded into the agent. */
   reload?(): void
+  /** A direct call of a tool has added to the history. */
+  append?(): void
 }
 
 type Moment = keyof Follower

@@ -1,9 +1,7 @@
 import type { Agent } from '../agent/agent.js'
-import { copyJson, type JSONValue } from '../content/json.js'
-import { Message } from '../content/message.js'
-import { ToolResultBlock } from '../content/tool-result.js'
+import type { JSONValue } from '../content/json.js'
 import type { InvokeArgs } from '../contract/agent.js'
-import { callIds, finishedResults, type ToolTurn } from '../state/tool-turn.js'
+import { callIds, type ToolTurn } from '../state/tool-turn.js'
 import type { Approval } from './types.js'
 
 /** The id of an interrupt that one call raised starts with one of these, the call's id and a colon. */
@@ -13,18 +11,35 @@ const CALL_SCOPES = ['hook:beforeToolCall', 'tool', 'middleware:executeTool']
 export class Approvals {
   #open: readonly Approval[] = []
   readonly #answers = new Map<string, JSONValue>()
+  /** The reply that they are about. A later one may ask under the same ids, and must not get these answers. */
+  #replyId: string | undefined
 
   /** Those that a person still has to answer. */
   get open(): readonly Approval[] {
     return this.#open
   }
 
+  get hasAnswers(): boolean {
+    return this.#answers.size > 0
+  }
+
   read(agent: Agent): void {
+    const replyId = agent.runScope.checkpoint.turn?.message.trackingId
+    if (replyId !== this.#replyId) {
+      this.#open = this.#open.length > 0 ? [] : this.#open
+      this.dropAnswers()
+    }
+    this.#replyId = replyId
     const known = new Map(this.#open.map((approval) => [approval.id, approval]))
     const open = agent.pendingInterrupts
       .filter(({ id }) => !this.#answers.has(id))
       .map(({ id, name, reason }) => known.get(id) ?? { id, name, reason, toolUseId: callOf(id, agent) })
     if (open.length !== known.size || open.some((approval, n) => approval !== this.#open[n])) this.#open = open
+  }
+
+  /** Which reply the open ones are about. */
+  get replyId(): string | undefined {
+    return this.#replyId
   }
 
   /** False if it is not open, as after a double click. */
@@ -36,7 +51,9 @@ export class Approvals {
   }
 
   /** The input that gives the agent the answers which it still wants, if there are any. */
-  takeAnswers({ pendingInterrupts }: Agent): InvokeArgs | undefined {
+  takeAnswers(agent: Agent): InvokeArgs | undefined {
+    this.read(agent)
+    const { pendingInterrupts } = agent
     const wanted = [...this.#answers].filter(([answered]) => pendingInterrupts.some(({ id }) => id === answered))
     this.dropAnswers()
     if (wanted.length === 0) return undefined
@@ -46,19 +63,6 @@ export class Approvals {
   dropAnswers(): void {
     this.#answers.clear()
   }
-}
-
-export interface PausedTurn {
-  message: Message
-  /** Those of the calls that have finished. */
-  results: ToolResultBlock[]
-}
-
-/** A copy of the reply that the open interrupts hold up, which is not in the history. */
-export function pausedTurn(agent: Agent): PausedTurn {
-  const turn = heldTurn(agent)
-  const results = finishedResults(turn).map((result) => ToolResultBlock.fromJSON(copyJson(result) as never))
-  return { message: Message.fromJSON(copyJson(turn.message) as never), results }
 }
 
 /** An interrupt is open only while a turn is held. */

@@ -1,123 +1,255 @@
 import type { Agent } from '../agent/agent.js'
-import { checkInvokeOptions } from '../agent/config.js'
-import { ConcurrentInvocationError, toError } from '../base/errors.js'
+import { CancelledError, toError } from '../base/errors.js'
 import { Grace } from '../base/grace.js'
-import * as is from '../base/options.js'
-import { TextBlock } from '../content/blocks.js'
-import type { JSONValue } from '../content/json.js'
-import { type ContentBlock, Message } from '../content/message.js'
-import type { InvokeOptions } from '../contract/agent.js'
+import { drain } from '../base/streams.js'
 import type { AgentStreamEvent } from '../contract/events.js'
 import { type AgentResult, isWhole } from '../contract/result.js'
-import { Approvals, pausedTurn } from './approvals.js'
-import { oncePerFrame } from './frames.js'
-import { reuse } from './parts.js'
-import { Transcript } from './transcript.js'
-import type { AgentStore, ChatState, ChatStatus, SendOptions } from './types.js'
+import { Approvals } from './approvals.js'
+import { Conversation } from './conversation.js'
+import { AgentFollower } from './follow/agent-follower.js'
+import { HistoryReader } from './follow/history-reader.js'
+import { Inputs } from './inputs.js'
+import { Publisher } from './publisher.js'
+import { type Release, Sync } from './sync.js'
+import type { Activity, Request } from './tabs/notes.js'
+import { Tabs } from './tabs/tabs.js'
+import type { ChatState, ChatStatus, Prices } from './types.js'
+import { View } from './view.js'
 
 type Events = AsyncGenerator<AgentStreamEvent, AgentResult, undefined>
 
-/** Starts the first stream of a run, unless there turns out to be nothing to do. */
-type Start = (options: InvokeOptions) => Events | undefined
+/** Runs under the lock, after catching up. It gives the invocation to drive, unless there turns out to be nothing to do. */
+export type Job = (signal: AbortSignal) => Events | undefined | Promise<Events | undefined>
+
+/** What the actions decide and a run's end needs. */
+export interface Director {
+  /** What follows a run that was not stopped and did not fail. */
+  next(hasEndedWell: boolean): Job | undefined
+  serve(request: Request): Promise<void>
+}
 
 /** How long the agent may take to start before the stored messages are drawn without it. */
 const SLOW_START_MS = 100
 
-/** Runs an agent for a person, and turns its events into snapshots. */
-export class Chat implements AgentStore {
-  readonly #agent: Agent
-  readonly #transcript = new Transcript()
-  readonly #approvals = new Approvals()
-  readonly #listeners = new Set<() => void>()
-  #status: ChatStatus = { type: 'loading' }
-  #run: { controller: AbortController; ended: Promise<void> } | undefined
-  /** Those of the last `send`. They last through its approvals and retries. */
-  #options: SendOptions = {}
+const NONE = [] as const
+const STREAMING = { type: 'streaming' } as const
+
+/** One conversation in one tab: who is running it, and the state that a page draws. `Actions` says what to run. */
+export class Chat {
+  readonly agent: Agent
+  readonly conversation: Conversation
+  readonly approvals = new Approvals()
+  readonly inputs: Inputs
+  readonly reader: HistoryReader
+  readonly sync: Sync
+  readonly view: View
+  readonly follower: AgentFollower
+  readonly publisher: Publisher<ChatState>
+  tabs: Tabs | undefined
+  /** The run that the store has started. */
+  run: { controller: AbortController; ended: Promise<void> } | undefined
+  /** The run of another tab. */
+  remote: { activity?: Activity; ended: Promise<void> } | undefined
+  /** The status while nothing is running. */
+  #rest: ChatStatus = { type: 'loading' }
   #hasStarted = false
-  #stops = 0
-  /** The last run's last step was to add to the history, so it had nothing left to ask the model. */
-  #hadEnded = false
-  readonly #initial: ChatState
-  #snapshot: ChatState
-  #announced: ChatState
+  /** The end of the last task that needed the lock. They go in the order in which a person asked for them. */
+  #lastTask: Promise<unknown> = Promise.resolve()
+  readonly #director: Director
 
-  constructor(agent: Agent) {
-    this.#agent = agent
-    this.#transcript.read(agent.messages)
-    this.#initial = this.#snapshot = this.#announced = this.#state()
+  constructor(agent: Agent, prices: Prices | undefined, director: Director) {
+    this.agent = agent
+    this.#director = director
+    this.conversation = new Conversation((endedReply) => {
+      if (endedReply) this.view.keepParts(endedReply)
+      this.publisher?.publishNextFrame()
+    })
+    this.view = new View(this.conversation)
+    this.view.setPrices(prices)
+    this.inputs = new Inputs(agent, this.conversation)
+    this.reader = new HistoryReader(agent, this.conversation)
+    this.sync = new Sync(agent, this.conversation, this.reader)
+    this.reader.read()
+    this.follower = new AgentFollower(this)
+    this.publisher = new Publisher(() => this.#state())
+    agent.runScope.followers.add(this.follower)
+    agent.runScope.steering.listeners.add(() => this.publish())
   }
 
-  readonly getSnapshot = (): ChatState => this.#snapshot
+  get status(): ChatStatus {
+    if (this.follower.status) return this.follower.status
+    return this.remote?.activity?.status ?? (this.run || this.remote ? STREAMING : this.#rest)
+  }
 
-  readonly getInitialSnapshot = (): ChatState => this.#initial
+  /** Whether this tab has a run, whoever started it. */
+  get isRunning(): boolean {
+    return !!this.run || this.agent.isInvoking
+  }
 
-  readonly subscribe = (listener: () => void): (() => void) => {
-    if (typeof listener !== 'function') {
-      throw new TypeError(`subscribe: the listener must be a function, but got ${is.describe(listener)}`)
+  publish(): void {
+    this.publisher.publish()
+    this.tabs?.share()
+  }
+
+  /** Starts the agent and reads the conversation, unless that has been done. It does not wait for another tab's run. */
+  async load(): Promise<void> {
+    if (this.#rest.type !== 'loading') return
+    if (this.agent.isInvoking && !this.run) return this.follower.joinLate()
+    const failure = await this.#start().then(() => this.#look(), toError)
+    if (this.#rest.type === 'loading' && !this.isRunning && !this.remote) this.#takeRest(failure)
+  }
+
+  /** Has the store run the agent, and resolves when that run and those that follow from it have ended. */
+  begin(job: Job): Promise<void> {
+    const controller = new AbortController()
+    this.run = { controller, ended: this.#drive(job, controller.signal) }
+    this.publish()
+    return this.run.ended
+  }
+
+  /** Changes the conversation without a run. A failure shows in the status. */
+  async change(work?: () => unknown): Promise<void> {
+    let hasMoved = false
+    const failure = await this.#underLock(new AbortController().signal, async () => {
+      const { leaf } = this.conversation.transcript
+      await work?.()
+      hasMoved = leaf !== this.conversation.transcript.leaf
+    })
+    if (this.isRunning) return this.publish()
+    // Queuing changes nothing about how the last run ended.
+    const kept = hasMoved ? undefined : this.#rest
+    this.#takeRest(
+      failure ?? (kept?.type === 'failed' ? kept.error : undefined),
+      kept?.type === 'idle' ? kept.result : undefined,
+    )
+  }
+
+  /** Goes on from an invocation that has ended, or takes stock if nothing follows. */
+  finish(failure: Error | undefined, result: AgentResult | undefined, isStopped: boolean): Promise<void> | undefined {
+    const next = failure || isStopped ? undefined : this.#director.next(!!result && isWhole(result))
+    if (next) return this.begin(next)
+    this.inputs.cut(failure ? 'failed' : 'stopped')
+    this.#takeRest(failure, result)
+    if (this.inputs.areHeld && this.#hasStarted && !failure) void this.change()
+    return undefined
+  }
+
+  /** Shows a snapshot that the app has loaded, and stores it. */
+  followRestore(): void {
+    const isUnsaved = this.sync.followRestore()
+    this.publish()
+    if (this.isRunning || this.#rest.type === 'loading') return
+    this.#takeRest(undefined)
+    if (isUnsaved) void this.change()
+  }
+
+  /** Listens to other tabs from now on. It comes before reading, so that nothing falls between the two. */
+  #connect(): void {
+    const { stored } = this.sync
+    this.tabs ??=
+      stored &&
+      new Tabs(stored, this.conversation, {
+        activity: () => {
+          const { open: approvals, replyId } = this.approvals
+          return { status: this.status, approvals, replyId, steering: this.agent.runScope.steering.waiting }
+        },
+        refresh: () => void this.#refresh(),
+        follow: (activity) => {
+          this.sync.hasHearsay = true
+          this.#noteRemote(activity)
+        },
+        serve: (request) => this.#director.serve(request),
+      })
+  }
+
+  /** Takes the locks and catches up. By then no other tab is running. */
+  async acquire(isInvocation = false): Promise<Release> {
+    this.#connect()
+    const release = await this.sync.acquire(isInvocation, () => this.#noteRemote())
+    this.#endRemote()
+    return release
+  }
+
+  async #drive(job: Job, signal: AbortSignal): Promise<void> {
+    let result: AgentResult | undefined
+    const failure = await this.#underLock(signal, async () => {
+      const starting = job(signal)
+      const events = starting instanceof Promise ? await this.#unlessStopped(starting, signal) : starting
+      if (events) result = await drain(events)
+    })
+    this.run = undefined
+    return this.finish(failure, result, signal.aborted)
+  }
+
+  /** Runs `work` once this tab may write, stores what came of it, and gives the error of either. */
+  async #underLock(signal: AbortSignal, work: () => Promise<void>): Promise<Error | undefined> {
+    const earlier = this.#lastTask
+    let done!: () => void
+    this.#lastTask = new Promise<void>((resolve) => (done = resolve))
+    this.agent.runScope.grace.abandonLeftovers()
+    const acquiring = (async () => {
+      await this.#start()
+      await earlier
+      const release = await this.acquire()
+      while (this.agent.isInvoking) await this.follower.released()
+      return release
+    })()
+    const finishing = async (release: Release, ending: 'stopped' | 'failed') => {
+      // A late one must leave alone the run that has begun since.
+      if (!this.agent.isInvoking) {
+        this.reader.settle(ending)
+        this.sync.close()
+      }
+      await this.inputs.handOn()
+      await this.sync.save()
+      await release()
+      this.tabs?.announce()
     }
-    // Wrapped, so that one function can hold two subscriptions.
-    const notify = () => this.#listeners.has(notify) && listener()
-    this.#listeners.add(notify)
-    if (this.#status.type === 'loading') void this.#load()
-    return () => void this.#listeners.delete(notify)
-  }
 
-  readonly send: AgentStore['send'] = async (input, options = {}) => {
-    if (typeof input !== 'string' && !Array.isArray(input)) {
-      throw new TypeError(`send: the input must be a string or an array of blocks, but got ${is.describe(input)}`)
+    let failure: Error | undefined
+    try {
+      const release = await this.#unlessStopped(acquiring, signal)
+      if (!release) {
+        acquiring.then((late) => late()).catch(() => {})
+        return undefined
+      }
+      try {
+        this.inputs.fileCut()
+        void this.inputs.handOn()
+        await work()
+      } catch (error) {
+        failure = toError(error)
+      }
+      await this.#unlessStopped(finishing(release, failure ? 'failed' : 'stopped'), signal)
+      failure ??= this.sync.failure
+    } catch (error) {
+      failure ??= toError(error)
+    } finally {
+      done()
     }
-    checkInvokeOptions(options)
-    if ('cancelSignal' in options) throw new TypeError('send: option "cancelSignal" is not supported: call stop()')
-    if ((typeof input === 'string' ? input.trim() : input).length === 0) return
-    if (this.#run) throw new ConcurrentInvocationError('send: a run is going on. Wait for it, or call stop().')
-    if (this.#approvals.open.length > 0) throw new TypeError('send: the open approvals must be answered first')
-    const content = typeof input === 'string' ? [new TextBlock(input)] : (input as ContentBlock[])
-    const message = new Message({ role: 'user', content })
-    this.#options = options
-    this.#transcript.addInput(message)
-    return this.#begin((options) => this.#agent.stream([message], options))
+    return failure instanceof CancelledError && signal.aborted ? undefined : failure
   }
 
-  readonly stop = async (): Promise<void> => {
-    this.#stops++
-    this.#run?.controller.abort()
-    return this.#run?.ended
-  }
-
-  readonly retry = async (): Promise<void> => (this.#status.type === 'failed' ? this.#carryOn() : undefined)
-
-  readonly resume = async (): Promise<void> => {
-    const stops = this.#stops
-    if (this.#status.type === 'loading') await this.#load()
-    if (!this.#run && stops === this.#stops && this.#agent.unfinished) return this.#carryOn()
-  }
-
-  readonly approve = (id: string): Promise<void> => this.respond(id, true)
-
-  readonly deny = (id: string): Promise<void> => this.respond(id, false)
-
-  readonly respond = async (id: string, response: JSONValue): Promise<void> => {
-    if (typeof id !== 'string') throw new TypeError(`Expected the id of an approval, but got ${is.describe(id)}`)
-    if (response === undefined) throw new TypeError('respond: the response must be a JSON value, but got undefined')
-    if (!this.#approvals.answer(id, response)) return
-    if (!this.#run) return this.#begin((options) => this.#giveAnswers(options))
-    this.#publish()
-    return this.#run.ended
-  }
-
-  async #load(): Promise<void> {
-    const failure = await this.#startAgent().then(() => undefined, toError)
-    if (this.#status.type === 'loading') this.#rest(failure)
+  /** Waits outside an invocation as the agent does within one: after a stop, only briefly. */
+  async #unlessStopped<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+    const grace = new Grace()
+    const start = () => grace.start()
+    if (signal.aborted) start()
+    signal.addEventListener('abort', start)
+    const waited = grace.wait<T | undefined>(work, () => void this.agent.runScope.grace.abandon())
+    return waited.finally(() => signal.removeEventListener('abort', start))
   }
 
   /** The session is restored after the plugins have started, so one that fails or hangs would hide the chat. */
-  async #startAgent(): Promise<void> {
+  async #start(): Promise<void> {
     if (this.#hasStarted) return
     let drawn: Promise<void> | undefined
-    const draw = () => (drawn ??= this.#drawStored())
+    // Starting reports what is wrong with the storage.
+    const draw = () => (drawn ??= this.sync.draw().catch(() => {}))
     const timer = setTimeout(draw, SLOW_START_MS)
     try {
-      await this.#agent.initialize()
+      await this.agent.initialize()
+      this.#hasStarted = true
     } catch (error) {
       // The chat comes with the error, unless the storage is slow too.
       await Promise.race([draw(), new Promise((resolve) => setTimeout(resolve, SLOW_START_MS))])
@@ -125,159 +257,86 @@ export class Chat implements AgentStore {
     } finally {
       clearTimeout(timer)
     }
-    if (this.#hasStarted) return
-    this.#hasStarted = true
-    this.#transcript.restore(this.#agent.messages)
     // A stop did not wait for this.
-    if (this.#status.type === 'idle') this.#rest(undefined)
+    if (this.#rest.type === 'idle' && !this.run) void this.#refresh()
   }
 
-  async #drawStored(): Promise<void> {
-    // Starting reports what is wrong with the storage.
-    const stored = await this.#agent.sessionManager?.storedMessages(this.#agent).catch(() => {})
-    if (!stored || this.#hasStarted) return
-    this.#transcript.restore(stored)
-    this.#publish()
-  }
-
-  #carryOn(): Promise<void> {
-    this.#transcript.reopen()
-    return this.#begin((options) => {
-      const agent = this.#agent
-      const input = this.#transcript.untakenInput
-      if (agent.pendingInterrupts.length > 0) return undefined
-      if (input) return agent.stream([input], options)
-      if (agent.unfinished) return agent.resumeStream(options)
-      if (this.#hadEnded && agent.runScope.saveAgain) return undefined
-      return agent.messages.at(-1)?.role === 'user' ? agent.stream([], options) : undefined
-    })
-  }
-
-  #giveAnswers(options: InvokeOptions): Events | undefined {
-    const answers = options.cancelSignal?.aborted ? undefined : this.#approvals.takeAnswers(this.#agent)
-    return answers ? this.#agent.stream(answers, options) : undefined
-  }
-
-  #begin(start: Start): Promise<void> {
-    const controller = new AbortController()
-    this.#run = { controller, ended: this.#drive(start, { ...this.#options, cancelSignal: controller.signal }) }
-    this.#status = { type: 'streaming' }
-    this.#publish()
-    return this.#run.ended
-  }
-
-  async #drive(start: Start, options: InvokeOptions): Promise<void> {
-    let result: AgentResult | undefined
-    let failure: Error | undefined
+  /** Reads what is stored, and follows the run of another tab if there is one. Gives what went wrong. */
+  async #look(): Promise<Error | undefined> {
     try {
-      await this.#unlessStopped(() => this.#startAgent(), options)
-      this.#transcript.read(this.#agent.messages)
-      let events = this.#hasStarted ? start(options) : undefined
-      // With nothing to run, what failed may have been the last save.
-      const { saveAgain } = this.#agent.runScope
-      if (!events && saveAgain) await this.#unlessStopped(saveAgain, options)
-      for (events ??= this.#giveAnswers(options); events; events = this.#giveAnswers(options)) {
-        for await (const event of events) {
-          // A delegate's own events come through too. Its answer reaches this agent's history in the end.
-          if (event.agent !== this.#agent) continue
-          if (event.type === 'agentResultEvent') result = event.result
-          else this.#apply(event)
-        }
+      this.#connect()
+      this.tabs?.leave()
+      await this.sync.look()
+      if (this.sync.mayWrite) return undefined
+      if (this.conversation.transcript.isOpen && !this.remote) {
+        // A run is going on or was cut off, and only the lock tells which.
+        await new Promise((resolve, reject) =>
+          this.sync.outwait(() => resolve(this.#noteRemote())).then(resolve, reject),
+        )
       }
-    } catch (thrown) {
-      failure = toError(thrown)
+      this.tabs?.join()
+      return undefined
+    } catch (error) {
+      // A transcript that cannot be opened must not hide the history.
+      if (!this.sync.isLoaded) this.reader.read()
+      return error instanceof CancelledError ? undefined : toError(error)
     }
-    this.#run = undefined
-    this.#rest(failure, result)
   }
 
-  /** Waits outside an invocation as the agent does within one. */
-  async #unlessStopped(work: () => Promise<void>, { cancelSignal }: InvokeOptions): Promise<void> {
-    const { grace: agents } = this.#agent.runScope
-    agents.abandonLeftovers()
-    const grace = new Grace()
-    if (cancelSignal?.aborted) grace.start()
-    cancelSignal?.addEventListener('abort', () => grace.start())
-    await grace.wait(work(), () => agents.abandon())
+  async #refresh(): Promise<void> {
+    const { version } = this.conversation
+    const failure = await this.#look()
+    const hasNews = failure || version !== this.conversation.version
+    if (hasNews && !this.isRunning && !this.remote) this.#takeRest(failure)
   }
 
-  #apply(event: AgentStreamEvent): void {
-    const transcript = this.#transcript
-    if (event.type !== 'afterInvocationEvent') this.#hadEnded = event.type === 'messageAddedEvent'
-    switch (event.type) {
-      case 'modelStreamUpdateEvent':
-        transcript.draft.stream(event.event)
-        break
-      case 'beforeModelCallEvent':
-        transcript.discardReply()
-        this.#status = reuse(this.#status, { type: 'streaming' })
-        break
-      case 'modelRetryEvent': {
-        const { attempt, delayMs, error, offline, discard } = event
-        if (discard) transcript.discardReply()
-        this.#status = { type: offline ? 'offline' : 'retrying', attempt, nextTryAt: Date.now() + delayMs, error }
-        break
+  #noteRemote(activity?: Activity): void {
+    if (this.sync.mayWrite) return
+    if (!this.remote) {
+      const ended = this.sync.outwait().then(() => undefined, toError)
+      const remote = {
+        ended: ended.then((failure) => {
+          if (this.remote !== remote) return
+          this.#endRemote()
+          if (!this.isRunning) this.#takeRest(failure)
+        }),
       }
-      case 'modelMessageEvent':
-      case 'beforeToolsEvent':
-        transcript.completeReply(event.message)
-        break
-      case 'beforeToolCallEvent':
-        if (!event.cancel) transcript.draft.markCall(event.toolUse.toolUseId, 'running')
-        break
-      case 'toolResultEvent':
-        transcript.draft.finishCall(event.result)
-        break
-      case 'messageAddedEvent':
-        // Calls are read with their results, which come next.
-        if (event.message.content.some((block) => block.type === 'toolUseBlock')) break
-        // An answer to input that was never taken is a hook's refusal of it.
-        if (event.message.role === 'assistant') transcript.dropInput('stopped')
-        transcript.read(this.#agent.messages)
-        break
+      this.remote = remote
     }
-    this.#publishNextFrame()
+    if (activity) this.remote.activity = activity
+    this.publish()
   }
 
-  /** Takes stock once nothing is running. */
-  #rest(failure: Error | undefined, result?: AgentResult): void {
-    const agent = this.#agent
-    const transcript = this.#transcript
-    transcript.read(agent.messages)
-    if (result && isCutShort(result)) transcript.markStopped(result.lastMessage)
-    this.#approvals.dropAnswers()
-    this.#approvals.read(agent)
-    const { open } = this.#approvals
-    if (open.length === 0) transcript.cut(failure ? 'failed' : 'stopped')
-    else transcript.pause(pausedTurn(agent), open)
+  #endRemote(): void {
+    if (!this.remote) return
+    this.remote = undefined
+    this.tabs?.leave(true)
+    this.conversation.apply({ reply: null })
+  }
 
-    if (failure) this.#status = { type: 'failed', error: failure }
-    else if (open.length > 0) this.#status = { type: 'paused' }
-    else this.#status = agent.unfinished ? { type: 'unfinished' } : { type: 'idle', result }
-    this.#publish()
+  #takeRest(failure: Error | undefined, result?: AgentResult): void {
+    this.approvals.dropAnswers()
+    this.approvals.read(this.agent)
+    if (failure) this.#rest = { type: 'failed', error: failure }
+    else if (this.approvals.open.length > 0) this.#rest = { type: 'paused' }
+    else this.#rest = this.agent.unfinished ? { type: 'unfinished' } : { type: 'idle', result }
+    this.publish()
   }
 
   #state(): ChatState {
-    const { messages, reply } = this.#transcript
-    return { messages, reply, approvals: this.#approvals.open, status: this.#status, busy: this.#run !== undefined }
+    const { view, inputs, remote, status } = this
+    const approvals = remote ? (remote.activity?.approvals ?? NONE) : this.approvals.open
+    const reply = view.reply(approvals)
+    // Input that waits for another tab's run comes after that run's reply.
+    const isOvertaken = remote && inputs.unsent.length > 0
+    return {
+      messages: view.messages(inputs.unsent, isOvertaken ? reply : undefined),
+      reply: isOvertaken ? undefined : reply,
+      approvals,
+      queued: view.queued(inputs.waiting(remote?.activity?.steering)),
+      usage: view.usage,
+      status,
+      busy: ['streaming', 'retrying', 'offline'].includes(status.type),
+    }
   }
-
-  /** What a caller has just done, or awaited, shows in `getSnapshot` at once. Listeners still wait for the frame. */
-  #publish(): void {
-    this.#snapshot = reuse(this.#snapshot, this.#state())
-    this.#publishNextFrame()
-  }
-
-  readonly #publishNextFrame = oncePerFrame(() => {
-    this.#snapshot = reuse(this.#snapshot, this.#state())
-    if (this.#snapshot === this.#announced) return
-    this.#announced = this.#snapshot
-    // Each by itself, so that one which throws is reported and the others still hear.
-    for (const notify of this.#listeners) queueMicrotask(notify)
-  })
-}
-
-/** After a cancel or a pause the last message may be an earlier one, and a guardrail's is whole as it stands. */
-function isCutShort(result: AgentResult): boolean {
-  return !isWhole(result) && !['cancelled', 'interrupt', 'guardrailIntervened'].includes(result.stopReason)
 }

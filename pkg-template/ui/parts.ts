@@ -1,19 +1,12 @@
-// Turns the agent's content into the parts that a page draws.
-import type { ContentBlock } from '../content/message.js'
+// Turns the agent's content into the parts that a page draws, and back.
+import { type ContentBlock, Message } from '../content/message.js'
 import type { ToolResultBlock } from '../content/tool-result.js'
-import type { ChatPart, ToolPart } from './types.js'
+import type { Entry } from './transcript/changes.js'
+import { isRefusal } from './transcript/origins.js'
+import type { Approval, ChatPart, ToolPart } from './types.js'
 
-/** How an intervention words the result of a call that it refused. */
-const REFUSAL = /^(DENIED|CONFIRMATION_FAILED): /
-
-/** The parts of a message. Those that are in `known` already keep their identity, and tool calls their progress. */
-export function partsOf(content: readonly ContentBlock[], known: readonly ChatPart[] = []): ChatPart[] {
-  const calls = new Map(known.flatMap((part) => (part.type === 'tool' ? [[part.toolUseId, part]] : [])))
-  return content.flatMap(partOf).map((part, index) => {
-    if (part.type !== 'tool') return reuse(known[index], part)
-    const call = calls.get(part.toolUseId)
-    return call ? reuse(call, { ...part, status: call.status, result: call.result }) : part
-  })
+export function partsOf(content: readonly ContentBlock[]): ChatPart[] {
+  return content.flatMap(partOf)
 }
 
 function partOf(block: ContentBlock): ChatPart[] {
@@ -23,7 +16,7 @@ function partOf(block: ContentBlock): ChatPart[] {
     case 'reasoningBlock':
       return block.text ? [{ type: 'reasoning', text: block.text }] : []
     case 'toolUseBlock':
-      return [{ ...pendingCall(block), input: block.input }]
+      return [{ ...pendingCall(block), input: block.input ?? undefined }]
     case 'toolResultBlock':
     case 'cachePointBlock':
       return []
@@ -32,23 +25,55 @@ function partOf(block: ContentBlock): ChatPart[] {
   }
 }
 
+/** Each call has its result. One that has none is not going to get it, unless the entry is still pending. */
+export function partsOfEntry(entry: Entry, approvals: readonly Approval[] = []): ChatPart[] {
+  const parts = partsOf((entry.shown ?? entry.message).content)
+  const results = resultsIn(entry.results ?? entry.finished)
+  const byId = new Map(results.map((result) => [result.toolUseId, result]))
+  const asked = new Set(approvals.map(({ toolUseId }) => toolUseId))
+  let calls = 0
+  return parts.map((part) => {
+    if (part.type !== 'tool') return part
+    // By position first, since a model may give two calls one id.
+    const inPlace = results[calls++]
+    const result = inPlace?.toolUseId === part.toolUseId ? inPlace : byId.get(part.toolUseId)
+    if (result) return withResult(part, result, isRefusal(entry, result))
+    if (entry.status !== 'pending') return { ...part, status: 'abandoned' }
+    return asked.has(part.toolUseId) ? { ...part, status: 'paused' } : part
+  })
+}
+
+/** Half a reply as a message, so that it can be stored. A call whose input had not arrived has null. */
+export function halfMessage(parts: readonly ChatPart[]): Message {
+  const content = parts.map((part) => {
+    if (part.type === 'block') return part.block
+    if (part.type === 'tool')
+      return { toolUse: { toolUseId: part.toolUseId, name: part.name, input: part.input ?? null } }
+    return part.type === 'text' ? { text: part.text } : { reasoning: { text: part.text } }
+  })
+  return new Message({ role: 'assistant', content: content as ContentBlock[] })
+}
+
 export function pendingCall({ toolUseId, name }: { toolUseId: string; name: string }): ToolPart {
   return { type: 'tool', toolUseId, name, input: undefined, status: 'pending', result: undefined }
 }
 
-export function withResult(call: ToolPart, result: ToolResultBlock): ToolPart {
-  const [first] = result.content
-  const isRefusal = result.status === 'error' && first?.type === 'textBlock' && REFUSAL.test(first.text)
-  return reuse(call, { ...call, status: isRefusal ? 'denied' : result.status, result })
+export function withResult(call: ToolPart, result: ToolResultBlock, isRefused: boolean): ToolPart {
+  return { ...call, status: isRefused ? 'denied' : result.status, result }
 }
 
-/** The parts of a message that is over, in which no call is going to get a result. */
-export function closeCalls(parts: readonly ChatPart[]): ChatPart[] {
-  return parts.map((part) => (part.type === 'tool' && !part.result ? { ...part, status: 'abandoned' } : part))
+export function resultsIn(message: Message | undefined): ToolResultBlock[] {
+  return message?.content.filter((block) => block.type === 'toolResultBlock') ?? []
 }
 
 /** `known` if it has the same fields as `fresh`, so that a page can skip what has not changed. */
 export function reuse<T extends object>(known: T | undefined, fresh: T): T {
   if (!known || Object.keys(known).length !== Object.keys(fresh).length) return fresh
   return Object.entries(fresh).every(([key, value]) => known[key as keyof T] === value) ? known : fresh
+}
+
+/** The same for a list, and for each of its items. */
+export function reuseAll<T extends object>(known: readonly T[] | undefined, fresh: readonly T[]): readonly T[] {
+  const items = fresh.map((item, index) => (item === known?.[index] ? item : reuse(known?.[index], item)))
+  return known?.length === items.length && items.every((item, index) => item === known[index]) ? known : items
 }

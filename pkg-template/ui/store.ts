@@ -1,18 +1,29 @@
 import type { Agent } from '../agent/agent.js'
-import { describe } from '../base/options.js'
-import { Chat } from './chat.js'
+import { checkOptions, describe, type Rule } from '../base/options.js'
+import { Actions } from './actions.js'
 import { storeAgents } from './store-agents.js'
-import type { AgentStore } from './types.js'
+import type { AgentStore, AgentStoreOptions } from './types.js'
+import { pricesRule } from './usage.js'
 
-const stores = /* @__PURE__ */ new WeakMap<Agent, AgentStore>()
+const stores = /* @__PURE__ */ new WeakMap<Agent, Actions>()
 
-/** The agent's store: always the same one. It does nothing until its first subscriber or action. */
-export function getAgentStore(agent: Agent): AgentStore {
+/** @internal */
+export function storeOptionRules(): Record<keyof AgentStoreOptions, Rule> {
+  return { prices: pricesRule() }
+}
+
+/**
+ * The agent's store: always the same one. It does nothing until its first subscriber, its first action or the agent's
+ * next run. Options replace those of an earlier call.
+ */
+export function getAgentStore(agent: Agent, options?: AgentStoreOptions): AgentStore {
   if (typeof agent?.stream !== 'function' || !Array.isArray(agent.messages)) {
     throw new TypeError(`Expected an Agent, but got ${describe(agent)}`)
   }
-  const store = stores.get(agent) ?? new Chat(agent)
-  stores.set(agent, store)
-  storeAgents.set(store.subscribe, agent)
-  return store
+  checkOptions('getAgentStore', options, storeOptionRules())
+  const actions = stores.get(agent) ?? new Actions(agent, options?.prices)
+  stores.set(agent, actions)
+  storeAgents.set(actions.store.subscribe, agent)
+  if (options && actions.chat.view.setPrices(options.prices)) actions.chat.publish()
+  return actions.store
 }

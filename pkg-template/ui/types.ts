@@ -1,20 +1,45 @@
 import type { JSONValue } from '../content/json.js'
 import type { ContentBlock, ContentBlockData, Role } from '../content/message.js'
 import type { ToolResultBlock } from '../content/tool-result.js'
+import type { Usage } from '../content/usage.js'
 import type { InvokeOptions } from '../contract/agent.js'
 import type { AgentResult } from '../contract/result.js'
 
 /** All that a page needs to draw a conversation. It never changes: what is unchanged is shared with the next one. */
 export interface ChatState {
-  /** Everything before `reply`, with the messages that the agent has since dropped from its window. */
+  /** Everything before `reply` on the branch that is shown, with the messages that the agent has since dropped from its window. */
   readonly messages: readonly ChatMessage[]
   /** The reply whose text is arriving or whose tools are running. It then moves to `messages`, with the same `id`. */
   readonly reply: ChatMessage | undefined
   /** The questions that the run has stopped to ask. */
   readonly approvals: readonly Approval[]
+  /** Input that waits for its turn: first that of `steer`, then that of `queue`. */
+  readonly queued: readonly QueuedInput[]
+  /** The whole conversation's, on all its branches, with child agents, summaries and failed attempts. */
+  readonly usage: ChatUsage
   readonly status: ChatStatus
-  /** Whether a run is going on: the status is `streaming`, `retrying` or `offline`. */
+  /** Whether a run is going on, in this tab or another: the status is `streaming`, `retrying` or `offline`. */
   readonly busy: boolean
+}
+
+export interface QueuedInput {
+  /** Pass it to `unqueue`. The message that it becomes has the same one. */
+  readonly id: string
+  readonly kind: 'steer' | 'queue'
+  readonly parts: readonly ChatPart[]
+}
+
+export interface ChatUsage extends Readonly<Usage> {
+  /** Present if `prices` has every model that was used. */
+  readonly cost?: number
+}
+
+/** By model id, what a million tokens cost. Cached tokens cost as much as `input` unless they have a price. */
+export type Prices = Record<string, { input: number; output: number; cacheRead?: number; cacheWrite?: number }>
+
+export interface AgentStoreOptions {
+  /** Gives each `usage` a `cost`. */
+  prices?: Prices
 }
 
 /** What the agent is doing, or why it is not. Narrow it on `type`. */
@@ -44,7 +69,7 @@ export type ChatStatus =
 
 /** One message, as a page shows it. The results of tools are not messages: each is in the part for its call. */
 export interface ChatMessage {
-  /** Unique in its store, and fixed from the first word on. Use it as a key. */
+  /** Unique in its conversation, and fixed from the first word on, also across a reload. Use it as a key. */
   readonly id: string
   readonly role: Role
   readonly parts: readonly ChatPart[]
@@ -53,6 +78,12 @@ export interface ChatMessage {
    * left of either when its run ended: the model has no record of it, and a page should not show it as whole.
    */
   readonly status: 'pending' | 'complete' | 'stopped' | 'failed'
+  /** As `Date.now()` counts. Undefined for a message that no store saw being made. */
+  readonly createdAt: number | undefined
+  /** Of the model call that wrote it, if the provider counted. */
+  readonly usage: ChatUsage | undefined
+  /** The ids of all its versions, its own included, oldest first. Pass one to `switchBranch`. */
+  readonly siblings: readonly string[]
 }
 
 /** Narrow it on `type`. */
@@ -102,6 +133,9 @@ export interface Approval {
   readonly toolUseId: string | undefined
 }
 
+/** What a person says. */
+export type ChatInput = string | ContentBlock[] | ContentBlockData[]
+
 /** As for `agent.invoke`. In place of a signal, there is `stop()`. */
 export type SendOptions = Omit<InvokeOptions, 'cancelSignal'>
 
@@ -119,12 +153,24 @@ export interface AgentStore {
   /** The state that the store began with: what a server renders, and so what a page must hydrate from. */
   readonly getInitialSnapshot: () => ChatState
   /** Runs the agent on a person's message. Blank input is ignored. Rejects while `busy`, or if approvals are open. */
-  readonly send: (input: string | ContentBlock[] | ContentBlockData[], options?: SendOptions) => Promise<void>
+  readonly send: (input: ChatInput, options?: SendOptions) => Promise<void>
+  /** Runs the agent on a new version of a person's message. The old one and all that followed it are kept as a branch. */
+  readonly edit: (id: string, input: ChatInput, options?: SendOptions) => Promise<void>
+  /** Asks for a new version of a reply, by default the last. Tools that finished before it are not run again. */
+  readonly regenerate: (id?: string, options?: SendOptions) => Promise<void>
+  /** Shows the branch that a message is on, and gives the agent its history. */
+  readonly switchBranch: (id: string) => Promise<void>
+  /** Reaches the model at its next call in this run, and resolves once it is stored. With no run, it is `send`. */
+  readonly steer: (input: ChatInput) => Promise<void>
+  /** Starts a run when this one has ended well, and resolves once it is stored. With no run, it is `send`. */
+  readonly queue: (input: ChatInput, options?: SendOptions) => Promise<void>
+  /** Takes back what is in `queued`. An id that is no longer there is ignored. */
+  readonly unqueue: (id: string) => Promise<void>
   /** Ends the run, and keeps its text so far as a message with the status `stopped`. */
   readonly stop: () => Promise<void>
   /** Carries on after the status `failed`, in place of the half reply. In any other status it does nothing. */
   readonly retry: () => Promise<void>
-  /** Carries on a durable run that was cut off, if there is one. */
+  /** Carries on a run that was cut off, or else sends what a stop has left in `queued`. */
   readonly resume: () => Promise<void>
   /** Answers an approval with `true`. */
   readonly approve: (id: string) => Promise<void>

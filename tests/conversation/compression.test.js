@@ -99,6 +99,8 @@ test('random histories are cut at the same place', async () => {
       const model = modelOf('summary', [], sdk)
       const agent = { messages: history.map((data) => sdk.Message.fromMessageData(structuredClone(data))) }
       const reduced = await new sdk.SummarizingConversationManager(config).reduce({ agent, model })
+      // Only Belay marks a summary as one.
+      for (const each of agent.messages) if (each.metadata?.custom.belay?.kind === 'summary') delete each.metadata
       return { reduced, sent: model.calls[0]?.messages.slice(0, -1), kept: agent.messages }
     }, JSON.stringify(config))
     summaries += reduced

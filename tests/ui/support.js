@@ -1,4 +1,4 @@
-import { Agent, ConstantBackoff, DefaultModelRetryStrategy, tool } from 'belay-agents'
+import { Agent, ConstantBackoff, DefaultModelRetryStrategy, SessionManager, tool } from 'belay-agents'
 import { OpenAIModel } from 'belay-agents/models/openai'
 import { ScriptedModel } from 'belay-agents/testing'
 import { getAgentStore } from 'belay-agents/ui'
@@ -82,4 +82,29 @@ export function line({ role, status, parts }) {
 export function screen(store) {
   const { messages, reply } = store.getSnapshot()
   return (reply ? [...messages, reply] : messages).map(line)
+}
+
+/** A session over this storage, as each tab or reload makes anew. */
+export const sessionIn = (storage, durable = true) => ({ sessionManager: new SessionManager({ storage, durable }) })
+
+/** The first state after loading. */
+export const loaded = (store) => until(store, ({ status }) => status.type !== 'loading')
+
+/** What a reload has to keep, as plain data. */
+export function kept(store) {
+  const { messages, reply, approvals, queued, usage } = store.getSnapshot()
+  return JSON.parse(JSON.stringify({ messages, reply, approvals, queued, usage }))
+}
+
+/** What a model was sent, a word for each message. */
+export function heard({ messages }) {
+  const word = (block) => block.text ?? (block.name ? `${block.name}()` : `<${block.type}>`)
+  return messages.map(({ content }) => content.map(word).join(' '))
+}
+
+/** Replies that answer "a" with "A". */
+export const shout = ({ messages }) => messages.at(-1).content.at(-1).text?.toUpperCase() ?? 'Done'
+
+export function idOf(store, text) {
+  return store.getSnapshot().messages.find((message) => line(message).endsWith(`: ${text}`)).id
 }

@@ -1,0 +1,212 @@
+import type { Agent } from '../agent/agent.js'
+import { checkInvokeOptions } from '../agent/config.js'
+import { ConcurrentInvocationError } from '../base/errors.js'
+import { describe } from '../base/options.js'
+import { TextBlock } from '../content/blocks.js'
+import { copyJson, type JSONValue } from '../content/json.js'
+import { type ContentBlock, Message } from '../content/message.js'
+import { Chat } from './chat.js'
+import { Jobs } from './jobs.js'
+import type { Request } from './tabs/notes.js'
+import type { AgentStore, ChatInput, Prices, QueuedInput, SendOptions } from './types.js'
+
+/** What a person can do. Each action checks its call, and then finds who has to act on it: this tab, or the one that is running. */
+export class Actions {
+  readonly chat: Chat
+  readonly #jobs: Jobs
+  #stops = 0
+
+  constructor(agent: Agent, prices: Prices | undefined) {
+    this.chat = new Chat(agent, prices, {
+      next: (hasEndedWell) => this.#jobs.next(hasEndedWell),
+      serve: (request) => this.#serve(request),
+    })
+    this.#jobs = new Jobs(this.chat)
+  }
+
+  readonly store: AgentStore = {
+    subscribe: (listener) => {
+      const unsubscribe = this.chat.publisher.subscribe(listener)
+      void this.chat.load()
+      return unsubscribe
+    },
+    getSnapshot: () => this.chat.publisher.snapshot,
+    getInitialSnapshot: () => this.chat.publisher.initial,
+
+    send: async (input, options = {}) => {
+      const message = readInput('send', input, options)
+      if (!message) return
+      this.#checkFree('send')
+      if (this.chat.approvals.open.length > 0 && !this.chat.remote) {
+        throw new TypeError('send: the open approvals must be answered first')
+      }
+      return this.chat.begin(this.#jobs.send(message, options))
+    },
+
+    edit: async (id, input, options = {}) => {
+      const message = readInput('edit', input, options)
+      if (this.#mustLoad(id)) await this.chat.load()
+      this.#find('edit', id, 'user')
+      if (!message) return
+      this.#checkFree('edit')
+      return this.chat.begin(this.#jobs.send(message, options, { replaces: id }))
+    },
+
+    regenerate: async (id, options = {}) => {
+      checkOptions('regenerate', options)
+      if (id !== undefined && this.#mustLoad(id)) await this.chat.load()
+      if (id !== undefined) this.#find('regenerate', id, 'assistant')
+      this.#checkFree('regenerate')
+      return this.chat.begin(this.#jobs.regenerate(id, options))
+    },
+
+    switchBranch: async (id) => {
+      if (this.#mustLoad(id)) await this.chat.load()
+      this.#find('switchBranch', id)
+      this.#checkFree('switchBranch')
+      return this.chat.change(() => this.#jobs.switchBranch(id))
+    },
+
+    steer: async (input) => this.#wait('steer', readInput('steer', input, {}), {}),
+
+    queue: async (input, options = {}) => this.#wait('queue', readInput('queue', input, options), options),
+
+    unqueue: async (id) => {
+      checkId('unqueue: expected the id of queued input', id)
+      const { chat } = this
+      if (chat.status.type === 'loading') await chat.load()
+      if (!chat.inputs.waiting(chat.remote?.activity?.steering).some(({ message }) => message.trackingId === id)) return
+      chat.inputs.withdraw(id)
+      chat.publish()
+      if (!(chat.remote && (await chat.tabs?.ask({ type: 'unqueue', id })))) await this.#store()
+    },
+
+    stop: async () => {
+      const { chat } = this
+      const { remote, run } = chat
+      const ended = run?.ended ?? (chat.agent.isInvoking ? chat.follower.released() : undefined)
+      this.#stop()
+      if (remote) void chat.tabs?.ask({ type: 'stop' })
+      await (ended ?? remote?.ended)
+    },
+
+    retry: async () => (this.chat.status.type === 'failed' ? this.chat.begin(this.#jobs.carryOn()) : undefined),
+
+    resume: async () => {
+      const { chat } = this
+      const stops = this.#stops
+      if (chat.status.type === 'loading') await chat.load()
+      if (chat.isRunning || chat.remote || stops !== this.#stops) return
+      if (chat.agent.unfinished) return chat.begin(this.#jobs.carryOn())
+      if (chat.status.type === 'idle' && chat.inputs.waiting().length > 0) return chat.begin(this.#jobs.sendWaiting())
+    },
+
+    approve: (id) => this.store.respond(id, true),
+
+    deny: (id) => this.store.respond(id, false),
+
+    respond: async (id, response) => {
+      checkId('Expected the id of an approval', id)
+      if (response === undefined) throw new TypeError('respond: the response must be a JSON value, but got undefined')
+      const { chat } = this
+      if (chat.status.type === 'loading') await chat.load()
+      const replyId = chat.remote?.activity?.replyId ?? chat.approvals.replyId
+      if (chat.remote && (await chat.tabs?.ask({ type: 'respond', id, response: copyJson(response), replyId }))) {
+        return chat.remote?.ended
+      }
+      if (!this.#answer(id, response, replyId)) return
+      return chat.isRunning ? (chat.run?.ended ?? chat.follower.released()) : chat.begin(this.#jobs.giveAnswers)
+    },
+  }
+
+  async #wait(kind: QueuedInput['kind'], message: Message | undefined, options: SendOptions): Promise<void> {
+    if (!message) return
+    const { chat } = this
+    const isFree = () => !chat.isRunning && !chat.remote && !['paused', 'unfinished'].includes(chat.status.type)
+    if (isFree()) return chat.begin(this.#jobs.send(message, options, { waitsAs: kind }))
+    this.#jobs.keepOptions(message, options)
+    chat.inputs.hold({ kind, message })
+    chat.publish()
+    if (chat.remote && !chat.run) {
+      const isServed = await chat.tabs?.ask({ type: kind, message })
+      if (isServed) chat.inputs.release(message.trackingId)
+      // That run has ended meanwhile.
+      if (isServed || !chat.inputs.waiting().some((waiting) => waiting.message === message)) return chat.publish()
+      if (isFree() && chat.inputs.release(message.trackingId)) return this.#wait(kind, message, options)
+    }
+    return this.#store()
+  }
+
+  /** Does what another tab has asked of this one's run. */
+  async #serve(request: Request): Promise<void> {
+    const { inputs } = this.chat
+    if (request.type === 'stop') return this.#stop()
+    if (request.type === 'respond') return void this.#answer(request.id, request.response, request.replyId)
+    if (request.type === 'unqueue') inputs.withdraw(request.id)
+    else inputs.hold({ kind: request.type, message: request.message })
+    return this.#store()
+  }
+
+  /** Stores the queues. A run that is still waiting for the lock does that when it has it. */
+  async #store(): Promise<void> {
+    const { chat } = this
+    chat.publish()
+    if (!chat.isRunning) await chat.change()
+    else if (chat.sync.mayWrite) await Promise.all([chat.inputs.handOn(), chat.sync.save()])
+  }
+
+  #stop(): void {
+    this.#stops++
+    this.chat.run?.controller.abort()
+    this.chat.agent.cancel()
+  }
+
+  #answer(id: string, response: JSONValue, replyId: string | undefined): boolean {
+    const { approvals } = this.chat
+    if (replyId !== approvals.replyId || !approvals.answer(id, response)) return false
+    this.chat.publish()
+    return true
+  }
+
+  #checkFree(action: string): void {
+    if (this.chat.isRunning)
+      throw new ConcurrentInvocationError(`${action}: a run is going on. Wait for it, or call stop().`)
+  }
+
+  #mustLoad(id: string): boolean {
+    return this.chat.status.type === 'loading' && !this.chat.conversation.transcript.nodes.has(id)
+  }
+
+  #find(action: string, id: string, role?: Message['role']): void {
+    checkId(`${action}: expected the id of a message`, id)
+    const { conversation, inputs } = this.chat
+    const node = conversation.transcript.nodes.get(id)
+    const message = node?.entry.message ?? inputs.unsent.find((input) => input.id === id)?.message
+    const found = message?.role ?? (conversation.reply?.id === id ? 'assistant' : undefined)
+    if (!found) throw new TypeError(`${action}: there is no message with the id ${describe(id)}`)
+    if (role && found !== role)
+      throw new TypeError(`${action}: the message must be the ${role}'s, but it is the ${found}'s`)
+  }
+}
+
+/** Undefined if it is blank. */
+function readInput(action: string, input: ChatInput, options: SendOptions): Message | undefined {
+  if (typeof input !== 'string' && !Array.isArray(input)) {
+    throw new TypeError(`${action}: the input must be a string or an array of blocks, but got ${describe(input)}`)
+  }
+  checkOptions(action, options)
+  if ((typeof input === 'string' ? input.trim() : input).length === 0) return undefined
+  return new Message({
+    role: 'user',
+    content: typeof input === 'string' ? [new TextBlock(input)] : (input as ContentBlock[]),
+  })
+}
+
+function checkOptions(action: string, options: SendOptions): void {
+  checkInvokeOptions(options)
+  if ('cancelSignal' in options) throw new TypeError(`${action}: option "cancelSignal" is not supported: call stop()`)
+}
+
+function checkId(expected: string, id: unknown): void {
+  if (typeof id !== 'string') throw new TypeError(`${expected}, but got ${describe(id)}`)
+}

@@ -1,0 +1,144 @@
+import { randomUuid } from '../../base/uuid.js'
+import { type Conversation, isChange, type Update } from '../conversation.js'
+import { reuse } from '../parts.js'
+import type { Stored } from '../sync.js'
+import { openChannel } from './channel.js'
+import * as notes from './notes.js'
+
+/** What the tab does with what it hears. */
+export interface TabHost {
+  /** That of this tab's run. */
+  activity(): notes.Activity
+  /** Another tab has stored more. */
+  refresh(): void
+  /** Another tab is running the conversation, and has said how that is going. */
+  follow(activity: notes.Activity): void
+  serve(request: notes.Request): Promise<void>
+}
+
+/** This tab's run, as other tabs are told of it. */
+interface SharedRun {
+  /** The number of steps that were stored when it began. */
+  base: number
+  /** Its changes of the transcript, for a tab that joins late. */
+  changes: Update[]
+  /** Absent until a tab has asked, so that a lone tab sends nothing. */
+  unsent?: Update[]
+  activity?: notes.Activity
+}
+
+/**
+ * One tab's end of the talk between the tabs of a conversation. It only makes them prompt: storage and the lock decide
+ * what is true, so a note that is lost or late does no harm.
+ */
+export class Tabs {
+  readonly #stored: Stored
+  readonly #conversation: Conversation
+  readonly #host: TabHost
+  readonly #send: (note: notes.Note & { transcript: string | undefined }) => void
+  readonly #requests = new Map<string, (isDone: boolean) => void>()
+  #run: SharedRun | undefined
+  /** Whether this tab has all the updates of another's run so far. */
+  #hasJoined = false
+  #isFlushDue = false
+
+  constructor(stored: Stored, conversation: Conversation, host: TabHost) {
+    this.#stored = stored
+    this.#conversation = conversation
+    this.#host = host
+    this.#send = openChannel(stored.session.address, this)
+    conversation.onMake.add((update) => {
+      // Other tabs learn that the transcript is closed only by reading that, and so know that all of it was stored.
+      if (!this.#run || ('open' in update && !update.open)) return
+      if (isChange(update)) this.#run.changes.push(update)
+      this.#run.unsent?.push(update)
+      this.share()
+    })
+  }
+
+  announce(): void {
+    this.#post({ type: 'changed' })
+  }
+
+  beginRun(): void {
+    const { length, unsaved } = this.#stored.log
+    this.#run = { base: length, changes: [...unsaved] }
+  }
+
+  endRun(): void {
+    this.#flush()
+    this.#run = undefined
+  }
+
+  /** Sends what is new in this tab's run, together with whatever else this task changes. */
+  share(): void {
+    if (this.#isFlushDue || !this.#run?.unsent) return
+    this.#isFlushDue = true
+    queueMicrotask(() => this.#flush())
+  }
+
+  /** Call it before reading storage, and `join` afterwards. Requests that wait are told that they were not served. */
+  leave(isOver = false): void {
+    this.#hasJoined = false
+    if (isOver) for (const answer of this.#requests.values()) answer(false)
+  }
+
+  join(): void {
+    this.#post({ type: 'hello' })
+  }
+
+  /** Has the running tab do it. Gives false if its run has ended first. */
+  async ask(request: notes.Request): Promise<boolean> {
+    const id = randomUuid()
+    this.#post({ type: 'request', id, request: notes.encodeRequest(request) })
+    return new Promise<boolean>((resolve) => this.#requests.set(id, resolve)).finally(() => this.#requests.delete(id))
+  }
+
+  hear(note: notes.Note & { transcript: string | undefined }): void {
+    if (note.type === 'changed') this.#host.refresh()
+    // Two storages of users' own share a channel, though they may hold different conversations.
+    if (!note.transcript || note.transcript !== this.#stored.log.id) return
+    if (note.type === 'done') this.#requests.get(note.id)?.(true)
+    else if (!this.#run) note.type === 'run' && this.#follow(note)
+    else if (note.type === 'hello') this.#welcome(this.#run)
+    else if (note.type === 'request') {
+      void this.#host.serve(notes.decodeRequest(note.request)).then(() => this.#post({ type: 'done', id: note.id }))
+    }
+  }
+
+  #welcome(run: SharedRun): void {
+    this.#flush()
+    const { reply } = this.#conversation
+    const updates = [...run.changes, { reply: reply ? { ...reply } : null }].map(notes.encodeUpdate)
+    run.unsent = []
+    run.activity = this.#host.activity()
+    this.#post({ type: 'run', base: run.base, updates, activity: notes.encodeActivity(run.activity) })
+  }
+
+  #flush(): void {
+    this.#isFlushDue = false
+    const run = this.#run
+    if (!run?.unsent) return
+    const known = run.activity
+    run.activity = reuse(known, this.#host.activity())
+    const activity = run.activity === known ? undefined : notes.encodeActivity(run.activity)
+    const updates = run.unsent.splice(0).map(notes.encodeUpdate)
+    if (activity || updates.length > 0) this.#post({ type: 'run', updates, activity })
+  }
+
+  #follow({ base, updates, activity }: Extract<notes.Note, { type: 'run' }>): void {
+    if (base === undefined ? !this.#hasJoined : this.#hasJoined || base > this.#stored.log.length) return
+    this.#hasJoined = true
+    if (activity) this.#host.follow(notes.decodeActivity(activity))
+    try {
+      for (const update of updates) this.#conversation.apply(notes.decodeUpdate(update))
+    } catch {
+      // They do not fit what this tab has read. It reads everything when the run is over.
+      this.#hasJoined = false
+    }
+  }
+
+  #post(note: notes.Note): void {
+    this.#send({ ...note, transcript: this.#stored.log.id })
+  }
+}
