@@ -14,9 +14,14 @@ test('npm run api describes all that each subpath exports', async () => {
 
   const modules = readJson(join(out, 'api.json')).children
   assert.deepEqual(modules.map(({ name }) => name).sort(), Object.keys(packageImports()).sort())
+  // An entry can also export what is internal, which no declaration has.
+  const declarations = filesIn(join(root, 'pkg')).filter((path) => path.endsWith('.d.ts'))
+  const code = declarations.map((path) => readFileSync(join(root, 'pkg', path), 'utf8')).join('\n')
+  const declared = new Set(code.match(/(?<=declare (abstract class|class|const|function) )\w+/g))
+  assert.ok(declared.has('Agent') && declared.has('tool'))
   for (const { name, children } of modules) {
     const described = children.map((child) => child.name)
-    const missing = Object.keys(await import(name)).filter((each) => !described.includes(each))
+    const missing = Object.keys(await import(name)).filter((each) => declared.has(each) && !described.includes(each))
     assert.deepEqual(missing, [], name)
   }
 
