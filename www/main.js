@@ -1,4 +1,5 @@
 import { AfterInvocationEvent, Agent, BeforeModelCallEvent, SessionManager } from 'belay-agents'
+import 'belay-agents/inspector'
 import { IndexedDbStorage } from 'belay-agents/storage'
 import { getAgentStore } from 'belay-agents/ui'
 import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
@@ -7,17 +8,20 @@ import { Faults } from './faults.js'
 import { standInModel } from './models.js'
 import { offerModels } from './settings.js'
 import { Status } from './status.js'
-import { Timeline } from './timeline.js'
 import { harmlessTools, savedNotes, tools } from './tools.js'
 import { Transcript } from './transcript.js'
 
 const TEST_QUESTION = 'What is belaying?'
+
+/** In events of the stand-in's answer to that question. */
+const HALF_AN_ANSWER = 40
 
 /** How near the end, in pixels, a reader must be for the page to follow new text. */
 const FOLLOW_WITHIN = 60
 
 const prompt = byId('prompt')
 const scroller = byId('scroller')
+const inspector = byId('inspector')
 const faults = new Faults()
 
 let choice
@@ -37,25 +41,33 @@ function openChat() {
   })
   agent.addHook(AfterInvocationEvent, () => faults.heal())
 
+  inspector.agent = agent
+
   const store = getAgentStore(agent)
-  const views = { transcript: new Transcript(), status: new Status(store), timeline: new Timeline(agent) }
+  const views = { transcript: new Transcript(), status: new Status(store) }
   chat = { agent, session, store, ...views, close: store.subscribe(draw) }
   draw()
 }
 
 function draw() {
-  const { agent, store, transcript, status, timeline } = chat
+  const { agent, store, transcript, status } = chat
   const state = store.getSnapshot()
   const isEmpty = state.messages.length === 0
   byId('welcome').hidden = !isEmpty || state.status.type === 'loading'
   transcript.show(state)
-  status.show(state, timeline.failures)
+  status.show(state, failedAttempts())
   if (isFollowing && !isEmpty) scroller.scrollTop = scroller.scrollHeight
 
   byId('send').hidden = state.busy
   byId('stop').hidden = !state.busy
-  byId('send').disabled = byId('try-fault').ariaDisabled = !canSend()
+  byId('send').disabled = !canSend()
+  for (const test of byId('tests').children) test.ariaDisabled = !canSend()
   drawNotes(savedNotes(agent))
+}
+
+function failedAttempts() {
+  const steps = inspector.recorder.runs.at(-1)?.steps ?? []
+  return steps.filter(({ kind, outcome }) => kind === 'attempt' && outcome === 'error').length
 }
 
 function drawNotes(notes) {
@@ -72,10 +84,17 @@ function canSend() {
 /** False if the text could not be sent just now. */
 function send(text) {
   if (!text || !canSend()) return false
-  chat.timeline.clear()
   chat.store.send(text)
   isFollowing = true
   return true
+}
+
+/** Sends the text of a button, after arming its fault if it has one. */
+function sendWithFault({ value, dataset: { fault } }) {
+  if (!canSend()) return
+  if (fault === 'drop') inspector.recorder.inject([{ type: 'drop', afterEvents: HALF_AN_ANSWER }])
+  else faults.arm(fault)
+  send(value || TEST_QUESTION)
 }
 
 function stop() {
@@ -85,20 +104,13 @@ function stop() {
 
 function useModel(chosen) {
   choice = chosen
-  faults.available = choice.scripted
   byId('model-name').textContent = choice.name
   for (const node of document.querySelectorAll('#scripted-notice, [data-fault]')) node.hidden = !choice.scripted
 }
 
 /** After anything but a reload the person is asked first, since the run may be going on in another tab. */
-async function resumeAfterReload() {
-  const { agent, store, timeline } = chat
-  if (performance.getEntriesByType('navigation')[0]?.type !== 'reload') return
-  const resumed = store.resume()
-  // The store reports a failure to start.
-  await agent.initialize().catch(() => {})
-  if (agent.unfinished) timeline.mark('Page reloaded', 'run resumed')
-  await resumed
+function resumeAfterReload() {
+  if (performance.getEntriesByType('navigation')[0]?.type === 'reload') chat.store.resume()
 }
 
 byId('composer').addEventListener('submit', (event) => {
@@ -125,16 +137,12 @@ addEventListener('keydown', (event) => {
 
 for (const suggestion of byId('suggestions').children) {
   suggestion.addEventListener('click', () => {
-    if (suggestion.dataset.fault) faults.arm(suggestion.dataset.fault)
-    send(suggestion.value)
+    sendWithFault(suggestion)
     scroller.focus()
   })
 }
 
-byId('faults').addEventListener('submit', (event) => {
-  event.preventDefault()
-  send(TEST_QUESTION)
-})
+for (const test of byId('tests').children) test.addEventListener('click', () => sendWithFault(test))
 
 byId('toggle-network').addEventListener('click', ({ currentTarget: toggle }) => {
   toggle.ariaExpanded = toggle.ariaExpanded !== 'true'

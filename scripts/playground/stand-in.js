@@ -5,27 +5,6 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import * as bedrock from '../../test-support/providers/bedrock-wire.js'
 import { scriptedReply } from './script.js'
 
-/** In frames. Long enough for a person to see the half answer before it goes. */
-const PAUSE_BEFORE_BREAK = 20
-
-/** Faults that take the place of a reply. */
-const REFUSALS = new Map([
-  [
-    'throttle',
-    (response) => refuse(response, 429, 'ThrottlingException', 'Too many requests.', { 'retry-after': '2' }),
-  ],
-  ['unavailable', (response) => refuse(response, 503, 'ServiceUnavailableException', 'The service is unavailable.')],
-  ['outage', (response) => response.socket.resetAndDestroy()],
-])
-
-/** Faults that come after half a reply. */
-const BREAKS = new Map([
-  ['drop', (response) => response.socket?.resetAndDestroy()],
-  ['cut', (response) => response.end()],
-  // The page is about to reload, and must not get its answer first.
-  ['reload', () => {}],
-])
-
 export async function answerAsBedrock(request, response, { fault, frameIntervalMs = 30 }) {
   let frames
   try {
@@ -34,22 +13,20 @@ export async function answerAsBedrock(request, response, { fault, frameIntervalM
     return refuse(response, 400, 'ValidationException', `The stand-in cannot read this request: ${error.message}`)
   }
   if (response.destroyed) return
-  if (REFUSALS.has(fault)) return REFUSALS.get(fault)(response)
 
-  const breakOff = BREAKS.get(fault)
+  // A page that is about to reload must not get its answer first.
+  const isHeld = fault === 'reload'
   response.writeHead(200, { 'content-type': bedrock.contentType })
-  for (const frame of breakOff ? frames.slice(0, frames.length / 2) : frames) {
+  for (const frame of isHeld ? frames.slice(0, frames.length / 2) : frames) {
     if (response.destroyed) return
     response.write(frame)
     await sleep(frameIntervalMs)
   }
-  if (!breakOff) return response.end()
-  await sleep(PAUSE_BEFORE_BREAK * frameIntervalMs)
-  breakOff(response)
+  if (!isHeld) response.end()
 }
 
-function refuse(response, status, type, message, headers) {
-  response.writeHead(status, { 'content-type': 'application/json', 'x-amzn-errortype': type, ...headers })
+function refuse(response, status, type, message) {
+  response.writeHead(status, { 'content-type': 'application/json', 'x-amzn-errortype': type })
   response.end(JSON.stringify({ message }))
 }
 

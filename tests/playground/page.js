@@ -47,7 +47,7 @@ export async function chooseModel(page, provider, fields) {
 export const press = (page, name) => page.getByRole('button', { name }).click()
 
 export async function say(page, text) {
-  await page.getByLabel('Message').fill(text)
+  await page.getByLabel('Message', { exact: true }).fill(text)
   await page.keyboard.press('Enter')
 }
 
@@ -61,10 +61,15 @@ export async function transcript(page, count, status = 'idle') {
   return (await page.locator('article').allInnerTexts()).map((text) => text.trim().replace(/\s*\n\s*/g, ' | '))
 }
 
-/** Each row of the timeline, without its time. */
-export function timeline(page) {
-  const rows = page.locator('#timeline li')
-  return rows.evaluateAll((rows) =>
-    rows.map(({ children: [label, note] }) => `${label.textContent}: ${note.textContent}`),
+/** Each step that the inspector draws of a run that has ended, without its time. */
+export async function timeline(page) {
+  await page.evaluate(() => new Promise((drawn) => setTimeout(() => requestAnimationFrame(drawn), 100)))
+  await page.locator('summary[data-outcome=running]').first().waitFor({ state: 'detached' })
+  const labels = page.locator('.timeline li li .label')
+  return labels.evaluateAll((labels) =>
+    labels.map(({ children: [name, note] }) => `${name.textContent}: ${note.textContent}`),
   )
 }
+
+export const inject = (page, name) =>
+  page.getByRole('group', { name: 'Faults' }).getByText(name, { exact: true }).click()

@@ -7,6 +7,7 @@ import * as chat from '../../test-support/providers/chat-wire.js'
 import { holdAfter, resetAfter, send, sendJson } from '../../test-support/server.js'
 import { calculate } from '../../www/calculator.js'
 import {
+  inject,
   openPlayground,
   openWithServer,
   PREAMBLE,
@@ -39,15 +40,13 @@ test('works at once with no key, says that its replies are scripted, and runs to
 
 test('each quick fault strikes once, and the run recovers with one answer and one tool call', async (t) => {
   const page = await openPlayground(t)
-  const failures = []
-  page.on('requestfailed', (request) => failures.push(request.failure().errorText))
   let count = 0
   for (const [fault, cause] of [
-    ['Drop', /connection dropped|no response/],
+    ['Drop', /connection dropped/],
     ['Cut', /cut short/],
     ['503', /HTTP 503/],
   ]) {
-    await page.getByLabel(fault).check()
+    await inject(page, fault)
     await say(page, '6 × 7')
     count += 3
     assert.deepEqual((await transcript(page, count)).slice(count - 2), [
@@ -59,7 +58,6 @@ test('each quick fault strikes once, and the run recovers with one answer and on
     assert.deepEqual(rest, ['Wait: backing off', 'Attempt 2: answered', 'calculate: done', 'Model call: answered'])
     assert.equal(await page.getByRole('status').innerText(), 'Recovered from 1 failed attempt')
   }
-  assert.equal(failures[0], 'net::ERR_CONNECTION_RESET')
 })
 
 test('an approval outlasts a reload, and can be answered by keyboard alone', async (t) => {
@@ -67,7 +65,7 @@ test('an approval outlasts a reload, and can be answered by keyboard alone', asy
   await press(page, 'Approve a tool')
   const paused = await transcript(page, 2, 'paused')
   assert.match(paused[1], /save_note \| Needs approval \| {"text":"buy a new rope"}$/)
-  assert.deepEqual(await timeline(page), ['Model call: answered', 'save_note: asked for approval'])
+  assert.deepEqual(await timeline(page), ['Model call: answered', 'Paused: for save_note'])
 
   await page.reload()
   assert.deepEqual(await transcript(page, 2, 'paused'), paused)
@@ -88,7 +86,7 @@ test('a run carries on after a reload in mid-answer, and a new chat forgets it',
   const lines = await transcript(page, 2)
   assert.equal(lines.length, 2)
   assert.match(lines[1], /^To belay is .*await agent\.invoke\('What is belaying\?'\)$/)
-  assert.deepEqual(await timeline(page), ['Page reloaded: run resumed', 'Model call: answered'])
+  assert.deepEqual(await timeline(page), ['Model call: answered'])
   assert.equal(await page.locator('article li strong').count(), 3)
 
   await press(page, 'New chat')
@@ -151,7 +149,7 @@ test('a key goes to the chosen server and into no storage, URL or message, so a 
   await say(page, 'Hello')
   await untilStatus(page, 'failed')
   assert.match(await page.getByRole('status').innerText(), /^ModelAuthError\n.*Bad key/)
-  assert.ok(await page.getByLabel('Drop').isDisabled())
+  assert.ok(await page.getByText('Break CORS').isHidden())
   assert.ok(await page.getByText('The replies are scripted').isHidden())
 
   const stored = JSON.stringify(await page.context().storageState({ indexedDB: true }))
@@ -166,6 +164,7 @@ test('a key goes to the chosen server and into no storage, URL or message, so a 
     JSON.stringify(sessionStorage),
     location.href,
     document.body.textContent,
+    document.getElementById('inspector').recorder.export(),
   ])
   assert.doesNotMatch([stored, bytes, ...elsewhere].join(), /dummy-key/)
 
@@ -183,7 +182,7 @@ test('a key goes to the chosen server and into no storage, URL or message, so a 
 
 test('nothing overflows a phone’s screen, whose faults are in a drawer, in dark mode', async (t) => {
   const page = await openPlayground(t, { viewport: { width: 320, height: 600 }, colorScheme: 'dark' })
-  assert.ok(await page.getByLabel('Drop').isHidden())
+  assert.ok(await page.getByText('Inject a fault').isHidden())
   await say(page, `${'1+'.repeat(60)}1`)
   await transcript(page, 3)
   await press(page, 'Faults and timeline')

@@ -6,11 +6,11 @@ import * as bedrock from '../../test-support/providers/bedrock-wire.js'
 import * as chat from '../../test-support/providers/chat-wire.js'
 import * as google from '../../test-support/providers/google-wire.js'
 import * as responses from '../../test-support/providers/responses-wire.js'
-import { chooseModel, openPlayground, press, say, timeline, transcript, untilStatus } from './page.js'
+import { chooseModel, inject, openPlayground, press, say, timeline, transcript, untilStatus } from './page.js'
 
 test('a 429 is waited out for as long as the server asks, with a countdown', async (t) => {
   const page = await openPlayground(t)
-  await page.getByLabel('429').check()
+  await inject(page, '429')
   // Watched from inside the page, since a slow machine could look too late.
   await page.evaluate(() => {
     const status = document.getElementById('status')
@@ -20,15 +20,12 @@ test('a 429 is waited out for as long as the server asks, with a countdown', asy
   await press(page, 'Ask a test question')
   await transcript(page, 2)
   assert.deepEqual(await timeline(page), ['Model call: HTTP 429', 'Wait: as the server asked', 'Attempt 2: answered'])
-  assert.match(
-    (await page.evaluate(() => shown)).join(),
-    /Attempt 1 failed\. Trying again in \d\.\d s.*Too many requests/,
-  )
+  assert.match((await page.evaluate(() => shown)).join(), /Attempt 1 failed\. Trying again in \d\.\d s.*HTTP 429/)
 })
 
 test('an outage is survived', async (t) => {
   const page = await openPlayground(t)
-  await page.getByLabel('Outage').check()
+  await inject(page, 'Outage')
   await press(page, 'Ask a test question')
   assert.equal((await transcript(page, 2)).length, 2)
   assert.match((await timeline(page)).join(), /^Model call: no response,Wait: backing off,.*Attempt \d: answered$/)
@@ -36,10 +33,10 @@ test('an outage is survived', async (t) => {
 
 test('CORS is diagnosed, and trying again works', async (t) => {
   const page = await openPlayground(t)
-  await page.getByLabel('CORS').check()
-  await press(page, 'Ask a test question')
+  await press(page, 'Break CORS')
   await untilStatus(page, 'failed')
   assert.match(await page.getByRole('status').innerText(), /^ModelNetworkError: cors\n.*Probably CORS is not set up/)
+  assert.match((await timeline(page)).at(-1), /^Attempt \d: no response: cors$/)
   await press(page, 'Try again')
   assert.match((await transcript(page, 2))[1], /^To belay is/)
 })
