@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { setTimeout } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import { Agent } from 'belay-agents'
@@ -45,6 +46,8 @@ test('a shortened text does not keep the long one in memory', async () => {
     agent.messages = []
   }
   await agent.invoke('Last')
+  // What a WeakRef points to stays until the task ends, and each run has one.
+  await setTimeout()
   const grown = heap() - before
   assert.equal(recorder.runs.length, 12)
   // The inputs were 33 MB, and 2 million characters are kept.
