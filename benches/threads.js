@@ -8,7 +8,7 @@ import { startSite } from '../test-support/durable/site.js'
 
 const THREADS = 1000
 const KEYS_PER_THREAD = [1, 50]
-const ROUNDS = 9
+const ROUNDS = 7
 
 const site = await startSite()
 const profile = newProfile()

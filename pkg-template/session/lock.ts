@@ -7,6 +7,8 @@ import { attempt } from './records.js'
 
 export type Release = () => Promise<void>
 
+type Lockable = Pick<Layout, 'folder'>
+
 /** `signal` ends a wait, with its reason. */
 export interface Waiting {
   wait?: boolean | undefined
@@ -18,12 +20,12 @@ const heldInProcess = /* @__PURE__ */ new Map<string, Promise<void>>()
 
 const isBrowser = () => 'isSecureContext' in globalThis
 
-export function lockName(storage: Storage, { folder }: Layout): string {
+export function lockName(storage: Storage, { folder }: Lockable): string {
   return `belay:${addressOf(storage)}${folder}`
 }
 
 /** Takes a conversation's lock. The browser releases it if the tab closes or crashes. */
-export async function lock(storage: Storage, layout: Layout, waiting: Waiting = {}): Promise<Release> {
+export async function lock(storage: Storage, layout: Lockable, waiting: Waiting = {}): Promise<Release> {
   const [name, { folder }] = [lockName(storage, layout), layout]
   const release = await (isBrowser() ? takeWebLock(name, folder, waiting) : takeProcessLock(name, waiting))
   if (release) return release

@@ -29,6 +29,8 @@ test('version 1 imports, as text, a Blob or a File, however it was saved', async
     const store = await storeOf(threads, id)
     assert.deepEqual(screen(store), SHOWN)
     assert.deepEqual([...store.getSnapshot().messages[0].parts[1].block.source.bytes], [137, 80, 78, 71, 255])
+    await store.switchBranch(store.getSnapshot().messages[1].siblings[0])
+    assert.equal(screen(store)[1], 'assistant: A bar.')
   }
   assert.equal(titles(threads).length, 4)
 })
@@ -48,6 +50,16 @@ test('every byte of the session comes along, and nothing of another', async () =
   const copy = await to.threads.import(file)
   assert.deepEqual(await sessionOf(to.storage, copy), await sessionOf(from.storage, id))
   assert.equal(await to.threads.export(copy), file)
+})
+
+test("what has left the model's window comes along, though no page drew it", async () => {
+  const { threads } = tab()
+  const { id, agent } = await started(threads, 'Prompt 0')
+  for (let n = 1; n < 25; n++) await agent.invoke(`Prompt ${n}`)
+  assert.ok(agent.messages.length < 50)
+  const other = tab().threads
+  const shown = screen(await storeOf(other, await other.import(await threads.export(id))))
+  assert.deepEqual([shown.length, shown[0]], [50, 'user: Prompt 0'])
 })
 
 test('importing a file again replaces nothing, and brings back what was removed', async () => {
@@ -94,6 +106,7 @@ test('a wrong file is refused by name, and nothing is written', async () => {
   const changed = (change) => JSON.stringify({ ...sample, ...change })
   const withKey = (key, value = '{}') => changed({ keys: { ...sample.keys, [key]: value } })
   const latest = Object.keys(sample.keys).find((key) => key.endsWith('snapshot_latest.json'))
+  const step = Object.keys(sample.keys).find((key) => key.includes('/transcript/steps/'))
   const snapshot = JSON.parse(sample.keys[latest])
   const climbing = ['../other/a', 'a/../../b', '/root', 'a//b', 'a/', '..', '.', '', 'a\\..\\b', '%2E%2e/a', 'a\0']
   const cases = [
@@ -105,6 +118,7 @@ test('a wrong file is refused by name, and nothing is written', async () => {
     ...[{ title: {} }, { updatedAt: 'now' }, { keys: [] }].map((change) => [changed(change), /missing or damaged/]),
     ...climbing.map((key) => [withKey(key), /is not a path inside the thread/]),
     ...[5, null, { base64: '*' }].map((value) => [withKey('a', value), /its key "a" holds neither text nor base64/]),
+    [withKey(step, JSON.stringify({ ...JSON.parse(sample.keys[step]), version: 99 })), /a newer version of Belay/],
     [withKey('a.json', '{"cut'), /its key "a.json" is not JSON/],
     [withKey(latest, JSON.stringify({ ...snapshot, data: { messages: [5] } })), /snapshot_latest.json/],
     [withKey(latest, JSON.stringify({ ...snapshot, durable: { version: 99 } })), /a newer version of Belay/],

@@ -99,6 +99,14 @@ test('a plugin that fails to start does not keep the thread from opening', async
   await assert.rejects(agent.invoke('Hi'), /server down/)
 })
 
+test("a store's options reach the store of each thread", async () => {
+  const replies = [{ text: 'Hi.', usage: { inputTokens: 1e6, outputTokens: 2e6 } }]
+  const { threads } = tab({ replies, prices: { scripted: { input: 3, output: 10 } } })
+  const { agent } = await started(threads, 'Hello')
+  assert.equal(getAgentStore(agent).getSnapshot().usage.cost, 23)
+  assert.throws(() => tab({ prices: 5 }), /createThreads: option "prices"/)
+})
+
 test('wrong calls are refused by name', async () => {
   const storage = new InMemoryStorage()
   assert.throws(() => createThreads({ storage }), /"createAgent" is required/)

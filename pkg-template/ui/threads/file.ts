@@ -4,9 +4,11 @@ import { StorageError, toError } from '../../base/errors.js'
 import * as is from '../../base/options.js'
 import type { Entry } from '../../storage/bulk.js'
 import type { Storage } from '../../storage/storage.js'
+import { TranscriptLog } from '../stored/log.js'
 import type { Activity } from './records.js'
-import { activityOfSession } from './stored-session.js'
+import { activityOfSession, layoutsIn } from './stored-session.js'
 import { oneLine } from './title.js'
+import type { ThreadStatus } from './types.js'
 
 const FORMAT = 'belay-thread'
 const VERSION = 1
@@ -54,14 +56,21 @@ async function parse(text: string): Promise<ThreadFile> {
     throw new Error('its "title", "updatedAt" or "keys" is missing or damaged')
   }
   const values = new Map(Object.entries(keys).map(([key, value]) => [key, decodeValue(key, value)]))
-  const unstored = {
-    read: async (key: string) => values.get(key) ?? null,
-    list: async (prefix: string) => [...values.keys()].filter((key) => key.startsWith(prefix)),
-  }
-  const status = (await activityOfSession(unstored as Storage, ''))?.status ?? 'idle'
+  const status = await openSession(values)
   // A time to come would keep the thread at the top of the list.
   const activity = { title: oneLine(title), updatedAt: Math.max(0, Math.min(updatedAt, Date.now())), status }
   return { activity, entries: [...values] }
+}
+
+/** Opens the session and its transcripts as their thread would, and throws where that would fail. */
+async function openSession(values: Map<string, Uint8Array>): Promise<ThreadStatus> {
+  const storage = {
+    read: async (key: string) => values.get(key) ?? null,
+    list: async (prefix: string) => [...values.keys()].filter((key) => key.startsWith(prefix)).sort(),
+  } as Storage
+  for (const { folder } of await layoutsIn(storage, ''))
+    await new TranscriptLog(storage, folder, (call) => call).readAll()
+  return (await activityOfSession(storage, ''))?.status ?? 'idle'
 }
 
 function encodeValue(data: Uint8Array): string | { base64: string } {

@@ -2,6 +2,7 @@
 import type { Agent } from '../../agent/agent.js'
 import type { Message } from '../../content/message.js'
 import type { AgentStreamEvent } from '../../contract/events.js'
+import type { Release } from '../../session/lock.js'
 import type { Follower } from '../../state/follower.js'
 import { type ThreadList, warn } from './list.js'
 import type { Activity } from './records.js'
@@ -25,7 +26,7 @@ export class ThreadFollower implements Follower<AgentStreamEvent> {
   /** Set while this tab runs the thread, and has its lock. */
   #activity: Activity | undefined
   #saved: Promise<unknown> = Promise.resolve()
-  #unlock: (() => void) | undefined
+  #lock: Promise<Release> | undefined
   /** The prompt that the title was made from. */
   #prompt: Message | undefined
 
@@ -37,19 +38,13 @@ export class ThreadFollower implements Follower<AgentStreamEvent> {
   }
 
   async begin(): Promise<void> {
-    let unlock!: () => void
-    const released = new Promise<void>((resolve) => (unlock = this.#unlock = resolve))
-    await new Promise((granted, refused) => {
-      const hold = () => {
-        granted(true)
-        return released.then(() => this.#saved)
-      }
-      this.#list.withLock(this.#id, hold).catch(refused)
-    })
+    const lock = this.#list.lock(this.#id)
+    this.#lock = lock
+    await lock
     const { activity, removed } = await this.#list.read(this.#id)
     if (removed) throw new Error('This conversation has been deleted.')
     // A stop does not wait for the lock or the read.
-    if (this.#unlock !== unlock) return
+    if (this.#lock !== lock) return
     this.#activity = { title: activity?.title ?? '', updatedAt: now(), status: 'streaming' }
     this.#save({})
   }
@@ -73,8 +68,11 @@ export class ThreadFollower implements Follower<AgentStreamEvent> {
   release(error: Error | undefined): void {
     // The session's last save comes after `end`.
     if (error) this.#setStatus('failed')
-    this.#unlock?.()
-    this.#activity = this.#unlock = undefined
+    Promise.all([this.#lock, this.#saved])
+      .then(([unlock]) => unlock?.())
+      // `begin` has reported a lock that was refused.
+      .catch(() => {})
+    this.#activity = this.#lock = undefined
   }
 
   #setStatus(status: ThreadStatus): void {

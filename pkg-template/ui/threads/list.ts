@@ -1,10 +1,10 @@
 import { toError } from '../../base/errors.js'
 import { logger } from '../../base/logging.js'
 import { identifier } from '../../session/ids.js'
+import { lock, type Release } from '../../session/lock.js'
 import { attempt } from '../../session/records.js'
 import { listFolders } from '../../storage/bulk.js'
 import { addressOf } from '../../storage/namespace.js'
-import { withLock } from './lock.js'
 import type { Activity, ThreadRecord, ThreadRecords } from './records.js'
 import { activityOfSession } from './stored-session.js'
 import type { Thread, ThreadsState } from './types.js'
@@ -26,7 +26,6 @@ interface Row {
 /** Keeps the list as it is stored. Tabs tell each other only which thread to read again. */
 export class ThreadList {
   readonly #records: ThreadRecords
-  readonly #name: string
   readonly #onChange: (removedId?: string) => void
   readonly #rows = new Map<string, Row>()
   readonly #repairs = new Map<string, Promise<unknown>>()
@@ -40,7 +39,6 @@ export class ThreadList {
 
   constructor(records: ThreadRecords, onChange: (removedId?: string) => void) {
     this.#records = records
-    this.#name = `belay:threads:${addressOf(records.sessions)}`
     this.#onChange = onChange
   }
 
@@ -52,8 +50,13 @@ export class ThreadList {
   }
 
   /** Held by whoever writes the thread's activity, and so for as long as it runs. */
-  withLock<T>(id: string, work: () => Promise<T>): Promise<T> {
-    return withLock(this.#name + id, work)
+  lock(id: string): Promise<Release> {
+    return lock(this.#records.sessions, { folder: `${id}/` }, { wait: true })
+  }
+
+  async withLock<T>(id: string, work: () => Promise<T>): Promise<T> {
+    const release = await this.lock(id)
+    return work().finally(release)
   }
 
   /** Reads every record. Resolves with the search for sessions that have none, which goes on. Neither rejects. */
@@ -120,7 +123,8 @@ export class ThreadList {
   }
 
   #listen(): BroadcastChannel {
-    const channel: BroadcastChannel & { unref?(): void } = new BroadcastChannel(this.#name)
+    const name = `belay:threads:${addressOf(this.#records.sessions)}`
+    const channel: BroadcastChannel & { unref?(): void } = new BroadcastChannel(name)
     channel.onmessage = ({ data: id }) => this.read(id).catch((error) => warn(id, error))
     channel.unref?.()
     return channel

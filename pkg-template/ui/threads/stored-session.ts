@@ -11,11 +11,15 @@ import type { Activity } from './records.js'
 import { isPrompt, titleOf } from './title.js'
 import type { ThreadStatus } from './types.js'
 
+/** One for each agent of the session. */
+export async function layoutsIn(storage: Storage, folder: string): Promise<Layout[]> {
+  return (await listFolders(storage, `${folder}scopes/agent/`)).map((agentId) => new Layout(folder, agentId))
+}
+
 /** Of the session's agent that was saved last. Gives nothing if it has none, and throws if one cannot be opened. */
 export async function activityOfSession(storage: Storage, folder: string): Promise<Activity | undefined> {
   let newest: Activity | undefined
-  for (const agentId of await listFolders(storage, `${folder}scopes/agent/`)) {
-    const layout = new Layout(folder, agentId)
+  for (const layout of await layoutsIn(storage, folder)) {
     const snapshot = (await readLatest(new Records(storage), layout))?.snapshot
     if (!snapshot) continue
     const activity = opening(`"${layout.latest}"`, () => activityOf(snapshot))

@@ -10,6 +10,7 @@ import { readAll } from '../../storage/bulk.js'
 import { namespace } from '../../storage/namespace.js'
 import { storageRule } from '../../storage/storage.js'
 import { oncePerFrame } from '../frames.js'
+import { getAgentStore, storeOptionRules } from '../store.js'
 import { readThreadFile, writeThreadFile } from './file.js'
 import { now, ThreadFollower } from './follower.js'
 import { LOADING, ThreadList } from './list.js'
@@ -23,8 +24,8 @@ const LONGEST_START_MS = 1000
 /** The conversations in a storage, as a list that a page can draw. It does nothing until it is first used. */
 export function createThreads(config: ThreadsConfig): Threads {
   const rules = { storage: is.required(storageRule), createAgent: is.required(is.function), title: is.function }
-  is.checkOptions('createThreads', config, rules)
-  const { storage, createAgent, title } = config
+  is.checkOptions('createThreads', config, { ...rules, ...storeOptionRules() })
+  const { storage, createAgent, title, ...storeOptions } = config
   const records = new ThreadRecords(storage)
   const opened = new Map<string, { agent: Promise<Agent>; removal: AbortController }>()
   const listeners = new Set<() => void>()
@@ -72,6 +73,8 @@ export function createThreads(config: ThreadsConfig): Threads {
         'createThreads: "createAgent" must give a new Agent with the sessionManager that it is passed',
       )
     }
+    // Made now, so that the transcript has every run, also one that is never drawn.
+    getAgentStore(agent, Object.keys(storeOptions).length > 0 ? storeOptions : undefined)
     agent.runScope.followers.add(new ThreadFollower(id, agent, list, title))
     removal.signal.onabort = () => agent.cancel()
     // A failure comes again at the first run, and in the store's status.

@@ -2,9 +2,10 @@ import type { Agent } from '../../agent/agent.js'
 import type { Message } from '../../content/message.js'
 import type { SessionManager } from '../../session/manager.js'
 import type { Storage } from '../../storage/storage.js'
-import type { ChatStatus } from '../types.js'
+import type { AgentStoreOptions, ChatStatus } from '../types.js'
 
-export interface ThreadsConfig {
+/** The options of a store, such as `prices`, go to the store of each thread. */
+export interface ThreadsConfig extends AgentStoreOptions {
   /** Where the threads are kept. Every session in it is a thread. */
   storage: Storage
   /** Makes a thread's agent, which must be given this session manager. Its `sessionId` is the thread's id. */
