@@ -37,6 +37,8 @@ for (const protocol of Object.values(PROTOCOLS)) {
   save(protocol.name, inputs)
 }
 
+save('partial_json', [JSON.stringify(WORK), JSON.stringify(WORK.calls, null, 2)])
+
 function save(target, inputs) {
   mkdirSync(join(folder, target), { recursive: true })
   for (const [index, input] of inputs.entries()) writeFileSync(join(folder, target, `seed-${index}`), input)

@@ -10,6 +10,7 @@ use belay::json::Json;
 use fastrand::Rng;
 use streams::invariants::check_reply;
 use streams::mangle::mangle;
+use streams::partial_json::check_scanner;
 use streams::reading::{Model, Reading};
 use streams::{frames, split};
 
@@ -116,6 +117,15 @@ fn damaged_frames_are_read_or_refused_whatever_their_checksums() {
     let stream = frames::from_lines(b"event a {}\nexception b {}\nerror c");
     let read: usize = (0..2000).map(|_| frames::check_decoder(&damage(&stream, &mut random))).sum();
     assert!(read > 2000, "{read}");
+}
+
+#[test]
+fn damaged_json_gives_the_same_changes_however_it_arrives() {
+    let mut random = Rng::with_seed(5);
+    let sample = r#"{"a":[1.5e3,true,{"b":null}], "c\n":"Tromsø 😀 \ud83d\ude00\"","d":{}}"#.as_bytes();
+    assert_eq!(check_scanner(sample), 4);
+    let closed: usize = (0..2000).map(|_| check_scanner(&damage(sample, &mut random))).sum();
+    assert!(closed > 1000, "{closed}");
 }
 
 /// What the fuzz targets have found.

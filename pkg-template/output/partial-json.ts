@@ -10,15 +10,19 @@ interface Open {
   node: object
   /** Where its latest value is, or will be. */
   key: string | number
-  size: number
+  /** What it costs to copy, in items of an array. */
+  cost: number
 }
 
-/** How many entries may be copied for each character that has come, if the value is read as often as `push` advises. */
-const COPIES_PER_CHARACTER = 16
+// What may be spent on copies, if the value is read as often as `push` advises. A small value is read at every piece.
+const ALLOWED_PER_PIECE = 2048
+const ALLOWED_PER_CHARACTER = 16
+/** A large object is a hash table, which is far slower to copy than an array. */
+const COST_OF_A_MEMBER = 64
 
 /** The value of JSON text that is still arriving. What is malformed leaves it as it last was. */
 export class PartialJson {
-  readonly #root: Open = { node: [], key: 0, size: 0 }
+  readonly #root: Open = { node: [], key: 0, cost: 0 }
   readonly #open = [this.#root]
   readonly #skipsNulls: boolean | undefined
   #state: string | undefined
@@ -34,7 +38,8 @@ export class PartialJson {
   /** Says whether enough has come to pay for reading `value`, which copies each array and object that is still open. */
   push(piece: string): boolean {
     this.#pending += piece
-    return this.#pending.length * COPIES_PER_CHARACTER >= this.#open.reduce((sum, open) => sum + open.size, 0)
+    const cost = this.#open.reduce((sum, open) => sum + open.cost, 0)
+    return cost <= ALLOWED_PER_PIECE + ALLOWED_PER_CHARACTER * this.#pending.length
   }
 
   /** Never changed once it has been read. The next one shares with it all that is the same. */
@@ -65,12 +70,12 @@ export class PartialJson {
         if (!isCopied) copy(path)
         isCopied = true
         if (!isText) {
-          if (isList) open.key = open.size
-          open.size++
+          if (isList) open.key = (open.node as unknown[]).length
+          open.cost += isList ? 1 : COST_OF_A_MEMBER
         }
         put(open, value)
         if (typeof value === 'string') this.#text = value
-        else if (value && typeof value === 'object') path.push({ node: value, key: 0, size: 0 })
+        else if (value && typeof value === 'object') path.push({ node: value, key: 0, cost: 0 })
       }
     }
   }

@@ -56,6 +56,8 @@ pub fn plan<'a>(extension: &'a str, head: &[u8]) -> Option<Plan<'a>> {
         _ if named_type.starts_with("image") || matches!(extension, "heic" | "tif" | "tiff") => picture(""),
         _ if named_type.starts_with("audio") => of(MediaKind::Audio, extension, MOST_RECORDING_BYTES),
         _ if named_type.starts_with("video") => of(MediaKind::Video, extension, MOST_RECORDING_BYTES),
+        // It will be refused, in words that say how to save it.
+        _ if is_textual_type(named_type) => text("utf-8"),
         _ => return None,
     })
 }

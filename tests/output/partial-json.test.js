@@ -143,7 +143,8 @@ test('read as often as it advises, a long list is copied in proportion to its te
   let copied = 0
   for (let at = 0; at < text.length; at += 4) if (json.push(text.substr(at, 4))) copied += json.value.length
   assert.equal(json.value.length, 50_000)
-  assert.ok(copied < 20 * text.length, `${copied} copies`)
+  // Read at every piece, it would be 6,000 times the length.
+  assert.ok(copied < 40 * text.length, `${copied} copies`)
 })
 
 test('it carries on after the runtime has been restarted', () => {

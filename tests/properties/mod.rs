@@ -4,6 +4,7 @@
 pub mod frames;
 pub mod invariants;
 pub mod mangle;
+pub mod partial_json;
 pub mod reading;
 
 use fastrand::Rng;

@@ -33,15 +33,22 @@ export async function readFile(file: Blob): Promise<ContentBlockData> {
   }
   let bytes = await read(content)
   if (encoding) {
-    let text = ''
-    try {
-      text = new TextDecoder(encoding, { fatal: true }).decode(bytes)
-    } catch {
-      refuse('notUtf8', 'is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8")')
-    }
+    const text =
+      decode(bytes, encoding) ??
+      refuse('notUtf8', 'is not plain UTF-8 text. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8")')
     if (!text.trim()) refuse('empty', 'is empty')
     bytes = new TextEncoder().encode(text)
     checkSize(bytes.length)
   }
   return { [kind]: { name, format, source: { bytes } } } as unknown as ContentBlockData
+}
+
+function decode(bytes: Uint8Array, encoding: string): string | undefined {
+  try {
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes)
+    // UTF-16 with no byte order mark is valid UTF-8 with a zero in each character.
+    return text.includes('\0') ? undefined : text
+  } catch {
+    return undefined
+  }
 }
