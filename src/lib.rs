@@ -20,6 +20,7 @@ pub mod partial_json;
 pub mod providers;
 pub mod race;
 pub mod retry;
+pub mod search;
 pub mod wire;
 
 /// 3 kB less download than the standard allocator.

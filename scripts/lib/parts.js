@@ -27,6 +27,7 @@ export const PARTS = {
   interventions: { exports: ['deliverGuidance', 'ruleOnIntervention'] },
   'partial-json': { exports: ['scanJson'] },
   routing: { exports: ['decideFailover', 'fallbackCandidate', 'isCandidateOpen'] },
+  search: { exports: ['fingerprintText', 'indexEntries', 'scoreEntries'] },
   summaries: { exports: ['planSummary'] },
   'vercel-retry': { exports: ['decideVercelRetry'] },
 }
