@@ -1,4 +1,5 @@
-// What durability costs a run in Chromium, on IndexedDB with a profile on disk, at two lengths of conversation.
+// What durability costs a run in Chromium, on IndexedDB with a profile on disk, by the size of its conversation
+// and of its turn.
 //
 //   node benches/durable.js
 //
@@ -6,8 +7,10 @@
 import { newProfile } from '../test-support/durable/profile.js'
 import { startSite } from '../test-support/durable/site.js'
 
-const LENGTHS = [200, 2000]
+const LENGTHS = [200, 5000]
 const ROUNDS = 15
+const TURNS = [50, 400]
+const TURN_ROUNDS = 3
 
 const site = await startSite()
 const profile = newProfile()
@@ -15,14 +18,10 @@ const browser = await profile.launch()
 try {
   const page = await browser.newPage()
   await page.goto(site.url)
-  const samples = await page.evaluate(takeSamples, { lengths: LENGTHS, rounds: ROUNDS })
-  const rows = Object.entries(samples).map(([name, byLength]) => {
-    const [short, long] = LENGTHS.map((length) => median(byLength[length]))
-    const round = (value) => Number(value.toFixed(2))
-    return [name, { [LENGTHS[0]]: round(short), [LENGTHS[1]]: round(long), ratio: round(long / short) }]
-  })
   console.log(`Medians over ${ROUNDS} runs of 10 tool calls, by messages in the conversation`)
-  console.table(Object.fromEntries(rows))
+  print(await page.evaluate(takeSamples, { lengths: LENGTHS, rounds: ROUNDS }), LENGTHS)
+  console.log(`Medians over ${TURN_ROUNDS} runs, by the calls in the turn, which each give 20 kB (ms for each call)`)
+  print(await page.evaluate(takeTurnSamples, { counts: TURNS, rounds: TURN_ROUNDS }), TURNS)
 } finally {
   await Promise.all([browser.close(), site.close()])
   profile.remove()
@@ -99,6 +98,49 @@ async function takeSamples({ lengths, rounds }) {
     }
   }
   return samples
+}
+
+/** Runs in the page. */
+async function takeTurnSamples({ counts, rounds }) {
+  const belay = await import('belay-agents')
+  const { IndexedDbStorage, InMemoryStorage } = await import('belay-agents/storage')
+  const { calls, reply, scriptedModel, toolUse } = await import('/test-support/agents/script.js')
+  const agentOf = (first, config) =>
+    new belay.Agent({ model: scriptedModel(belay, [first], { requested() {} }), toolExecutor: 'sequential', ...config })
+  const tools = [belay.tool({ name: 'read', description: 'A page.', callback: () => 'x'.repeat(20_000) })]
+  const worker = (count, config) => agentOf(calls(...Array(count).fill('read')), { name: 'child', tools, ...config })
+  const durably = (storage) => ({
+    sessionManager: new belay.SessionManager({ storage, durable: true, sessionId: crypto.randomUUID() }),
+  })
+  const asksChild = reply('toolUse', toolUse('child', 'c', '{"input":"Go"}'))
+  const SUBJECTS = {
+    'no session': (count) => worker(count),
+    'durable, in memory': (count) => worker(count, durably(new InMemoryStorage())),
+    'in a child, in memory': (count) =>
+      agentOf(asksChild, { tools: [worker(count)], ...durably(new InMemoryStorage()) }),
+    'durable, on IndexedDB': (count) => worker(count, durably(new IndexedDbStorage())),
+  }
+  const samples = {}
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, newAgent] of Object.entries(SUBJECTS)) {
+      samples[name] ??= Object.fromEntries(counts.map((count) => [count, []]))
+      for (const count of counts) {
+        const [agent, start] = [newAgent(count), performance.now()]
+        await agent.invoke('Read them all.')
+        samples[name][count].push((performance.now() - start) / count)
+      }
+    }
+  }
+  return samples
+}
+
+function print(samples, sizes) {
+  const rows = Object.entries(samples).map(([name, bySize]) => {
+    const [small, large] = sizes.map((size) => median(bySize[size]))
+    const round = (value) => Number(value.toFixed(2))
+    return [name, { [sizes[0]]: round(small), [sizes[1]]: round(large), ratio: round(large / small) }]
+  })
+  console.table(Object.fromEntries(rows))
 }
 
 function median(numbers) {

@@ -142,6 +142,29 @@ fn limits_end_the_invocation_between_turns() {
     }
 }
 
+#[test]
+fn steering_follows_results_and_is_stored_together_with_the_answer_before_it() {
+    let host = scripted(vec![calls(&[("a", 0)]), Says("first"), Says("second")]).hooked(|host, entry, _| {
+        if entry == "afterModelCall" && host.attempts.get() < 3 {
+            host.steering.borrow_mut().push(message("user", vec![object! { "text": "also" }]));
+        }
+        Ok(())
+    });
+    assert_eq!(ask(&host), "endTurn");
+    assert_eq!(host.transcript(), ["u hi", "a call:a", "u a=ok", "u also", "a first", "u also", "a second"]);
+    assert_eq!(host.logged("record End").len(), 1);
+}
+
+#[test]
+fn a_started_call_is_carried_on_only_if_its_steps_were_stored() {
+    let host = scripted(vec![Says("done")]);
+    let message = reply_to(&["resumable1", "resumable2", "other"].map(|id| (id.to_owned(), 0)));
+    let calls = [Recovery::Resumable, Recovery::Unknown, Recovery::Resumable].map(CallState::Started).to_vec();
+    host.turn.replace(Some(ToolTurn { message, calls }));
+    assert!(block_on(run(&host, &Settings::default(), Input::CarryOn)).is_ok());
+    assert_eq!(results_in_brief(&host), "u resumable1=ok, resumable2=?, other=?");
+}
+
 /// A host whose last run was cut off with a call in each state.
 fn cut_off() -> FakeHost {
     let host = scripted(vec![Says("done")]);

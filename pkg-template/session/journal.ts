@@ -99,7 +99,9 @@ export class StorageJournal implements Keeper {
   }
 
   async isDeleted(): Promise<boolean> {
-    return !this.#run && this.#hadStored && (await this.#records.read(this.#layout.latest)) === undefined
+    const { latest } = this.#layout
+    // Listed first, since to read it takes longer the longer the conversation is.
+    return this.#hadStored && !(await this.#records.list(latest))[0] && (await this.#records.read(latest)) === undefined
   }
 
   storeSteering(): Promise<void> {
@@ -136,7 +138,9 @@ export class StorageJournal implements Keeper {
       const run = this.#run
       this.#run = undefined
       try {
-        if (run?.mustWrite) await (this.#isSnapshotDue() ? this.#writeSnapshot() : this.#writeChanges())
+        // A manager that is not durable deletes without the lock.
+        if (run?.mustWrite && (await this.isDeleted())) await this.#sweep()
+        else if (run?.mustWrite) await (this.#isSnapshotDue() ? this.#writeSnapshot() : this.#writeChanges())
       } finally {
         await this.#unlock()
       }

@@ -15,6 +15,8 @@ export function isOutputCall({ name }: { name: string }): boolean {
 
 /** The tool that a model gives structured output through. It lasts for one invocation. */
 export class OutputTool extends Tool {
+  /** It only checks its input, so a durable run that was cut off in it runs it again. */
+  override readonly idempotent = true
   readonly name = NAME
   readonly description: string
   readonly toolSpec: ToolSpec

@@ -34,9 +34,9 @@ pub(super) async fn call_tool<H: Host, Noted: Future<Output = Outcome<(), H>>>(
             note_start(tool.as_ref().map(|tool| host.traits(tool)).unwrap_or_default()).await?;
         }
         let result = match denial {
-            Some(text) => host.error_result(&call.id, text_or(&text, CANCELLED_BY_HOOK))?,
+            Some(text) => refuse(host, &call.id, text_or(&text, CANCELLED_BY_HOOK))?,
             // A hook or the write may have taken long enough for someone to press Stop.
-            None if host.is_cancelled() => host.error_result(&call.id, CANCELLED)?,
+            None if host.is_cancelled() => refuse(host, &call.id, CANCELLED)?,
             None => {
                 let Some(result) = execute(host, tool.as_ref(), &call).await? else { return Ok(None) };
                 result
@@ -48,6 +48,11 @@ pub(super) async fn call_tool<H: Host, Noted: Future<Output = Outcome<(), H>>>(
             return sendable(host, &call.id, host.result_for(&call.id, &after.result.unwrap_or(result))?).map(Some);
         }
     }
+}
+
+/// The result of a call that goes no further. Told nothing of a child's work, the model would have it done again.
+pub(super) fn refuse<H: Host>(host: &H, id: &str, why: &str) -> Outcome<H::ToolResult, H> {
+    host.error_result(id, &[why, &host.work_so_far(id)?].concat())
 }
 
 async fn execute<H: Host>(

@@ -12,7 +12,7 @@ use crate::failure::Failure;
 use super::event::{EndTurn, Event, text_or};
 use super::history::{Ending, add_messages, end_with};
 use super::host::{Host, unless_cancelled};
-use super::tool_call::{CANCELLED, CANCELLED_BY_HOOK, call_tool};
+use super::tool_call::{CANCELLED, CANCELLED_BY_HOOK, call_tool, refuse};
 use super::values::{
     CallState, Content, Outcome, Recovery, Settings, Step, ToolCall, ToolTraits, ToolTurn, TurnOf, Values,
 };
@@ -170,7 +170,7 @@ impl<'a, H: Host> Running<'a, H> {
             _ => denial.or(self.host.is_cancelled().then_some(CANCELLED)).or(invalid_input.as_deref()),
         };
         let result = match refusal {
-            Some(text) => Some(self.refuse(call, text)?),
+            Some(text) => Some(refuse(self.host, &call.id, text)?),
             None => call_tool(self.host, call, |tool| self.note_start(settings, index, tool)).await?,
         };
         let Some(result) = result else {
@@ -196,11 +196,6 @@ impl<'a, H: Host> Running<'a, H> {
             self.set_state(index, before)?;
         }
         recorded
-    }
-
-    /// The result of a call that goes no further. Told nothing of a child's work, the model would have it done again.
-    fn refuse(&self, call: &ToolCall<H::ToolInput>, why: &str) -> Outcome<H::ToolResult, H> {
-        self.host.error_result(&call.id, &[why, &self.host.work_so_far(&call.id)?].concat())
     }
 
     /// Moves the turn into the history.
@@ -262,7 +257,7 @@ impl<'a, H: Host> Running<'a, H> {
                 (_, Some(Unfinished::Cancelled)) => CANCELLED,
                 (_, Some(Unfinished::CutOff)) => NOT_RUN,
             };
-            results.push(self.refuse(call, text)?);
+            results.push(refuse(self.host, &call.id, text)?);
         }
         self.host.new_message(Role::User, Content::Results(&results))
     }

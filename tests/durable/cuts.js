@@ -4,10 +4,11 @@ import { describe, test } from 'node:test'
 import { setImmediate as tick } from 'node:timers/promises'
 import { StorageError } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
+import { houseAgent } from '../../test-support/durable/house.js'
 import { carryOn, PROMPT, stateOf, tripAgent } from '../../test-support/durable/trip.js'
 import { logs, warnings } from '../../test-support/logs.js'
 import { copyOf } from '../../test-support/storage.js'
-import { assertPromisesKept } from './promises.js'
+import { assertChildrenKeptPromises, assertPromisesKept } from './promises.js'
 
 /** Passes each write and delete to `onChange(apply, number, kind)`. */
 function watch(storage, onChange) {
@@ -21,11 +22,11 @@ function watch(storage, onChange) {
 
 /** Tools that end at different times, so that each result is a write of its own. */
 async function work(name) {
-  for (let turns = { search: 4, book: 2 }[name] ?? 0; turns > 0; turns--) await tick()
+  for (let turns = { search: 4, book: 2, paint: 3 }[name] ?? 0; turns > 0; turns--) await tick()
 }
 
 /** Runs on a copy of `disk` until change number `at`, where the page dies. Gives the disk as it was left. */
-async function live(disk, notes, { at, lands, saveLatestOn }) {
+async function live(disk, notes, { at, lands, saveLatestOn, newAgent = tripAgent }) {
   let isDead = false
   const note = (text) => isDead || notes.push(text)
   const storage = await copyOf(disk)
@@ -39,7 +40,7 @@ async function live(disk, notes, { at, lands, saveLatestOn }) {
       resolve(undefined)
       await new Promise(() => {})
     })
-    carryOn(tripAgent({ storage, note, work, saveLatestOn }), note).then(resolve, reject)
+    carryOn(newAgent({ storage, note, work, saveLatestOn }), note).then(resolve, reject)
   })
   return { disk: storage, outcome }
 }
@@ -82,6 +83,50 @@ export function testEachChange(saveLatestOn) {
       }
     }
   })
+}
+
+async function assertChildrenRecover(disk, notes, saveLatestOn) {
+  const { disk: after, outcome } = await live(disk, notes, { saveLatestOn, newAgent: houseAgent })
+  assertChildrenKeptPromises(notes, outcome.left)
+  return { after, ...outcome }
+}
+
+/** The same for a run with children and steering. With `twice`, the page that recovers dies too. */
+export async function assertChildrenSurviveEachCut({ lands, saveLatestOn, twice, every = 1 }) {
+  const found = []
+  for (let at = 0; ; at += every) {
+    const notes = []
+    const options = { lands, saveLatestOn, newAgent: houseAgent }
+    let { disk, outcome } = await live(new InMemoryStorage(), notes, { ...options, at })
+    if (outcome) break
+    if (twice) ({ disk } = await live(disk, notes, { ...options, at: at % 7 }))
+    const recovered = await assertChildrenRecover(disk, notes, saveLatestOn)
+    found.push(recovered.found)
+    // From here on it only deletes old entries.
+    if (recovered.found.history.length > 8 && !recovered.found.unfinished) break
+  }
+  assert.ok(found.length * every > 25 && found.some(({ pending }) => pending.includes('approve')))
+}
+
+/** Each write fails once. Either a reload or the same agents can then finish the run. */
+export async function assertChildrenSurviveEachFailure({ lands }) {
+  for (let at = 0; ; at++) {
+    const notes = []
+    const note = (text) => notes.push(text)
+    let writes = 0
+    const storage = watch(new InMemoryStorage(), async (apply, _number, kind) => {
+      await tick()
+      if (kind !== 'write' || writes++ !== at) return apply()
+      if (lands) await apply()
+      note('failed')
+      throw new Error('the disk is full')
+    })
+    const agent = houseAgent({ storage, note, work })
+    await carryOn(agent, note).catch((error) => assert.ok(error instanceof StorageError, `write ${at}: ${error}`))
+    if (!notes.includes('failed')) return assert.ok(at > 25)
+    await assertChildrenRecover(storage, [...notes])
+    assertChildrenKeptPromises(notes, (await carryOn(agent, note)).left)
+  }
 }
 
 export async function assertSurvivesEachPairOfCuts() {

@@ -1,14 +1,16 @@
-// format-1.json is what users' browsers hold. Never regenerate it: a new format gets a sample of its own beside it.
+// The samples are what users' browsers hold. Never regenerate one: a new format gets a sample of its own beside it.
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
+import { houseAgent } from '../../test-support/durable/house.js'
 import { carryOn, tripAgent } from '../../test-support/durable/trip.js'
 import { storageWith } from '../../test-support/storage.js'
 
+const storageOf = (file) => storageWith(JSON.parse(readFileSync(new URL(file, import.meta.url), 'utf8')))
+
 test('format 1 still opens, and its run carries on', async () => {
-  const sample = JSON.parse(readFileSync(new URL('format-1.json', import.meta.url), 'utf8'))
   const notes = []
-  const agent = tripAgent({ storage: await storageWith(sample), note: (what) => notes.push(what) })
+  const agent = tripAgent({ storage: await storageOf('format-1.json'), note: (what) => notes.push(what) })
   const { found, left } = await carryOn(agent)
   assert.deepEqual(found, {
     history: [['Plan my trip'], ['By train, please']],
@@ -20,3 +22,26 @@ test('format 1 still opens, and its run carries on', async () => {
   assert.deepEqual(notes, ['ran pay', 'asked 1', 'ran notify', 'asked 2'])
   assert.match(left.history[3].join('|'), /^search ok\|.*outcome is unknown\.\|pay ok$/)
 })
+
+const PAINTED = /^painter\(paint ok\)$/
+
+// Each has a grandchild that waits for approval. In format 1, a child that was running has left nothing.
+for (const [file, sessionId, painted] of [
+  ['format-1-children.json', 'paused', PAINTED],
+  ['format-1-children.json', 'plain', PAINTED],
+  ['format-1-children.json', 'cut', /^The run was cut off .* unknown\.$/],
+  ['format-2.json', 'plain', PAINTED],
+  ['format-2.json', 'cut', PAINTED],
+]) {
+  test(`the session "${sessionId}" in ${file} opens, and its children carry on`, async () => {
+    const notes = []
+    const agent = houseAgent({ storage: await storageOf(file), sessionId, note: (what) => notes.push(what) })
+    const { found, left } = await carryOn(agent)
+    assert.deepEqual([found.pending, found.unfinished, left.unfinished], [['approve'], sessionId === 'cut', false])
+    assert.equal(left.history[2][0], 'plumber(measure ok, supplier(quote ok, pay ok))')
+    assert.match(left.history[2][1], painted)
+    const ranFirst = notes.slice(0, notes.indexOf('asked owner 1')).filter((note) => note.startsWith('ran'))
+    assert.deepEqual(ranFirst, ['ran pay'])
+    assert.equal(left.history[3][0].startsWith('steer-'), file === 'format-2.json')
+  })
+}

@@ -6,7 +6,7 @@ import { InMemoryStorage } from 'belay-agents/storage'
 import { newProfile, PLAIN_HOST } from '../../test-support/durable/profile.js'
 import { startSite } from '../../test-support/durable/site.js'
 import { exercise } from '../../test-support/storage-contract.js'
-import { assertPromisesKept } from './promises.js'
+import { assertChildrenKeptPromises, assertPromisesKept } from './promises.js'
 
 const site = await startSite()
 const profile = newProfile()
@@ -70,6 +70,53 @@ test('a run survives the browser being killed between the results of two tools',
   assert.match(left.history[2][1], /outcome is unknown/)
   const keys = await second.evaluate(() => new IndexedDbStorage().list('session/killed/'))
   assert.deepEqual(keys, ['session/killed/scopes/agent/agent/snapshots/snapshot_latest.json'])
+})
+
+test("a reload inside a grandchild's tool repeats nothing, and the parent gets its child's real answer", async (t) => {
+  const page = await openTab(t)
+  async function runHouse(hangsIn) {
+    const { IndexedDbStorage } = await import('belay-agents/storage')
+    const { houseAgent } = await import('/test-support/durable/house.js')
+    const { carryOn } = await import('/test-support/durable/trip.js')
+    const notes = []
+    const note = (text) => notes.push(text)
+    return new Promise((resolve, reject) => {
+      const work = (name) => name === hangsIn && new Promise(() => resolve({ notes }))
+      const agent = houseAgent({ storage: new IndexedDbStorage(), sessionId: 'house', note, work })
+      carryOn(agent, note).then((outcome) => resolve({ notes, ...outcome }), reject)
+    })
+  }
+  const before = await page.evaluate(runHouse, 'pay')
+  await page.reload()
+  const { notes, found, left } = await page.evaluate(runHouse)
+  assert.equal(found.unfinished, true)
+  assertChildrenKeptPromises([...before.notes, 'cut', ...notes], left)
+  assert.match(left.history[2][0], /^plumber\(measure ok, supplier\(quote ok, .*unknown\.\)\)$/)
+  assert.deepEqual(
+    notes.filter((note) => note.startsWith('ran')),
+    ['ran file'],
+  )
+})
+
+test("a tab can wait for another's lock, and then has caught up", async (t) => {
+  const [first, second] = [await openTab(t), await openTab(t)]
+  const newAgent = () => {
+    const work = (name) => name === 'notify' && new Promise(() => globalThis.isNotifying())
+    globalThis.agent = tripAgent({ storage: new IndexedDbStorage(), sessionId: 'waits', work })
+    globalThis.conversation = agent.sessionManager.conversationOf(agent)
+  }
+  await Promise.all([first, second].map((page) => page.evaluate(newAgent)))
+  await first.evaluate(
+    () => new Promise((resolve) => Object.assign(globalThis, { isNotifying: resolve }) && carryOn(agent)),
+  )
+  const whileHeld = await second.evaluate(async () => {
+    const givenUp = await failure(conversation.withLock(async () => {}, { wait: true, signal: AbortSignal.timeout(1) }))
+    globalThis.waiting = conversation.withLock(async () => agent.messages.length, { wait: true })
+    return [await conversation.isLockedElsewhere(), givenUp.split(':')[0]]
+  })
+  assert.deepEqual(whileHeld, [true, 'TimeoutError'])
+  await first.close()
+  assert.equal(await second.evaluate(() => waiting), 3)
 })
 
 test('a second tab is refused while the first runs, and takes over when that one closes', async (t) => {
