@@ -4,6 +4,7 @@ import { AgentResultEvent, type AgentStreamEvent } from '../contract/events.js'
 import type { HookRegistry } from '../contract/hooks.js'
 import { raisedOn } from '../contract/raise.js'
 import { type AgentResult, CANCELLED_TEXT } from '../contract/result.js'
+import type { ModelError } from '../models/errors.js'
 import type { ReplyItem } from '../models/reply.js'
 import { Task } from '../runtime/task.js'
 import { rust } from '../runtime/wasm.js'
@@ -104,7 +105,13 @@ function runHooks(event: AgentStreamEvent, host: RunHost, hooks: HookRegistry): 
 function showFollowers(event: AgentStreamEvent, { agent, scope: { followers }, models }: RunHost): void {
   if (event.agent !== agent) return
   if (event.type === 'afterModelCallEvent') {
-    const usage = event.stopData ? event.stopData.message.metadata?.usage : models.streamed?.usage
+    // A provider may have counted more than it had streamed when the attempt was cut short.
+    const held = (event.error as Partial<ModelError> | undefined)?.retryHints?.usage
+    const usage = event.stopData
+      ? event.stopData.message.metadata?.usage
+      : held
+        ? JSON.parse(held)
+        : models.streamed?.usage
     if (usage) followers.tell('spend', usage, event.model.modelId)
   }
   followers.tell('show', event)

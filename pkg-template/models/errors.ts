@@ -40,6 +40,8 @@ export interface RetryHints {
   suspects?: string | undefined
   /** The names of the request's headers, if its endpoint may be probed. */
   probeHeaders?: string[] | undefined
+  /** The tokens that the provider had reported when the attempt failed, as JSON text. */
+  usage?: string | undefined
   /** The message before a diagnosis was added to it. */
   bareMessage?: string
 }

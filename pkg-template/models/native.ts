@@ -149,6 +149,7 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
     const config = this.#config
     let credentials = typeof source === 'function' ? this.#latestCredentials : source
     const secrets = () => ({ credentials, headers: connection.headers, url: baseUrl, options: config })
+    let usage: string | undefined
     const tap = cancelSignal && taps.get(cancelSignal)
     return {
       history: new WrittenHistory(messages),
@@ -180,7 +181,14 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
       remember: (state) => remember(modelState, state),
       warn: warnOnce,
       // Rust has cleaned the fields, but not what a user's function threw.
-      newError: (fields, cause) => redact(newError(fields, cause), secrets()),
+      newError: (fields, cause) => {
+        const error = redact(newError(fields, cause), secrets())
+        error.retryHints.usage = usage
+        return error
+      },
+      noteUsage: (text) => {
+        usage = text
+      },
     }
   }
 }

@@ -1,6 +1,7 @@
 import { useEffect, useRef } from 'react'
 import { toStore } from '../mount/stores.js'
 import type { AgentSource } from '../mount/types.js'
+import { stopOwnRun } from '../ui/store.js'
 import type { AgentStore } from '../ui/types.js'
 
 /** The source's store. A function is called once, and the run of what it made is stopped when the component unmounts. */
@@ -14,7 +15,7 @@ export function useSource(source: AgentSource | (() => AgentSource) | undefined)
     return () => {
       isMounted.current = false
       // StrictMode and hot reloading mount again at once, and the run must not notice.
-      queueMicrotask(() => isMounted.current || own?.stop())
+      queueMicrotask(() => isMounted.current || (own && stopOwnRun(own)))
     }
   }, [own])
   return typeof source === 'function' ? own : source && toStore(source)

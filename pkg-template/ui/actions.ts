@@ -36,11 +36,16 @@ export class Actions {
     send: async (input, options = {}) => {
       const message = readInput('send', input, options)
       if (!message) return
-      this.#checkFree('send')
-      if (this.chat.approvals.open.length > 0 && !this.chat.remote) {
-        throw new TypeError('send: the open approvals must be answered first')
+      const { chat } = this
+      const { open } = chat.approvals
+      if (open.length > 0 && !chat.isRunning) {
+        // Another tab may have answered them.
+        if (chat.tabs) await chat.refresh()
+        if (open === chat.approvals.open && !chat.remote)
+          throw new TypeError('send: the open approvals must be answered first')
       }
-      return this.chat.begin(this.#jobs.send(message, options))
+      this.#checkFree('send')
+      return chat.begin(this.#jobs.send(message, options))
     },
 
     edit: async (id, input, options = {}) => {
@@ -85,7 +90,7 @@ export class Actions {
       const { chat } = this
       const { remote, run } = chat
       const ended = run?.ended ?? (chat.agent.isInvoking ? chat.follower.released() : undefined)
-      this.#stop()
+      this.stopHere()
       if (remote) void chat.tabs?.ask({ type: 'stop' })
       await (ended ?? remote?.ended)
     },
@@ -130,17 +135,18 @@ export class Actions {
     if (chat.remote && !chat.run) {
       const isServed = await chat.tabs?.ask({ type: kind, message })
       if (isServed) chat.inputs.release(message.trackingId)
-      // That run has ended meanwhile.
       if (isServed || !chat.inputs.waiting().some((waiting) => waiting.message === message)) return chat.publish()
-      if (isFree() && chat.inputs.release(message.trackingId)) return this.#wait(kind, message, options)
     }
-    return this.#store()
+    const hadRunHere = chat.isRunning
+    await this.#store()
+    // What it was to wait for has ended in another tab.
+    if (!hadRunHere && isFree() && chat.status.type === 'idle') return chat.begin(this.#jobs.sendWaiting())
   }
 
   /** Does what another tab has asked of this one's run. */
   async #serve(request: Request): Promise<void> {
     const { inputs } = this.chat
-    if (request.type === 'stop') return this.#stop()
+    if (request.type === 'stop') return this.stopHere()
     if (request.type === 'respond') return void this.#answer(request.id, request.response, request.replyId)
     if (request.type === 'unqueue') inputs.withdraw(request.id)
     else inputs.hold({ kind: request.type, message: request.message })
@@ -155,7 +161,8 @@ export class Actions {
     else if (chat.sync.mayWrite) await Promise.all([chat.inputs.handOn(), chat.sync.save()])
   }
 
-  #stop(): void {
+  /** Leaves the run of another tab alone. */
+  stopHere(): void {
     this.#stops++
     this.chat.run?.controller.abort()
     this.chat.agent.cancel()

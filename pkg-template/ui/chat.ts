@@ -153,7 +153,7 @@ export class Chat {
           const { open: approvals, replyId } = this.approvals
           return { status: this.status, approvals, replyId, steering: this.agent.runScope.steering.waiting }
         },
-        refresh: () => void this.#refresh(),
+        refresh: () => void this.refresh(),
         follow: (activity) => {
           this.sync.hasHearsay = true
           this.#noteRemote(activity)
@@ -258,7 +258,7 @@ export class Chat {
       clearTimeout(timer)
     }
     // A stop did not wait for this.
-    if (this.#rest.type === 'idle' && !this.run) void this.#refresh()
+    if (this.#rest.type === 'idle' && !this.run) void this.refresh()
   }
 
   /** Reads what is stored, and follows the run of another tab if there is one. Gives what went wrong. */
@@ -283,10 +283,11 @@ export class Chat {
     }
   }
 
-  async #refresh(): Promise<void> {
-    const { version } = this.conversation
+  /** Catches up without the lock, unless this tab has it. */
+  async refresh(): Promise<void> {
+    const [{ version }, { checkpoint }] = [this.conversation, this.agent.runScope]
     const failure = await this.#look()
-    const hasNews = failure || version !== this.conversation.version
+    const hasNews = failure || version !== this.conversation.version || checkpoint !== this.agent.runScope.checkpoint
     if (hasNews && !this.isRunning && !this.remote) this.#takeRest(failure)
   }
 

@@ -27,3 +27,10 @@ export function getAgentStore(agent: Agent, options?: AgentStoreOptions): AgentS
   if (options && actions.chat.view.setPrices(options.prices)) actions.chat.publish()
   return actions.store
 }
+
+/** @internal For an owner that is going away: a run that the store only follows in another tab goes on. */
+export function stopOwnRun(store: AgentStore): void {
+  const actions = stores.get(storeAgents.get(store.subscribe) as Agent)
+  if (actions) actions.stopHere()
+  else void store.stop()
+}

@@ -11,7 +11,7 @@ use crate::browser::contract::model::{NativeCall, RequestLog};
 use crate::browser::{Body, Client, Fault, StallTimeout, epoch_ms, resolve_url, sleep};
 use crate::conversation::{Assembler, Usage};
 use crate::failure::{Class, Failure};
-use crate::json::Json;
+use crate::json::{Json, ToJson};
 use crate::options::{CallSettings, Connection};
 use crate::providers::{
     Adjustment, Call, Exchange, Head, MAX_ERROR_BODY_BYTES, Need, OpenReply, Request, TRAILER_GRACE_MS,
@@ -181,7 +181,13 @@ impl NativeAttempt {
                 transfer.connection.report(fault, &transfer.reply.request, transfer.reply.head.as_ref())
             })
         };
-        pulled.await.map_err(|fault| to_error(&self.call, &fault))
+        pulled.await.map_err(|fault| {
+            if let Some(usage) = self.usage_so_far() {
+                // The fault matters more than its count of tokens.
+                let _ = self.call.noteUsage(&usage.to_json().stringify());
+            }
+            to_error(&self.call, &fault)
+        })
     }
 }
 

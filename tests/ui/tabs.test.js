@@ -3,8 +3,9 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
-import { SessionManager } from 'belay-agents'
+import { Agent, SessionManager } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
+import { ScriptedModel } from 'belay-agents/testing'
 import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
 import { contentsOf } from '../../test-support/storage.js'
 import {
@@ -146,6 +147,30 @@ test('steering, the queue and answers reach the tab that is running', async () =
     'assistant: Q',
   ])
   assert.deepEqual([kept(there.store), there.model.calls.length], [kept(here.store), 0])
+})
+
+test('a tab that still shows an approval which was answered elsewhere can send and queue', async () => {
+  for (const action of ['send', 'queue']) {
+    const storage = new InMemoryStorage()
+    const config = () => ({
+      tools: [countingTool('pay').tool],
+      interventions: [new HumanInTheLoop()],
+      ...sessionIn(storage),
+    })
+    const { store } = scripted([{ toolCalls: [{ name: 'pay' }] }, 'A'], config())
+    await store.send('Go')
+    // An agent with no store tells nobody.
+    const bare = new Agent({ model: new ScriptedModel({ replies: ['Paid'] }), ...config() })
+    await bare.invoke([{ interruptResponse: { interruptId: store.getSnapshot().approvals[0].id, response: true } }])
+    await store[action]('a')
+    assert.deepEqual(screen(store), [
+      'user: Go',
+      'assistant: [pay success]',
+      'assistant: Paid',
+      'user: a',
+      'assistant: A',
+    ])
+  }
 })
 
 test('a tab that follows never keeps the app from invoking its agent', async () => {

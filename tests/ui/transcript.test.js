@@ -9,10 +9,12 @@ import {
   SlidingWindowConversationManager,
   SummarizingConversationManager,
 } from 'belay-agents'
+import { AnthropicModel } from 'belay-agents/models/anthropic'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { ScriptedModel } from 'belay-agents/testing'
 import { getAgentStore } from 'belay-agents/ui'
 import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
+import * as anthropic from '../../test-support/providers/anthropic-wire.js'
 import * as bedrock from '../../test-support/providers/bedrock-wire.js'
 import { contentsOf, copyOf, FOLDER, hangIn, put, readJson } from '../../test-support/storage.js'
 import {
@@ -21,6 +23,7 @@ import {
   idOf,
   kept,
   loaded,
+  openResponse,
   screen,
   scripted,
   sessionIn,
@@ -310,6 +313,26 @@ test('neither guidance nor a summary is drawn, and the usage has every call', as
   assert.deepEqual(heard(later.model.calls[0]), heard(model.calls[2]))
   await later.store.edit(idOf(later.store, 'b'), 'c')
   assert.deepEqual(heard(later.model.calls[1]), ['a', '[tone] Be kind', 'Kind', 'c'])
+})
+
+test('an attempt that fails or is stopped counts as far as the provider had counted', async () => {
+  const start = anthropic.event({ type: 'message_start', message: { usage: { input_tokens: 500, output_tokens: 1 } } })
+  const half = [start, ...anthropic.textReply('Half').slice(1, 3)]
+  const live = openResponse()
+  const responses = [anthropic.response(half), live.response]
+  const clientConfig = { baseURL: 'http://127.0.0.1', fetch: async () => responses.shift() }
+  const model = new AnthropicModel({ apiKey: 'dummy-key', clientConfig })
+  const store = getAgentStore(new Agent({ model, retryStrategy: null }))
+  await store.send('a')
+  store.send('b')
+  live.write(...half)
+  await untilReply(store, 'Half')
+  await store.stop()
+  const { messages, usage } = store.getSnapshot()
+  assert.deepEqual(
+    [usage.inputTokens, ...messages.map(({ status, usage }) => `${status} ${usage?.inputTokens ?? 0}`)],
+    [1000, 'complete 0', 'failed 500', 'complete 0', 'stopped 500'],
+  )
 })
 
 test('cached tokens have their own prices, whether or not the provider counts them among the input', () => {

@@ -64,7 +64,8 @@ export class RunModels implements wasm.Models {
   /** `usage` is JSON text, from a provider that has reported more than it has streamed. */
   abandonAttempt(usage?: string): void {
     this.partialMessage = this.streamed?.toMessage()
-    this.#run.trace.addModelCall(usage ? JSON.parse(usage) : this.streamed?.usage)
+    if (usage && this.streamed) this.streamed.usage = JSON.parse(usage)
+    this.#run.trace.addModelCall(this.streamed?.usage)
   }
 
   hasContent(batch: wasm.Batch): boolean {

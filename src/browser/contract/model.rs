@@ -24,6 +24,8 @@ interfaces! {
         setClockOffset(ms: f64) -> Nothing;
         remember(state: str) -> Nothing;
         warn(text: str) -> Nothing;
+        /// The JSON text of what a failed attempt has used. Its error is made next.
+        noteUsage(usage: str) -> Nothing;
         newError(fields: FailureFields, cause: Unknown) -> Unknown;
     }
 
