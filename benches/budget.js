@@ -23,10 +23,14 @@ const SUBPATH_BUDGETS = {
   react: 6,
   storage: 2,
   svelte: 6,
+  'storage/search': 4,
   telemetry: 1,
   testing: 19,
   ui: 13, // With the SessionManager that createThreads makes.
   'vended-interventions/hitl': 5,
+  // With the MemoryManager and IndexedDbStorage.
+  'vended-memory-stores/file-memory-store': 13,
+  'vended-memory-stores/test-memory-store': 13,
   vue: 6,
 }
 

@@ -97,6 +97,11 @@ export type {
   McpToolFilters,
   McpToolMatcher,
 } from './mcp/tool.js'
+export type { InjectionConfig, InjectionContext, InjectionTrigger } from './memory/injection.js'
+export { MemoryManager } from './memory/manager.js'
+export { ModelExtractor, type ModelExtractorOptions } from './memory/model-extractor.js'
+export * from './memory/triggers.js'
+export type * from './memory/types.js'
 export * from './models/bedrock.js'
 export {
   ContextWindowOverflowError,

@@ -40,6 +40,8 @@ import { SlidingWindowConversationManager } from '../conversation/sliding-window
 import { attachInterventions } from '../interventions/attach.js'
 import type { InterventionHandler } from '../interventions/handler.js'
 import type { McpClient } from '../mcp/client.js'
+import type { MemoryManager } from '../memory/manager.js'
+import type { MemoryManagerConfig } from '../memory/types.js'
 import { BedrockModel } from '../models/bedrock.js'
 import type { Model } from '../models/model.js'
 import { DefaultModelRetryStrategy } from '../retry/default-strategy.js'
@@ -97,6 +99,8 @@ export interface AgentConfig<Output = unknown> {
   structuredOutputSchema?: StandardSchema<unknown, Output>
   /** Saves the conversation, and restores it in `initialize()`. */
   sessionManager?: SessionManager
+  /** Memories that outlast the conversation. A plain config needs one of Belay's own stores among its `stores`. */
+  memoryManager?: MemoryManager | MemoryManagerConfig
   /** Where a `SessionManager` with no storage of its own saves. */
   storage?: Storage
   /** Added to each invocation's OpenTelemetry span. */
@@ -127,6 +131,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
   /** Tells this agent's conversation from others. */
   readonly sessionId: string
   readonly sessionManager?: SessionManager | undefined
+  readonly memoryManager?: MemoryManager | undefined
   readonly storage?: Storage | undefined
   /** The history. You may change it: it is read afresh before each model call. */
   messages: Message[]
@@ -168,6 +173,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
     this.sessionManager = config.sessionManager
     this.sessionId = config.sessionManager?.sessionId ?? randomUuid().slice(0, 8)
     this.storage = config.storage
+    this.memoryManager = toMemoryManager(config.memoryManager)
     const router = typeof model === 'object' && 'getRoutedModel' in model ? model : undefined
     const given = router?.defaultModel ?? (model as Model | string | undefined)
     this.model = typeof given === 'object' ? given : new BedrockModel(given === undefined ? {} : { modelId: given })
@@ -193,6 +199,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
       this.#retryStrategies,
       router ?? [],
       plugins,
+      this.memoryManager ?? [],
       sessionManager,
     ].flat()
     this.#observers = [...interventions]
@@ -425,6 +432,17 @@ function sortTools(config: AgentConfig): { tools: Tool[]; sources: Plugin[] } {
       .map((item) => (item instanceof Agent ? item.asTool() : (item as Tool))),
     sources: items.filter(isSource).map((source) => source.asPlugin()),
   }
+}
+
+/** A store supplies the class, so that an app with no memory bundles none. */
+function toMemoryManager(given: AgentConfig['memoryManager']): MemoryManager | undefined {
+  if (!given || 'initAgent' in given) return given
+  const stores = [given.stores].flat() as { newManager?(config: MemoryManagerConfig): MemoryManager }[]
+  const manager = stores.find((store) => store?.newManager)?.newManager?.(given)
+  if (manager) return manager
+  throw new TypeError(
+    'Agent: option "memoryManager" has none of Belay\'s stores, so pass new MemoryManager({ stores })',
+  )
 }
 
 /** The plugin that bounds the history. */

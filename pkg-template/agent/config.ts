@@ -12,7 +12,7 @@ export type ToolExecutorStrategy = 'sequential' | 'concurrent'
 export type ToolExecutor = ConcurrentToolExecutor | SequentialToolExecutor
 
 /** Options of Strands that Belay does not have. Ignoring one would change what a program does in silence. */
-const UNSUPPORTED = ['backgroundTasks', 'checkpointing', 'contextManager', 'memoryManager', 'sandbox']
+const UNSUPPORTED = ['backgroundTasks', 'checkpointing', 'contextManager', 'sandbox']
 
 const array: is.Rule = { expects: 'an array', accepts: Array.isArray }
 const schema: is.Rule = { expects: 'a Zod 4 schema or another Standard Schema', accepts: isStandardSchema }
@@ -38,6 +38,7 @@ export function checkAgentConfig(config: object): void {
     interventions: array,
     structuredOutputSchema: schema,
     sessionManager: is.withMethods('a SessionManager', 'initAgent', 'saveSnapshot'),
+    memoryManager: is.object,
     storage: storageRule,
     traceAttributes: is.recordOf(is.either(is.string, is.number, is.boolean, array)),
     name: is.string,

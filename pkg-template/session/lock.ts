@@ -64,7 +64,7 @@ function takeWebLock(name: string, folder: string, { wait, signal }: Waiting): P
   })
 }
 
-async function takeProcessLock(name: string, { wait, signal }: Waiting): Promise<Release | undefined> {
+export async function takeProcessLock(name: string, { wait, signal }: Waiting): Promise<Release | undefined> {
   for (let held = heldInProcess.get(name); held; held = heldInProcess.get(name)) {
     if (!wait) return undefined
     await (signal ? unlessAborted(held, signal) : held)

@@ -1,23 +1,33 @@
+import * as is from '../base/options.js'
 import { Unproxied } from '../base/unproxied.js'
 import { randomUuid } from '../base/uuid.js'
 import { cleanKey, cleanPrefix, copyBytes } from './keys.js'
-import { namespace, setAddress } from './namespace.js'
-import type { Storage, StorageSearchResult } from './storage.js'
+import { namespace, setAddress, wordCounts } from './namespace.js'
+import type { SearchStrategy, Storage, StorageSearchResult } from './storage.js'
 
 /** A storage that lasts as long as the object does. Bytes are copied on the way in and out. */
 export class InMemoryStorage extends Unproxied implements Storage {
   readonly #values = new Map<string, Uint8Array>()
+  readonly #strategy: SearchStrategy | undefined
 
-  constructor(searchStrategy?: undefined) {
+  /** A strategy replaces `search`, and is told of each write. */
+  constructor(searchStrategy?: SearchStrategy) {
     super()
-    if (searchStrategy !== undefined) {
-      throw new TypeError('InMemoryStorage: a search strategy is not supported: override "search" in a subclass')
-    }
+    is.checkOptions(
+      'InMemoryStorage',
+      { searchStrategy },
+      { searchStrategy: is.withMethods('a SearchStrategy', 'search') },
+    )
+    this.#strategy = searchStrategy
+    wordCounts.add(InMemoryStorage.prototype.search)
+    // Its own copy is not among the `wordCounts`.
+    if (searchStrategy) this.search = this.search.bind(this)
     setAddress(this, `memory:${randomUuid()}/`)
   }
 
   async write(key: string, data: Uint8Array): Promise<void> {
     this.#values.set(cleanKey(key), copyBytes(key, data))
+    if (this.#strategy?.index) await this.#strategy.index(this, cleanKey(key), data)
   }
 
   async read(key: string): Promise<Uint8Array | null> {
@@ -39,6 +49,7 @@ export class InMemoryStorage extends Unproxied implements Storage {
 
   /** Scores each entry by how many of the query's words are in its key or its text, in any letter case. */
   async search(query: string): Promise<StorageSearchResult[]> {
+    if (this.#strategy) return this.#strategy.search(this, query)
     const wanted = [...wordsOf(query)]
     const decoder = new TextDecoder()
     const results = (await this.list('')).map((key) => {

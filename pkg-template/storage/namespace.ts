@@ -22,6 +22,13 @@ export function isNamespaced(storage: Storage): boolean {
   return NAMESPACED in storage
 }
 
+/** Searches that only count words, which a ranked search does better. */
+export const wordCounts = /* @__PURE__ */ new WeakSet<object>()
+
+export function hasOwnSearch({ search }: Storage): boolean {
+  return !!search && !wordCounts.has(search)
+}
+
 export function namespace(storage: Storage, prefix: string): Storage {
   const folder = cleanPrefix(`${cleanPrefix(prefix)}/`)
   const methods: Storage = {
@@ -39,6 +46,7 @@ export function namespace(storage: Storage, prefix: string): Storage {
       (await search(query))
         .filter(({ key }) => key.startsWith(folder))
         .map((result) => ({ ...result, key: result.key.slice(folder.length) }))
+    if (!hasOwnSearch(storage)) wordCounts.add(view.search)
   }
   setAddress(view, addressOf(storage) + folder)
   setBulkReader(view, view, {

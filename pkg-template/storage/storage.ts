@@ -23,6 +23,14 @@ export interface Storage<ListQuery = string, SearchQuery = string> {
   search?(query: SearchQuery): Promise<StorageSearchResult[]>
 }
 
+/** A way to search a storage. */
+export interface SearchStrategy<S extends Storage = Storage, SearchQuery = string> {
+  /** Called after each write, for a strategy that keeps an index. */
+  index?: (storage: S, key: string, data: Uint8Array) => Promise<void>
+  /** The keys that match, best first. */
+  search(storage: S, query: SearchQuery): Promise<StorageSearchResult[]>
+}
+
 /** @internal */
 export const storageRule = /* @__PURE__ */ is.withMethods(
   'a Storage, with write, read, delete and list',

@@ -13,9 +13,9 @@ const LAYERS = [
   ['models'],
   ['contract'],
   ['retry', 'tools'],
-  ['conversation', 'interventions', 'session', 'routing', 'mcp', 'telemetry', 'output'],
+  ['conversation', 'search', 'interventions', 'session', 'routing', 'mcp', 'telemetry', 'output'],
   ['agent'],
-  ['composed'],
+  ['composed', 'memory'],
   ['ui', 'testing'],
   ['mount'],
   ['react', 'vue', 'svelte', 'core', 'inspector'],
@@ -30,6 +30,8 @@ const KNOT = ['agent', 'event-base', 'events', 'hooks', 'raise', 'result', 'tool
 
 /** Public fields whose type is a class further on. Each is an `import type`, and is left out of both checks. */
 const BACK_REFERENCES = [
+  'agent/agent > memory/manager', // Agent.memoryManager
+  'agent/agent > memory/types', // AgentConfig.memoryManager
   'contract/agent > session/manager', // LocalAgent.sessionManager
   'routing/candidate > routing/router', // RoutingCandidate.model
 ]

@@ -31,7 +31,7 @@ test('text in place of bytes is refused, and the old value stays', async () => {
 })
 
 test('options are checked', () => {
-  assert.throws(() => new InMemoryStorage({ search() {} }), /search strategy is not supported/)
+  assert.throws(() => new InMemoryStorage({}), /"searchStrategy" must be a SearchStrategy/)
   assert.throws(() => new IndexedDbStorage({ name: '' }), /"name" must be a non-blank string/)
 })
 

@@ -16,18 +16,19 @@ const SUBPATHS = [
   'models/routing',
   'models/vercel',
   'storage',
+  'storage/search',
   'telemetry',
   'vended-interventions/hitl',
+  'vended-memory-stores/file-memory-store',
+  'vended-memory-stores/test-memory-store',
 ]
 
-const MISSING_EXPORTS =
-  `Graph Swarm MemoryManager ExtractionTrigger InvocationTrigger IntervalTrigger ModelExtractor Offload
+const MISSING_EXPORTS = `Graph Swarm Offload
   Sandbox PosixShellSandbox SandboxTimeoutError SandboxAbortError SandboxPathNotFoundError DefaultNotConfiguredError
   FileStorage LocalFileStorage S3Storage`.split(/\s+/)
 
 const MISSING_MEMBERS = [
   'Agent.contextManager',
-  'Agent.memoryManager',
   'Agent.sandbox',
   'AgentResult.checkpoint',
   'SessionManager.initMultiAgent',

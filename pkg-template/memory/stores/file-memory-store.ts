@@ -1,0 +1,2 @@
+export { type FileMemoryExtractionConfig, FileMemoryStore, type FileMemoryStoreConfig } from './file.js'
+export type { StoredMemory } from './stored.js'

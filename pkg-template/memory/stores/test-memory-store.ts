@@ -1,0 +1,2 @@
+export type { StoredMemory } from './stored.js'
+export { type TestMemoryAddResult, TestMemoryStore, type TestMemoryStoreConfig } from './test.js'
