@@ -70,7 +70,7 @@ async function ask(model: Model, systemPrompt: string, prompt: string, employer?
     ...(!model.stateful && { conversationManager: new NullConversationManager() }),
   })
   // Only its cost is passed on: a chat must not show a retry of work in the background.
-  reader.runScope.followers.add({ spend: (...spent) => employer?.runScope?.followers.tell('spend', ...spent) })
+  reader.runScope.followers.add({ spend: (...spent) => employer?.runScope?.followers.tell('spendApart', ...spent) })
   try {
     return textOf((await reader.invoke(prompt, { limits: { turns: 1 } })).lastMessage.toJSON())
   } finally {

@@ -13,6 +13,8 @@ export interface Follower<Event = never> {
   showHelper?(event: Event): void
   /** An attempt has ended, well or not, of this agent or of one that works for it. */
   spend?(usage: Usage, modelId: string | undefined): void
+  /** As `spend`, for work in the background, which may end when there is no invocation. */
+  spendApart?(usage: Usage, modelId: string | undefined): void
   /** The run has made a step, and waits for this beside the journal's write. */
   record?(): Promise<void>
   /** After the last hook of an invocation that reached `begin`, while the lock is still held. */

@@ -17,8 +17,8 @@ import { FileMemoryStore } from 'belay-agents/vended-memory-stores/file-memory-s
 import { TestMemoryStore } from 'belay-agents/vended-memory-stores/test-memory-store'
 import { says } from '../../test-support/agents/script.js'
 import { logs, warnings } from '../../test-support/logs.js'
+import { contents, facts, listStore, modelOf, textsOf, verbatim } from '../../test-support/memory.js'
 import { contentsOf, copyOf, hang, storageWith } from '../../test-support/storage.js'
-import { contents, facts, listStore, modelOf, textsOf, verbatim } from './support.js'
 
 const fail = async () => Promise.reject(new Error('down'))
 const agentWith = (store, more) =>
@@ -213,6 +213,42 @@ test("the extractor's call is retried as the agent's are", async () => {
   const store = listStore({ extraction: true })
   await talk(agentWith(store, { model, retryStrategy }), 'Hi')
   assert.deepEqual(store.kept, ['Tea'])
+})
+
+for (const session of ['none', 'plain', 'durable']) {
+  test(`an extraction that ends after its run counts in the store's usage. Session: ${session}`, async () => {
+    const [storage, { stuck, release }] = [new InMemoryStorage(), hang()]
+    const model = modelOf([says('Noted.'), [stuck, ...facts('Tea')]])
+    const sessionIn = (storage) =>
+      session === 'none' ? {} : { sessionManager: new SessionManager({ storage, durable: session === 'durable' }) }
+    const agent = agentWith(listStore({ extraction: { trigger: new InvocationTrigger() } }), {
+      model,
+      ...sessionIn(storage),
+    })
+    const chat = getAgentStore(agent)
+    await chat.send('Hi')
+    assert.equal(chat.getSnapshot().usage.totalTokens, 15)
+    await release()
+    await talk(agent)
+    await new Promise(setImmediate)
+    assert.deepEqual([chat.getSnapshot().usage.totalTokens, chat.getSnapshot().status.type], [30, 'idle'])
+    if (session === 'none') return
+    const reloaded = getAgentStore(new Agent({ model, ...sessionIn(await copyOf(storage)) }))
+    await reloaded.send('More')
+    assert.equal(reloaded.getSnapshot().usage.totalTokens, 45)
+  })
+}
+
+test("an extraction that ends during the next run counts in the store's usage, once", async () => {
+  const { stuck, release } = hang()
+  const extractor = new ModelExtractor({ model: modelOf([[stuck, ...facts('Tea')]]) })
+  const model = modelOf([says('Noted.'), [release, ...says('Yes.')]])
+  const agent = agentWith(listStore({ extraction: { extractor } }), { model })
+  const chat = getAgentStore(agent)
+  await chat.send('Hi')
+  const flushed = agent.memoryManager.flush()
+  await Promise.all([chat.send('More'), flushed])
+  assert.equal(chat.getSnapshot().usage.totalTokens, 45)
 })
 
 test('a conversation that is too long for the model is read in halves', async () => {

@@ -4,8 +4,8 @@ import { InMemoryStorage } from 'belay-agents/storage'
 import { KeywordSearchStrategy } from 'belay-agents/storage/search'
 import { FileMemoryStore } from 'belay-agents/vended-memory-stores/file-memory-store'
 import { TestMemoryStore } from 'belay-agents/vended-memory-stores/test-memory-store'
+import { contents } from '../../test-support/memory.js'
 import { put, storageWith } from '../../test-support/storage.js'
-import { contents } from './support.js'
 
 const FOUND_BY = {
   'Aime le Café crème': ['cafe', 'CRÈME', 'cre\u0300me', 'ｃａｆｅ'],
@@ -54,6 +54,17 @@ for (const Store of [FileMemoryStore, TestMemoryStore]) {
       'Plays oboe',
     ])
     assert.deepEqual(contents(await store.search('user oboe', { maxSearchResults: 2 })), ['Plays oboe', long])
+  })
+
+  test(`${Store.name} leaves alone the sessions that share its namespace`, async () => {
+    const storage = new InMemoryStorage().namespace('user')
+    const key = 'one/scopes/agent/agent/snapshots/snapshot_latest.json'
+    await put(storage, key, { version: 2, content: 'tea' })
+    const store = await storeOf(['Green tea'], storage)
+    assert.deepEqual(contents(await store.search('tea')), ['Green tea'])
+    await store.delete(key)
+    await store.clear()
+    assert.deepEqual(await storage.list('one/'), [key])
   })
 
   test(`${Store.name} lists, deletes and clears, and another store object sees it`, async () => {

@@ -3,9 +3,9 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import * as belay from 'belay-agents'
 import { reply, says, text, toolUse } from '../../test-support/agents/script.js'
+import { contents, facts, listStore, modelOf, textsOf, verbatim } from '../../test-support/memory.js'
 import { readText } from '../../test-support/storage.js'
 import { agree, strands } from '../../test-support/strands/compare.js'
-import { contents, facts, listStore, modelOf, textsOf, verbatim } from './support.js'
 
 async function partsOf(sdk) {
   const name = sdk === belay ? 'belay-agents' : '@strands-agents/sdk'
@@ -128,7 +128,7 @@ const PROGRAMS = {
       stores: [
         store('a', {
           initialize: noted('initialize'),
-          getTools: () => [sdk.tool({ name: 'count', description: 'Counts.', callback: () => 2 })],
+          getTools: () => [sdk.tool({ name: 'count', description: 'Counts.', callback: () => 'two' })],
         }),
       ],
     }),

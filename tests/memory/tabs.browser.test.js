@@ -13,7 +13,7 @@ async function open(name, page) {
   await page.goto(site.url)
   await page.evaluate(async (name) => {
     const { FileMemoryStore } = await import('belay-agents/vended-memory-stores/file-memory-store')
-    Object.assign(globalThis, await import('belay-agents'), await import('/tests/memory/support.js'))
+    Object.assign(globalThis, await import('belay-agents'), await import('/test-support/memory.js'))
     globalThis.store = new FileMemoryStore({ name, extraction: true })
   }, name)
   return page

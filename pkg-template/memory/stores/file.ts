@@ -47,6 +47,7 @@ export class FileMemoryStore extends StoredMemories implements MemoryStore {
       search: is.object,
     })
     const folder = new Folder<MemoryFile>(folderIn(config.storage, 'memory', config.name), {
+      keys: /\.(md|markdown|txt)$/i,
       parse: (path, content) => ({ path, content }),
       searchedText: ({ path, content }) => `${path.replace(/\.md$/, '')} ${content}`,
       compare: (first, second) => (first.path < second.path ? -1 : 1),

@@ -23,6 +23,8 @@ type Change = [id: string, key: string]
 
 /** How a store's entries are kept as text. */
 export interface Format<Entry> {
+  /** The keys of entries. A namespace that the user gave may hold others, such as sessions. */
+  readonly keys: RegExp
   /** Gives nothing if the text is not an entry. */
   parse(key: string, text: string): Entry | undefined
   searchedText(entry: Entry): string
@@ -88,6 +90,7 @@ export class Folder<Entry> {
 
   delete(key: string): Promise<void> {
     return this.#locked(async () => {
+      if (!this.#isEntry(key)) return
       await writeRecord(this.storage, DELETED + fingerprint(key), { at: Date.now() })
       await this.#announce(key)
       await this.storage.delete(key)
@@ -100,7 +103,8 @@ export class Folder<Entry> {
       await writeRecord(this.storage, ALL_DELETED, { at: Date.now() })
       // No reader finds its last change in this list, so each reads the folder afresh.
       if (this.#listsChanges) await writeRecord(this.storage, CHANGES, { changes: [[randomUuid(), CHANGES]] })
-      const keys = (await this.storage.list('')).filter((key) => key !== ALL_DELETED && key !== CHANGES)
+      const isPrivate = (key: string) => key.startsWith(PRIVATE) && key !== ALL_DELETED && key !== CHANGES
+      const keys = (await this.storage.list('')).filter((key) => isPrivate(key) || this.#isEntry(key))
       await Promise.all(keys.map((key) => this.storage.delete(key)))
     })
   }
@@ -144,8 +148,12 @@ export class Folder<Entry> {
     this.#index.keepOnly(this.#entries)
   }
 
+  #isEntry(key: string): boolean {
+    return !key.startsWith(PRIVATE) && this.#format.keys.test(key)
+  }
+
   #parse(key: string, data: Uint8Array): Entry | undefined {
-    return key.startsWith(PRIVATE) ? undefined : this.#format.parse(key, this.#decoder.decode(data))
+    return this.#isEntry(key) ? this.#format.parse(key, this.#decoder.decode(data)) : undefined
   }
 
   #hold(key: string, entry: Entry | undefined): void {

@@ -40,6 +40,7 @@ export class TestMemoryStore extends StoredMemories implements MemoryStore {
     })
     const { name, storage = config.persist === false ? new InMemoryStorage() : undefined } = config
     const folder = new Folder<Fact>(folderIn(storage, 'test-memory', name), {
+      keys: /^\w+\.json$/,
       parse(key, text) {
         const fact = parseRecord<Fact>(key, text)
         return typeof fact?.content === 'string' ? fact : undefined

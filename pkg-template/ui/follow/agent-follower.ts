@@ -113,6 +113,26 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
     this.#invocation?.recorder?.spend(usage, model)
   }
 
+  spendApart(usage: Usage, model: string | undefined): void {
+    const chat = this.#chat
+    if (this.#invocation?.recorder?.isClosed === false) {
+      chat.reader.spend(usage, model)
+      return
+    }
+    const count = async (release: Release) => {
+      chat.reader.spend(usage, model)
+      chat.publish()
+      await chat.sync.save()
+      await release()
+      if (!this.#invocation) chat.tabs?.announce()
+    }
+    // A storage that fails is reported by the next run.
+    chat
+      .acquire(false)
+      .then(count)
+      .catch(() => {})
+  }
+
   async record(): Promise<void> {
     const { reader, sync, tabs } = this.#chat
     const invocation = this.#invocation

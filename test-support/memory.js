@@ -1,5 +1,5 @@
 import * as belay from 'belay-agents'
-import { says, scriptedModel } from '../../test-support/agents/script.js'
+import { says, scriptedModel } from './agents/script.js'
 
 export const textsOf = (messages) => messages.flatMap(({ content }) => content.flatMap(({ text }) => text ?? []))
 export const contents = (entries) => entries.map(({ content }) => content)
