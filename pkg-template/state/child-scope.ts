@@ -3,7 +3,7 @@ import { forParent } from './asked-call.js'
 import type { ChildRecord, ScopeState } from './checkpoint.js'
 import { type Interrupt, InterruptError, type InterruptResponseContentData } from './interrupt.js'
 import type { Capture, ParentLink, RunScope } from './scope.js'
-import { toolCalls } from './tool-turn.js'
+import { type CallState, toolCalls } from './tool-turn.js'
 
 /** What a `ChildScope` is made for. */
 export interface ChildCall {
@@ -64,7 +64,8 @@ export class ChildScope implements ParentLink {
     const turn = child.runScope?.checkpoint.turn
     const started = turn ? toolCalls(turn.message).filter((_, index) => turn.calls[index]?.state === 'started') : []
     // A parent that failed will carry the child on from here, and not from the ending that the abort gives it.
-    const state = signal.aborted && this.capture ? this.state : this.capture?.(child)
+    const now = this.capture?.(child)
+    const state = signal.aborted && now ? withLateResults(this.state, now) : now
     this.#update({ state, running: [...new Set(started.map(({ name }) => name))] })
   }
 
@@ -122,6 +123,22 @@ export class ChildScope implements ParentLink {
   #idInParent(interruptId: string): string {
     return `tool:${this.#call.id}:${interruptId}`
   }
+}
+
+interface Progress {
+  turn?: { message: { trackingId: string }; calls: CallState[] }
+  children: object
+}
+
+/** A state from before an abort, with what has succeeded since. Any failure since may be only the abort's doing. */
+function withLateResults(kept: ScopeState | undefined, now: ScopeState): ScopeState | undefined {
+  const [before, after] = [kept?.progress as Progress | undefined, now.progress as Progress]
+  if (!before?.turn || before.turn.message.trackingId !== after.turn?.message.trackingId) return kept
+  const calls = after.turn.calls.map((call, index) =>
+    call.state === 'done' && call.result.status === 'success' ? call : before.turn?.calls[index],
+  )
+  const children = { ...before.children, ...after.children }
+  return { ...kept, state: now.state, progress: { ...before, turn: { ...before.turn, calls }, children } }
 }
 
 /** Without this, the parent's model would take a failure to mean that nothing was done, and ask again. */
