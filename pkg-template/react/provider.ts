@@ -6,6 +6,7 @@ import {
   startTransition,
   useContext,
   useEffect,
+  useLayoutEffect,
   useMemo,
   useState,
 } from 'react'
@@ -23,6 +24,9 @@ const COMMIT_WAIT_MS = 1000
 
 /** A transition cannot end during an async action, and that action may be awaiting this very run. */
 const TRANSITION_WAIT_MS = 250
+
+/** On a server, React 18 warns of a layout effect. */
+const useCommitEffect = typeof document === 'undefined' ? useEffect : useLayoutEffect
 
 export const Provided = /* @__PURE__ */ createContext<
   { mounts: Provider<Render>; store: AgentStore | undefined } | undefined
@@ -50,7 +54,8 @@ export function AgentProvider({ agent, children }: AgentProviderProps): ReactEle
       if (hasToolRun) await waitAtMost(TRANSITION_WAIT_MS, (done) => startTransition(() => update(done)))
     })
   })
-  useEffect(() => mounts.show(store), [mounts, store])
+  // A click can come between the commit and its passive effects, and the run that it starts has to wait for those.
+  useCommitEffect(() => mounts.show(store), [mounts, store])
   useEffect(() => () => mounts.close(), [mounts])
   const value = useMemo(() => ({ mounts, store }), [mounts, store])
   return createElement(Provided.Provider, { value }, children)

@@ -237,6 +237,19 @@ const FURTHER_SCENES = {
 }
 
 const REACT_SCENES = {
+  async 'a click that comes before the first passive effects has the tools'(tab) {
+    await tab.page.evaluate(() => {
+      const observer = new MutationObserver(() => {
+        observer.disconnect()
+        main.querySelector('button').click()
+      })
+      observer.observe(main, { childList: true })
+    })
+    await tab.start([1, 'Done'], ['a'])
+    await tab.ends()
+    assert.deepEqual((await tab.requests())[0], [at('a', 0), told('a', 0)])
+  },
+
   async 'a run that a form action awaits does not wait for that action'(tab) {
     await tab.start([1, 'Done'], ['a'])
     await tab.page.getByText('Submit').click()
