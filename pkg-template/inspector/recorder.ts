@@ -1,4 +1,5 @@
 import * as is from '../base/options.js'
+import { Unproxied } from '../base/unproxied.js'
 import type { LocalAgent, RunnableAgent } from '../contract/agent.js'
 import type { FaultPlan } from '../testing/faults.js'
 import type { Recording } from './attempt.js'
@@ -8,7 +9,7 @@ import { StepTree } from './step-tree.js'
 import type { RunFile, Step } from './types.js'
 
 /** Keeps an agent's latest runs, from the moment that it is made, and injects faults into them. It needs no DOM. */
-export class Recorder {
+export class Recorder extends Unproxied {
   readonly #agent: RunnableAgent
   readonly #recording: Recording = {
     tree: new StepTree(() => this.#notify()),
@@ -20,6 +21,7 @@ export class Recorder {
   #isNotifying = false
 
   constructor(agent: LocalAgent) {
+    super()
     if (!agent?.runScope) throw new TypeError(`The inspector needs an Agent, but got ${is.describe(agent, true)}`)
     this.#agent = agent as RunnableAgent
     this.start()

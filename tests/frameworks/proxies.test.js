@@ -43,10 +43,10 @@ for (const [name, hold] of Object.entries(HOLDERS)) {
 
 test('Vue wraps no exported class that has private members', async () => {
   const modules = await Promise.all(Object.keys(packageImports()).map((name) => import(name)))
-  // Nor does it wrap a real error, whatever its class.
+  // Nor does it wrap a real error or element, whatever its class.
   const types = modules
     .flatMap(Object.values)
-    .filter((type) => hasPrivateMembers(type) && !(type.prototype instanceof Error))
+    .filter((type) => hasPrivateMembers(type) && !(type.prototype instanceof Error) && !type.name.endsWith('Element'))
   assert.ok(types.includes(Agent))
   assert.deepEqual(
     types.filter((type) => isProxy(reactive(Object.create(type.prototype)))).map(({ name }) => name),
@@ -59,7 +59,7 @@ test('nor any that an event, a result or a state leads to', async () => {
   const store = getAgentStore(agent)
   const reached = new Set([agent.appState, agent.toolRegistry, agent.metrics, agent.toolExecutor])
   for await (const event of agent.stream('Hi')) for (const value of Object.values(event)) reached.add(value)
-  reached.add(store.getSnapshot())
+  reached.add(store).add(store.getSnapshot())
   const wrapped = [...reached].map((value) => readonly({ value }).value).filter(isProxy)
   const seen = new Set(wrapped)
   for (const value of seen) for (const inner of Object.values(value)) if (isProxy(inner)) seen.add(inner)
