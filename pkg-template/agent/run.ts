@@ -101,10 +101,10 @@ function runHooks(event: AgentStreamEvent, host: RunHost, hooks: HookRegistry): 
   return hooks.invokeCallbacks(event, (hook) => host.scope.grace.wait(hook, () => withhold(event)))
 }
 
-/** A delegate's events reach them by way of its own followers. */
 function showFollowers(event: AgentStreamEvent, { agent, scope: { followers }, models }: RunHost): void {
-  if (event.agent !== agent) return
-  if (event.type === 'afterModelCallEvent') {
+  const isOwn = event.agent === agent
+  // What a delegate spends reaches them by way of its own followers.
+  if (isOwn && event.type === 'afterModelCallEvent') {
     // A provider may have counted more than it had streamed when the attempt was cut short.
     const held = (event.error as Partial<ModelError> | undefined)?.retryHints?.usage
     const usage = event.stopData
@@ -114,7 +114,7 @@ function showFollowers(event: AgentStreamEvent, { agent, scope: { followers }, m
         : models.streamed?.usage
     if (usage) followers.tell('spend', usage, event.model.modelId)
   }
-  followers.tell('show', event)
+  followers.tell(isOwn ? 'show' : 'showDelegate', event)
 }
 
 /**

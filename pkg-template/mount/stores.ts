@@ -1,6 +1,7 @@
 // What every binding reads from a store, or does with one.
 
 import { toError } from '../base/errors.js'
+import { asksChild } from '../ui/parts.js'
 import { getAgentStore } from '../ui/store.js'
 import type { AgentStore, Approval, ChatState, ToolPart } from '../ui/types.js'
 import type { Actions, AgentSource, OpenThread, Subscribable, ThreadSource, ToolCallProps } from './types.js'
@@ -42,26 +43,17 @@ export function openThread<Threads extends ThreadSource>(
 
 export function approvalOf(part: ToolPart, { approvals }: ChatState): Approval | undefined {
   // Some servers use a call's id again in a later reply.
-  return approvals.find(({ toolUseId }) => part.status === 'paused' && toolUseId === part.toolUseId)
+  if (part.status !== 'paused') return undefined
+  const own = approvals.find(({ toolUseId }) => toolUseId === part.toolUseId)
+  return own ?? approvals.find((approval) => asksChild(approval, part.toolUseId))
 }
 
-export function toolCallProps(
-  part: ToolPart & { partialInput?: unknown },
-  store: AgentStore,
-  approval: Approval | undefined,
-): ToolCallProps {
-  // Only the one option is passed on, so that either can be a click's handler.
-  const answer =
-    (action: (id: string, options?: never) => Promise<void>, option: string) =>
-    async (options?: Record<string, unknown>) => {
-      const value = options?.[option]
-      if (approval) await action(approval.id, (value === undefined ? value : { [option]: value }) as never)
-    }
+export function toolCallProps(part: ToolPart, store: AgentStore, approval: Approval | undefined): ToolCallProps {
   return {
     ...part,
     input: part.input ?? part.partialInput ?? {},
     approval,
-    approve: answer(store.approve, 'input'),
-    deny: answer(store.deny, 'reason'),
+    approve: async (options) => approval && store.approve(approval.id, { input: options?.input }),
+    deny: async (options) => approval && store.deny(approval.id, { reason: options?.reason }),
   } as ToolCallProps
 }

@@ -11,6 +11,8 @@ export interface Follower<Event = never> {
   show?(event: Event): void
   /** An event of an agent that works for this one, at any depth. */
   showHelper?(event: Event): void
+  /** An event of an agent that this one has delegated to, as it comes in this one's stream. */
+  showDelegate?(event: Event): void
   /** An attempt has ended, well or not, of this agent or of one that works for it. */
   spend?(usage: Usage, modelId: string | undefined): void
   /** As `spend`, for work in the background, which may end when there is no invocation. */

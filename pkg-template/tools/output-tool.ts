@@ -4,6 +4,7 @@ import { copyJson } from '../content/json.js'
 import { Message } from '../content/message.js'
 import { ToolResultBlock } from '../content/tool-result.js'
 import type { ToolSpec } from '../content/tool-spec.js'
+import type { LocalAgent } from '../contract/agent.js'
 import { parse, type StandardSchema, toJsonSchema } from '../contract/schema.js'
 import { Tool, type ToolContext, type ToolStreamGenerator, type ToolUse } from '../contract/tool.js'
 
@@ -11,6 +12,11 @@ const NAME = 'strands_structured_output'
 
 export function isOutputCall({ name }: { name: string }): boolean {
   return name === NAME
+}
+
+/** That of the agent's invocation, if it wants structured output. */
+export function outputToolOf(agent: LocalAgent): OutputTool | undefined {
+  return agent.toolRegistry.get(NAME) as OutputTool | undefined
 }
 
 /** The tool that a model gives structured output through. It lasts for one invocation. */
@@ -24,8 +30,9 @@ export class OutputTool extends Tool {
   kept: { structuredOutput: unknown } | undefined
   /** The key that the model puts the output under, if it is not an object. */
   readonly box: 'value' | undefined
+  /** By the id of each call that the schema has passed. */
+  readonly parsed = new Map<string, unknown>()
   readonly #schema: StandardSchema
-  readonly #parsed = new Map<string, unknown>()
 
   constructor(schema: StandardSchema) {
     super()
@@ -42,7 +49,7 @@ export class OutputTool extends Tool {
   // biome-ignore lint/correctness/useYield: it has no progress to report.
   async *stream({ toolUse }: ToolContext): ToolStreamGenerator {
     const value = await this.#parse(toolUse)
-    this.#parsed.set(toolUse.toolUseId, value)
+    this.parsed.set(toolUse.toolUseId, value)
     // A transform may give what JSON cannot hold, and the model can do with its own words.
     const json = copyJson(is.json.accepts(value) && !this.box ? value : toolUse.input)
     return new ToolResultBlock({ toolUseId: toolUse.toolUseId, status: 'success', content: [new JsonBlock({ json })] })
@@ -50,8 +57,8 @@ export class OutputTool extends Tool {
 
   async keep(call: ToolUse): Promise<void> {
     // The call may have finished before a pause or a reload.
-    const isParsed = this.#parsed.has(call.toolUseId)
-    this.kept = { structuredOutput: isParsed ? this.#parsed.get(call.toolUseId) : await this.#parse(call) }
+    const isParsed = this.parsed.has(call.toolUseId)
+    this.kept = { structuredOutput: isParsed ? this.parsed.get(call.toolUseId) : await this.#parse(call) }
   }
 
   /** The history with a request for this tool at its end. The agent's own is left as it is. */

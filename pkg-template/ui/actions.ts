@@ -2,10 +2,13 @@ import type { Agent } from '../agent/agent.js'
 import { checkInvokeOptions } from '../agent/config.js'
 import { ConcurrentInvocationError } from '../base/errors.js'
 import { describe } from '../base/options.js'
-import { TextBlock } from '../content/blocks.js'
-import { copyJson, type JSONValue } from '../content/json.js'
-import { type ContentBlock, Message } from '../content/message.js'
+import { copyJson } from '../content/json.js'
+import type { Message } from '../content/message.js'
+import { checkEdit } from '../tools/edits.js'
+import type { Answer } from './approvals.js'
 import { Chat } from './chat.js'
+import { isFile, piecesOf } from './files/to-blocks.js'
+import { type Act, InputReader } from './input-reader.js'
 import { Jobs } from './jobs.js'
 import type { Request } from './tabs/notes.js'
 import type { AgentStore, ChatInput, Prices, QueuedInput, SendOptions } from './types.js'
@@ -14,6 +17,7 @@ import type { AgentStore, ChatInput, Prices, QueuedInput, SendOptions } from './
 export class Actions {
   readonly chat: Chat
   readonly #jobs: Jobs
+  readonly #reader = new InputReader()
   #stops = 0
 
   constructor(agent: Agent, prices: Prices | undefined) {
@@ -33,29 +37,29 @@ export class Actions {
     getSnapshot: () => this.chat.publisher.snapshot,
     getInitialSnapshot: () => this.chat.publisher.initial,
 
-    send: async (input, options = {}) => {
-      const message = readInput('send', input, options)
-      if (!message) return
-      const { chat } = this
-      const { open } = chat.approvals
-      if (open.length > 0 && !chat.isRunning) {
-        // Another tab may have answered them.
-        if (chat.tabs) await chat.refresh()
-        if (open === chat.approvals.open && !chat.remote)
-          throw new TypeError('send: the open approvals must be answered first')
-      }
-      this.#checkFree('send')
-      return chat.begin(this.#jobs.send(message, options))
-    },
+    send: (input, options = {}) =>
+      this.#read('send', input, options, async (message) => {
+        if (!message) return
+        const { chat } = this
+        const { open } = chat.approvals
+        if (open.length > 0 && !chat.isRunning) {
+          // Another tab may have answered them.
+          if (chat.tabs) await chat.refresh()
+          if (open === chat.approvals.open && !chat.remote)
+            throw new TypeError('send: the open approvals must be answered first')
+        }
+        this.#checkFree('send')
+        return chat.begin(this.#jobs.send(message, options))
+      }),
 
-    edit: async (id, input, options = {}) => {
-      const message = readInput('edit', input, options)
-      if (this.#mustLoad(id)) await this.chat.load()
-      this.#find('edit', id, 'user')
-      if (!message) return
-      this.#checkFree('edit')
-      return this.chat.begin(this.#jobs.send(message, options, { replaces: id }))
-    },
+    edit: (id, input, options = {}) =>
+      this.#read('edit', input, options, async (message) => {
+        if (this.#mustLoad(id)) await this.chat.load()
+        this.#find('edit', id, 'user')
+        if (!message) return
+        this.#checkFree('edit')
+        return this.chat.begin(this.#jobs.send(message, options, { replaces: id }))
+      }),
 
     regenerate: async (id, options = {}) => {
       checkOptions('regenerate', options)
@@ -72,9 +76,10 @@ export class Actions {
       return this.chat.change(() => this.#jobs.switchBranch(id))
     },
 
-    steer: async (input) => this.#wait('steer', readInput('steer', input, {}), {}),
+    steer: (input) => this.#read('steer', input, {}, (message) => this.#wait('steer', message, {})),
 
-    queue: async (input, options = {}) => this.#wait('queue', readInput('queue', input, options), options),
+    queue: (input, options = {}) =>
+      this.#read('queue', input, options, (message) => this.#wait('queue', message, options)),
 
     unqueue: async (id) => {
       checkId('unqueue: expected the id of queued input', id)
@@ -106,22 +111,62 @@ export class Actions {
       if (chat.status.type === 'idle' && chat.inputs.waiting().length > 0) return chat.begin(this.#jobs.sendWaiting())
     },
 
-    approve: (id) => this.store.respond(id, true),
+    // Only the one option is read, so that a click's event in its place does no harm.
+    approve: async (id, options) => {
+      const input = options?.input
+      return this.#respond(id, { response: true, input: input === undefined ? input : copyJson(input, 'input') })
+    },
 
-    deny: (id) => this.store.respond(id, false),
+    deny: async (id, options) => {
+      const reason = options?.reason ?? undefined
+      if (reason !== undefined) checkId('deny: the reason must be a string', reason)
+      return this.#respond(id, { response: false, reason })
+    },
 
     respond: async (id, response) => {
-      checkId('Expected the id of an approval', id)
       if (response === undefined) throw new TypeError('respond: the response must be a JSON value, but got undefined')
-      const { chat } = this
-      if (chat.status.type === 'loading') await chat.load()
-      const replyId = chat.remote?.activity?.replyId ?? chat.approvals.replyId
-      if (chat.remote && (await chat.tabs?.ask({ type: 'respond', id, response: copyJson(response), replyId }))) {
-        return chat.remote?.ended
-      }
-      if (!this.#answer(id, response, replyId)) return
-      return chat.isRunning ? (chat.run?.ended ?? chat.follower.released()) : chat.begin(this.#jobs.giveAnswers)
+      return this.#respond(id, { response: copyJson(response) })
     },
+  }
+
+  /** Acts on a person's input once its files are read. A stop meanwhile ends the run that it starts. */
+  async #read(action: string, input: ChatInput, options: SendOptions, act: Act): Promise<void> {
+    const pieces = piecesOf(input)
+    if (!pieces) {
+      const got = describe(input)
+      throw new TypeError(
+        `${action}: the input must be a string or an array of blocks, but got ${got}. Files will do too`,
+      )
+    }
+    checkOptions(action, options)
+    const startsRun = action === 'send' || action === 'edit'
+    // By the time that these files are read, the run that a double click began may be over.
+    if (startsRun && (this.#reader.isBusy || (pieces.some(isFile) && this.chat.isRunning))) throw busyError(action)
+    const stops = this.#stops
+    return this.#reader.read(pieces, (message) => {
+      const wasRunning = this.chat.isRunning
+      const acting = act(message)
+      if (!wasRunning && stops !== this.#stops) this.stopHere()
+      return acting
+    })
+  }
+
+  async #respond(id: string, answer: Answer): Promise<void> {
+    checkId('Expected the id of an approval', id)
+    const { chat } = this
+    if (chat.status.type === 'loading') await chat.load()
+    const replyId = chat.remote?.activity?.replyId ?? chat.approvals.replyId
+    if (chat.remote && (await chat.tabs?.ask({ type: 'respond', id, answer, replyId }))) return chat.remote?.ended
+    if (answer.input !== undefined) await this.#checkEdit(id, answer)
+    if (!this.#answer(id, answer, replyId)) return
+    return chat.isRunning ? (chat.run?.ended ?? chat.follower.released()) : chat.begin(this.#jobs.giveAnswers)
+  }
+
+  async #checkEdit(id: string, { input }: Answer): Promise<void> {
+    const approval = this.chat.approvals.open.find((open) => open.id === id)
+    if (!approval) return
+    if (!approval.toolName) throw new TypeError('approve: "input" goes only with the approval of one tool call')
+    await checkEdit(this.chat.agent, id, input)
   }
 
   async #wait(kind: QueuedInput['kind'], message: Message | undefined, options: SendOptions): Promise<void> {
@@ -147,7 +192,13 @@ export class Actions {
   async #serve(request: Request): Promise<void> {
     const { inputs } = this.chat
     if (request.type === 'stop') return this.stopHere()
-    if (request.type === 'respond') return void this.#answer(request.id, request.response, request.replyId)
+    if (request.type === 'respond') {
+      const { id, answer, replyId } = request
+      if (answer.input !== undefined) await this.#checkEdit(id, answer)
+      // The run may have ended during the check.
+      if (this.#answer(id, answer, replyId) && !this.chat.isRunning) void this.chat.begin(this.#jobs.giveAnswers)
+      return
+    }
     if (request.type === 'unqueue') inputs.withdraw(request.id)
     else inputs.hold({ kind: request.type, message: request.message })
     return this.#store()
@@ -168,16 +219,15 @@ export class Actions {
     this.chat.agent.cancel()
   }
 
-  #answer(id: string, response: JSONValue, replyId: string | undefined): boolean {
+  #answer(id: string, answer: Answer, replyId: string | undefined): boolean {
     const { approvals } = this.chat
-    if (replyId !== approvals.replyId || !approvals.answer(id, response)) return false
+    if (replyId !== approvals.replyId || !approvals.answer(id, answer)) return false
     this.chat.publish()
     return true
   }
 
   #checkFree(action: string): void {
-    if (this.chat.isRunning)
-      throw new ConcurrentInvocationError(`${action}: a run is going on. Wait for it, or call stop().`)
+    if (this.chat.isRunning) throw busyError(action)
   }
 
   #mustLoad(id: string): boolean {
@@ -196,17 +246,8 @@ export class Actions {
   }
 }
 
-/** Undefined if it is blank. */
-function readInput(action: string, input: ChatInput, options: SendOptions): Message | undefined {
-  if (typeof input !== 'string' && !Array.isArray(input)) {
-    throw new TypeError(`${action}: the input must be a string or an array of blocks, but got ${describe(input)}`)
-  }
-  checkOptions(action, options)
-  if ((typeof input === 'string' ? input.trim() : input).length === 0) return undefined
-  return new Message({
-    role: 'user',
-    content: typeof input === 'string' ? [new TextBlock(input)] : (input as ContentBlock[]),
-  })
+function busyError(action: string): Error {
+  return new ConcurrentInvocationError(`${action}: a run is going on. Wait for it, or call stop().`)
 }
 
 function checkOptions(action: string, options: SendOptions): void {

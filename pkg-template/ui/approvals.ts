@@ -1,16 +1,16 @@
 import type { Agent } from '../agent/agent.js'
-import type { JSONValue } from '../content/json.js'
+import { isSameJson } from '../content/json.js'
 import type { InvokeArgs } from '../contract/agent.js'
-import { callIds, type ToolTurn } from '../state/tool-turn.js'
+import { raiserOf } from '../state/asked-call.js'
+import type { Interrupt, InterruptResponse } from '../state/interrupt.js'
 import type { Approval } from './types.js'
 
-/** The id of an interrupt that one call raised starts with one of these, the call's id and a colon. */
-const CALL_SCOPES = ['hook:beforeToolCall', 'tool', 'middleware:executeTool']
+export type Answer = Omit<InterruptResponse, 'interruptId'>
 
 /** The open interrupts, and the answers that the agent has not been given yet because it is busy. */
 export class Approvals {
   #open: readonly Approval[] = []
-  readonly #answers = new Map<string, JSONValue>()
+  readonly #answers = new Map<string, { approval: Approval; answer: Answer }>()
   /** The reply that they are about. A later one may ask under the same ids, and must not get these answers. */
   #replyId: string | undefined
 
@@ -32,8 +32,15 @@ export class Approvals {
     this.#replyId = replyId
     const known = new Map(this.#open.map((approval) => [approval.id, approval]))
     const open = agent.pendingInterrupts
-      .filter(({ id }) => !this.#answers.has(id))
-      .map(({ id, name, reason }) => known.get(id) ?? { id, name, reason, toolUseId: callOf(id, agent) })
+      .filter((interrupt) => !asksTheSame(this.#answers.get(interrupt.id)?.approval, interrupt))
+      .map((interrupt) => {
+        const { id, name, reason, toolName, input } = interrupt
+        const approval = known.get(id)
+        if (approval && asksTheSame(approval, interrupt)) return approval
+        this.#answers.delete(id)
+        const toolUseId = raiserOf(interrupt, agent.runScope.checkpoint)?.toolUseId
+        return { id, name, reason, toolUseId, toolName, input }
+      })
     if (open.length !== known.size || open.some((approval, n) => approval !== this.#open[n])) this.#open = open
   }
 
@@ -43,10 +50,11 @@ export class Approvals {
   }
 
   /** False if it is not open, as after a double click. */
-  answer(id: string, response: JSONValue): boolean {
-    if (!this.#open.some((approval) => approval.id === id)) return false
-    this.#open = this.#open.filter((approval) => approval.id !== id)
-    this.#answers.set(id, response)
+  answer(id: string, answer: Answer): boolean {
+    const approval = this.#open.find((each) => each.id === id)
+    if (!approval) return false
+    this.#open = this.#open.filter((each) => each !== approval)
+    this.#answers.set(id, { approval, answer })
     return true
   }
 
@@ -57,7 +65,7 @@ export class Approvals {
     const wanted = [...this.#answers].filter(([answered]) => pendingInterrupts.some(({ id }) => id === answered))
     this.dropAnswers()
     if (wanted.length === 0) return undefined
-    return wanted.map(([interruptId, response]) => ({ interruptResponse: { interruptId, response } }))
+    return wanted.map(([interruptId, { answer }]) => ({ interruptResponse: { interruptId, ...answer } }))
   }
 
   dropAnswers(): void {
@@ -65,14 +73,7 @@ export class Approvals {
   }
 }
 
-/** An interrupt is open only while a turn is held. */
-function heldTurn(agent: Agent): ToolTurn {
-  return agent.runScope.checkpoint.turn as ToolTurn
-}
-
-/** Ids may hold colons themselves, so the longest that fits is the one. */
-function callOf(interruptId: string, agent: Agent): string | undefined {
-  return callIds(heldTurn(agent).message)
-    .filter((callId) => CALL_SCOPES.some((scope) => interruptId.startsWith(`${scope}:${callId}:`)))
-    .sort((first, second) => second.length - first.length)[0]
+/** After an edit a call's other questions are asked again, under the same ids. An earlier yes was to other input. */
+function asksTheSame(approval: Approval | undefined, { input = null }: Interrupt): boolean {
+  return !!approval && isSameJson(approval.input ?? null, input)
 }

@@ -73,6 +73,7 @@ export class Chat {
     this.follower = new AgentFollower(this)
     this.publisher = new Publisher(() => this.#state())
     agent.runScope.followers.add(this.follower)
+    agent.runScope.watchers++
     agent.runScope.steering.listeners.add(() => this.publish())
   }
 
@@ -334,6 +335,7 @@ export class Chat {
       messages: view.messages(inputs.unsent, isOvertaken ? reply : undefined),
       reply: isOvertaken ? undefined : reply,
       approvals,
+      output: view.output(inputs.unsent),
       queued: view.queued(inputs.waiting(remote?.activity?.steering)),
       usage: view.usage,
       status,

@@ -10,7 +10,8 @@ export function isChange(update: Update): update is Change {
 
 /** What has been said: the transcript, and the reply in progress. All that a page shows of it is drawn from here. */
 export class Conversation {
-  reply: Reply | undefined
+  /** Those in progress: the agent's own under no key, and each child's under that of the call that it serves. */
+  readonly replies = new Map<string | undefined, Reply>()
   /** Counts the transcript's changes. */
   version = 0
   /** Told of each update that is made in this tab, to store it and to pass it on. */
@@ -20,6 +21,15 @@ export class Conversation {
 
   constructor(onChange: (endedReply?: Reply) => void) {
     this.#onChange = onChange
+  }
+
+  get reply(): Reply | undefined {
+    return this.replies.get(undefined)
+  }
+
+  /** What gives a conversation that has the same transcript these replies in progress. */
+  get repliesAsUpdates(): Update[] {
+    return [{ reply: null }, ...[...this.replies].map(([within, reply]) => ({ within, reply: { ...reply } }))]
   }
 
   get transcript(): Transcript {
@@ -40,8 +50,11 @@ export class Conversation {
 
   apply(update: Update): void {
     const { reply } = this
-    if ('reply' in update) this.reply = update.reply ? new Reply(update.reply) : undefined
-    else if ('at' in update) reply?.apply(update)
+    if ('reply' in update) {
+      if (update.reply) this.replies.set(update.within, new Reply(update.reply))
+      else if (update.within) this.replies.delete(update.within)
+      else this.replies.clear()
+    } else if ('at' in update) this.replies.get(update.within)?.apply(update)
     else {
       this.#transcript.apply(update)
       this.version++

@@ -1,3 +1,5 @@
+export { AttachmentError, type AttachmentProblem } from './files/error.js'
+export { imageUrl } from './files/image-url.js'
 export { getAgentStore } from './store.js'
 export { createThreads } from './threads/threads.js'
 export type * from './threads/types.js'

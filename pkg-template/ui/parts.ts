@@ -1,6 +1,9 @@
 // Turns the agent's content into the parts that a page draws, and back.
+import { callMarks } from '../content/marks.js'
 import { type ContentBlock, Message } from '../content/message.js'
 import type { ToolResultBlock } from '../content/tool-result.js'
+import { outputOf } from '../tools/output.js'
+import { imageUrl } from './files/image-url.js'
 import type { Entry } from './transcript/changes.js'
 import { isRefusal } from './transcript/origins.js'
 import type { Approval, ChatPart, ToolPart } from './types.js'
@@ -17,6 +20,17 @@ function partOf(block: ContentBlock): ChatPart[] {
       return block.text ? [{ type: 'reasoning', text: block.text }] : []
     case 'toolUseBlock':
       return [{ ...pendingCall(block), input: block.input ?? undefined }]
+    case 'imageBlock':
+      return [
+        {
+          type: 'block',
+          block,
+          // A long transcript has many images that are never drawn.
+          get url() {
+            return imageUrl(block)
+          },
+        },
+      ]
     case 'toolResultBlock':
     case 'cachePointBlock':
       return []
@@ -26,18 +40,20 @@ function partOf(block: ContentBlock): ChatPart[] {
 }
 
 /** Each call has its result. One that has none is not going to get it, unless the entry is still pending. */
-export function partsOfEntry(entry: Entry, approvals: readonly Approval[] = []): ChatPart[] {
+export function partsOfEntry(entry: Entry, approvals: readonly Pick<Approval, 'toolUseId'>[] = []): ChatPart[] {
   const parts = partsOf((entry.shown ?? entry.message).content)
   const results = resultsIn(entry.results ?? entry.finished)
   const byId = new Map(results.map((result) => [result.toolUseId, result]))
   const asked = new Set(approvals.map(({ toolUseId }) => toolUseId))
   let calls = 0
-  return parts.map((part) => {
-    if (part.type !== 'tool') return part
+  return parts.map((given, at) => {
+    if (given.type !== 'tool') return given
+    const progress = entry.progress?.[at]
+    const part = progress === undefined ? given : { ...given, progress }
     // By position first, since a model may give two calls one id.
     const inPlace = results[calls++]
     const result = inPlace?.toolUseId === part.toolUseId ? inPlace : byId.get(part.toolUseId)
-    if (result) return withResult(part, result, isRefusal(entry, result))
+    if (result) return { ...part, ...outcomeOf(entry, result) }
     if (entry.status !== 'pending') return { ...part, status: 'abandoned' }
     return asked.has(part.toolUseId) ? { ...part, status: 'paused' } : part
   })
@@ -58,8 +74,15 @@ export function pendingCall({ toolUseId, name }: { toolUseId: string; name: stri
   return { type: 'tool', toolUseId, name, input: undefined, status: 'pending', result: undefined }
 }
 
-export function withResult(call: ToolPart, result: ToolResultBlock, isRefused: boolean): ToolPart {
-  return { ...call, status: isRefused ? 'denied' : result.status, result }
+/** The fields that a result gives the part of a call of this entry. */
+export function outcomeOf(entry: Pick<Entry, 'message' | 'createdAt'>, result: ToolResultBlock): Partial<ToolPart> {
+  const output = outputOf(result, callMarks(entry.message, result.toolUseId))
+  return { status: isRefusal(entry, result) ? 'denied' : result.status, result, output }
+}
+
+/** Whether an approval is about a call of a child agent. Its id has those of all the calls that lead there. */
+export function asksChild({ id }: Approval, toolUseId: string): boolean {
+  return id.includes(`:${toolUseId}:`)
 }
 
 export function resultsIn(message: Message | undefined): ToolResultBlock[] {

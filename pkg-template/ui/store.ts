@@ -16,7 +16,7 @@ export function storeOptionRules(): Record<keyof AgentStoreOptions, Rule> {
  * The agent's store: always the same one. It does nothing until its first subscriber, its first action or the agent's
  * next run. Options replace those of an earlier call.
  */
-export function getAgentStore(agent: Agent, options?: AgentStoreOptions): AgentStore {
+export function getAgentStore<Output = unknown>(agent: Agent<Output>, options?: AgentStoreOptions): AgentStore<Output> {
   if (typeof agent?.stream !== 'function' || !Array.isArray(agent.messages)) {
     throw new TypeError(`Expected an Agent, but got ${describe(agent)}`)
   }
@@ -25,7 +25,7 @@ export function getAgentStore(agent: Agent, options?: AgentStoreOptions): AgentS
   stores.set(agent, actions)
   storeAgents.set(actions.store.subscribe, agent)
   if (options && actions.chat.view.setPrices(options.prices)) actions.chat.publish()
-  return actions.store
+  return actions.store as AgentStore<Output>
 }
 
 /** @internal For an owner that is going away: a run that the store only follows in another tab goes on. */

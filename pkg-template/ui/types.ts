@@ -1,18 +1,22 @@
 import type { JSONValue } from '../content/json.js'
-import type { ContentBlock, ContentBlockData, Role } from '../content/message.js'
+import type { ContentBlock, Role } from '../content/message.js'
 import type { ToolResultBlock } from '../content/tool-result.js'
 import type { Usage } from '../content/usage.js'
 import type { InvokeOptions } from '../contract/agent.js'
 import type { AgentResult } from '../contract/result.js'
+import type { DeepPartial } from '../output/deep-partial.js'
+import type { Attachable } from './files/to-blocks.js'
 
 /** All that a page needs to draw a conversation. It never changes: what is unchanged is shared with the next one. */
-export interface ChatState {
+export interface ChatState<Output = unknown> {
   /** Everything before `reply` on the branch that is shown, with the messages that the agent has since dropped from its window. */
   readonly messages: readonly ChatMessage[]
   /** The reply whose text is arriving or whose tools are running. It then moves to `messages`, with the same `id`. */
   readonly reply: ChatMessage | undefined
   /** The questions that the run has stopped to ask. */
   readonly approvals: readonly Approval[]
+  /** The last reply's structured output: as far as it has arrived, and then as its schema has parsed it. */
+  readonly output: DeepPartial<Output> | undefined
   /** Input that waits for its turn: first that of `steer`, then that of `queue`. */
   readonly queued: readonly QueuedInput[]
   /** The whole conversation's, on all its branches, with child agents, summaries and failed attempts. */
@@ -103,8 +107,10 @@ export interface ToolPart {
   readonly type: 'tool'
   readonly toolUseId: string
   readonly name: string
-  /** As the model wrote it. Undefined until it has all arrived. */
+  /** As the model wrote it, or as a person has edited it. Undefined until it has all arrived. */
   readonly input: JSONValue | undefined
+  /** As much of the input as has arrived, while there is no `input`. */
+  readonly partialInput?: JSONValue | undefined
   /**
    * - `pending`: it has not started.
    * - `paused`: it is waiting for an approval.
@@ -113,12 +119,20 @@ export interface ToolPart {
    */
   readonly status: 'pending' | 'paused' | 'running' | 'success' | 'error' | 'denied' | 'abandoned'
   readonly result: ToolResultBlock | undefined
+  /** The last value that the tool has yielded. */
+  readonly progress?: JSONValue | undefined
+  /** The plain value that the tool has returned. Undefined for an error, and for media: see `result`. */
+  readonly output?: JSONValue | undefined
+  /** The messages of the agent that serves the call, if one does. */
+  readonly steps?: readonly ChatMessage[] | undefined
 }
 
 /** Any other content, such as an image, a document or text with citations. */
 export interface BlockPart {
   readonly type: 'block'
   readonly block: ContentBlock
+  /** For an `<img>`, if the block is an image that a page can reach. */
+  readonly url?: string | undefined
 }
 
 /** An open interrupt. */
@@ -131,10 +145,14 @@ export interface Approval {
   readonly reason: JSONValue | undefined
   /** The call that it is about, unless it is about all the calls of the reply. */
   readonly toolUseId: string | undefined
+  /** The tool that would run. If the call is served by an agent that asks, it is that agent's tool. */
+  readonly toolName: string | undefined
+  /** What that tool would be given. */
+  readonly input: JSONValue | undefined
 }
 
-/** What a person says. */
-export type ChatInput = string | ContentBlock[] | ContentBlockData[]
+/** What a person says: text, a file, or a list of texts, files and blocks. */
+export type ChatInput = Attachable
 
 /** As for `agent.invoke`. In place of a signal, there is `stop()`. */
 export type SendOptions = Omit<InvokeOptions, 'cancelSignal'>
@@ -145,14 +163,14 @@ export type SendOptions = Omit<InvokeOptions, 'cancelSignal'>
  * An action's promise resolves when its run has ended or paused. A run that fails does not reject it: the error is in
  * the state. Only a call that is wrong in itself rejects, and it changes nothing.
  */
-export interface AgentStore {
+export interface AgentStore<Output = unknown> {
   /** Calls the listener after a change, at most once a frame. Returns a function that ends the subscription. */
   readonly subscribe: (listener: () => void) => () => void
   /** The same object until something changes. */
-  readonly getSnapshot: () => ChatState
+  readonly getSnapshot: () => ChatState<Output>
   /** The state that the store began with: what a server renders, and so what a page must hydrate from. */
-  readonly getInitialSnapshot: () => ChatState
-  /** Runs the agent on a person's message. Blank input is ignored. Rejects while `busy`, or if approvals are open. */
+  readonly getInitialSnapshot: () => ChatState<Output>
+  /** Runs the agent on a person's message. Blank input is ignored. Rejects while `busy`, if approvals are open, or for a file that cannot be sent. */
   readonly send: (input: ChatInput, options?: SendOptions) => Promise<void>
   /** Runs the agent on a new version of a person's message. The old one and all that followed it are kept as a branch. */
   readonly edit: (id: string, input: ChatInput, options?: SendOptions) => Promise<void>
@@ -172,10 +190,10 @@ export interface AgentStore {
   readonly retry: () => Promise<void>
   /** Carries on a run that was cut off, or else sends what a stop has left in `queued`. */
   readonly resume: () => Promise<void>
-  /** Answers an approval with `true`. */
-  readonly approve: (id: string) => Promise<void>
-  /** Answers an approval with `false`. */
-  readonly deny: (id: string) => Promise<void>
+  /** Answers an approval with `true`. The call runs with `input` if that is given. If the tool would not take it, this rejects. */
+  readonly approve: (id: string, options?: { input?: unknown }) => Promise<void>
+  /** Answers an approval with `false`. The model is told the `reason`. */
+  readonly deny: (id: string, options?: { reason?: string | undefined }) => Promise<void>
   /** Answers an approval with a value of your own. One that is no longer open is ignored. */
   readonly respond: (id: string, response: JSONValue) => Promise<void>
 }

@@ -1,9 +1,10 @@
 import { copyJson } from '../content/json.js'
 import type { Message } from '../content/message.js'
+import { isOutputCall } from '../tools/output-tool.js'
 import type { Conversation } from './conversation.js'
-import { partsOf, partsOfEntry, reuse, reuseAll } from './parts.js'
-import type { Reply } from './reply.js'
-import type { Entry } from './transcript/changes.js'
+import { asksChild, partsOf, partsOfEntry, reuse, reuseAll } from './parts.js'
+import type { Reply, ReplyData } from './reply.js'
+import { callKey, type Entry } from './transcript/changes.js'
 import type { Node } from './transcript/transcript.js'
 import type { Approval, ChatMessage, ChatPart, ChatUsage, Prices, QueuedInput } from './types.js'
 import { priced } from './usage.js'
@@ -12,8 +13,12 @@ import { priced } from './usage.js'
 interface Drawn {
   message: ChatMessage
   entry?: Entry
-  siblings?: readonly string[]
+  siblings?: readonly string[] | undefined
 }
+
+type Parts = Pick<ReplyData, 'id' | 'parts'> & { createdAt?: number | undefined }
+
+const soFar = (reply: Reply): Parts => ({ ...reply, parts: reply.partsSoFar })
 
 /** Input that is on screen, and that the transcript cannot take until this tab has the lock. */
 export interface Unsent extends Omit<Entry, 'parent'> {
@@ -25,6 +30,7 @@ export interface Unsent extends Omit<Entry, 'parent'> {
 export class View {
   readonly #conversation: Conversation
   readonly #drawn = new Map<string, Drawn>()
+  readonly #steps = new Map<string, readonly ChatMessage[]>()
   readonly #waitingParts = new WeakMap<Message, ChatPart[]>()
   #prices: Prices | undefined
   #sources: unknown[] = []
@@ -48,6 +54,15 @@ export class View {
   get usage(): ChatUsage {
     this.#usage = reuse(this.#usage, priced([...this.#conversation.transcript.spent], this.#prices))
     return this.#usage
+  }
+
+  /** That of the last message, unless input has come after it. */
+  output(unsent: readonly Unsent[]): unknown {
+    const { reply, transcript } = this.#conversation
+    const { id, output, status } = transcript.leaf.entry
+    if (unsent.length > 0) return undefined
+    const isKept = output && (reply ? reply.id === id : status === 'complete' || status === 'pending')
+    return isKept ? ('value' in output ? output.value : output.json) : reply?.output
   }
 
   /** `reply` is given if it has to come before the unsent input. */
@@ -79,11 +94,10 @@ export class View {
 
   reply(approvals: readonly Approval[]): ChatMessage | undefined {
     const { reply } = this.#conversation
-    if (reply) return reply.parts.length > 0 ? this.#drawReply(reply) : undefined
-    const paused = this.#pausedEntry()
-    if (!paused) return undefined
-    const { id, createdAt } = paused.entry
-    return this.#drawReply({ id, createdAt, parts: partsOfEntry(paused.entry, approvals) })
+    const paused = reply ? undefined : this.#pausedEntry()?.entry
+    const data = paused ? { ...paused, parts: partsOfEntry(paused, approvals) } : reply && soFar(reply)
+    const drawn = data && this.#drawReply(data, approvals)
+    return drawn?.parts.length ? drawn : undefined
   }
 
   /** For a reply that has ended, so that its message has the same parts. */
@@ -92,12 +106,36 @@ export class View {
     else this.#drawn.delete(reply.id)
   }
 
-  #drawReply({ id, createdAt, parts }: Pick<Reply, 'id' | 'createdAt' | 'parts'>): ChatMessage {
+  #drawReply({ id, createdAt, parts }: Parts, approvals?: readonly Approval[]): ChatMessage {
     const { nodes, leaf } = this.#conversation.transcript
     const node = nodes.get(id)
     const siblings = node?.parent?.children ?? [...leaf.children, id]
     const usage = node && this.#usageOf(node.entry)
-    return this.#keep({ id, role: 'assistant', parts, status: 'pending', createdAt, usage, siblings })
+    return this.#keep({ id, role: 'assistant', parts, status: 'pending', createdAt, usage, siblings }, approvals)
+  }
+
+  /** The messages of the child that serves a call. `approvals` is absent if the call is not going to go on. */
+  #drawSteps(key: string, approvals: readonly Approval[] | undefined): readonly ChatMessage[] | undefined {
+    const { replies, transcript } = this.#conversation
+    const [entries, reply] = [transcript.steps.get(key), approvals && replies.get(key)]
+    if (!entries && !reply) return undefined
+    const drawOpen = ({ id, createdAt, parts }: Parts) =>
+      this.#keep(
+        { id, role: 'assistant', parts, status: 'pending', createdAt, usage: undefined, siblings: [id] },
+        approvals,
+      )
+    const steps = [...(entries?.values() ?? [])].flatMap((entry) => {
+      if (entry.id === reply?.id) return []
+      if (entry.status !== 'pending') return this.#draw(entry)
+      if (!approvals) return this.#draw({ ...entry, status: 'stopped' })
+      const calls = entry.message.content.filter((block) => block.type === 'toolUseBlock')
+      const asked = calls.filter(({ toolUseId }) => approvals.some((each) => asksChild(each, toolUseId)))
+      return drawOpen({ ...entry, parts: partsOfEntry(entry, asked) })
+    })
+    if (reply) steps.push(drawOpen(soFar(reply)))
+    const drawn = steps.filter(({ parts }) => parts.length > 0)
+    this.#steps.set(key, reuseAll(this.#steps.get(key), drawn))
+    return this.#steps.get(key)
   }
 
   queued(waiting: { kind: QueuedInput['kind']; message: Message }[]): readonly QueuedInput[] {
@@ -115,7 +153,7 @@ export class View {
     return leaf.entry.status === 'pending' && leaf.entry.message.role === 'assistant' ? leaf : undefined
   }
 
-  #draw(entry: Entry, siblings: readonly string[]): ChatMessage {
+  #draw(entry: Entry, siblings?: readonly string[]): ChatMessage {
     const { id, status, createdAt } = entry
     const known = this.#drawn.get(id)
     if (known?.entry === entry && known.siblings === siblings) return known.message
@@ -126,14 +164,21 @@ export class View {
       status,
       createdAt,
       usage: this.#usageOf(entry),
-      siblings,
+      siblings: siblings ?? [id],
     }
-    return this.#keep(fresh, { entry, siblings })
+    return this.#keep(fresh, undefined, { entry, siblings })
   }
 
-  #keep(fresh: ChatMessage, from?: Omit<Drawn, 'message'>): ChatMessage {
+  #keep(fresh: ChatMessage, approvals?: readonly Approval[], from?: Omit<Drawn, 'message'>): ChatMessage {
     const known = this.#drawn.get(fresh.id)?.message
-    const parts = reuseAll(known?.parts, fresh.parts)
+    const shown = fresh.parts.flatMap((part, at): ChatPart | [] => {
+      if (part.type !== 'tool') return part
+      if (isOutputCall(part)) return []
+      const asked = approvals?.filter((each) => asksChild(each, part.toolUseId))
+      const steps = this.#drawSteps(callKey(fresh, at), part.result ? undefined : asked)
+      return steps ? { ...part, steps } : part
+    })
+    const parts = reuseAll(known?.parts, shown)
     const usage = fresh.usage && reuse(known?.usage, fresh.usage)
     const message = reuse(known, { ...fresh, parts, usage, siblings: reuse(known?.siblings, fresh.siblings) })
     this.#drawn.set(fresh.id, { message, ...from })

@@ -96,7 +96,13 @@ test('a tool’s own question gets any answer', async () => {
   const { store } = scripted([{ toolCalls: [{ name: 'ask', toolUseId: 'a' }] }, 'Done'], { tools: [ask] })
   await store.send('Go')
   const [{ id, ...approval }] = store.getSnapshot().approvals
-  assert.deepEqual(approval, { name: 'size:shoe', reason: { choices: [41, 42] }, toolUseId: 'a' })
+  assert.deepEqual(approval, {
+    name: 'size:shoe',
+    reason: { choices: [41, 42] },
+    toolUseId: 'a',
+    toolName: 'ask',
+    input: {},
+  })
   await store.respond(id, 42)
   assert.equal(store.getSnapshot().messages[1].parts[0].result.content[0].text, '42')
 })

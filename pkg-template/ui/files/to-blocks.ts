@@ -1,24 +1,34 @@
 import { type ContentBlock, type ContentBlockData, contentBlockFromData } from '../../content/message.js'
 import { readFile } from './read-file.js'
 
-type Piece = string | Blob | ContentBlock | ContentBlockData
+export type Piece = string | Blob | ContentBlock | ContentBlockData
 
 /** What a person sends: text, a file, or a list of texts, files and blocks. */
 export type Attachable = string | Blob | Iterable<Piece>
 
 /** The content of a message. It rejects with an `AttachmentError` for the first file that cannot be sent. */
 export async function toBlocks(input: Attachable): Promise<ContentBlock[]> {
-  const pieces = (typeof input === 'object' && input && Symbol.iterator in input ? [...input] : [input]) as Piece[]
   const blocks: ContentBlock[] = []
   // One at a time, since a decoded photo takes 50 MB or more.
-  for (const piece of pieces) {
-    if (typeof piece !== 'string') blocks.push(contentBlockFromData(isFile(piece) ? await readFile(piece) : piece))
-    else if (piece.trim()) blocks.push(contentBlockFromData({ text: piece }))
+  for (const piece of piecesOf(input) ?? [input as Piece]) {
+    blocks.push(...blocksOf(isFile(piece) ? await readFile(piece) : piece))
   }
   return blocks
 }
 
+/** For a piece that is not a file. Blank text gives none. */
+export function blocksOf(piece: Piece): ContentBlock[] {
+  if (typeof piece !== 'string') return [contentBlockFromData(piece as ContentBlockData)]
+  return piece.trim() ? [contentBlockFromData({ text: piece })] : []
+}
+
+/** A copy, since a file input's list is emptied with its form. Undefined if it is no input at all. */
+export function piecesOf(input: Attachable): Piece[] | undefined {
+  if (typeof input === 'string' || isFile(input as Piece)) return [input as Piece]
+  return Symbol.iterator in Object(input) ? [...(input as Iterable<Piece>)] : undefined
+}
+
 /** A file from another frame is no instance of this one's `Blob`. */
-function isFile(piece: Piece): piece is Blob {
+export function isFile(piece: Piece): piece is Blob {
   return !!(piece as Partial<Blob>)?.arrayBuffer
 }

@@ -89,7 +89,7 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
     const recorder = this.#invocation?.recorder
     if (!recorder) return
     if (event.type === 'modelStreamUpdateEvent') {
-      recorder.stream(event.event)
+      recorder.writer.show(event)
       return
     }
     if (event.type === 'beforeInvocationEvent') approvals.read(agent)
@@ -100,6 +100,10 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
     if (event.type === 'beforeModelCallEvent') void this.record()
     publisher.publishNextFrame()
     tabs?.share()
+  }
+
+  showDelegate(event: AgentStreamEvent): void {
+    this.#invocation?.recorder?.children.show(event)
   }
 
   showHelper(event: AgentStreamEvent): void {

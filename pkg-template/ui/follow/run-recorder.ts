@@ -1,18 +1,18 @@
 import type { Agent } from '../../agent/agent.js'
-import { randomUuid } from '../../base/uuid.js'
+import { copyJson } from '../../content/json.js'
 import type { Message } from '../../content/message.js'
 import type { Usage } from '../../content/usage.js'
 import type { AgentStreamEvent } from '../../contract/events.js'
 import type { AgentResult } from '../../contract/result.js'
-import type { ModelStreamEvent } from '../../models/stream-events.js'
 import { rust } from '../../runtime/wasm.js'
+import { outputToolOf } from '../../tools/output-tool.js'
 import type { Conversation } from '../conversation.js'
-import { halfMessage, partsOf, partsOfEntry, pendingCall, withResult } from '../parts.js'
-import type { Reply } from '../reply.js'
+import { halfMessage, partsOfEntry } from '../parts.js'
 import type { Entry } from '../transcript/changes.js'
-import { isRefusal } from '../transcript/origins.js'
-import type { Approval, ChatStatus, ToolPart } from '../types.js'
+import type { Approval, ChatStatus } from '../types.js'
+import { Children } from './children.js'
 import type { HistoryReader } from './history-reader.js'
+import { ReplyWriter } from './reply-writer.js'
 
 const STREAMING = { type: 'streaming' } as const
 
@@ -22,12 +22,7 @@ interface Attempt {
   asked?: Message | undefined
   model?: string | undefined
   usage?: Usage | undefined
-  message?: Message
   isCutShort?: boolean
-  /** Whether the next delta belongs to the last part. */
-  isBlockOpen?: boolean
-  /** Where the reply's parts have each call, by its id. */
-  calls?: Map<string, number>
 }
 
 /** Turns the events of one invocation into updates of the conversation. */
@@ -36,6 +31,8 @@ export class RunRecorder {
   /** Its last step was to add to the history, so it had nothing left to ask the model. */
   hasEnded = false
   isClosed = false
+  readonly writer: ReplyWriter
+  readonly children: Children
   readonly #agent: Agent
   readonly #conversation: Conversation
   readonly #reader: HistoryReader
@@ -50,6 +47,8 @@ export class RunRecorder {
     this.#conversation = conversation
     this.#reader = reader
     this.#redact = redact
+    this.writer = new ReplyWriter(agent, conversation)
+    this.children = new Children(agent, conversation, this.writer)
     reader.witness = (message, isCancel) => this.#witness(message, isCancel)
   }
 
@@ -61,6 +60,8 @@ export class RunRecorder {
     const [attempt, spent] = [this.#attempt, this.#spent]
     this.#spent = undefined
     this.noteWait(event)
+    this.children.show(event)
+    this.writer.show(event)
     if (event.type === 'agentResultEvent') this.result = event.result
     else if (event.type !== 'afterInvocationEvent') this.hasEnded = event.type === 'messageAddedEvent'
     switch (event.type) {
@@ -72,7 +73,6 @@ export class RunRecorder {
       case 'modelMessageEvent':
         this.#checkRedaction()
         attempt.isCutShort = event.stopReason !== 'guardrailIntervened' && !rust().isWholeStopReason(event.stopReason)
-        this.#completeReply(event.message)
         break
       case 'afterModelCallEvent':
         attempt.usage = spent
@@ -81,18 +81,16 @@ export class RunRecorder {
       case 'modelRetryEvent':
         if (event.discard) this.#endReply()
         break
-      case 'beforeToolsEvent':
-        this.#completeReply(event.message)
-        break
-      case 'beforeToolCallEvent':
-        if (!event.cancel) this.#changeCall(event.toolUse.toolUseId, (call) => ({ ...call, status: 'running' }))
-        break
       case 'toolResultEvent': {
-        const { result } = event
-        const isRefused = !!attempt.message && isRefusal({ message: attempt.message, createdAt: 0 }, result)
-        this.#changeCall(result.toolUseId, (call) => withResult(call, result, isRefused))
+        const { progress, reply } = this.writer
+        const { status, toolUseId } = event.result
+        if (progress) this.#conversation.make({ set: { id: reply.id, progress } })
+        if (status === 'success') this.#keepOutput(outputToolOf(this.#agent)?.parsed.get(toolUseId))
         break
       }
+      case 'agentResultEvent':
+        this.#keepOutput(event.result.structuredOutput)
+        break
       case 'messageAddedEvent':
         // Calls are read with their results, which come next.
         if (!event.message.content.some((block) => block.type === 'toolUseBlock')) this.read()
@@ -146,18 +144,25 @@ export class RunRecorder {
     if (!held || held.entry.isTaken || held.entry.id === this.#conversation.reply?.id) return
     const { id, createdAt, status } = held.entry
     if (status !== 'pending') this.#conversation.make({ set: { id, status: 'pending' } })
-    this.#conversation.make({ reply: { id, createdAt, parts: partsOfEntry(held.entry, approvals) } })
+    this.writer.open({ id, createdAt, parts: partsOfEntry(held.entry, approvals) })
   }
 
-  get #reply(): Reply {
-    if (!this.#conversation.reply)
-      this.#conversation.make({ reply: { id: randomUuid(), createdAt: Date.now(), parts: [] } })
-    return this.#conversation.reply as Reply
+  #keepOutput(value: unknown): void {
+    const { id, output } = this.#conversation.transcript.leaf.entry
+    if (value === undefined || value === output?.value) return
+    let json = output?.json ?? this.writer.current?.output
+    try {
+      json = copyJson(value)
+    } catch {
+      // A transform has made what JSON cannot hold, so the model's own words are what is stored.
+    }
+    this.#conversation.make({ set: { id, output: { json, value } } })
   }
 
   #witness(message: Message, isCancel: boolean): Partial<Entry> {
     const attempt = this.#attempt
-    if (attempt.message === message) return { ...this.#replyFields(), ...(attempt.isCutShort && { status: 'stopped' }) }
+    if (this.writer.message === message)
+      return { ...this.#replyFields(), ...(attempt.isCutShort && { status: 'stopped' }) }
     return isCancel ? this.#replyFields('shown') : { id: message.trackingId, createdAt: Date.now() }
   }
 
@@ -165,61 +170,16 @@ export class RunRecorder {
   #replyFields(half?: 'message' | 'shown'): Partial<Entry> {
     const { reply, transcript } = this.#conversation
     if (reply && transcript.nodes.has(reply.id)) this.#endReply()
-    const { id, createdAt = Date.now(), parts } = this.#reply
+    const { id, createdAt = Date.now(), parts } = this.writer.reply
     const { model, usage } = this.#attempt
     if (!half) return { id, createdAt, model }
     return { id, createdAt, model, [half]: Object.assign(halfMessage(parts), usage && { metadata: { usage } }) }
   }
 
   #endReply(): void {
-    if (this.#conversation.reply) this.#conversation.make({ reply: null })
+    this.children.end()
+    this.writer.end()
     this.#attempt = {}
-  }
-
-  stream(event: ModelStreamEvent): void {
-    if (event.type === 'modelContentBlockDeltaEvent') {
-      const { delta } = event
-      if (delta.type === 'textDelta') this.#write('text', delta.text)
-      else if (delta.type === 'reasoningContentDelta') this.#write('reasoning', delta.text)
-    } else if (event.type === 'modelContentBlockStartEvent' && event.start) {
-      this.#conversation.make({ at: this.#reply.parts.length, part: pendingCall(event.start) })
-    } else if (event.type === 'modelContentBlockStopEvent') {
-      this.#attempt.isBlockOpen = false
-    }
-  }
-
-  #write(type: 'text' | 'reasoning', text: string | undefined): void {
-    if (!text) return
-    const { parts } = this.#reply
-    const continues = this.#attempt.isBlockOpen && parts.at(-1)?.type === type
-    this.#conversation.make(continues ? { at: parts.length - 1, text } : { at: parts.length, part: { type, text } })
-    this.#attempt.isBlockOpen = true
-  }
-
-  /** The whole message overrules what was streamed: a guardrail or a hook may have changed it. */
-  #completeReply(message: Message): void {
-    const { id, createdAt, parts: shown } = this.#reply
-    const calls = new Map<string, number>()
-    const parts = partsOf(message.content).map((part, at) => {
-      if (part.type !== 'tool') return part
-      if (!calls.has(part.toolUseId)) calls.set(part.toolUseId, at)
-      const known = shown[at]
-      return known?.type === 'tool' ? { ...part, status: known.status, result: known.result } : part
-    })
-    Object.assign(this.#attempt, { message, calls })
-    this.#conversation.make({ reply: { id, createdAt, parts } })
-  }
-
-  /** Calls that share an id run in turn, so it is the first that has no result. */
-  #changeCall(toolUseId: string, change: (call: ToolPart) => ToolPart): void {
-    const parts = this.#conversation.reply?.parts ?? []
-    for (let at = this.#attempt.calls?.get(toolUseId) ?? parts.length; at < parts.length; at++) {
-      const part = parts[at]
-      if (part?.type === 'tool' && part.toolUseId === toolUseId && !part.result) {
-        this.#conversation.make({ at, part: change(part) })
-        return
-      }
-    }
   }
 
   /** A guardrail redacts the last message of a request by replacing it. */

@@ -1,7 +1,7 @@
 // What the tabs of one conversation tell each other, as data that a channel can carry.
-import type { JSONValue } from '../../content/json.js'
 import { contentBlockFromData, Message, type MessageData } from '../../content/message.js'
 import { jsonForm } from '../../content/written-history.js'
+import type { Answer } from '../approvals.js'
 import { isChange, type Update } from '../conversation.js'
 import { decodeChange, encodeChange } from '../transcript/codec.js'
 import type { Approval, ChatPart, ChatStatus, QueuedInput } from '../types.js'
@@ -20,7 +20,7 @@ export type Request =
   | { type: 'stop' }
   | { type: QueuedInput['kind']; message: Message }
   | { type: 'unqueue'; id: string }
-  | { type: 'respond'; id: string; response: JSONValue; replyId: string | undefined }
+  | { type: 'respond'; id: string; answer: Answer; replyId: string | undefined }
 
 export type Note =
   /** More has been stored, or a run has begun. */
@@ -30,7 +30,8 @@ export type Note =
   /** With `base`, these are all the updates since that many steps were stored. Otherwise they follow the last. */
   | { type: 'run'; base?: number; updates: object[]; activity?: object | undefined }
   | { type: 'request'; id: string; request: object }
-  | { type: 'done'; id: string }
+  /** `refusal` says what is wrong with the request. */
+  | { type: 'done'; id: string; refusal?: string | undefined }
 
 const same = <T>(value: T) => value
 const encodeMessage = (message: Message) => jsonForm(message, same) as Message
@@ -72,8 +73,11 @@ function mapBlocks(update: Update, map: (block: object) => unknown): Update {
     if (part.type === 'block') return { ...part, block: map(part.block) } as ChatPart
     return part.type === 'tool' && part.result ? ({ ...part, result: map(part.result) } as ChatPart) : part
   }
+  if ('call' in update && update.call.result) {
+    return { ...update, call: { ...update.call, result: map(update.call.result) as never } }
+  }
   if ('part' in update) return { ...update, part: mapPart(update.part) }
   return 'reply' in update && update.reply
-    ? { reply: { ...update.reply, parts: update.reply.parts.map(mapPart) } }
+    ? { ...update, reply: { ...update.reply, parts: update.reply.parts.map(mapPart) } }
     : update
 }

@@ -36,7 +36,7 @@ export class Tabs {
   readonly #conversation: Conversation
   readonly #host: TabHost
   readonly #send: (note: notes.Note & { transcript: string | undefined }) => void
-  readonly #requests = new Map<string, (isDone: boolean) => void>()
+  readonly #requests = new Map<string, (isDone: boolean | Promise<never>) => void>()
   #run: SharedRun | undefined
   /** Whether this tab has all the updates of another's run so far. */
   #hasJoined = false
@@ -87,7 +87,7 @@ export class Tabs {
     this.#post({ type: 'hello' })
   }
 
-  /** Has the running tab do it. Gives false if its run has ended first. */
+  /** Has the running tab do it. Gives false if its run has ended first, and rejects if it is refused. */
   async ask(request: notes.Request): Promise<boolean> {
     const id = randomUuid()
     this.#post({ type: 'request', id, request: notes.encodeRequest(request) })
@@ -98,18 +98,19 @@ export class Tabs {
     if (note.type === 'changed') this.#host.refresh()
     // Two storages of users' own share a channel, though they may hold different conversations.
     if (!note.transcript || note.transcript !== this.#stored.log.id) return
-    if (note.type === 'done') this.#requests.get(note.id)?.(true)
-    else if (!this.#run) note.type === 'run' && this.#follow(note)
+    if (note.type === 'done') {
+      this.#requests.get(note.id)?.(note.refusal === undefined || Promise.reject(new TypeError(note.refusal)))
+    } else if (!this.#run) note.type === 'run' && this.#follow(note)
     else if (note.type === 'hello') this.#welcome(this.#run)
     else if (note.type === 'request') {
-      void this.#host.serve(notes.decodeRequest(note.request)).then(() => this.#post({ type: 'done', id: note.id }))
+      const done = (error?: Error) => this.#post({ type: 'done', id: note.id, refusal: error?.message })
+      this.#host.serve(notes.decodeRequest(note.request)).then(() => done(), done)
     }
   }
 
   #welcome(run: SharedRun): void {
     this.#flush()
-    const { reply } = this.#conversation
-    const updates = [...run.changes, { reply: reply ? { ...reply } : null }].map(notes.encodeUpdate)
+    const updates = [...run.changes, ...this.#conversation.repliesAsUpdates].map(notes.encodeUpdate)
     run.unsent = []
     run.activity = this.#host.activity()
     this.#post({ type: 'run', base: run.base, updates, activity: notes.encodeActivity(run.activity) })

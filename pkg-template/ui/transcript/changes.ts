@@ -26,6 +26,10 @@ export interface Entry {
   shown?: Message
   createdAt?: number
   model?: string | undefined
+  /** What each of its calls last reported, by the call's place among its parts. */
+  progress?: Record<number, JSONValue> | undefined
+  /** The structured output that it gave. `value` is the schema's own, which stays in the tab that has parsed it. */
+  output?: { json: unknown; value?: unknown }
   window?: Window
   /** The keys of `modelState` that differ from the parent's. A deleted one has an empty list. A change adds to them. */
   modelState?: Record<string, [JSONValue?]>
@@ -50,6 +54,8 @@ export type Change =
   | { add: Entry }
   | { set: Pick<Entry, 'id'> & Partial<Entry> }
   | { drop: string }
+  /** A child agent's message, new or in place of the one with its id. Its `parent` is the key of the call. */
+  | { step: Entry }
   /** The branch that is shown ends at this entry. */
   | { leaf: string }
   /** All that one model has used. */
@@ -58,6 +64,11 @@ export type Change =
   | { unqueue: string }
   /** Whether the transcript may be ahead of the stored session: a run is going on, or was cut off. */
   | { open: boolean }
+
+/** Names a call by its message and its place among that one's parts, since a model may give two calls one id. */
+export function callKey({ id }: { id: string }, at: number): string {
+  return `${id}/${at}`
+}
 
 /** What the history held for an entry, in order. */
 export function messagesOf({ isTaken, before = [], message, results }: Entry): Message[] {

@@ -18,16 +18,18 @@ export function decodeChange(data: object, read: (written: unknown) => Uint8Arra
 function mapMessages(change: Change, map: (message: Message) => Message): Change {
   const mapEntry = <T extends Partial<Entry>>(given: T): T => {
     const entry: Partial<Entry> = { ...given }
-    const { before, window } = entry
+    const { before, output, window } = entry
     for (const field of ['message', 'results', 'finished', 'shown'] as const) {
       if (entry[field]) entry[field] = map(entry[field])
     }
+    if (output) entry.output = { json: output.json }
     if (before) entry.before = before.map(map)
     if (window)
       entry.window = { ...window, head: window.head.map((item) => (typeof item === 'string' ? item : map(item))) }
     return entry as T
   }
   if ('add' in change) return { add: mapEntry(change.add) }
+  if ('step' in change) return { step: mapEntry(change.step) }
   if ('set' in change) return { set: mapEntry(change.set) }
   return 'queue' in change ? { queue: map(change.queue) } : change
 }

@@ -22,6 +22,8 @@ export class Transcript {
   readonly queued = new Map<string, Message>()
   /** By model id. */
   readonly spent = new Map<string, Usage>()
+  /** Child agents' messages, by the key of the call and then by id, oldest first. */
+  readonly steps = new Map<string, Map<string, Entry>>()
   isOpen = false
   readonly #holders = new Map<string, string>()
 
@@ -58,6 +60,7 @@ export class Transcript {
     if ('add' in change) this.#add(change.add)
     else if ('set' in change) this.#set(change.set)
     else if ('drop' in change) this.#drop(change.drop)
+    else if ('step' in change) this.#step(change.step)
     else if ('leaf' in change) this.#show(this.#get(change.leaf))
     else if ('spent' in change) this.spent.set(change.model, change.spent)
     else if ('queue' in change) this.queued.set(change.queue.trackingId, change.queue)
@@ -70,6 +73,7 @@ export class Transcript {
   toChanges(): Change[] {
     return [
       ...[...this.nodes.values()].map(({ entry, parent }) => (parent ? { add: entry } : { set: entry })),
+      ...[...this.steps.values()].flatMap((steps) => [...steps.values()].map((step) => ({ step }))),
       { leaf: this.leaf.entry.id },
       ...[...this.spent].map(([model, spent]) => ({ model, spent })),
       ...[...this.queued.values()].map((queue) => ({ queue })),
@@ -106,6 +110,10 @@ export class Transcript {
     if (entry.results) delete entry.finished
     node.entry = entry
     if (node.parent) this.#index(entry)
+  }
+
+  #step(step: Entry): void {
+    this.steps.set(step.parent, (this.steps.get(step.parent) ?? new Map()).set(step.id, step))
   }
 
   #drop(id: string): void {
