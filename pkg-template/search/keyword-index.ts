@@ -33,16 +33,18 @@ export class KeywordIndex {
   }
 
   /** Best first. `breakTie` orders keys of equal score. */
-  search(query: string, breakTie = byKey): Match[] {
+  search(query: string, most = Number.POSITIVE_INFINITY, breakTie = byKey): Match[] {
     if (typeof query !== 'string') throw new TypeError('search: the query must be a string')
     this.#joined ??= this.#join()
     const { keys, terms } = this.#joined
     const scores = rust(searchPart).scoreEntries(terms, fold(query))
+    // Numbers sort much faster than matches do, and a common word matches everything.
+    const lowest = scores.slice().sort()[scores.length - most] ?? 0
     const matches: Match[] = []
     scores.forEach((score, index) => {
-      if (score > 0) matches.push({ key: keys[index] as string, score })
+      if (score > 0 && score >= lowest) matches.push({ key: keys[index] as string, score })
     })
-    return matches.sort((first, second) => second.score - first.score || breakTie(first.key, second.key))
+    return matches.sort((first, second) => second.score - first.score || breakTie(first.key, second.key)).slice(0, most)
   }
 
   #join() {

@@ -60,8 +60,10 @@ export class Folder<Entry> {
     return this.#locked(async () => {
       await this.#catchUp()
       const entry = (key: string) => this.#entries.get(key) as Entry
-      const matches = this.#index.search(query, (first, second) => this.#format.compare(entry(first), entry(second)))
-      return matches.slice(0, most).map(({ key, score }) => [entry(key), score])
+      const matches = this.#index.search(query, most, (first, second) =>
+        this.#format.compare(entry(first), entry(second)),
+      )
+      return matches.map(({ key, score }) => [entry(key), score])
     })
   }
 
