@@ -1,0 +1,89 @@
+import type { Tool } from '../../contract/tool.js'
+import { remoteStores } from '../../mount/provider.js'
+import type { Actions } from '../../mount/types.js'
+import type { AgentStore, ChatMessage, ChatPart, ChatState } from '../../ui/types.js'
+import type { Peer } from '../wire/channel.js'
+import type { WorkerSide } from '../wire/protocol.js'
+import { Mirror } from './mirror.js'
+import { PageTools } from './page-tools.js'
+import { WorkerError, type WorkerLink } from './worker-link.js'
+
+/** It has every key of a state, since Vue and Svelte follow those of the first. */
+const LOADING = {
+  messages: [],
+  reply: undefined,
+  output: undefined,
+  approvals: [],
+  queued: [],
+  usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 },
+  status: { type: 'loading' },
+  busy: false,
+} as const
+
+export interface MirroredAgent {
+  store: AgentStore
+  mirror: Mirror<ChatState>
+}
+
+/** The store of the agent that the worker has under this topic. */
+export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly Tool[]): MirroredAgent {
+  let worker: Peer<WorkerSide> | undefined
+  const offer = () => worker?.tell('mount', tools.offer())
+  const tools: PageTools = new PageTools(ownTools, offer)
+  const greet = (greeted: Peer<WorkerSide>) => {
+    worker = greeted
+    offer()
+  }
+  const mirror = new Mirror<ChatState>({ link, topic, initial: LOADING, failed, methods: tools, greet })
+  link.onDeath.add((error) => tools.cancelAll(error))
+
+  /** A death is a failed run, and so shows in the state. But input that never left the page is the caller's to keep. */
+  async function act(name: keyof AgentStore, args: unknown[] = [], hasInput = false): Promise<void> {
+    let isSent = false
+    try {
+      await mirror.act(name, args, () => (isSent = true))
+    } catch (error) {
+      const isShown = error instanceof WorkerError || error === mirror.death
+      if (!isShown || (hasInput && !isSent)) throw error
+    }
+  }
+  const passOn =
+    (name: keyof AgentStore, { hasInput = false } = {}) =>
+    async (...args: unknown[]) => {
+      if (args.some((arg) => Object(arg).structuredOutputSchema)) {
+        throw new TypeError(`${name}: option "structuredOutputSchema" cannot reach a worker: give it to the Agent there`)
+      }
+      return act(name, args, hasInput)
+    }
+
+  const actions: Actions<AgentStore> = {
+    send: passOn('send', { hasInput: true }),
+    edit: passOn('edit', { hasInput: true }),
+    steer: passOn('steer', { hasInput: true }),
+    queue: passOn('queue', { hasInput: true }),
+    regenerate: passOn('regenerate'),
+    switchBranch: passOn('switchBranch'),
+    unqueue: passOn('unqueue'),
+    approve: passOn('approve'),
+    deny: passOn('deny'),
+    respond: passOn('respond'),
+    stop: async () => (mirror.isFollowing ? act('stop') : undefined),
+    // To a new worker, the run has not failed but been cut off.
+    retry: () => act(mirror.death ? 'resume' : 'retry'),
+    resume: () => act('resume'),
+  }
+  remoteStores.set(mirror.store.subscribe, (mounted) => tools.attach(mounted))
+  return { store: { ...mirror.store, ...actions }, mirror }
+}
+
+function failed(last: ChatState, error: Error): ChatState {
+  const messages = (last.reply ? [...last.messages, last.reply] : last.messages).map(cutOff)
+  return { ...LOADING, messages, queued: last.queued, usage: last.usage, status: { type: 'failed', error } }
+}
+
+function cutOff(message: ChatMessage): ChatMessage {
+  if (message.status !== 'pending') return message
+  const abandon = (part: ChatPart): ChatPart =>
+    part.type === 'tool' && !part.result ? { ...part, status: 'abandoned' } : part
+  return { ...message, status: 'failed', parts: message.parts.map(abandon) }
+}
