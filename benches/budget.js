@@ -32,6 +32,7 @@ const SUBPATH_BUDGETS = {
   'vended-memory-stores/file-memory-store': 13,
   'vended-memory-stores/test-memory-store': 13,
   vue: 6,
+  worker: 22, // Both sides, with the store.
 }
 
 const sizes = {}

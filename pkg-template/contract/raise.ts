@@ -6,11 +6,21 @@ import type { LocalAgent } from './agent.js'
 
 /** Gives the answer if there is one, and otherwise throws to pause. The id is `place` and the name. */
 export function raise<T>(agent: LocalAgent, source: InterruptSource, place: string, params: InterruptParams): T {
+  return interruptOrAnswer((id) => scopeOf(agent).checkpoint.interrupts.get(id)?.response, source, place, params)
+}
+
+/** As `raise`, for code that has the answers and not the agent. */
+export function interruptOrAnswer<T>(
+  answerTo: (id: string) => unknown,
+  source: InterruptSource,
+  place: string,
+  params: InterruptParams,
+): T {
   is.checkOptions('interrupt', params ?? {}, { name: is.required(is.text), reason: is.json, response: is.anything })
   const { name, reason, response } = params
   const id = `${source}:${place}:${name}`
   // Not `??`: null is an answer.
-  for (const answer of [scopeOf(agent).checkpoint.interrupts.get(id)?.response, response]) {
+  for (const answer of [answerTo(id), response]) {
     if (answer !== undefined) return answer as T
   }
   throw new InterruptError([

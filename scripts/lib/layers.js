@@ -18,7 +18,7 @@ const LAYERS = [
   ['composed', 'memory'],
   ['ui', 'testing'],
   ['mount'],
-  ['react', 'vue', 'svelte', 'core', 'inspector'],
+  ['react', 'vue', 'svelte', 'worker', 'ai-sdk', 'core', 'inspector'],
   ['entries', 'slim'],
   ['webpack', 'boundary'],
 ]

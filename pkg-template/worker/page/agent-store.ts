@@ -51,7 +51,9 @@ export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly 
     (name: keyof AgentStore, { hasInput = false } = {}) =>
     async (...args: unknown[]) => {
       if (args.some((arg) => Object(arg).structuredOutputSchema)) {
-        throw new TypeError(`${name}: option "structuredOutputSchema" cannot reach a worker: give it to the Agent there`)
+        throw new TypeError(
+          `${name}: option "structuredOutputSchema" cannot reach a worker: give it to the Agent there`,
+        )
       }
       return act(name, args, hasInput)
     }
@@ -64,9 +66,10 @@ export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly 
     regenerate: passOn('regenerate'),
     switchBranch: passOn('switchBranch'),
     unqueue: passOn('unqueue'),
-    approve: passOn('approve'),
-    deny: passOn('deny'),
-    respond: passOn('respond'),
+    // Only the one option crosses, since a click's event may be in the place of the options.
+    approve: (id, options?: { input?: unknown }) => act('approve', [id, { input: options?.input }]),
+    deny: (id, options?: { reason?: string | undefined }) => act('deny', [id, { reason: options?.reason }]),
+    respond: (id, response) => act('respond', [id, response]),
     stop: async () => (mirror.isFollowing ? act('stop') : undefined),
     // To a new worker, the run has not failed but been cut off.
     retry: () => act(mirror.death ? 'resume' : 'retry'),

@@ -39,7 +39,7 @@ export class WorkerLink {
       for (const listener of this.onDeath) listener(ending.signal.reason)
     })
     // Later, since a listener may be the one that is connecting.
-    for (const listener of this.onStart) queueMicrotask(listener)
+    for (const listener of this.onStart) queueMicrotask(() => ending.signal.aborted || listener())
     return channel
   }
 
@@ -54,7 +54,11 @@ export class WorkerLink {
 
     return new Promise((resolve, reject) => {
       const serve = `serve${this.#serves}`
-      const timer = setTimeout(die, LONGEST_START_MS, `The worker has not called ${serve} in ${LONGEST_START_MS / 1000} s.`)
+      const timer = setTimeout(
+        die,
+        LONGEST_START_MS,
+        `The worker has not called ${serve} in ${LONGEST_START_MS / 1000} s.`,
+      )
       onEnd(() => {
         clearTimeout(timer)
         reject(signal.reason)
@@ -62,17 +66,24 @@ export class WorkerLink {
 
       const hear = ({ data }: MessageEvent<Hello | undefined>) => {
         if (!(data?.port instanceof MessagePort && data.belay)) return
-        if (data.belay !== VERSION) return die('The worker has another version of Belay than the page. Reload the page.')
-        if (data.serves !== this.#serves) return die(`The worker calls serve${data.serves}, but the page expects ${serve}.`)
+        if (data.belay !== VERSION)
+          return die('The worker has another version of Belay than the page. Reload the page.')
+        if (data.serves !== this.#serves)
+          return die(`The worker calls serve${data.serves}, but the page expects ${serve}.`)
         clearTimeout(timer)
         const channel = new Channel(data.port)
         onEnd(() => channel.close(signal.reason))
         // No event tells of `terminate()` or `close()`, but the browser frees the worker's locks.
-        if (data.lock) this.#gone = navigator.locks.request(data.lock, () => die('The worker has ended.')).catch(() => {})
+        if (data.lock)
+          this.#gone = navigator.locks.request(data.lock, () => die('The worker has ended.')).catch(() => {})
         resolve(channel)
       }
       const fail = ({ message }: ErrorEvent) =>
-        die(message ? `The worker failed: ${message}` : "The worker's script, or one that it imports, could not be loaded.")
+        die(
+          message
+            ? `The worker failed: ${message}`
+            : "The worker's script, or one that it imports, could not be loaded.",
+        )
 
       try {
         const worker = this.#create()

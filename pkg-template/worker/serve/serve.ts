@@ -38,7 +38,8 @@ function greet(serves: Hello['serves']): Channel {
     throw new TypeError(`serve${serves} must be called in a dedicated worker. In the page, call connect${serves}`)
   }
   const { port1, port2: port } = new MessageChannel()
-  const hello = (lock?: string) => postMessage({ belay: VERSION, serves, port, lock } satisfies Hello, { transfer: [port] })
+  const hello = (lock?: string) =>
+    postMessage({ belay: VERSION, serves, port, lock } satisfies Hello, { transfer: [port] })
   const lock = `belay:worker:${randomUuid()}`
   // An insecure origin has no locks, and one whose storage is blocked refuses them.
   const held = globalThis.navigator?.locks?.request(lock, () => new Promise(() => hello(lock)))
@@ -47,7 +48,12 @@ function greet(serves: Hello['serves']): Channel {
   return new Channel(port1)
 }
 
-function share(channel: Channel, topic: string, store: Subscribable<{ status: { type: string } }>, agent?: Agent): void {
+function share(
+  channel: Channel,
+  topic: string,
+  store: Subscribable<{ status: { type: string } }>,
+  agent?: Agent,
+): void {
   const page = channel.peer<PageSide>(topic)
   const mounts = agent && new PageMounts(agent, page)
   let sent: object | undefined

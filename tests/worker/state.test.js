@@ -1,0 +1,186 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { serialize } from 'node:v8'
+import * as belay from 'belay-agents'
+import { OpenAIModel } from 'belay-agents/models/openai'
+import { InMemoryStorage } from 'belay-agents/storage'
+import { ScriptedModel } from 'belay-agents/testing'
+import { createThreads } from 'belay-agents/ui'
+import { connectAgent, serveAgent, serveThreads, WorkerError } from 'belay-agents/worker'
+import { reactive } from 'vue'
+import { apply, diff } from '../../pkg/worker/wire/patch.js'
+import { bundleWithEsbuild } from '../../scripts/lib/size.js'
+import { loaded, openResponse, screen, scripted, shout, until, untilReply, waiting } from '../ui/support.js'
+import { agentIn, threadsIn } from './support.js'
+
+const { Agent, ImageBlock, tool } = belay
+
+function served(replies, config) {
+  const { agent, model, store: inner } = scripted(replies, config)
+  return { model, inner, ...agentIn(() => serveAgent(agent)) }
+}
+
+test("the page's state equals the worker's, classes included, and what is unchanged stays the same object", async () => {
+  const picture = new ImageBlock({ format: 'png', source: { bytes: new Uint8Array([1, 2, 3]) } })
+  const tools = [tool({ name: 'draw', description: 'Draws', callback: () => picture })]
+  const { store, inner, workers } = served([{ reasoning: 'Hm', toolCalls: [{ name: 'draw' }] }, 'There', 'Again'], {
+    tools,
+  })
+  assert.deepEqual({ ...store.getInitialSnapshot(), ...inner.getInitialSnapshot() }, store.getInitialSnapshot())
+  assert.deepEqual(Object.keys(store).sort(), [...Object.keys(inner), 'close'].sort())
+  assert.equal(workers.length, 0)
+
+  await store.send(reactive([{ text: 'Draw' }, picture]))
+  const first = store.getSnapshot()
+  assert.deepEqual(first, inner.getSnapshot())
+  assert.ok(first.messages[1].parts[1].result.content[0] instanceof ImageBlock)
+  assert.equal(String(first.status.result), 'There')
+
+  await store.send('More')
+  assert.deepEqual(store.getSnapshot(), inner.getSnapshot())
+  for (const [at, message] of first.messages.entries()) assert.equal(store.getSnapshot().messages[at], message)
+})
+
+test('a delta is as small in a long chat and a long reply as in short ones', async () => {
+  async function deltaSize(length) {
+    const reply = openResponse()
+    const clientConfig = { baseURL: 'http://127.0.0.1/v1', fetch: async () => reply.response }
+    const model = new OpenAIModel({ api: 'chat', modelId: 'test', apiKey: 'dummy-key', clientConfig })
+    const messages = Array.from({ length }, (_, n) => ({
+      role: n % 2 ? 'assistant' : 'user',
+      content: [{ text: `${n}` }],
+    }))
+    const { store, workers } = agentIn(() => serveAgent(new Agent({ model, messages })))
+    const sent = store.send('Go')
+    reply.say(`${'long '.repeat(length * 100)}start`)
+    const before = await untilReply(store, 'start')
+    workers[0].posted.length = 0
+    reply.say(' end')
+    assert.equal((await untilReply(store, 'start end')).messages, before.messages)
+    const size = serialize(workers[0].posted).length
+    reply.finish()
+    await sent
+    return size
+  }
+  const short = await deltaSize(2)
+  assert.ok(short > 50 && short < 1000)
+  assert.equal(await deltaSize(200), short)
+})
+
+test('any value is rebuilt from its patches, with its keys in order', () => {
+  let seed = 1
+  function below(n) {
+    seed = (seed * 48271) % 2147483647
+    return seed % n
+  }
+  const keys = ['a', 'b', 'value', '__proto__', 'constructor']
+  function change(old, depth) {
+    if (below(3) === 0) return old
+    if (typeof old === 'string' && below(2)) return `${old}x`
+    const kind = below(depth ? 8 : 4)
+    if (kind < 4) return [undefined, below(3), 'ab'.slice(below(3)), null][kind]
+    const inner = Object.values(Object(old))
+    const items = Array.from({ length: below(4) }, () => change(inner[below(inner.length + 1)], depth - 1))
+    return kind < 6 ? items : Object.fromEntries(items.map((item) => [keys[below(keys.length)], item]))
+  }
+  let [value, copy] = []
+  for (let round = 0; round < 3000; round++) {
+    const next = change(value, 3)
+    copy = apply(copy, structuredClone(diff(value, next)))
+    value = next
+    assert.deepEqual(copy, value)
+    assert.equal(JSON.stringify(copy), JSON.stringify(value))
+  }
+})
+
+test('an error keeps its class, its cause and its history', async () => {
+  const { store } = served(['No'], { faults: () => 'drop', retryStrategy: waiting(1) })
+  await store.send('Hi')
+  const { error } = store.getSnapshot().status
+  assert.ok(error instanceof belay.ModelNetworkError)
+  assert.deepEqual([error.kind, error.isRetryable, error.cause.constructor], ['dropped', true, TypeError])
+  assert.equal(error.retryHistory.errors.length, 6)
+  assert.equal(error.retryHistory.errors.at(-1), error)
+})
+
+test('so does each error that Belay exports, and a subclass becomes its parent', async () => {
+  const errors = Object.entries(belay)
+    .filter(([, type]) => type.prototype instanceof Error)
+    .map(([name, type]) => new type({ RetryError: { errors: [] }, InterruptError: [] }[name] ?? 'Bad'))
+  class Own extends belay.ModelNetworkError {
+    diagnosis = 'cors'
+    helper = () => {}
+  }
+  const { store } = served(['Hi'])
+  await store.send('Hi', {
+    invocationState: { errors, own: new Own('Mine', { isRetryable: false }), when: new Date(5) },
+  })
+  const { own, when, errors: copies } = store.getSnapshot().status.result.invocationState
+  assert.ok(errors.length > 12)
+  assert.deepEqual(copies, errors)
+  assert.ok(copies.some(belay.RetryError.isInstance))
+  assert.deepEqual(
+    [own.constructor, own.diagnosis, own.isRetryable, +when],
+    [belay.ModelNetworkError, 'cors', false, 5],
+  )
+})
+
+test('a wrong call rejects as it does without a worker, and a click is no argument', async () => {
+  const { store } = served(shout, { faults: ['hang'] })
+  await assert.rejects(store.send(5), TypeError)
+  await assert.rejects(store.send('a', { structuredOutputSchema: {} }), /give it to the Agent there/)
+  const first = store.send('a')
+  await assert.rejects(store.send('b'), belay.ConcurrentInvocationError)
+  await Promise.all([store.stop(new Event('click')), first])
+  assert.equal(screen(store)[0], 'user: a')
+  assert.equal(store.getSnapshot().busy, false)
+  assert.throws(() => connectAgent({}), /a function that makes a Worker/)
+  assert.throws(() => connectAgent(() => {}, { tools: [{}] }), belay.ToolValidationError)
+})
+
+test('input that no worker took is refused, and the wrong kind of worker is named', async () => {
+  const { store } = threadsIn(() => serveAgent(scripted([]).agent))
+  await assert.rejects(store.create(), /calls serveAgent, but the page expects serveThreads/)
+  const broken = agentIn((worker) => worker.crash(undefined))
+  await assert.rejects(broken.store.send('Keep me'), WorkerError)
+  assert.match((await loaded(broken.store)).status.error.message, /could not be loaded/)
+  await broken.store.stop()
+  assert.equal(broken.workers.length, 1)
+})
+
+test('threads have their list, stores and files in the page, and come back after a death', async () => {
+  const storage = new InMemoryStorage()
+  const createAgent = (sessionManager) => new Agent({ model: new ScriptedModel({ replies: shout }), sessionManager })
+  const { store: threads, workers } = threadsIn(() => serveThreads(createThreads({ storage, createAgent })))
+  const id = await threads.create()
+  const chat = await threads.open(id)
+  assert.equal(await threads.open(id), chat)
+  await chat.send('a')
+  const [row] = (await until(threads, (state) => state.threads[0]?.title && state.threads[0].status === 'idle')).threads
+  const copy = await threads.import(new Blob([await threads.export(id)]))
+  await threads.create()
+  assert.ok(threads.getSnapshot().threads.includes(row))
+
+  workers[0].crash('Boom')
+  assert.deepEqual(
+    [threads, chat].map((each) => each.getSnapshot().status.type),
+    ['failed', 'failed'],
+  )
+  await chat.send('b')
+  assert.deepEqual(screen(chat), ['user: a', 'assistant: A', 'user: b', 'assistant: B'])
+  await until(threads, ({ status }) => status.type === 'ready')
+  await threads.remove(copy)
+  await assert.rejects(threads.open(copy), belay.StorageError)
+  assert.equal(workers.length, 2)
+})
+
+test("a page's bundle holds neither the agent nor its wasm", async () => {
+  const filesOf = async (source) => (await bundleWithEsbuild(source)).files
+  // The wasm is a text of over 100 kB. Its glue, which the error classes import, is 15 kB.
+  const heavy = (files) => files.filter(({ name, size }) => size > 30_000 || /agent\/agent|with-wasm/.test(name))
+  const page = `export { connectAgent, connectThreads } from 'belay-agents/worker'
+    export { tool, ModelError } from 'belay-agents/slim'
+    export * from 'belay-agents/react'`
+  assert.deepEqual(heavy(await filesOf(page)), [])
+  assert.ok(heavy(await filesOf(`export { Agent } from 'belay-agents'`)).length >= 3)
+})
