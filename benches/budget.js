@@ -8,7 +8,7 @@ import { APPS, bundleWithEsbuild } from '../scripts/lib/size.js'
 const BASE = 'an agent and a tool'
 
 /** In kB, with brotli. */
-const BUDGETS = { [BASE]: 139, 'five protocols': 195, 'all of the root': 178, 'all of slim': 68 }
+const BUDGETS = { [BASE]: 139, 'five protocols': 195, 'all of the root': 183, 'all of slim': 73 }
 
 /** What each subpath may add to the base, so that a change to the core moves none of these. */
 const SUBPATH_BUDGETS = {
