@@ -7,7 +7,7 @@ import { newProfile } from '../test-support/durable/profile.js'
 import { startSite } from '../test-support/durable/site.js'
 
 const LENGTHS = [50, 5000]
-const ROUNDS = 21
+const ROUNDS = 11
 
 const site = await startSite()
 const profile = newProfile()
@@ -15,6 +15,13 @@ const browser = await profile.launch()
 try {
   const page = await browser.newPage()
   await page.goto(site.url)
+  // A loaded machine stretches the clock far more than this.
+  const devtools = await browser.newCDPSession(page)
+  await devtools.send('Performance.enable')
+  await page.exposeFunction('threadMs', async () => {
+    const { metrics } = await devtools.send('Performance.getMetrics')
+    return metrics.find(({ name }) => name === 'ThreadTime').value * 1000
+  })
   const samples = await page.evaluate(takeSamples, { lengths: LENGTHS, rounds: ROUNDS })
   const rows = Object.entries(samples).map(([name, byLength]) => {
     const [short, long] = LENGTHS.map((length) => median(byLength[length]))
@@ -56,7 +63,7 @@ async function takeSamples({ lengths, rounds }) {
       Array.from({ length: length / 2 }, () => says(text())),
     )
     for (let sent = 0; sent < length; sent += 2) await store.send(text())
-    for (const key of await memory.list('')) await storage.write(key, await memory.read(key))
+    await Promise.all((await memory.list('')).map(async (key) => storage.write(key, await memory.read(key))))
   }
 
   async function round(sessionId, length) {
@@ -67,12 +74,15 @@ async function takeSamples({ lengths, rounds }) {
       if (key.includes('/transcript/')) bytes += data.length
       return write(key, data)
     }
+    const busyBefore = await threadMs()
     const start = performance.now()
     const store = storeOn(storage, sessionId, [...Array.from({ length: CALLS }, () => calls('clock')), says('Noon.')])
     // With nothing to carry on, this resolves as soon as the conversation is open.
     await store.resume()
     if (store.getSnapshot().messages.length < length) throw new Error('The conversation did not open whole')
     const opened = performance.now()
+    const busyOpening = (await threadMs()) - busyBefore
+    const sent = performance.now()
     const unsubscribe = store.subscribe(store.getSnapshot)
     await store.send('What time is it?')
     const { status } = store.getSnapshot()
@@ -81,7 +91,8 @@ async function takeSamples({ lengths, rounds }) {
     unsubscribe()
     return {
       'opening (ms)': opened - start,
-      'a model call and its tool (ms)': (ran - opened) / (CALLS + 1),
+      'the same (ms of CPU, main thread)': busyOpening,
+      'a model call and its tool (ms)': (ran - sent) / (CALLS + 1),
       'the same (bytes of transcript)': bytes / (CALLS + 1),
     }
   }

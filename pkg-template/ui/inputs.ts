@@ -14,6 +14,8 @@ export class Inputs {
   unsent: readonly Unsent[] = []
   #waiting: readonly Waiting[] = []
   readonly #withdrawn = new Set<string>()
+  /** Resolves when the session has all the steering that was handed on. */
+  #stored = Promise.resolve()
   readonly #agent: Agent
   readonly #conversation: Conversation
 
@@ -77,10 +79,11 @@ export class Inputs {
   }
 
   /** Call it with the lock. While a prompt is pending, what was typed after it stays here, so that it stays behind it. */
-  handOn(): Promise<unknown> {
+  handOn(): Promise<void> {
     const { transcript } = this.#conversation
     const { steering, journal } = this.#agent.runScope
-    const stored: unknown[] = []
+    const { waiting } = steering
+    const stored: unknown[] = [this.#stored]
     for (const id of this.#withdrawn) {
       if (transcript.queued.has(id)) this.#conversation.make({ unqueue: id })
       // If the storage fails, the next step stores it.
@@ -96,7 +99,10 @@ export class Inputs {
       if (transcript.holderOf(id) || steering.waiting.some(({ trackingId }) => trackingId === id)) continue
       stored.push(kind === 'steer' ? this.#agent.steer([message]) : this.#conversation.make({ queue: message }))
     }
-    return Promise.all(stored)
+    // A plain session is read again only after a new step, and another tab's save would drop this steering.
+    if (steering.waiting !== waiting) this.#conversation.make({ open: transcript.isOpen })
+    if (stored.length > 1) this.#stored = Promise.all(stored).then(() => {})
+    return this.#stored
   }
 
   /** Call it with the lock. */

@@ -42,6 +42,7 @@ function partOf(block: ContentBlock): ChatPart[] {
 /** Each call has its result. One that has none is not going to get it, unless the entry is still pending. */
 export function partsOfEntry(entry: Entry, approvals: readonly Pick<Approval, 'toolUseId'>[] = []): ChatPart[] {
   const parts = partsOf((entry.shown ?? entry.message).content)
+  if (!parts.some(({ type }) => type === 'tool')) return parts
   const results = resultsIn(entry.results ?? entry.finished)
   const byId = new Map(results.map((result) => [result.toolUseId, result]))
   const asked = new Set(approvals.map(({ toolUseId }) => toolUseId))

@@ -103,6 +103,16 @@ for (const [kind, durable] of Object.entries({ plain: false, durable: true })) {
     assert.deepEqual(screen(store).slice(2), ['assistant: Done', 'user: a', 'assistant: A', 'user: b', 'assistant: B'])
   })
 
+  test(`steering that waits in one ${kind} tab is not dropped by the other`, async () => {
+    const replies = (call) => (call.messages.length === 1 ? { toolCalls: [{ name: 'pay' }] } : shout(call))
+    const [here, there] = await twoTabs(replies, () => ({ tools: [countingTool('pay').tool], interventions: [new HumanInTheLoop()] }))
+    await here.store.send('Go')
+    const { approvals } = await untilStatus(there.store, 'paused')
+    await here.store.steer('s')
+    await there.store.approve(approvals[0].id)
+    assert.deepEqual(screen(there.store).slice(2), ['user: s', 'assistant: S'])
+  })
+
   test(`a deleted ${kind} conversation stays deleted`, async () => {
     const [here, there, storage] = await twoTabs(shout)
     await here.store.send('old secret')

@@ -3,6 +3,8 @@ import { Message, type MessageData } from '../../content/message.js'
 import { jsonForm } from '../../content/written-history.js'
 import type { Change, Entry } from './changes.js'
 
+const MESSAGE_FIELDS = ['message', 'results', 'finished', 'shown'] as const
+
 /** `write` gives what stands for a medium's bytes. */
 export function encodeChange(change: Change, write: (bytes: Uint8Array) => unknown): object {
   return mapMessages(change, (message) => jsonForm(message, write) as Message)
@@ -19,7 +21,7 @@ function mapMessages(change: Change, map: (message: Message) => Message): Change
   const mapEntry = <T extends Partial<Entry>>(given: T): T => {
     const entry: Partial<Entry> = { ...given }
     const { before, output, window } = entry
-    for (const field of ['message', 'results', 'finished', 'shown'] as const) {
+    for (const field of MESSAGE_FIELDS) {
       if (entry[field]) entry[field] = map(entry[field])
     }
     if (output) entry.output = { json: output.json }
@@ -36,6 +38,7 @@ function mapMessages(change: Change, map: (message: Message) => Message): Change
 
 /** A block's data has one key, which names its kind. Media have a source, and a tool's result may hold media. */
 function withBytes(block: object, read: (written: unknown) => Uint8Array): object {
+  if ('text' in block) return block
   const [kind, data] = Object.entries(block)[0] ?? []
   if (kind === 'toolResult') {
     return { toolResult: { ...data, content: data.content.map((inner: object) => withBytes(inner, read)) } }

@@ -109,7 +109,7 @@ export class Transcript {
     }
     if (entry.results) delete entry.finished
     node.entry = entry
-    if (node.parent) this.#index(entry)
+    if (fields.message ?? fields.results ?? fields.before) this.#index(entry)
   }
 
   #step(step: Entry): void {
