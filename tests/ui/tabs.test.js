@@ -105,7 +105,10 @@ for (const [kind, durable] of Object.entries({ plain: false, durable: true })) {
 
   test(`steering that waits in one ${kind} tab is not dropped by the other`, async () => {
     const replies = (call) => (call.messages.length === 1 ? { toolCalls: [{ name: 'pay' }] } : shout(call))
-    const [here, there] = await twoTabs(replies, () => ({ tools: [countingTool('pay').tool], interventions: [new HumanInTheLoop()] }))
+    const [here, there] = await twoTabs(replies, () => ({
+      tools: [countingTool('pay').tool],
+      interventions: [new HumanInTheLoop()],
+    }))
     await here.store.send('Go')
     const { approvals } = await untilStatus(there.store, 'paused')
     await here.store.steer('s')
