@@ -13,9 +13,7 @@ use crate::conversation::{Assembler, Usage};
 use crate::failure::{Class, Failure};
 use crate::json::{Json, ToJson};
 use crate::options::{CallSettings, Connection};
-use crate::providers::{
-    Adjustment, Call, Exchange, Head, MAX_ERROR_BODY_BYTES, Need, OpenReply, Request, TRAILER_GRACE_MS,
-};
+use crate::providers::{Adjustment, Exchange, Head, MAX_ERROR_BODY_BYTES, Need, OpenReply, Request, TRAILER_GRACE_MS};
 use crate::race::within;
 use crate::retry::Place;
 
@@ -41,19 +39,13 @@ impl ProviderConnection {
         let settings = within(stall_timeout.run_out(), async { call.settings()?.settled().await }).await;
         let settings = settings.ok_or_else(|| stall_timeout.stalled().advising(FROM_CREDENTIALS))?;
         let settings = settings.map_err(credentials_failed)?;
-        let settings = Json::parse_envelope(settings)
-            .map_err(|error| Failure::unreadable("A tool's schema or a model option", error))?;
-        let messages = reader.read(&call.history())?;
+        let (settings, read) = reader.read(&settings, &call.history())?;
 
         let base_url = resolve_url(&Connection(CallSettings(&settings).connection()).baseUrl().decoded())
             .map_err(|problem| Failure::other(&format!("The model's endpoint {problem}.")))?;
         Ok(ProviderConnection {
             call: call.clone(),
-            exchange: Exchange::new(
-                CallSettings(&settings).protocol().tag(),
-                Call::new(&settings, messages)?,
-                base_url,
-            )?,
+            exchange: Exchange::new(CallSettings(&settings).protocol().tag(), read, base_url)?,
             client: Client {
                 fetch: call.fetch().map(Into::into),
                 signal: call.signal().unwrap_or_default().into(),

@@ -13,15 +13,13 @@ use crate::browser::contract::Returned;
 use crate::browser::contract::model::{ForeignCall, ForeignExchange, ForeignWait, WrittenHistory};
 use crate::browser::{StallTimeout, aborted, epoch_ms, resolve_url, settle};
 use crate::conversation::rejected::Rejected;
-use crate::conversation::repair::{Rules, ToolIds, repair};
+use crate::conversation::repair::{Rules, ToolIds};
 use crate::conversation::{Block, Media, Message, ModelEvent, Source, media};
 use crate::failure::{Failure, Repair};
 use crate::json::{Json, ToJson};
 use crate::object;
 use crate::options::{CallSettings, ForeignSettings, GivenSettings, Refusal};
-use crate::providers::{
-    Call, Exchange, Framing, Head, Request, cache, left_out, openai_library_options, sampling, schemas,
-};
+use crate::providers::{Exchange, Framing, Head, Request, cache, left_out, openai_library_options, sampling, schemas};
 use crate::race::within;
 use crate::wire::Url;
 
@@ -58,7 +56,7 @@ pub fn prepare_foreign_call(caller: &ForeignCall, settings: &str, history: &Writ
         ends_with_user: is_claude,
         ..Rules::default()
     };
-    let mut messages = repair(&call.messages, &rules);
+    let mut messages = call.turns.repair(&call.messages, &rules);
     let preamble = cache::place(&call, call.config().cacheConfig(), &mut messages, &|_| true);
     let message = |message: &Message| {
         let replay = keeps_reasoning(message).then(|| &message.provenance()["replay"]);
@@ -77,7 +75,7 @@ pub fn prepare_foreign_call(caller: &ForeignCall, settings: &str, history: &Writ
     let prepared = object! {
         "sampling": sampling::allowed(&call, given.sampling(), "topP", thinks),
         "openai": openai.map(|options| options.unless_empty()),
-        "messages": messages.iter().map(message).collect::<Json>(),
+        "messages": messages.iter().map(|turn| message(turn)).collect::<Json>(),
         "system": blocks(&preamble.system_prompt),
         "tools": call.tool_specs,
         "afterTools": preamble.after_tools.as_ref().map(block),
@@ -96,7 +94,7 @@ pub struct ForeignRestorer(RefCell<schemas::Restorer>);
 impl ForeignRestorer {
     #[wasm_bindgen(constructor)]
     pub fn new(settings: &str, history: &WrittenHistory) -> Result<ForeignRestorer, JsValue> {
-        let (settings, mut call) = read_call(settings, history)?;
+        let (settings, mut call) = HistoryReader::default().read(settings, history)?;
         Ok(ForeignRestorer(schemas::adapt(&mut call, CallSettings(&settings).protocol().tag()).into()))
     }
 
@@ -175,15 +173,9 @@ async fn silence(exchange: &ForeignExchange, stall_timeout: StallTimeout) {
     }
 }
 
-fn read_call(settings: &str, history: &WrittenHistory) -> Result<(Json, Call), Failure> {
-    let settings = Json::parse_envelope(settings).map_err(|error| Failure::unreadable("A tool's schema", error))?;
-    let call = Call::new(&settings, HistoryReader::default().read(history)?)?;
-    Ok((settings, call))
-}
-
 /// Where the URL is unknown, messages name the provider in the host's place.
 fn exchange(settings: &str, history: &WrittenHistory) -> Result<(Json, Exchange), Failure> {
-    let (settings, call) = read_call(settings, history)?;
+    let (settings, call) = HistoryReader::default().read(settings, history)?;
     let url = call.connection().baseUrl().filled().and_then(|url| resolve_url(&url.decode()).ok());
     let url = url.unwrap_or_else(|| Url { host: ForeignSettings(&settings).label().decoded(), ..Url::default() });
     let exchange = Exchange::new(CallSettings(&settings).protocol().tag(), call, url)?;

@@ -36,33 +36,47 @@ impl Digest {
 }
 
 /// A number for each digest, zero at first. `HashMap` would cost several kilobytes of download.
-pub(crate) struct Tally(Vec<Vec<(Digest, usize)>>);
+#[derive(Clone, Default)]
+pub(crate) struct Tally {
+    /// At most half are taken. A free one has the number zero.
+    slots: Vec<(Digest, usize)>,
+    taken: usize,
+}
 
 impl Tally {
-    /// Stays quick while the number of digests is within a small multiple of `expected`.
-    pub fn new(expected: usize) -> Tally {
-        Tally(vec![Vec::new(); expected + 1])
-    }
-
     pub fn get(&self, digest: Digest) -> usize {
-        let bucket = self.0.get(self.bucket_of(digest));
-        bucket.into_iter().flatten().find(|(known, _)| *known == digest).map_or(0, |(_, count)| *count)
+        self.slots.get(self.slot_of(digest)).map_or(0, |(_, count)| *count)
     }
 
     /// Adds to a digest's number, and gives what it was before.
     pub fn add(&mut self, digest: Digest, amount: usize) -> usize {
-        let index = self.bucket_of(digest);
-        let Some(bucket) = self.0.get_mut(index) else { return 0 };
-        if let Some((_, count)) = bucket.iter_mut().find(|(known, _)| *known == digest) {
-            return std::mem::replace(count, *count + amount);
+        if self.taken * 2 >= self.slots.len() {
+            self.grow();
         }
-        bucket.push((digest, amount));
-        0
+        let index = self.slot_of(digest);
+        let Some(slot) = self.slots.get_mut(index) else { return 0 };
+        let (_, before) = std::mem::replace(slot, (digest, slot.1 + amount));
+        self.taken += usize::from(before == 0);
+        before
     }
 
-    fn bucket_of(&self, digest: Digest) -> usize {
-        // The low bits of FNV are poorly mixed.
-        (digest.0 >> 32) as usize % self.0.len()
+    fn grow(&mut self) {
+        let larger = Tally { slots: vec![(Digest(0), 0); self.taken * 4 + 8], taken: 0 };
+        for (digest, count) in std::mem::replace(self, larger).slots {
+            if count > 0 {
+                self.add(digest, count);
+            }
+        }
+    }
+
+    /// The slot that has the digest, or the free one that would.
+    fn slot_of(&self, digest: Digest) -> usize {
+        // FNV's last bytes reach few of its bits.
+        let mut index = (digest.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % self.slots.len().max(1);
+        while self.slots.get(index).is_some_and(|(known, count)| *count > 0 && *known != digest) {
+            index = (index + 1) % self.slots.len();
+        }
+        index
     }
 }
 
@@ -71,7 +85,7 @@ pub(crate) struct Fingerprints(Tally);
 
 impl Fingerprints {
     pub fn of(list: &[Json]) -> Fingerprints {
-        let mut tally = Tally::new(list.len());
+        let mut tally = Tally::default();
         for fingerprint in list {
             tally.add(Digest::of(fingerprint.tag()), 1);
         }

@@ -28,6 +28,9 @@ pub struct Message {
     pub metadata: Json,
 }
 
+/// A history. Whoever changes a message copies it first, so one that is the same object as before has not changed.
+pub type Messages = Vec<Rc<Message>>;
+
 #[derive(Clone)]
 #[cfg_attr(test, derive(Debug, PartialEq))]
 pub enum Block {
@@ -117,23 +120,22 @@ impl Message {
     }
 
     /// Reads the JSON text of a list of messages.
-    pub fn parse_list(source: impl Into<String>) -> Result<Vec<Message>, Failure> {
-        Message::list(Message::parse_json(source.into())?.items())
+    pub fn parse_list(source: impl Into<String>) -> Result<Messages, Failure> {
+        let list = Json::parse_envelope(source).map_err(|error| Failure::unreadable("The conversation", error))?;
+        let mut messages = Vec::with_capacity(list.items().len());
+        for json in list.items() {
+            messages.push(Rc::new(Message::from_json(json)?));
+        }
+        Ok(messages)
     }
 
-    pub fn parse_json(source: String) -> Result<Json, Failure> {
-        Json::parse_envelope(source).map_err(|error| Failure::unreadable("The conversation", error))
-    }
-
-    fn list(list: &[Json]) -> Result<Vec<Message>, Failure> {
-        list.iter().map(Message::from_json).collect()
-    }
-
-    /// Reads messages for a request: `store` has the media that are held back, in their order.
-    pub fn with_media(list: &[Json], store: Rc<dyn MediaStore>) -> Result<Vec<Message>, Failure> {
-        let (mut messages, mut found) = (Message::list(list)?, 0);
+    /// Readies messages for a request: `store` has the media that are held back, in their order.
+    pub fn with_media(mut messages: Messages, store: Rc<dyn MediaStore>) -> Result<Messages, Failure> {
+        let mut found = 0;
         for message in &mut messages {
-            locate_media(&mut message.content, &store, &mut found);
+            if has_media(&message.content) {
+                locate_media(&mut Rc::make_mut(message).content, &store, &mut found);
+            }
         }
         if found != store.count() {
             return Err(Failure::other("A message holds media whose bytes are not a Uint8Array."));
@@ -160,6 +162,19 @@ impl Message {
     }
 }
 
+/// Whether any of the blocks is media, or a result with some in it.
+pub fn has_media(blocks: &[Block]) -> bool {
+    blocks.iter().any(|block| match block {
+        Block::ToolResult(result) => has_media(&result.content),
+        block => matches!(block, Block::Media(_)),
+    })
+}
+
+/// How many messages two histories start with that are the same objects.
+pub fn shared_start(one: &[Rc<Message>], other: &[Rc<Message>]) -> usize {
+    one.iter().zip(other).take_while(|(one, other)| Rc::ptr_eq(one, other)).count()
+}
+
 fn locate_media(blocks: &mut [Block], store: &Rc<dyn MediaStore>, found: &mut usize) {
     for block in blocks {
         if let Block::ToolResult(result) = block {
@@ -175,10 +190,14 @@ fn locate_media(blocks: &mut [Block], store: &Rc<dyn MediaStore>, found: &mut us
 impl Block {
     /// Reads a list of blocks, or a string as one text block.
     pub fn list(json: &Json) -> Result<Vec<Block>, Failure> {
-        match json.text() {
-            Some(text) => Ok(vec![Block::Text(text)]),
-            None => json.items().iter().map(Block::from_json).collect(),
+        if let Some(text) = json.text() {
+            return Ok(vec![Block::Text(text)]);
         }
+        let mut blocks = Vec::with_capacity(json.items().len());
+        for item in json.items() {
+            blocks.push(Block::from_json(item)?);
+        }
+        Ok(blocks)
     }
 
     fn from_json(json: &Json) -> Result<Block, Failure> {

@@ -17,4 +17,6 @@ pub mod window;
 pub use assembler::{Assembler, FinishedBlock, Reply};
 pub use base64::{Base64, MediaStore, Reference};
 pub use event::{ModelEvent, Reasoning, ToolStart, Usage};
-pub use message::{Block, Media, MediaKind, Message, Role, Source, ToolResult, ToolUse};
+pub use message::{
+    Block, Media, MediaKind, Message, Messages, Role, Source, ToolResult, ToolUse, has_media, shared_start,
+};

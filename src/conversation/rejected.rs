@@ -3,6 +3,8 @@
 //! Replies are known by a fingerprint and not by position, so the record holds as the window slides and says nothing
 //! of later replies. Each new refusal forgets the replies that have left the history, which bounds the record.
 
+use std::rc::Rc;
+
 use crate::failure::Repair;
 use crate::json::Json;
 use crate::object;
@@ -33,14 +35,14 @@ impl Rejected {
     /// The repair that adds the reasoning in `refused` to the record; `None` if that would change nothing.
     ///
     /// `history` is the call's whole history. `refused` is all of it, or the tail of what `repair` made of it.
-    pub fn adding(&self, refused: &[Message], history: &[Message]) -> Option<Repair> {
+    pub fn adding(&self, refused: &[Rc<Message>], history: &[Rc<Message>]) -> Option<Repair> {
         let has_any = |message: &Message| message.has_reasoning() || message.provenance()["replay"].is_present();
-        let mut replies: Vec<Json> =
-            refused.iter().filter(|message| has_any(message) && !self.contains(message)).map(fingerprint).collect();
+        let new = refused.iter().filter(|message| has_any(message) && !self.contains(message));
+        let mut replies: Vec<Json> = new.map(|message| fingerprint(message)).collect();
         if replies.is_empty() {
             return None;
         }
-        replies.extend(history.iter().filter(|message| self.contains(message)).map(fingerprint));
+        replies.extend(history.iter().filter(|message| self.contains(message)).map(|message| fingerprint(message)));
         Some(Repair::Request(object! {}.with(KEY, &object! { "version": VERSION, "replies": replies })))
     }
 }
@@ -61,21 +63,21 @@ mod tests {
     use super::*;
     use crate::conversation::{Reasoning, Role};
 
-    fn replies(numbers: std::ops::Range<usize>) -> Vec<Message> {
+    fn replies(numbers: std::ops::Range<usize>) -> Vec<Rc<Message>> {
         // One signature for all, as a local server may give.
         let thought = Block::Reasoning(Reasoning { signature: Some("same".into()), ..Reasoning::default() });
         let reply = Message::new(Role::Assistant, vec![thought]);
-        numbers.map(|number| Message { tracking_id: number.to_string().into(), ..reply.clone() }).collect()
+        numbers.map(|number| Rc::new(Message { tracking_id: number.to_string().into(), ..reply.clone() })).collect()
     }
 
-    fn refuse(state: &Json, history: &[Message], from: usize) -> Json {
+    fn refuse(state: &Json, history: &[Rc<Message>], from: usize) -> Json {
         match Rejected::read(state).adding(&history[from..], history) {
             Some(Repair::Request(state)) => state,
             other => panic!("{other:?}"),
         }
     }
 
-    fn verdicts(state: &Json, history: &[Message]) -> String {
+    fn verdicts(state: &Json, history: &[Rc<Message>]) -> String {
         history.iter().map(|message| if Rejected::read(state).contains(message) { 'x' } else { '.' }).collect()
     }
 
@@ -95,7 +97,7 @@ mod tests {
 
     #[test]
     fn there_is_no_repair_when_nothing_is_left_to_take_out() {
-        let history = [replies(0..2), vec![Message::new(Role::User, Vec::new())]].concat();
+        let history = [replies(0..2), vec![Message::new(Role::User, Vec::new()).into()]].concat();
         assert_eq!(Rejected::read(&refuse(&Json::Absent, &history, 0)).adding(&history, &history), None);
     }
 

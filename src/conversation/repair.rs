@@ -5,17 +5,21 @@
 //! tool call once, in order, at the start of the next message.
 //!
 //! A turn's repair depends on the turns before it, never on later ones. So a history that has only grown starts with
-//! the same bytes as last time, which prompt caches and signed reasoning rely on.
+//! the same bytes as last time, which prompt caches and signed reasoning rely on, and only its new
+//! messages need repair.
 
 mod names;
 #[cfg(test)]
 mod tests;
 
+use std::rc::Rc;
+
 use crate::json::{Json, Text};
 use crate::object;
 
 use super::digest::{Digest, Tally};
-use super::{Block, Message, Reasoning, Role, ToolResult, media};
+use super::{Block, Message, Messages, Reasoning, Role, ToolResult, media, shared_start};
+use names::Names;
 
 pub use names::{ToolIds, tool_name};
 
@@ -49,72 +53,120 @@ impl Default for Rules<'_> {
     }
 }
 
-/// A reply with reasoning or provenance is never merged with another, so it keeps its tracking id and metadata.
-pub fn repair(messages: &[Message], rules: &Rules) -> Vec<Message> {
-    let mut turns = alternate(messages, rules);
-    finish_last_turn(&mut turns, rules);
-    let mut calls = Vec::new();
-    for turn in &mut turns {
-        match turn.role {
-            Role::Assistant => calls = turn.tool_uses().map(|call| call.id.clone()).collect(),
-            Role::User if calls.is_empty() && turn.tool_results().next().is_none() => fill_if_blank(&mut turn.content),
-            Role::User => answer(&calls, &mut turn.content),
-        }
-    }
-    names::rename(&mut turns, rules.tool_ids, rules.plain_document_names);
-    turns
+/// Repairs one history after another, all by the same rules, and does not repeat its work on the start that they share.
+#[derive(Default)]
+pub struct Repairer {
+    latest: Messages,
+    /// How many of those messages `saved` has taken.
+    saved_count: usize,
+    saved: Turns,
 }
 
-/// Cleans each message, and merges or separates neighbours of one role.
-fn alternate(messages: &[Message], rules: &Rules) -> Vec<Message> {
-    let mut turns: Vec<Message> = Vec::with_capacity(messages.len());
-    // Whether the last turn has to stay as it is; remembered so that a long run of merges stays linear.
-    let mut last_is_sealed = false;
-    for message in messages {
-        let mut turn = clean(message, rules);
-        let is_reply = turn.role == Role::Assistant;
-        if is_reply && says_nothing(&turn.content) {
-            continue;
+impl Repairer {
+    /// A reply with reasoning or provenance is never merged with another, so it keeps its tracking id and metadata.
+    pub fn repair(&mut self, messages: &[Rc<Message>], rules: &Rules) -> Messages {
+        let unchanged = shared_start(&self.latest, messages);
+        // A message that differs this time, as one with media always does, is likely to differ next time too.
+        let stable = if unchanged < self.latest.len() { unchanged } else { messages.len() };
+        if unchanged < self.saved_count {
+            *self = Repairer::default();
         }
-        let is_sealed = is_reply && (turn.provenance()["provider"].is_present() || turn.has_reasoning());
-        match turns.last_mut() {
-            Some(last) if last.role != turn.role => {}
-            Some(last) if !is_sealed && !last_is_sealed => {
-                last.content.append(&mut turn.content);
+        self.saved.add(messages.get(self.saved_count..stable).unwrap_or_default(), rules);
+        (self.latest, self.saved_count) = (messages.to_vec(), stable);
+
+        let mut turns = self.saved.clone();
+        turns.add(messages.get(stable..).unwrap_or_default(), rules);
+        turns.finish(rules)
+    }
+}
+
+/// A repair that has taken some of a history.
+#[derive(Clone, Default)]
+struct Turns {
+    done: Messages,
+    /// The last turn, which the next message may yet be merged into.
+    open: Option<Rc<Message>>,
+    /// Whether that has to stay as it is; remembered so that a long run of merges stays linear.
+    is_sealed: bool,
+    /// The ids of the last reply's calls, as they were given.
+    calls: Vec<Text>,
+    names: Names,
+}
+
+impl Turns {
+    /// Cleans each message, and merges or separates neighbours of one role.
+    fn add(&mut self, messages: &[Rc<Message>], rules: &Rules) {
+        for message in messages {
+            let turn = clean(message, rules);
+            let is_reply = turn.role == Role::Assistant;
+            if is_reply && says_nothing(&turn.content) {
                 continue;
             }
-            Some(last) => {
-                let prompt = prompt_after(last);
-                turns.push(prompt);
+            let is_sealed = is_reply && (turn.provenance()["provider"].is_present() || turn.has_reasoning());
+            match &mut self.open {
+                Some(last) if last.role != turn.role => {}
+                Some(last) if !is_sealed && !self.is_sealed => {
+                    Rc::make_mut(last).content.extend_from_slice(&turn.content);
+                    continue;
+                }
+                Some(last) => {
+                    let prompt = prompt_after(last);
+                    self.begin(prompt, rules);
+                }
+                None if is_reply => self.begin(Message::new(Role::User, vec![words(EARLIER_TURNS)]).into(), rules),
+                None => {}
             }
-            None if is_reply => turns.push(Message::new(Role::User, vec![words(EARLIER_TURNS)])),
-            None => {}
+            self.is_sealed = is_sealed;
+            self.begin(turn, rules);
         }
-        last_is_sealed = is_sealed;
-        turns.push(turn);
     }
-    turns
-}
 
-/// A final assistant message is the start of the answer, which only some models take and only in some shapes.
-fn finish_last_turn(turns: &mut Vec<Message>, rules: &Rules) {
-    let Some(last) = turns.last_mut().filter(|last| last.role == Role::Assistant) else { return };
-    let needs_prompt = rules.ends_with_user || last.tool_uses().next().is_some();
-    match last.content.iter_mut().rfind(|block| !matches!(block, Block::CachePoint { .. })) {
-        Some(Block::Text(text)) if !needs_prompt => *text = text.decode().trim_end().into(),
-        _ => {
-            let prompt = prompt_after(last);
-            turns.push(prompt);
+    /// A final assistant message is the start of the answer, which only some models take and only in some shapes.
+    fn finish(mut self, rules: &Rules) -> Messages {
+        if let Some(last) = self.open.as_mut().filter(|last| last.role == Role::Assistant).map(Rc::make_mut) {
+            let needs_prompt = rules.ends_with_user || last.tool_uses().next().is_some();
+            match last.content.iter_mut().rfind(|block| !matches!(block, Block::CachePoint { .. })) {
+                Some(Block::Text(text)) if !needs_prompt => *text = text.decode().trim_end().into(),
+                _ => {
+                    let prompt = prompt_after(last);
+                    self.begin(prompt, rules);
+                }
+            }
         }
+        self.close(rules);
+        self.done
+    }
+
+    fn begin(&mut self, turn: Rc<Message>, rules: &Rules) {
+        self.close(rules);
+        self.open = Some(turn);
+    }
+
+    fn close(&mut self, rules: &Rules) {
+        let Some(mut turn) = self.open.take() else { return };
+        let calls = std::mem::take(&mut self.calls);
+        if !calls.is_empty() || !is_only_words(&turn) {
+            let turn = Rc::make_mut(&mut turn);
+            match turn.role {
+                Role::Assistant => self.calls = turn.tool_uses().map(|call| call.id.clone()).collect(),
+                Role::User => answer(&calls, &mut turn.content),
+            }
+            self.names.rename(turn, rules);
+        }
+        self.done.push(turn);
     }
 }
 
 /// The user turn that a reply lacks. After tool calls it is left for [`answer`] to fill.
-fn prompt_after(reply: &Message) -> Message {
-    Message::new(Role::User, if reply.tool_uses().next().is_some() { Vec::new() } else { vec![words(CARRY_ON)] })
+fn prompt_after(reply: &Message) -> Rc<Message> {
+    let content = if reply.tool_uses().next().is_some() { Vec::new() } else { vec![words(CARRY_ON)] };
+    Message::new(Role::User, content).into()
 }
 
-fn clean(message: &Message, rules: &Rules) -> Message {
+fn clean(message: &Rc<Message>, rules: &Rules) -> Rc<Message> {
+    if is_only_words(message) {
+        return Rc::clone(message);
+    }
     let is_reply = message.role == Role::Assistant;
     let keeps_reasoning = is_reply && (rules.keeps_reasoning)(message);
     let is_signed =
@@ -146,7 +198,7 @@ fn clean(message: &Message, rules: &Rules) -> Message {
         }
     }
     let (tracking_id, metadata) = (message.tracking_id.clone(), message.metadata.clone());
-    Message { role: message.role, content, tracking_id, metadata }
+    Rc::new(Message { role: message.role, content, tracking_id, metadata })
 }
 
 fn clean_result(result: &ToolResult) -> ToolResult {
@@ -189,7 +241,7 @@ fn answer(calls: &[Text], content: &mut Vec<Block>) {
         let id = Digest::of(&id.decode());
         id.nth(seen.add(id, 1))
     };
-    let (mut seen, mut places) = (Tally::new(calls.len()), Tally::new(calls.len()));
+    let (mut seen, mut places) = (Tally::default(), Tally::default());
     let mut answered = Vec::new();
     for id in calls {
         answered.push(Block::ToolResult(ToolResult {
@@ -200,7 +252,7 @@ fn answer(calls: &[Text], content: &mut Vec<Block>) {
         places.add(key(&mut seen, id), answered.len());
     }
 
-    let mut seen = Tally::new(content.len());
+    let mut seen = Tally::default();
     for block in std::mem::take(content) {
         let Block::ToolResult(result) = &block else {
             answered.push(block);
@@ -223,6 +275,12 @@ fn fill_if_blank(content: &mut Vec<Block>) {
 
 fn says_nothing(content: &[Block]) -> bool {
     content.iter().all(|block| matches!(block, Block::CachePoint { .. }))
+}
+
+/// Most messages are, and can go as they stand.
+fn is_only_words(message: &Message) -> bool {
+    !message.content.is_empty()
+        && message.content.iter().all(|block| matches!(block, Block::Text(text) if !text.is_blank()))
 }
 
 fn has_words(passage: &Json) -> bool {

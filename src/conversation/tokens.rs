@@ -1,11 +1,13 @@
 //! Token counts that need no tokenizer.
 
+use std::rc::Rc;
+
 use crate::json::{Json, Text, utf16_len};
 
 use super::{Block, Message, Usage};
 
 /// A quarter of the length of text and half that of JSON, each rounded up. Media count for nothing.
-pub fn estimate(messages: &[Message], system_prompt: &[Block], tool_specs: &[Json]) -> usize {
+pub fn estimate(messages: &[Rc<Message>], system_prompt: &[Block], tool_specs: &[Json]) -> usize {
     let history: usize = messages.iter().map(|message| of_blocks(&message.content)).sum();
     history + of_blocks(system_prompt) + tool_specs.iter().map(of_json).sum::<usize>()
 }

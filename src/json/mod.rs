@@ -32,6 +32,8 @@ pub enum Json {
     String(Text),
     Array(Rc<[Json]>),
     Object(Rc<[(Text, Json)]>),
+    /// Some of an array's items, as JSON text with commas between them. They can only be written again.
+    Written(Text),
 }
 
 /// Builds a [`Json`] object from anything that is [`ToJson`], leaving out members that are `None` or absent.
@@ -182,11 +184,16 @@ impl Json {
         out
     }
 
+    /// Items that have been written to `buffer`, each followed by a comma.
+    pub fn written(buffer: &Rc<String>) -> Json {
+        buffer.len().checked_sub(1).map_or(Json::Absent, |end| Json::Written(Text::slice(buffer, 0, end)))
+    }
+
     pub fn write(&self, out: &mut String) {
         match self {
             Json::Absent | Json::Null => out.push_str("null"),
             Json::Bool(value) => out.push_str(if *value { "true" } else { "false" }),
-            Json::Number(digits) => out.push_str(digits.escaped()),
+            Json::Number(text) | Json::Written(text) => out.push_str(text.escaped()),
             Json::String(text) => text.write_well_formed(out),
             Json::Array(items) => {
                 out.push('[');

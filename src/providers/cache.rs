@@ -1,5 +1,7 @@
 //! The option `cacheConfig`: where cache points go, and how long each lasts. Providers only spell them.
 
+use std::rc::Rc;
+
 use crate::conversation::{Block, Message, Role};
 use crate::json::{Json, Text};
 use crate::options::CacheConfig;
@@ -18,7 +20,12 @@ pub struct Preamble {
 ///
 /// `config` is `cacheConfig`; where it is absent, only points that were placed by hand remain. `may_follow` says
 /// whether the provider takes a cache point straight after a block.
-pub fn place(call: &Call, config: &Json, messages: &mut [Message], may_follow: &dyn Fn(&Block) -> bool) -> Preamble {
+pub fn place(
+    call: &Call,
+    config: &Json,
+    messages: &mut [Rc<Message>],
+    may_follow: &dyn Fn(&Block) -> bool,
+) -> Preamble {
     let mut system_prompt = call.system_prompt.clone();
     system_prompt.retain(|block| !matches!(block, Block::Text(text) if text.is_blank()));
     if !config.is_object() {
@@ -42,7 +49,7 @@ pub fn place(call: &Call, config: &Json, messages: &mut [Message], may_follow: &
 
     if !conversation.is_false() {
         let by_hand = take_points(call, messages);
-        if let Some(prompt) = messages.iter_mut().rfind(|message| message.role == Role::User) {
+        if let Some(prompt) = messages.iter_mut().rfind(|message| message.role == Role::User).map(Rc::make_mut) {
             // Blocks that are rebuilt for each call would make a cache entry that is never read.
             let rebuilt = call.options().dynamicTrailingBlocks().count().unwrap_or(0) as usize;
             let (end, ttl) = by_hand.unwrap_or((prompt.content.len().saturating_sub(rebuilt), None));
@@ -72,14 +79,14 @@ impl Ttls {
 
 /// Removes the points that were placed by hand, since a request may have only four. Gives the place and TTL of the
 /// first in the last user message, which says where the user wants the cached part to end.
-fn take_points(call: &Call, messages: &mut [Message]) -> Option<(usize, Option<Text>)> {
+fn take_points(call: &Call, messages: &mut [Rc<Message>]) -> Option<(usize, Option<Text>)> {
     let prompt = messages.iter().rfind(|message| message.role == Role::User)?;
     let kept = prompt.content.iter().enumerate().find_map(|(index, block)| match block {
         Block::CachePoint { ttl } => Some((index, ttl.clone())),
         _ => None,
     });
     let mut removed = 0;
-    for message in messages {
+    for message in messages.iter_mut().filter(|message| message.content.iter().any(is_point)).map(Rc::make_mut) {
         let before = message.content.len();
         message.content.retain(|block| !is_point(block));
         removed += before - message.content.len();

@@ -1,18 +1,23 @@
 //! What a provider is asked to send.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
-use crate::conversation::{Block, Message};
+use crate::conversation::{Block, Messages};
 use crate::failure::Failure;
 use crate::json::Json;
 use crate::options::{CallSettings, Connection, Credentials, ModelConfig, StreamOptions};
+
+use super::TurnCache;
 
 /// One attempt's history and options, as they were read from its `NativeCall`.
 pub struct Call {
     config: Json,
     connection: Json,
     credentials: Json,
-    pub messages: Vec<Message>,
+    pub messages: Messages,
+    /// Repairs and writes the messages.
+    pub turns: Rc<TurnCache>,
     pub system_prompt: Vec<Block>,
     /// Each is `{ name, description, inputSchema }`, with `strict: true` if the provider is to enforce the schema.
     pub tool_specs: Vec<Json>,
@@ -24,7 +29,7 @@ pub struct Call {
 
 impl Call {
     /// `settings` is a [`CallSettings`].
-    pub fn new(settings: &Json, messages: Vec<Message>) -> Result<Call, Failure> {
+    pub fn new(settings: &Json, messages: Messages) -> Result<Call, Failure> {
         let settings = CallSettings(settings);
         let options = StreamOptions(settings.options());
         Ok(Call {
@@ -32,6 +37,7 @@ impl Call {
             connection: settings.connection().clone(),
             credentials: settings.credentials().clone(),
             messages,
+            turns: Rc::default(),
             system_prompt: Block::list(options.systemPrompt())?,
             tool_specs: options.toolSpecs().items().to_vec(),
             output_schema: None,

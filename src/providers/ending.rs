@@ -1,5 +1,7 @@
 //! What the end of a reply means. Providers borrow each other's words for it, so one table serves them all.
 
+use std::rc::Rc;
+
 use crate::conversation::{Message, Role};
 use crate::failure::{Class, Failure, Repair};
 use crate::json::Text;
@@ -79,7 +81,7 @@ pub enum Silence {
 
 impl Silence {
     pub fn of(call: &Call) -> Silence {
-        let is_prompt = |last: &Message| last.role == Role::User && last.tool_results().next().is_none();
+        let is_prompt = |last: &Rc<Message>| last.role == Role::User && last.tool_results().next().is_none();
         match (call.options().modelState().is_present(), call.messages.last().is_some_and(is_prompt)) {
             (false, _) => Silence::PassedOn,
             (true, false) => Silence::MayEndTurn,

@@ -18,7 +18,7 @@ const KEPT_OF_MEDIA: usize = 8;
 
 /// The body's text without keys or media. Of a long one both ends are kept, which have the options and the newest turn.
 pub fn excerpt(body: &Json, redactor: &Redactor) -> String {
-    let text = without_media(body).stringify();
+    let text = without_media(&body.stringify());
     // Only the ends are searched for keys, but more of them than is kept, so that a key which straddles a cut is whole.
     let (start, end) = (redactor.redact(first(&text, MAX_BYTES)), redactor.redact(last(&text, MAX_BYTES)));
     if text.len() <= MAX_BYTES && start.len() <= MAX_BYTES {
@@ -36,15 +36,26 @@ fn last(text: &str, bytes: usize) -> &str {
     text.get(text.ceil_char_boundary(text.len().saturating_sub(bytes))..).unwrap_or_default()
 }
 
-fn without_media(json: &Json) -> Json {
-    match json {
-        Json::Array(items) => items.iter().map(without_media).collect(),
-        Json::Object(members) => {
-            let members: Vec<_> = members.iter().map(|(name, value)| (name.clone(), without_media(value))).collect();
-            Json::Object(members.into())
+/// JSON text with each string that is media shortened.
+fn without_media(mut json: &str) -> String {
+    let mut shown = String::new();
+    while let Some((before, string, after)) = split_at_string(json) {
+        shown.extend([before, "\"", shortened(string).as_deref().unwrap_or(string), "\""]);
+        json = after;
+    }
+    shown + json
+}
+
+/// What is before the first string's quotes, between them and after them.
+fn split_at_string(json: &str) -> Option<(&str, &str, &str)> {
+    let (before, rest) = json.split_once('"')?;
+    let mut end = 0;
+    loop {
+        match rest.as_bytes().get(end)? {
+            b'"' => return Some((before, rest.get(..end)?, rest.get(end + 1..)?)),
+            b'\\' => end += 2,
+            _ => end += 1,
         }
-        Json::String(text) => shortened(text.escaped()).map_or_else(|| json.clone(), |text| Json::String(text.into())),
-        _ => json.clone(),
     }
 }
 

@@ -30,6 +30,7 @@ mod screening;
 mod stream;
 #[cfg(test)]
 pub mod testing;
+mod turns;
 
 use crate::conversation::Usage;
 use crate::failure::Failure;
@@ -50,6 +51,7 @@ pub use redact::Redactor;
 pub use refusal::Refusal;
 pub use screening::MediaLimits;
 pub use stream::SizeLimits;
+pub use turns::TurnCache;
 
 pub trait Protocol {
     /// The provider's name, for messages.

@@ -5,7 +5,7 @@ use crate::failure::Failure;
 use crate::json::Json;
 use crate::wire::{Headers, Url};
 
-use super::{Call, Exchange, Head, Need, OpenReply};
+use super::{Call, Exchange, Head, Need, OpenReply, Request};
 
 /// `settings` is the JSON text of `{ config, connection, credentials, options }`, and `messages` that of a list.
 pub fn exchange(protocol: &str, settings: &str, messages: &str) -> Exchange {
@@ -21,9 +21,16 @@ pub struct Outcome {
     pub reply: Reply,
 }
 
+impl Request {
+    /// The body as the provider reads it.
+    pub fn sent_body(&self) -> Json {
+        Json::parse_envelope(self.body.stringify()).unwrap()
+    }
+}
+
 impl Exchange {
     pub fn body(&self) -> Json {
-        self.protocol.request(&self.call).unwrap().body
+        self.protocol.request(&self.call).unwrap().sent_body()
     }
 
     /// Reads a reply that arrives in these pieces.

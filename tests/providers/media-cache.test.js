@@ -146,6 +146,49 @@ for (const protocol of Object.values(PROTOCOLS)) {
     }
   })
 
+  test(`${protocol.name}: so does each request of a run that mostly grows, while its settings change`, async () => {
+    const TURNS = 16
+    const cacheOptions =
+      protocol === PROTOCOLS.google ? [{}] : [{ cacheConfig: { strategy: 'auto' } }, { cacheConfig: undefined }]
+    for (let seed = 21; seed <= 23; seed++) {
+      const [edit, { below, pick }, sent] = [randomEdits(seed), seeded(spread(seed)), []]
+      const fetch = async (_url, { body }) => {
+        const { messages, modelState, model, systemPrompt } = agent
+        const options = {
+          modelState: new StateStore(modelState.getAll()),
+          systemPrompt,
+          toolSpecs: [tools[0].toolSpec],
+        }
+        sent.push({ body, messages: asPlainData(messages), options, config: model.getConfig() })
+        const { textReply, toolCallReply } = protocol.wire
+        return streamed(protocol, sent.length < TURNS ? toolCallReply({ name: 'edit' }) : textReply('Done'))
+      }
+      const changes = [
+        () => edit(agent.messages),
+        () => agent.messages.push(fromUser({ text: 'Mark this.' }, { cachePoint: { cacheType: 'default' } })),
+        // Each has other rules for tool ids and reasoning.
+        () => agent.model.updateConfig({ modelId: pick(['mistral.large', 'claude-sonnet-4-6', 'gemini-2.5-pro']) }),
+        () => agent.model.updateConfig(pick(cacheOptions)),
+        () => Object.assign(agent, { systemPrompt: `Rule ${below(9)}.` }),
+      ]
+      const callback = () => {
+        if (below(3) === 0) pick(changes)()
+        return 'Done.'
+      }
+      const tools = [tool({ name: 'edit', description: 'Edits.', callback })]
+      const model = await protocol.belay({ fetch, ...cacheOptions[0] })
+      const agent = new Agent({ model, tools, conversationManager: new NullConversationManager(), printer: false })
+      await agent.invoke('Go.')
+
+      assert.equal(sent.length, TURNS)
+      for (const [turn, { body, messages, options, config }] of sent.entries()) {
+        const fetch = stubFetch(protocol, protocol.wire.textReply('Hi'))
+        await drain((await protocol.belay({ fetch, ...config })).stream(messages, options))
+        assert.ok(body === fetch.requests[0].body, `seed ${seed}, turn ${turn}`)
+      }
+    }
+  })
+
   test(`${protocol.name}: an error shows the start and length of media`, async () => {
     const refusal = refusalResponse(protocol.refusals.badRequest)
     const { error } = await send(protocol, [fromUser({ text: 'Look.' }, image(file(6000)))], refusal)

@@ -4,6 +4,8 @@ use crate::conversation::digest::{Digest, Tally};
 use crate::conversation::{Block, MediaKind, Message};
 use crate::json::Text;
 
+use super::Rules;
+
 const LONGEST_TOOL_NAME: usize = 64;
 /// Bedrock's 200, less room for the number that tells namesakes apart.
 const LONGEST_DOCUMENT_NAME: usize = 190;
@@ -40,30 +42,36 @@ fn is_safe(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
 
-/// Renames calls, results and documents in turns whose results are in the order of their calls.
-pub(super) fn rename(turns: &mut [Message], tool_ids: ToolIds, plain_document_names: bool) {
-    let size = |block: &Block| if let Block::ToolResult(result) = block { result.content.len() } else { 1 };
-    let blocks = turns.iter().flat_map(|turn| &turn.content).map(size).sum();
-    let (mut ids_taken, mut names_taken) = (Tally::new(blocks), Tally::new(blocks));
-    let mut ids = Vec::new();
-    let mut answered = 0;
-    for block in turns.iter_mut().flat_map(|turn| &mut turn.content) {
-        match block {
-            Block::ToolUse(call) if tool_ids != ToolIds::Unchanged => {
-                let id = call.id.decode();
-                let hashed = |ordinal: usize| Digest::of(&id).nth(ordinal).text();
-                let wanted = if tool_ids.allows(&id) { call.id.clone() } else { hashed(0) };
-                call.id = claim(&mut ids_taken, wanted, &hashed);
-                ids.push(call.id.clone());
+/// The names that a history's turns have taken so far.
+#[derive(Clone, Default)]
+pub(super) struct Names {
+    ids: Tally,
+    documents: Tally,
+    /// The ids of the last turn's calls, as they are sent.
+    calls: Vec<Text>,
+}
+
+impl Names {
+    /// Renames the next turn's calls, results and documents. Its results have to be in the order of their calls.
+    pub fn rename(&mut self, turn: &mut Message, rules: &Rules) {
+        let mut answered = std::mem::take(&mut self.calls).into_iter();
+        for block in &mut turn.content {
+            match block {
+                Block::ToolUse(call) => {
+                    if rules.tool_ids != ToolIds::Unchanged {
+                        let id = call.id.decode();
+                        let hashed = |ordinal: usize| Digest::of(&id).nth(ordinal).text();
+                        let wanted = if rules.tool_ids.allows(&id) { call.id.clone() } else { hashed(0) };
+                        call.id = claim(&mut self.ids, wanted, &hashed);
+                    }
+                    self.calls.push(call.id.clone());
+                }
+                Block::ToolResult(result) => result.id = answered.next().unwrap_or_default(),
+                _ => {}
             }
-            Block::ToolResult(result) => {
-                result.id = ids.get(answered).unwrap_or(&result.id).clone();
-                answered += 1;
+            if rules.plain_document_names {
+                rename_documents(block, &mut self.documents);
             }
-            _ => {}
-        }
-        if plain_document_names {
-            rename_documents(block, &mut names_taken);
         }
     }
 }

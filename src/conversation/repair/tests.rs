@@ -35,6 +35,11 @@ fn reply<const N: usize>(content: [Block; N]) -> Message {
     Message::new(Role::Assistant, content.into())
 }
 
+fn repair(history: &[Message], rules: &Rules) -> Vec<Message> {
+    let history: Messages = history.iter().cloned().map(Rc::new).collect();
+    Repairer::default().repair(&history, rules).into_iter().map(Rc::unwrap_or_clone).collect()
+}
+
 /// The repaired history in short, with a bar between turns.
 fn repaired(history: &[Message], rules: &Rules) -> String {
     fn short(blocks: &[Block]) -> String {
@@ -250,6 +255,38 @@ fn what_was_sent_is_the_start_of_what_is_sent_next() {
         history.push(reply([text("answer")]));
         history.extend(any_history(random));
         assert_eq!(repair(&history, &rules)[..sent.len()], sent, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_repair_that_carries_on_equals_a_fresh_one_under_random_edits() {
+    for seed in 0..300 {
+        let random = &mut Rng::with_seed(seed);
+        let (rules, mut repairer, mut history) = (any_rules(random), Repairer::default(), Messages::new());
+        for step in 0..12 {
+            let at = random.usize(..=history.len());
+            match (random.u8(..6), history.get_mut(at)) {
+                (0, Some(message)) => Rc::make_mut(message).content.push(any_block(random)),
+                (1, Some(_)) => drop(history.remove(at)),
+                (2, _) => history.truncate(at),
+                _ => history.extend(any_history(random).into_iter().take(3).map(Rc::new)),
+            }
+            let fresh = Repairer::default().repair(&history, &rules);
+            assert_eq!(repairer.repair(&history, &rules), fresh, "seed {seed}, step {step}");
+        }
+    }
+}
+
+#[test]
+fn only_what_is_new_is_repaired_again() {
+    let round = |id: &str| [reply([call(id)]), user([result(id, "out")])].map(Rc::new);
+    let (mut repairer, mut history) = (Repairer::default(), vec![Rc::new(user([text("go")]))]);
+    let mut sent = Messages::new();
+    for id in ["a", "b", "c"] {
+        history.extend(round(id));
+        let earlier = std::mem::replace(&mut sent, repairer.repair(&history, &Rules::default()));
+        // All but the last turn, which was still open.
+        assert_eq!(shared_start(&earlier, &sent), earlier.len().saturating_sub(1));
     }
 }
 

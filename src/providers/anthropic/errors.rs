@@ -1,6 +1,5 @@
 //! What Anthropic's errors mean.
 
-use crate::conversation::Message;
 use crate::failure::{Class, Failure, Repair};
 use crate::providers::{Call, Refusal};
 
@@ -49,7 +48,7 @@ fn without_refused_blocks(call: &Call, refusal: &Refusal) -> Option<Repair> {
             && ["signature", "cannot be modified", "invalid `data`"].iter().any(|w| refusal.says(w));
     if is_about_thinking {
         // Later thinking is bound to the refused block. A gateway may number messages in its own way.
-        let named = from_named.filter(|turns| turns.first().is_some_and(Message::has_reasoning));
+        let named = from_named.filter(|turns| turns.first().is_some_and(|turn| turn.has_reasoning()));
         return rejected.adding(named.unwrap_or(&turns), &call.messages);
     }
     // A server-side call and its result can be in two replies, so all of them go.

@@ -1,8 +1,8 @@
 //! The body of a request.
 
 use crate::conversation::rejected::Rejected;
-use crate::conversation::repair::{Rules, ToolIds, repair};
-use crate::conversation::{Block, Message, Role};
+use crate::conversation::repair::{Rules, ToolIds};
+use crate::conversation::{Block, Message, Messages, Role};
 use crate::json::Json;
 use crate::object;
 use crate::providers::claude::{Claude, may_force_tool, thinks, without_thinking};
@@ -32,13 +32,15 @@ pub fn body(call: &Call) -> Json {
         let is_wanted = offers_server_tools && is_from_here(turn) && !rejected.contains(turn);
         if is_wanted { turn.provenance()["replay"].clone() } else { Json::Absent }
     };
-    let messages = turns.iter().map(|turn| content::message(call, turn, &replay_of(turn)["layout"]));
+    let messages = call
+        .turns
+        .write(&turns, &|turn, _, items| items.push(content::message(call, turn, &replay_of(turn)["layout"])));
 
     let sampling = object! { "temperature": config.temperature(), "top_p": config.topP() };
     let body = object! {
         "model": call.model_id(),
         "max_tokens": config.maxTokens().count().unwrap_or(DEFAULT_MAX_TOKENS),
-        "messages": messages.collect::<Json>(),
+        "messages": [messages],
         "stream": true,
         "system": system(call, &preamble.system_prompt),
         "tools": tools(call, offers_server_tools, preamble.after_tools),
@@ -65,7 +67,7 @@ pub fn in_container(body: &Json, id: &Json) -> Json {
 
 /// The conversation as it is sent: one turn for each of the request's messages.
 pub struct SentHistory {
-    pub turns: Vec<Message>,
+    pub turns: Messages,
     pub rejected: Rejected,
 }
 
@@ -90,7 +92,7 @@ impl SentHistory {
             ends_with_user: !model.takes_prefill() || thinks(call.config().params()),
             ..Rules::default()
         };
-        SentHistory { turns: repair(&call.messages, &rules), rejected }
+        SentHistory { turns: call.turns.repair(&call.messages, &rules), rejected }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Content blocks in Bedrock's form.
 
+use std::rc::Rc;
+
 use crate::conversation::{Block, Media, MediaKind, Message, Reasoning, Role, Source, ToolResult};
 use crate::json::{Json, Text};
 use crate::object;
@@ -10,22 +12,27 @@ use super::citations;
 
 pub const LABEL: &str = "Bedrock";
 
-/// Writes a request's blocks, in order.
+/// Whether a tool's result says how it went.
+pub fn sends_status(call: &Call) -> bool {
+    match *call.config().includeToolResultStatus() {
+        Json::Bool(choice) => choice,
+        // Some other models refuse the field.
+        _ => call.model_id().contains("anthropic.claude"),
+    }
+}
+
+/// Writes the blocks of one turn, in order.
 pub struct Writer<'a> {
     call: &'a Call,
     sends_status: bool,
-    /// How many have been written, since a citation names a document by its number.
-    documents: u64,
+    earlier: &'a [Rc<Message>],
+    /// How many have been written, since a citation names a document by its number in the request.
+    documents: usize,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(call: &'a Call) -> Writer<'a> {
-        let sends_status = match *call.config().includeToolResultStatus() {
-            Json::Bool(choice) => choice,
-            // Some other models refuse the field.
-            _ => call.model_id().contains("anthropic.claude"),
-        };
-        Writer { call, sends_status, documents: 0 }
+    pub fn new(call: &'a Call, sends_status: bool, earlier: &'a [Rc<Message>]) -> Writer<'a> {
+        Writer { call, sends_status, earlier, documents: 0 }
     }
 
     pub fn message(&mut self, message: &Message) -> Json {
@@ -33,9 +40,10 @@ impl<'a> Writer<'a> {
         let mut content = self.blocks(&message.content, "An assistant's message to Bedrock", &|block| {
             !is_reply || !matches!(block, Block::Media(_))
         });
-        let first_document = content.iter().position(|block| block["document"].is_present());
         // Bedrock refuses a document with no text beside it.
-        if let Some(place) = first_document.filter(|_| content.iter().all(|block| block["text"].is_missing())) {
+        if content.iter().all(|block| block["text"].is_missing())
+            && let Some(place) = content.iter().position(|block| block["document"].is_present())
+        {
             content.insert(place, object! { "text": "(attached)" });
         }
         object! { "role": message.role.name(), "content": content }
@@ -67,7 +75,11 @@ impl<'a> Writer<'a> {
             Block::Reasoning(reasoning) => object! { "reasoningContent": reasoning_content(reasoning) },
             Block::CachePoint { ttl } => object! { "cachePoint": object! { "type": "default", "ttl": ttl } },
             Block::GuardContent(content) => object! { "guardContent": content },
-            Block::Citations(cited) => citations::write(cited, self.documents),
+            Block::Citations(cited) => {
+                let prompts = self.earlier.iter().filter(|turn| turn.role == Role::User);
+                let earlier: usize = prompts.map(|turn| documents_sent(&turn.content)).sum();
+                citations::write(cited, (earlier + self.documents) as u64)
+            }
             Block::Media(media) if takes(media) => self.media(media),
             Block::Media(_) => object! { "text": leave_out(self.call, LABEL, block) },
         }
@@ -94,7 +106,7 @@ impl<'a> Writer<'a> {
             Source::Url(uri) | Source::FileId(uri) => s3(uri, &None),
         };
         let is_document = media.kind == MediaKind::Document;
-        self.documents += u64::from(is_document);
+        self.documents += usize::from(is_document);
         let fields = object! {
             "name": is_document.then_some(&media.name),
             "format": format(media),
@@ -104,6 +116,15 @@ impl<'a> Writer<'a> {
         };
         object! {}.with(media.kind.name(), &fields)
     }
+}
+
+fn documents_sent(blocks: &[Block]) -> usize {
+    let count = |block: &Block| match block {
+        Block::ToolResult(result) => documents_sent(&result.content),
+        Block::Media(media) => usize::from(media.kind == MediaKind::Document && takes(media)),
+        _ => 0,
+    };
+    blocks.iter().map(count).sum()
 }
 
 /// Bedrock fetches from S3 and from nowhere else.

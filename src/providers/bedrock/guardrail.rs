@@ -1,6 +1,8 @@
 //! Guardrails: what is put before one, and what is redacted when it blocks.
 
-use crate::conversation::{Block, MediaKind, Message, ModelEvent, Role, Source, media};
+use std::rc::Rc;
+
+use crate::conversation::{Block, MediaKind, Message, Messages, ModelEvent, Role, Source, media};
 use crate::json::{Json, Text, TextBuffer};
 use crate::object;
 use crate::options::{GuardrailConfig, GuardrailRedaction};
@@ -24,11 +26,11 @@ pub fn settings(call: &Call, streams: bool) -> Option<Json> {
 /// The call's messages, with the user's last words marked as all that the guardrail need assess, if that was asked for.
 ///
 /// This comes before the history is repaired, so that words which a repair adds are never taken for the user's.
-pub fn with_latest_prompt_guarded(call: &Call) -> Vec<Message> {
+pub fn with_latest_prompt_guarded(call: &Call) -> Messages {
     let mut messages = call.messages.clone();
     let wanted = GuardrailConfig(call.config().guardrailConfig()).guardLatestUserMessage().is_true();
     let is_prompt = |message: &Message| message.role == Role::User && message.content.iter().any(is_assessable);
-    if let Some(prompt) = messages.iter_mut().rfind(|message| wanted && is_prompt(message)) {
+    if let Some(prompt) = messages.iter_mut().rfind(|message| wanted && is_prompt(message)).map(Rc::make_mut) {
         for block in prompt.content.iter_mut().filter(|block| is_assessable(block)) {
             match guard_content(block) {
                 Some(content) => *block = Block::GuardContent(content),

@@ -1,15 +1,15 @@
 //! The body of a Converse request.
 
 use crate::conversation::rejected::Rejected;
-use crate::conversation::repair::{Rules, ToolIds, repair};
-use crate::conversation::{Block, MediaKind, Message};
+use crate::conversation::repair::{Rules, ToolIds};
+use crate::conversation::{Block, MediaKind, Message, Messages};
 use crate::json::{Json, Text};
 use crate::object;
 use crate::options::CacheConfig;
 use crate::providers::claude::{Claude, may_force_tool, thinks, without_thinking};
 use crate::providers::{Call, cache, eager_input, sampling};
 
-use super::content::Writer;
+use super::content::{self, Writer};
 use super::guardrail;
 
 /// Without a limit, Bedrock may stop Claude at 4,096 tokens. It takes the whole limit from each minute's quota before
@@ -70,16 +70,20 @@ fn default_max_tokens(call: &Call, fields: &Json) -> Option<u64> {
 pub fn prompt(call: &Call) -> Json {
     let mut messages = history(call);
     let preamble = cache::place(call, cache_config(call), &mut messages, &takes_a_cache_point);
-    let mut writer = Writer::new(call);
+    let sends_status = content::sends_status(call);
+    let mut writer = Writer::new(call, sends_status, &[]);
+    let turns = call.turns.write(&messages, &|turn, earlier, items| {
+        items.push(Writer::new(call, sends_status, earlier).message(turn));
+    });
     object! {
-        "messages": messages.iter().map(|message| writer.message(message)).collect::<Json>(),
+        "messages": [turns],
         "system": writer.system_prompt(&preamble.system_prompt).unless_empty(),
         "toolConfig": tool_config(call, &messages, preamble.after_tools.map(|point| writer.block(&point))),
     }
 }
 
 /// The messages as they are sent, one for one.
-pub fn history(call: &Call) -> Vec<Message> {
+pub fn history(call: &Call) -> Messages {
     let model_id = call.model_id();
     let rejected = Rejected::read(call.options().modelState());
     let keeps_reasoning = |message: &Message| {
@@ -94,7 +98,7 @@ pub fn history(call: &Call) -> Vec<Message> {
         ends_with_user: !Claude::named(&model_id).takes_prefill() || thinks(call.config().additionalRequestFields()),
         plain_document_names: true,
     };
-    repair(&guardrail::with_latest_prompt_guarded(call), &rules)
+    call.turns.repair(&guardrail::with_latest_prompt_guarded(call), &rules)
 }
 
 fn is_claude(call: &Call) -> bool {
@@ -119,7 +123,7 @@ fn takes_a_cache_point(block: &Block) -> bool {
     !matches!(block, Block::Media(media) if media.kind == MediaKind::Document && !media.format.is("pdf"))
 }
 
-fn tool_config(call: &Call, messages: &[Message], cache_point: Option<Json>) -> Option<Json> {
+fn tool_config(call: &Call, messages: &Messages, cache_point: Option<Json>) -> Option<Json> {
     if call.tool_specs.is_empty() {
         // Bedrock refuses a history with tool calls unless a tool is on offer, and has no way to forbid calling it.
         let placeholder = object! { "name": "noop", "description": "A placeholder that does nothing. Never call it." };

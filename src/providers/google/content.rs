@@ -1,8 +1,8 @@
 //! A history as Gemini's `contents`.
 
-use crate::conversation::repair::{Rules, repair};
+use crate::conversation::repair::Rules;
 use crate::conversation::{Block, Media, MediaKind, Message, Role, Source, ToolResult, ToolUse, media};
-use crate::json::{Json, Text};
+use crate::json::{Json, Text, ToJson};
 use crate::object;
 use crate::providers::Call;
 use crate::providers::left_out::leave_out;
@@ -32,17 +32,13 @@ fn takes(call: &Call, media: &Media) -> bool {
 }
 
 pub fn contents(call: &Call) -> Json {
-    let turns = repair(&replay::history(call), &Rules { ends_with_user: true, ..Rules::default() });
+    let turns = call.turns.repair(&replay::history(call), &Rules { ends_with_user: true, ..Rules::default() });
     let writer = Writer::new(call);
-    let mut contents = Vec::new();
-    let mut last_reply = None;
-    for turn in &turns {
-        match turn.role {
-            Role::Assistant => contents.push(content("model", writer.reply(last_reply.insert(turn)))),
-            Role::User => writer.user_turn(turn, last_reply, &mut contents),
-        }
-    }
-    Json::from_iter(contents)
+    let contents = call.turns.write(&turns, &|turn, earlier, contents| match turn.role {
+        Role::Assistant => contents.push(content("model", writer.reply(turn))),
+        Role::User => writer.user_turn(turn, earlier.last().map(|reply| &**reply), contents),
+    });
+    [contents].to_json()
 }
 
 pub fn system_instruction(call: &Call) -> Json {
@@ -65,11 +61,12 @@ fn content(role: &str, parts: Json) -> Json {
 struct Writer<'a> {
     call: &'a Call,
     is_before_gemini_3: bool,
+    shows_built_in_calls: bool,
 }
 
 impl Writer<'_> {
     fn new(call: &Call) -> Writer<'_> {
-        Writer { call, is_before_gemini_3: is_before_gemini_3(call) }
+        Writer { call, is_before_gemini_3: is_before_gemini_3(call), shows_built_in_calls: shows_built_in_calls(call) }
     }
 
     fn reply(&self, reply: &Message) -> Json {
@@ -83,7 +80,7 @@ impl Writer<'_> {
             _ => self.part(block),
         });
         let parts = replay::restore(reply, parts.collect());
-        if shows_built_in_calls(self.call) {
+        if self.shows_built_in_calls {
             return parts;
         }
         parts.items().iter().filter(|part| part["toolCall"].or(&part["toolResponse"]).is_missing()).cloned().collect()
@@ -153,16 +150,15 @@ impl Writer<'_> {
 /// Media that Gemini [`takes`].
 fn media_part(media: &Media) -> Json {
     let file = |uri: &Text| object! { "fileData": object! { "mimeType": mime_type(media), "fileUri": uri } };
-    let text = match &media.source {
-        Source::Text(text) => text.decode().into_owned(),
-        Source::Paragraphs(paragraphs) => paragraphs.iter().map(Text::decode).collect::<Vec<_>>().join("\n\n"),
-        Source::Base64(data) => {
-            return object! { "inlineData": object! { "mimeType": mime_type(media), "data": data } };
+    match &media.source {
+        Source::Text(_) | Source::Paragraphs(_) => {
+            let text = media::document_text(media).unwrap_or_default();
+            object! { "text": format!("Document \"{}\":\n{}", media.name.decode(), text.decode()) }
         }
-        Source::Url(uri) | Source::S3 { uri, .. } => return file(uri),
-        Source::FileId(name) => return file(&[FILES_ROOT, &name.decode()].concat().into()),
-    };
-    object! { "text": format!("Document \"{}\":\n{text}", media.name.decode()) }
+        Source::Base64(data) => object! { "inlineData": object! { "mimeType": mime_type(media), "data": data } },
+        Source::Url(uri) | Source::S3 { uri, .. } => file(uri),
+        Source::FileId(name) => file(&[FILES_ROOT, &name.decode()].concat().into()),
+    }
 }
 
 /// Of the types of text, only the plain one is taken by every model and in every place.

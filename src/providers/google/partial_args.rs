@@ -34,8 +34,7 @@ impl Pieces {
 
     /// The arguments as JSON text. Where the pieces do not make a whole, words that are no JSON, so that no tool runs.
     pub fn assemble(&self, is_closed: bool) -> String {
-        let path_bytes: usize = self.runs.iter().map(|(piece, _)| piece["jsonPath"].tag().len()).sum();
-        let mut tree = Tree { nodes: vec![Node::Object(Vec::new())], places: Tally::new(path_bytes / 4) };
+        let mut tree = Tree { nodes: vec![Node::Object(Vec::new())], places: Tally::default() };
         let misfit = self.runs.iter().find(|(piece, joined)| tree.add(piece, joined).is_none());
         let unfinished = self.runs.last().filter(|_| !is_closed && self.will_continue);
         match misfit.or(unfinished) {

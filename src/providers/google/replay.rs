@@ -7,9 +7,11 @@
 //! Each `part` stood after that many of the message's blocks: a signed empty text, code that Gemini ran, a draft of an
 //! image. One that is only a signature was on the last of those blocks. `ownIds` says that Gemini named the calls.
 
+use std::rc::Rc;
+
 use crate::conversation::digest::Digest;
 use crate::conversation::rejected::Rejected;
-use crate::conversation::{Block, Message, Role, ToolUse};
+use crate::conversation::{Block, Message, Messages, Role, ToolUse};
 use crate::json::{Json, Text};
 use crate::object;
 use crate::providers::{Call, left_out};
@@ -51,7 +53,7 @@ impl Recorder {
 }
 
 /// The call's messages, less all that is bound to another model or that Gemini has refused.
-pub fn history(call: &Call) -> Vec<Message> {
+pub fn history(call: &Call) -> Messages {
     let (model, rejected) = (call.model_id(), Rejected::read(call.options().modelState()));
     let mut messages = call.messages.clone();
     for message in &mut messages {
@@ -59,6 +61,10 @@ pub fn history(call: &Call) -> Vec<Message> {
         let is_unknown = origin["provider"].is_missing();
         let is_own = origin["provider"].tag() == "google" && origin["model"].decoded() == model;
         let goes_back = (is_own || is_unknown) && !rejected.contains(message);
+        if goes_back && !(is_unknown && message.has_reasoning()) {
+            continue;
+        }
+        let message = Rc::make_mut(message);
         if !goes_back {
             message.metadata = Json::Absent;
         }

@@ -71,7 +71,7 @@ fn a_paused_reply_is_carried_on_by_another_request() {
         r#"{"type":"message_stop"}"#,
     ];
     assert_eq!(attempt.hear(&paused).unwrap(), Need::Send);
-    assert_eq!(attempt.1.request.body["messages"].items().len(), 2);
+    assert_eq!(attempt.1.request.sent_body()["messages"].items().len(), 2);
     assert!(attempt.1.head.is_none(), "a failure to send must not show the first answer's status");
 }
 

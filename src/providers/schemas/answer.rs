@@ -3,8 +3,10 @@
 //! The loop knows of one way to get structured output: a call of the output tool. So that tool's schema is sent as the
 //! format, a whole reply in JSON is read as a call of it, and such a call goes back as the text that it was.
 
+use std::rc::Rc;
+
 use crate::conversation::digest::Digest;
-use crate::conversation::{Block, ModelEvent, ToolStart};
+use crate::conversation::{Block, ModelEvent, ToolResult, ToolStart, ToolUse};
 use crate::json::{Json, Text, TextBuffer};
 use crate::providers::Call;
 
@@ -46,7 +48,12 @@ pub fn put_back_as_text(call: &mut Call) {
     }
     let is_ours = |id: &Text| id.escaped().starts_with(ID_PREFIX);
     let text = |words: &str| Block::Text(words.into());
-    for message in &mut call.messages {
+    let needs_change = |block: &Block| match block {
+        Block::ToolUse(ToolUse { id, .. }) | Block::ToolResult(ToolResult { id, .. }) => is_ours(id),
+        _ => false,
+    };
+    for message in call.messages.iter_mut().filter(|message| message.content.iter().any(needs_change)).map(Rc::make_mut)
+    {
         for block in std::mem::take(&mut message.content) {
             match block {
                 Block::ToolUse(answer) if is_ours(&answer.id) => message.content.push(text(&answer.input.stringify())),

@@ -12,7 +12,9 @@ mod strict;
 mod walk;
 mod wrap;
 
-use crate::conversation::Block;
+use std::rc::Rc;
+
+use crate::conversation::{Block, ToolUse};
 use crate::json::{Json, Text};
 
 use super::Call;
@@ -71,11 +73,16 @@ pub fn adapt(call: &mut Call, protocol: &str) -> Restorer {
         }
     }
 
-    for block in call.messages.iter_mut().flat_map(|message| &mut message.content) {
-        if let Block::ToolUse(used) = block
-            && let Some(Form { wrapper: Some(key), .. }) = forms.iter().find(|form| form.tool == used.name)
-        {
-            used.input = Json::Absent.with(key, &used.input);
+    let wrapper_of = |used: &ToolUse| forms.iter().find(|form| form.tool == used.name)?.wrapper.as_ref();
+    for message in &mut call.messages {
+        if !forms.is_empty() && message.tool_uses().any(|used| wrapper_of(used).is_some()) {
+            for block in &mut Rc::make_mut(message).content {
+                if let Block::ToolUse(used) = block
+                    && let Some(key) = wrapper_of(used)
+                {
+                    used.input = Json::Absent.with(key, &used.input);
+                }
+            }
         }
     }
     answer::put_back_as_text(call);

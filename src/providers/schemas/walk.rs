@@ -110,7 +110,7 @@ pub fn type_of(value: &Json) -> &'static str {
         Json::Bool(_) => "boolean",
         Json::Number(_) => "number",
         Json::String(_) => "string",
-        Json::Array(_) => "array",
+        Json::Array(_) | Json::Written(_) => "array",
         Json::Object(_) => "object",
     }
 }

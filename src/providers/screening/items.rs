@@ -1,5 +1,7 @@
 //! The items of a request that a model can refuse one by one, and the two ways to change each.
 
+use std::rc::Rc;
+
 use crate::conversation::digest::Digest;
 use crate::conversation::{Block, Media, MediaKind, Message, Role, Source, media};
 use crate::json::{Json, Text};
@@ -28,38 +30,51 @@ pub enum Position {
 
 /// A block of a message or of a tool's result.
 pub struct Item<'a> {
-    pub block: &'a mut Block,
+    given: &'a Block,
+    /// What is to be sent in its place.
+    replacement: Option<Block>,
     pub message_index: usize,
+    block_index: usize,
+    index_in_result: Option<usize>,
     pub position: Position,
-    pub is_in_result: bool,
     /// Its place among its message's media, from 1.
     attachment_number: usize,
-    /// Of the block as it was given. The same file sent again is another item, and gets another chance.
-    digest: Digest,
+    tracking_id: &'a Text,
+    /// Its place among its message's items.
+    ordinal: usize,
 }
 
-pub fn list(messages: &mut [Message]) -> Vec<Item<'_>> {
+pub fn list(messages: &[Rc<Message>]) -> Vec<Item<'_>> {
     let answered = messages.iter().rposition(|message| message.role == Role::Assistant).map_or(0, |reply| reply + 1);
-    let length = messages.len();
     let mut items = Vec::new();
-    for (index, Message { content, tracking_id, .. }) in messages.iter_mut().enumerate() {
-        let position = match index {
-            _ if index < answered => Position::Answered,
-            _ if index + 1 < length => Position::Unanswered,
+    for (message_index, message) in messages.iter().enumerate() {
+        let position = match message_index {
+            index if index < answered => Position::Answered,
+            index if index + 1 < messages.len() => Position::Unanswered,
             _ => Position::Latest,
         };
         let (first, mut attachment_number) = (items.len(), 0);
-        for block in content {
+        for (block_index, block) in message.content.iter().enumerate() {
             let (blocks, is_in_result) = match block {
-                Block::ToolResult(result) => (result.content.as_mut_slice(), true),
-                block => (std::slice::from_mut(block), false),
+                Block::ToolResult(result) => (result.content.as_slice(), true),
+                block => (std::slice::from_ref(block), false),
             };
-            for block in blocks {
-                let Some(text) = text_of(block) else { continue };
-                attachment_number += usize::from(matches!(block, Block::Media(_)));
-                let place = Digest::of(tracking_id.escaped()).nth(items.len() - first);
-                let digest = sample(place.nth(size_of(block, &text)), text.escaped());
-                items.push(Item { block, message_index: index, position, is_in_result, attachment_number, digest });
+            for (index, given) in blocks.iter().enumerate() {
+                if matches!(given, Block::ToolResult(_) | Block::Reasoning(_)) {
+                    continue;
+                }
+                attachment_number += usize::from(matches!(given, Block::Media(_)));
+                items.push(Item {
+                    given,
+                    replacement: None,
+                    message_index,
+                    block_index,
+                    index_in_result: is_in_result.then_some(index),
+                    position,
+                    attachment_number,
+                    tracking_id: &message.tracking_id,
+                    ordinal: items.len() - first,
+                });
             }
         }
     }
@@ -67,22 +82,49 @@ pub fn list(messages: &mut [Message]) -> Vec<Item<'_>> {
 }
 
 impl Item<'_> {
+    /// The block as it is to be sent.
+    pub fn block(&self) -> &Block {
+        self.replacement.as_ref().unwrap_or(self.given)
+    }
+
+    pub fn replace(&mut self, block: Block) {
+        self.replacement = Some(block);
+    }
+
+    /// Puts its replacement, if it has one, in a copy of the history that it is from.
+    pub fn apply(self, messages: &mut [Rc<Message>]) -> Option<()> {
+        let replacement = self.replacement?;
+        let block = Rc::make_mut(messages.get_mut(self.message_index)?).content.get_mut(self.block_index)?;
+        match (block, self.index_in_result) {
+            (Block::ToolResult(result), Some(index)) => *result.content.get_mut(index)? = replacement,
+            (block, _) => *block = replacement,
+        }
+        Some(())
+    }
+
+    /// Of the block as it was given. The same file sent again is another item, and gets another chance.
     pub fn fingerprint(&self, change: Change) -> Json {
-        Json::String(self.digest.nth(change as usize).text())
+        let text = text_of(self.given);
+        let place = Digest::of(self.tracking_id.escaped()).nth(self.ordinal);
+        Json::String(sample(place.nth(size_of(self.given, &text)), text.escaped()).nth(change as usize).text())
+    }
+
+    pub fn is_in_result(&self) -> bool {
+        self.index_in_result.is_some()
     }
 
     pub fn media(&self) -> Option<&Media> {
-        if let Block::Media(media) = &*self.block { Some(media) } else { None }
+        if let Block::Media(media) = self.block() { Some(media) } else { None }
     }
 
     /// Whether a person attached it, and has had no reply since.
     pub fn is_new_attachment(&self) -> bool {
-        self.media().is_some() && self.position != Position::Answered && !self.is_in_result
+        self.media().is_some() && self.position != Position::Answered && !self.is_in_result()
     }
 
     /// In characters of its text or its base64.
     pub fn size(&self) -> usize {
-        text_of(self.block).map_or(0, |text| size_of(self.block, &text))
+        size_of(self.given, &text_of(self.given))
     }
 
     /// What a person would know it by.
@@ -92,23 +134,23 @@ impl Item<'_> {
             Some(media) => {
                 format!("attachment {} ({} {})", self.attachment_number, media.format.decode(), media.kind.name())
             }
-            None => match &*self.block {
+            None => match self.block() {
                 Block::ToolUse(call) => ["a call of the tool \"", &call.name.decode(), "\""].concat(),
                 Block::CachePoint { .. } => "a cache point".to_owned(),
                 _ => "some text".to_owned(),
             },
         };
-        if self.is_in_result { what + " of a tool's result" } else { what }
+        if self.is_in_result() { what + " of a tool's result" } else { what }
     }
 
     /// Puts a note for the model in its place. A call's result then has no call, so history repair tells it in words.
     pub fn leave_out(&mut self, reason: &str) {
-        *self.block = Block::Text(format!("[Left out here: {}, because {reason}.]", self.description()).into());
+        self.replace(Block::Text(format!("[Left out here: {}, because {reason}.]", self.description()).into()));
     }
 
     /// JSON and text documents can go as text, which every model takes.
     pub fn plainer(&self) -> Option<Text> {
-        match &*self.block {
+        match self.block() {
             Block::Json(value) => Some(value.stringify().into()),
             Block::Media(media) if media.kind == MediaKind::Document => {
                 let text = media::document_text(media)?;
@@ -122,13 +164,13 @@ impl Item<'_> {
 
     /// Says whether there was a plainer form.
     pub fn make_plainer(&mut self) -> bool {
-        self.plainer().map(|text| *self.block = Block::Text(text)).is_some()
+        self.plainer().map(|text| self.replace(Block::Text(text))).is_some()
     }
 }
 
-/// What a block holds, in any one form, or of media only the ends; `None` for a block that is no item.
-fn text_of(block: &Block) -> Option<Text> {
-    Some(match block {
+/// What a block holds, in any one form, or of media only the ends.
+fn text_of(block: &Block) -> Text {
+    match block {
         Block::Text(text) => text.clone(),
         Block::Json(value) | Block::Citations(value) | Block::GuardContent(value) => value.stringify().into(),
         Block::ToolUse(call) => call.input.stringify().into(),
@@ -138,9 +180,8 @@ fn text_of(block: &Block) -> Option<Text> {
             Source::S3 { uri, .. } => uri.clone(),
             Source::Paragraphs(texts) => texts.first().cloned().unwrap_or_default(),
         },
-        Block::CachePoint { .. } => Text::default(),
-        Block::ToolResult(_) | Block::Reasoning(_) => return None,
-    })
+        Block::CachePoint { .. } | Block::ToolResult(_) | Block::Reasoning(_) => Text::default(),
+    }
 }
 
 fn size_of(block: &Block, text: &Text) -> usize {

@@ -34,9 +34,7 @@ impl MediaLimits {
 
     pub(super) fn enforce(&self, items: &mut [Item], exclude: Exclude) {
         for item in items.iter_mut() {
-            if let Block::Media(media) = item.block
-                && let Err(reason) = self.admit(media)
-            {
+            if let Err(reason) = self.admit(item) {
                 exclude(item, &reason);
             }
         }
@@ -44,11 +42,12 @@ impl MediaLimits {
         keep_within(items, MediaKind::Image, self.images, exclude);
     }
 
-    /// Decodes a text file if that has to be done, or says why the media cannot be sent.
-    fn admit(&self, media: &mut Media) -> Result<(), String> {
-        let Source::Base64(base64) = &media.source else { return Ok(()) };
+    /// Decodes a text file if that has to be done, or says why an item's media cannot be sent.
+    fn admit(&self, item: &mut Item) -> Result<(), String> {
+        let Some(media @ Media { source: Source::Base64(base64), .. }) = item.media() else { return Ok(()) };
         if media.kind == MediaKind::Document && media::is_textual(media) && !self.takes_text_files {
-            media.source = Source::Text(media::document_text(media).ok_or(NOT_UTF8)?);
+            let source = Source::Text(media::document_text(media).ok_or(NOT_UTF8)?);
+            item.replace(Block::Media(Box::new(Media { source, ..media.clone() })));
             return Ok(());
         }
         let (most_bytes, side) = match media.kind {

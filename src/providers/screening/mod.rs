@@ -10,7 +10,7 @@ mod limits;
 mod suspects;
 
 use crate::conversation::digest::{Digest, Fingerprints};
-use crate::conversation::{Block, Message, refused};
+use crate::conversation::{Messages, has_media, refused};
 use crate::failure::Failure;
 use crate::json::{Json, Text};
 
@@ -25,8 +25,8 @@ const REFUSED: &str = "this model refused it";
 /// What is kept of a call's screening.
 pub struct Screening {
     model: Text,
-    /// The history as it was given, unless screening had no reason to look into it.
-    history: Option<Vec<Message>>,
+    /// The history as it was given.
+    history: Messages,
     tools: Vec<Json>,
     /// The fingerprints of the changes that were made, on record or not.
     changes: Vec<Json>,
@@ -41,26 +41,30 @@ pub struct Screening {
 pub fn screen(call: &mut Call, endpoint: &str, limits: &MediaLimits) -> Screening {
     let model = Digest::of(endpoint.trim_end_matches('/')).and(&call.model_id()).text();
     let state = call.options().modelState().clone();
-    let mut screening =
-        Screening { model, history: None, tools: call.tool_specs.clone(), changes: Vec::new(), obstacle: None };
-    let (known, on_trial) = (refused::read(&state, screening.model.escaped()), call.options().trial().clone());
+    let (history, tools) = (call.messages.clone(), call.tool_specs.clone());
+    let mut screening = Screening { model, history, tools, changes: Vec::new(), obstacle: None };
+    let (known, on_trial) = (refused::read(&state, screening.model.escaped()), call.options().trial().items());
     let blocked = blocked::messages(call);
-    let has_media = call.messages.iter().any(|message| has_media(&message.content));
-    if known.is_empty() && on_trial.is_missing() && blocked.is_empty() && !has_media {
+    let has_refusals = !(known.is_empty() && on_trial.is_empty() && blocked.is_empty());
+    if !has_refusals && !call.messages.iter().any(|message| has_media(&message.content)) {
         return screening;
     }
 
-    let mut messages = std::mem::take(&mut call.messages);
-    screening.history = Some(messages.clone());
-    let mut items = items::list(&mut messages);
-    let (known, on_trial) = (Fingerprints::of(known), Fingerprints::of(on_trial.items()));
+    let mut items = items::list(&screening.history);
+    let (known, on_trial) = (Fingerprints::of(known), Fingerprints::of(on_trial));
     let mut pass = Pass { call, known, on_trial, changes: Vec::new(), obstacles: Vec::new() };
-    items.iter_mut().for_each(|item| pass.apply_refusals(item, blocked.contains(&item.message_index)));
+    let mut tools = screening.tools.clone();
+    if has_refusals {
+        items.iter_mut().for_each(|item| pass.apply_refusals(item, blocked.contains(&item.message_index)));
+        tools = tools.iter().filter_map(|spec| pass.tool(spec)).collect();
+    }
     limits.enforce(&mut items, &mut |item, reason| pass.exclude(item, reason));
-    let tools = screening.tools.iter().filter_map(|spec| pass.tool(spec)).collect();
 
     let Pass { changes, obstacles, .. } = pass;
-    (call.messages, call.tool_specs, screening.changes) = (messages, tools, changes);
+    for item in items {
+        item.apply(&mut call.messages);
+    }
+    (call.tool_specs, screening.changes) = (tools, changes);
     if !obstacles.is_empty() {
         let sentences: String = obstacles.iter().map(|(sentence, _)| sentence.as_str()).collect();
         let failure = Failure::other(&[&sentences, "Later requests to this model go without it."].concat());
@@ -77,13 +81,6 @@ impl Screening {
         added.extend(refused::read(model_state, model).iter().filter(|known| changes.contains(known)).cloned());
         refused::write(model_state, model, added)
     }
-}
-
-fn has_media(blocks: &[Block]) -> bool {
-    blocks.iter().any(|block| match block {
-        Block::ToolResult(result) => has_media(&result.content),
-        block => matches!(block, Block::Media(_)),
-    })
 }
 
 /// One pass over a call's items.

@@ -74,8 +74,7 @@ impl Screening {
     pub fn suspects(&self, call: &Call, refusal: &Refusal, failure: &Failure) -> Json {
         let message = refusal.message.to_ascii_lowercase().replace(&call.model_id().to_ascii_lowercase(), " ");
         let clues = Clues { message, is_too_large: refusal.status == Some(413) };
-        let mut history = self.history.as_ref().unwrap_or(&call.messages).clone();
-        let items = items::list(&mut history);
+        let items = items::list(&self.history);
         // A run has failed before this one, so even what is seldom refused has to be suspected.
         let is_stuck = items.iter().any(|item| item.position == Position::Unanswered);
         let kind = match (failure.class, refusal.status) {
@@ -136,12 +135,12 @@ impl List {
         }
         let group = match (item.media(), item.position) {
             (Some(_), Position::Answered) => Group::EarlierMedia,
-            (Some(_), _) if item.is_in_result => Group::NewResultMedia,
+            (Some(_), _) if item.is_in_result() => Group::NewResultMedia,
             (Some(_), _) => Group::NewAttachment,
             (None, Position::Answered) if !is_stuck => return,
-            (None, Position::Answered) if matches!(item.block, Block::ToolUse(_)) => Group::EarlierCall,
+            (None, Position::Answered) if matches!(item.block(), Block::ToolUse(_)) => Group::EarlierCall,
             (None, Position::Answered) => Group::EarlierText,
-            (None, _) if item.is_in_result => Group::NewResultText,
+            (None, _) if item.is_in_result() => Group::NewResultText,
             (None, Position::Unanswered) => Group::UnansweredText,
             // An answer that leaves out the question is no answer.
             (None, Position::Latest) => return,
@@ -189,11 +188,11 @@ pub fn tool_at_fault<'a>(call: &'a Call, refusal: &Refusal, ahead: usize) -> Opt
 
 /// Names what fills the context window, where a shorter history would not cure that.
 pub fn explain_overflow(call: &Call, mut failure: Failure) -> Failure {
-    let mut latest = call.messages.last().cloned().into_iter().collect::<Vec<_>>();
+    let latest = call.messages.last().map(std::slice::from_ref).unwrap_or_default();
     let input = tokens::estimate(&call.messages, &call.system_prompt, &call.tool_specs);
     let parts = [
         ("The system prompt and the tools take", tokens::estimate(&[], &call.system_prompt, &call.tool_specs)),
-        ("The latest message takes", tokens::estimate(&latest, &[], &[])),
+        ("The latest message takes", tokens::estimate(latest, &[], &[])),
     ];
     match call.config().maxTokens().count().filter(|reserved| *reserved >= input as u64) {
         Some(reserved) => {
@@ -210,7 +209,7 @@ pub fn explain_overflow(call: &Call, mut failure: Failure) -> Failure {
             }
         }
     }
-    for item in items::list(&mut latest).iter().filter(|item| item.media().is_some()) {
+    for item in items::list(latest).iter().filter(|item| item.media().is_some()) {
         failure = failure.advising(&["The latest message has ", &item.description(), "."].concat());
     }
     failure

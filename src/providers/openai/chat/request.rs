@@ -1,6 +1,6 @@
 //! A call as the body of a Chat Completions request.
 
-use crate::conversation::repair::{Rules, ToolIds, repair};
+use crate::conversation::repair::{Rules, ToolIds};
 use crate::conversation::{Media, MediaKind, Message, Role, Source, ToolUse};
 use crate::json::{Json, Text, ToJson};
 use crate::object;
@@ -35,7 +35,7 @@ pub fn body(call: &Call) -> Json {
     body::assemble(call, &dialect, &managed).with("stream_options", &usage)
 }
 
-fn messages(call: &Call, dialect: &Dialect) -> Vec<Json> {
+fn messages(call: &Call, dialect: &Dialect) -> Json {
     let tool_ids = if dialect.has(Quirk::MistralHistory) {
         ToolIds::NineAlphanumeric
     } else if dialect.model_is(&["kimi"]) {
@@ -52,15 +52,12 @@ fn messages(call: &Call, dialect: &Dialect) -> Vec<Json> {
         ..Rules::default()
     };
 
-    let mut sent = Vec::new();
-    sent.extend(content::system_prompt(call).map(|text| object! { "role": "system", "content": text }));
-    for message in &repair(&call.messages, &rules) {
-        match message.role {
-            Role::User => add_user(call, dialect, message, &mut sent),
-            Role::Assistant => sent.push(assistant(call, dialect, message, keeps_reasoning(message))),
-        }
-    }
-    sent
+    let system = content::system_prompt(call).map(|text| object! { "role": "system", "content": text });
+    let turns = call.turns.write(&call.turns.repair(&call.messages, &rules), &|turn, _, sent| match turn.role {
+        Role::User => add_user(call, dialect, turn, sent),
+        Role::Assistant => sent.push(assistant(call, dialect, turn, keeps_reasoning(turn))),
+    });
+    [system.unwrap_or_default(), turns].to_json()
 }
 
 /// One `tool` message for each result, then a user message with the rest: a tool's own takes only text.

@@ -1,7 +1,7 @@
 //! A history as the items of a request's `input`.
 
-use crate::conversation::repair::{Rules, ToolIds, repair};
-use crate::conversation::{Media, MediaKind, Message, Role, Source, ToolResult};
+use crate::conversation::repair::{Rules, ToolIds};
+use crate::conversation::{Media, MediaKind, Message, Messages, Role, Source, ToolResult};
 use crate::json::{Json, Text, ToJson};
 use crate::object;
 use crate::providers::Call;
@@ -11,30 +11,32 @@ use crate::providers::openai::dialect::Dialect;
 use super::replay::{PROTOCOL, Replay};
 
 /// The server already has the first `known` turns.
-pub fn items(call: &Call, dialect: &Dialect, messages: &[Message], known: usize) -> Vec<Json> {
+pub fn items(call: &Call, dialect: &Dialect, messages: &Messages, known: usize) -> Json {
     // Reasoning goes back as the items that were recorded, not as the blocks that were shown.
     let rules = Rules { tool_ids: ToolIds::Safe { max_len: 64 }, keeps_reasoning: &|_| false, ..Rules::default() };
-    let mut items = Vec::new();
-    let mut callers = Vec::new();
-    for message in repair(messages, &rules).iter().skip(known) {
-        if message.role == Role::Assistant {
-            let reply = Replay::new(call, message, dialect.takes_reasoning(PROTOCOL, message));
-            reply.add_to(&mut items);
-            callers = reply.callers();
-            continue;
+    let turns = call.turns.repair(messages, &rules);
+    let items = call.turns.write(turns.get(known..).unwrap_or_default(), &|turn, earlier, items| {
+        let replay = |reply| Replay::new(call, reply, dialect.takes_reasoning(PROTOCOL, reply));
+        if turn.role == Role::Assistant {
+            return replay(turn).add_to(items);
         }
-        let mut callers = callers.iter();
-        items.extend(message.tool_results().map(|result| output(call, result, callers.next())));
-        let written = content::parts(call, &message.content, media_part).into_iter().map(|part| match part {
-            Part::Text(text) => text_part(&text),
-            Part::Media(form) => form,
-        });
-        let parts: Vec<Json> = written.collect();
-        if !parts.is_empty() {
-            items.push(object! { "role": "user", "content": parts });
-        }
+        let asking = earlier.last().filter(|_| turn.tool_results().next().is_some());
+        add_user(call, turn, &asking.map(|reply| replay(reply).callers()).unwrap_or_default(), items);
+    });
+    [items].to_json()
+}
+
+fn add_user(call: &Call, turn: &Message, callers: &[Json], items: &mut Vec<Json>) {
+    let mut callers = callers.iter();
+    items.extend(turn.tool_results().map(|result| output(call, result, callers.next())));
+    let written = content::parts(call, &turn.content, media_part).into_iter().map(|part| match part {
+        Part::Text(text) => text_part(&text),
+        Part::Media(form) => form,
+    });
+    let parts: Json = written.collect();
+    if !parts.items().is_empty() {
+        items.push(object! { "role": "user", "content": parts });
     }
-    items
 }
 
 fn output(call: &Call, result: &ToolResult, caller: Option<&Json>) -> Json {

@@ -25,7 +25,7 @@ pub fn state(response_id: &Text, call_ids: &[Text]) -> Json {
 }
 
 /// The response to follow, and the input that it has not seen.
-pub fn news(call: &Call, dialect: &Dialect) -> (Option<Text>, Vec<Json>) {
+pub fn news(call: &Call, dialect: &Dialect) -> (Option<Text>, Json) {
     // The history is asked before the state, whose response may be one that a hook threw away.
     let in_history = call.messages.iter().enumerate().rev().find_map(|(at, message)| {
         let origin = message.provenance();
@@ -44,8 +44,8 @@ pub fn news(call: &Call, dialect: &Dialect) -> (Option<Text>, Vec<Json>) {
     let mut messages = Vec::new();
     if !open_calls.is_empty() {
         let stand_in = |id| Block::ToolUse(ToolUse { id, name: Text::default(), input: object! {}, signature: None });
-        messages.push(Message::new(Role::User, Vec::new()));
-        messages.push(Message::new(Role::Assistant, open_calls.into_iter().map(stand_in).collect()));
+        messages.push(Message::new(Role::User, Vec::new()).into());
+        messages.push(Message::new(Role::Assistant, open_calls.into_iter().map(stand_in).collect()).into());
     }
     let known = messages.len();
     messages.extend_from_slice(call.messages.get(seen..).unwrap_or_default());
