@@ -37,3 +37,10 @@ export function removeAll(messages: Message[], indices: number[]): void {
   for (const [index, message] of messages.entries()) if (!removed.has(index)) messages[kept++] = message
   messages.length = kept
 }
+
+/** The messages of `before` that were taken out of it to leave `after`. */
+export function removedFrom(before: Message[], after: Message[]): Message[] {
+  const removed: Message[] = []
+  for (const [index, message] of before.entries()) if (message !== after[index - removed.length]) removed.push(message)
+  return removed
+}

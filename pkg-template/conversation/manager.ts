@@ -14,6 +14,7 @@ import { ContextWindowOverflowError } from '../models/errors.js'
 import { estimateTokens, type Model } from '../models/model.js'
 import { NativeModel } from '../models/native.js'
 import { rust } from '../runtime/wasm.js'
+import { removedFrom } from './history.js'
 import { Reductions } from './reductions.js'
 
 export interface ProactiveCompressionConfig {
@@ -78,6 +79,11 @@ export abstract class ConversationManager extends Unproxied implements Plugin {
    */
   abstract reduce(options: ConversationManagerReduceOptions): boolean | Promise<boolean>
 
+  /** @internal Whether a proactive reduction is known to leave each message that it keeps as it was. */
+  protected get _onlyRemoves(): boolean {
+    return false
+  }
+
   /** Sets up recovery from overflow, and proactive compression. An override must call `super.initAgent(agent)`. */
   initAgent(agent: LocalAgent): void {
     const reductions = new Reductions(agent)
@@ -114,11 +120,14 @@ export abstract class ConversationManager extends Unproxied implements Plugin {
       const toolSpecs = agent.toolRegistry.list().map((tool) => tool.toolSpec)
       const estimate = () => estimateTokens(agent.messages, { ...definedFields(agent, 'systemPrompt'), toolSpecs })
       let [tokens, before] = [estimate(), Number.POSITIVE_INFINITY]
+      let uncut = [...agent.messages]
       // The server's own count is the better one, until a reduction outdates it.
       const missed = reductions.arePending ? 0 : Math.max(0, (event.projectedInputTokens ?? 0) - tokens)
       while (tokens + missed > limit && tokens < before && (await this.#tryAhead(reduce, model))) {
         before = tokens
-        tokens = estimate()
+        // A long history may need hundreds of cuts.
+        tokens = this._onlyRemoves ? tokens - estimateTokens(removedFrom(uncut, agent.messages), {}) : estimate()
+        uncut = [...agent.messages]
       }
       if (tokens <= limit) return
       reductions.undo()

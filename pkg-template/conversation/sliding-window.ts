@@ -54,6 +54,11 @@ export class SlidingWindowConversationManager extends ConversationManager {
     return this.#reduce(agent.messages, error !== undefined && this.#shouldTruncateResults)
   }
 
+  /** @internal */
+  protected override get _onlyRemoves(): boolean {
+    return this.reduce === stockReduce
+  }
+
   #reduce(messages: Message[], mayShorten: boolean): boolean {
     this.#pinOpening(messages)
     // A window larger than the history is as good as any other, and this one fits a wasm integer.
@@ -69,6 +74,8 @@ export class SlidingWindowConversationManager extends ConversationManager {
     return true
   }
 }
+
+const stockReduce = /* @__PURE__ */ (() => SlidingWindowConversationManager.prototype.reduce)()
 
 /** Replaces the message rather than changing it, since events and results may still refer to it. */
 function shortenResults(messages: Message[], index: number): boolean {
