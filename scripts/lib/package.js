@@ -8,6 +8,7 @@ import { adaptGlue, exportModules, wasmExportsOfParts } from './glue.js'
 import { fail, outputOf, root, run, succeeds } from './shell.js'
 import { ensureNpmPackages, ensureWasmToolchain, WASM_TARGET } from './toolchain.js'
 import { readSections, withoutCustomSections, writeSections } from './wasm/binary.js'
+import { withShortImportNames } from './wasm/import-names.js'
 import { readModule } from './wasm/module.js'
 import { split } from './wasm/split.js'
 import { withoutUnusedFormatters } from './wasm/unused-formatters.js'
@@ -37,21 +38,24 @@ export function buildPackage({ wasm = true, optimize = true } = {}) {
 export function buildWasm({ optimize }) {
   ensureWasmToolchain()
   const bound = compileCrate()
-  const named = readFileSync(optimize ? optimizeWasm(bound) : bound)
+  const read = (name) => readFileSync(join(bindgenDir, name), 'utf8')
+  const { wasm: named, glue } = withShortImportNames({
+    wasm: readFileSync(optimize ? optimizeWasm(bound) : bound),
+    glue: read('belay.js'),
+  })
   const parts = wasmExportsOfParts(readModule(named))
   const pieces = split({ linked: readFileSync(linkedFile), whole: named }, parts)
   const { modules, texts } = embed(pieces)
 
-  const untyped = untypedExports(readFileSync(join(bindgenDir, 'belay.d.ts'), 'utf8'))
+  const untyped = untypedExports(read('belay.d.ts'))
   if (untyped.length > 0) fail(`No export may take or return \`any\`:\n${untyped.join('\n')}`)
 
   // Only the glue is taken: wasm-pack also writes a .gitignore, which would hide the folder from `npm pack`.
-  const read = (name) => readFileSync(join(bindgenDir, name), 'utf8')
   const snippets = filesIn(bindgenDir).filter((name) => name.startsWith('snippets'))
   const files = {
-    ...adaptGlue({ code: read('belay.js'), types: read('belay.d.ts') }),
+    ...adaptGlue({ code: glue, types: read('belay.d.ts') }),
     ...Object.fromEntries(snippets.map((name) => [name, read(name)])),
-    ...exportModules(read('belay.js')),
+    ...exportModules(glue),
     ...modules,
     [WASM]: withoutCustomSections(named),
   }
