@@ -60,7 +60,7 @@ pub fn prepare_foreign_call(caller: &ForeignCall, settings: &str, history: &Writ
     let preamble = cache::place(&call, call.config().cacheConfig(), &mut messages, &|_| true);
     let message = |message: &Message| {
         let replay = keeps_reasoning(message).then(|| &message.provenance()["replay"]);
-        object! { "role": message.role.name(), "content": blocks(&message.content), "replay": replay }
+        object! { "role": message.role, "content": blocks(&message.content), "replay": replay }
     };
     let given = GivenSettings(ForeignSettings(&settings).given());
     let options = given.providerOptions();

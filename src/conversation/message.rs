@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::failure::Failure;
-use crate::json::{Json, Text};
+use crate::json::{Json, Text, ToJson};
 
 use super::{Base64, MediaStore, Reasoning};
 
@@ -17,6 +17,12 @@ strings!(Role {
     User = "user",
     Assistant = "assistant",
 });
+
+impl ToJson for Role {
+    fn to_json(&self) -> Json {
+        Json::String(Text::literal(self.name()))
+    }
+}
 
 #[derive(Clone)]
 #[cfg_attr(test, derive(Debug, PartialEq))]

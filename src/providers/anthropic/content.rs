@@ -28,7 +28,7 @@ pub fn message(call: &Call, message: &Message, layout: &Json) -> Json {
         }
     }
     blocks.for_each(|block| add(call, message.role, block, &mut out));
-    object! { "role": message.role.name(), "content": out }
+    object! { "role": message.role, "content": out }
 }
 
 pub fn system(call: &Call, prompt: &[Block]) -> Json {

@@ -46,7 +46,7 @@ impl<'a> Writer<'a> {
         {
             content.insert(place, object! { "text": "(attached)" });
         }
-        object! { "role": message.role.name(), "content": content }
+        object! { "role": message.role, "content": content }
     }
 
     pub fn system_prompt(&mut self, blocks: &[Block]) -> Json {

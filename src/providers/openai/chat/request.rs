@@ -78,9 +78,9 @@ fn add_user(call: &Call, dialect: &Dialect, message: &Message, sent: &mut Vec<Js
         return;
     }
     if follows_results && dialect.has(Quirk::MistralHistory) {
-        sent.push(object! { "role": "assistant", "content": "I have the results." });
+        sent.push(object! { "role": Role::Assistant, "content": "I have the results." });
     }
-    sent.push(object! { "role": "user", "content": user_content(parts) });
+    sent.push(object! { "role": Role::User, "content": user_content(parts) });
 }
 
 /// Text alone goes as a string, which is all that some servers take.
@@ -119,7 +119,7 @@ fn assistant(call: &Call, dialect: &Dialect, message: &Message, keeps_reasoning:
     let text = content::join(&content::reply_texts(call, &message.content), "\n");
     // Null is what goes with calls and no text; without calls, it is refused.
     let text = if text.is_empty() && calls.is_present() { Json::Null } else { Json::String(text) };
-    let mut sent = object! { "role": "assistant", "content": text, "tool_calls": calls };
+    let mut sent = object! { "role": Role::Assistant, "content": text, "tool_calls": calls };
     if dialect.has(Quirk::AlwaysReasoning) {
         sent = sent.with("reasoning_content", &"");
     }

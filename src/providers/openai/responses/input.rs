@@ -35,7 +35,7 @@ fn add_user(call: &Call, turn: &Message, callers: &[Json], items: &mut Vec<Json>
     });
     let parts: Json = written.collect();
     if !parts.items().is_empty() {
-        items.push(object! { "role": "user", "content": parts });
+        items.push(object! { "role": Role::User, "content": parts });
     }
 }
 
