@@ -15,6 +15,7 @@ pub mod browser;
 pub mod conversation;
 pub mod failure;
 pub mod json;
+pub mod multiagent;
 pub mod options;
 pub mod partial_json;
 pub mod providers;

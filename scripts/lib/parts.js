@@ -25,6 +25,7 @@ export const PARTS = {
   attachments: { exports: ['planAttachment'] },
   hitl: { exports: ['mustAsk', 'responseTrusts'] },
   interventions: { exports: ['deliverGuidance', 'ruleOnIntervention'] },
+  multiagent: { exports: ['Schedule'] },
   'partial-json': { exports: ['scanJson'] },
   routing: { exports: ['decideFailover', 'fallbackCandidate', 'isCandidateOpen'] },
   search: { exports: ['fingerprintText', 'indexEntries', 'scoreEntries'] },

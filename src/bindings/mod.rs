@@ -20,6 +20,7 @@ mod reply;
 mod retry;
 mod route;
 mod run;
+mod schedule;
 mod search;
 mod task;
 mod window;
