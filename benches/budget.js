@@ -19,6 +19,7 @@ const SUBPATH_BUDGETS = {
   'models/openai': 28,
   'models/routing': 5,
   'models/vercel': 26,
+  multiagent: 18,
   output: 3,
   react: 6,
   storage: 2,

@@ -120,6 +120,8 @@ export {
 export * from './models/model.js'
 export type { StreamAggregatedResult } from './models/reply.js'
 export * from './models/stream-events.js'
+export { Graph } from './multiagent/graph.js'
+export { Swarm } from './multiagent/swarm.js'
 export {
   type BackoffContext,
   type BackoffStrategy,
@@ -140,6 +142,7 @@ export * from './routing/router.js'
 export type * from './routing/strategy.js'
 export { SessionManager } from './session/manager.js'
 export type {
+  MultiAgentSaveLatestStrategy,
   SaveLatestStrategy,
   SessionManagerConfig,
   SessionStorage,

@@ -117,7 +117,7 @@ export class AgentTool extends Tool {
     const { agent } = this
     const own = scopeOf(agent)
     const keepsContext = !this.#baseline && !agent.sessionManager
-    if (keepsContext && scope.context && scope.context !== this.#context) load(agent, scope.context)
+    if (keepsContext && scope.context && scope.context !== this.#context) loadState(agent, scope.context)
     const start = this.#baseline ?? agent.takeSnapshot({ preset: 'session' })
     const pauseCaller = () => {
       const state = scope.capture?.(agent) ?? agent.takeSnapshot({ preset: 'session' }).data
@@ -130,7 +130,7 @@ export class AgentTool extends Tool {
     const { state } = scope
     const options = { invocationState, cancelSignal }
     if (state) {
-      load(agent, state)
+      loadState(agent, state)
       const answers = scope.takeAnswers(agent.pendingInterrupts).map(({ interruptResponse }) => interruptResponse)
       if (own.checkpoint.isPaused && answers.length === 0) throw pauseCaller()
       own.checkpoint.answer(answers)
@@ -156,7 +156,8 @@ export class AgentTool extends Tool {
 
 type ChildRun = AsyncGenerator<ToolStreamEvent, AgentResult, undefined>
 
-function load(agent: RunnableAgent, state: ScopeState): void {
+/** @internal Gives an agent a state that was captured, or the data of a snapshot. */
+export function loadState(agent: RunnableAgent, state: ScopeState): void {
   const { progress, steering = [], ...data } = copyJson(state) as Snapshot['data']
   const scope = scopeOf(agent)
   agent.loadSnapshot({ scope: 'agent', schemaVersion: SNAPSHOT_SCHEMA_VERSION, data } as Snapshot)

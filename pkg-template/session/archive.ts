@@ -1,5 +1,5 @@
 // One face for the two forms of storage that a session can be given.
-import type { Snapshot } from '../state/snapshot-format.js'
+import type { Scope, Snapshot } from '../state/snapshot-format.js'
 import { addressOf } from '../storage/namespace.js'
 
 import type { Storage } from '../storage/storage.js'
@@ -19,6 +19,8 @@ export interface Page {
 /** A session's snapshots. Where there is no `snapshotId`, the agent's latest is meant. */
 export interface Archive {
   readonly saves: Saves
+  /** The same session's snapshots of another kind of owner. */
+  within(scope: Scope): Archive
   /** What an error calls the snapshot. */
   nameOf(agentId: string, snapshotId?: string): string
   load(agentId: string, snapshotId?: string): Promise<StoredSnapshot | undefined>
@@ -33,16 +35,20 @@ export class KeyedArchive implements Archive {
   readonly saves: Saves
   readonly #records: Records
   readonly #folder: string
+  readonly within: (scope: Scope) => Archive
+  readonly #scope: Scope
 
-  constructor(storage: Storage, sessionId: string) {
+  constructor(storage: Storage, sessionId: string, scope: Scope = 'agent', saves?: Saves) {
     this.storage = storage
     this.#records = new Records(storage)
     this.#folder = sessionFolder(storage, sessionId)
-    this.saves = new Saves(storage, addressOf(storage) + this.#folder)
+    this.saves = saves ?? new Saves(storage, addressOf(storage) + this.#folder)
+    this.#scope = scope
+    this.within = (other) => new KeyedArchive(storage, sessionId, other, this.saves)
   }
 
   layoutOf(agentId: string): Layout {
-    return new Layout(this.#folder, agentId)
+    return new Layout(this.#folder, agentId, this.#scope)
   }
 
   nameOf(agentId: string, snapshotId?: string): string {
@@ -95,15 +101,19 @@ export class SnapshotStorageArchive implements Archive {
   readonly saves: Saves
   readonly #storage: SnapshotStorage
   readonly #sessionId: string
+  readonly within: (scope: Scope) => Archive
+  readonly #scope: Scope
 
-  constructor(storage: SnapshotStorage, sessionId: string) {
+  constructor(storage: SnapshotStorage, sessionId: string, scope: Scope = 'agent', saves?: Saves) {
     this.#storage = storage
     this.#sessionId = sessionId
-    this.saves = new Saves(storage, sessionId)
+    this.saves = saves ?? new Saves(storage, sessionId)
+    this.#scope = scope
+    this.within = (other) => new SnapshotStorageArchive(storage, sessionId, other, this.saves)
   }
 
   nameOf(agentId: string, snapshotId = 'latest'): string {
-    return `the snapshot "${snapshotId}" of agent "${agentId}" in session "${this.#sessionId}"`
+    return `the snapshot "${snapshotId}" of ${this.#scope} "${agentId}" in session "${this.#sessionId}"`
   }
 
   async load(agentId: string, snapshotId?: string): Promise<StoredSnapshot | undefined> {
@@ -136,6 +146,6 @@ export class SnapshotStorageArchive implements Archive {
   }
 
   #locate(agentId: string): SnapshotLocation {
-    return { sessionId: this.#sessionId, scope: 'agent', scopeId: agentId }
+    return { sessionId: this.#sessionId, scope: this.#scope, scopeId: agentId }
   }
 }

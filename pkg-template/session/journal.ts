@@ -32,6 +32,7 @@ export class StorageJournal implements Keeper {
   readonly #records: Records
   readonly #layout: Layout
   readonly #snapshotsEachRun: boolean
+  readonly #takeLock: typeof lock
   /** The records as this owner last read or wrote them. */
   #position: Position | undefined
   /** Where the records are instead, if a write that has failed since then did land. */
@@ -49,7 +50,13 @@ export class StorageJournal implements Keeper {
   #lateUnlock: Promise<void> | undefined
   #queue: Promise<unknown> = Promise.resolve()
 
-  constructor(owner: Owner, { storage, saves }: KeyedArchive, layout: Layout, snapshotsEachRun: boolean) {
+  constructor(
+    owner: Owner,
+    { storage, saves }: KeyedArchive,
+    layout: Layout,
+    snapshotsEachRun: boolean,
+    takeLock = lock,
+  ) {
     this.#owner = owner
     this.#scope = owner.scope
     this.#steering = new StoredSteering(owner.scope)
@@ -58,6 +65,7 @@ export class StorageJournal implements Keeper {
     this.#records = new Records(storage, (call) => this.#wait(call))
     this.#layout = layout
     this.#snapshotsEachRun = snapshotsEachRun
+    this.#takeLock = takeLock
   }
 
   get isOpen(): boolean {
@@ -79,7 +87,7 @@ export class StorageJournal implements Keeper {
 
   async hold(waiting?: Waiting): Promise<Release> {
     // Not in turn, since all else would wait with it.
-    if (waiting?.wait && !this.#release) this.#release = await lock(this.#storage, this.#layout, waiting)
+    if (waiting?.wait && !this.#release) this.#release = await this.#takeLock(this.#storage, this.#layout, waiting)
     this.#holders++
     const release = () => {
       this.#holders--
@@ -183,7 +191,7 @@ export class StorageJournal implements Keeper {
 
   async #lock(): Promise<void> {
     if (this.#release) return
-    const taking = lock(this.#storage, this.#layout)
+    const taking = this.#takeLock(this.#storage, this.#layout)
     try {
       this.#release = await this.#wait(taking)
     } catch (error) {

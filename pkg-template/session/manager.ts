@@ -5,15 +5,27 @@ import { Unproxied } from '../base/unproxied.js'
 import { Message, type MessageData } from '../content/message.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import { AfterInvocationEvent, AfterModelCallEvent, InitializedEvent, MessageAddedEvent } from '../contract/events.js'
+import type { MultiAgent } from '../multiagent/events.js'
+import type { MultiAgentState } from '../multiagent/state.js'
 import { scopeOf } from '../state/scope.js'
 import { type Storage, storageRule } from '../storage/storage.js'
 import { type Archive, KeyedArchive, SnapshotStorageArchive } from './archive.js'
 import { type Keeper, StoredConversation } from './conversation.js'
 import * as ids from './ids.js'
 import { StorageJournal } from './journal.js'
+import type { HasSessions, MultiAgentSession } from './multi-agent.js'
 import { AgentOwner } from './owner.js'
 import { PlainSession } from './plain.js'
-import type { SaveLatestStrategy, SessionManagerConfig, SessionStorage, SnapshotTriggerCallback } from './types.js'
+import type {
+  MultiAgentSaveLatestStrategy,
+  SaveLatestStrategy,
+  SessionManagerConfig,
+  SessionStorage,
+  SnapshotTriggerCallback,
+} from './types.js'
+
+/** For a graph or a swarm, `state` takes the place of its latest run. */
+type Target = { target: LocalAgent } | { target: MultiAgent; state?: MultiAgentState }
 
 /**
  * Saves an agent's conversation, and restores it when the agent is initialised.
@@ -27,6 +39,7 @@ export class SessionManager extends Unproxied implements Plugin {
   readonly #sessionId: string
   readonly #saveLatestOn: SaveLatestStrategy
   readonly #snapshotTrigger: SnapshotTriggerCallback | undefined
+  readonly #multiAgentSaveLatestOn: MultiAgentSaveLatestStrategy
   readonly #isDurable: boolean
   readonly #keepers = new WeakMap<LocalAgent, Keeper>()
   #knownArchive: Archive | undefined
@@ -39,11 +52,12 @@ export class SessionManager extends Unproxied implements Plugin {
       saveLatestOn: is.oneOf('invocation', 'message', 'trigger'),
       snapshotTrigger: is.function,
       durable: is.boolean,
-      multiAgentSaveLatestOn: is.refused('leave it out, since Belay has no Graph or Swarm'),
+      multiAgentSaveLatestOn: is.oneOf('node', 'invocation'),
     })
     this.#sessionId = config.sessionId ?? 'default-session'
     this.#saveLatestOn = config.saveLatestOn ?? 'invocation'
     this.#snapshotTrigger = config.snapshotTrigger
+    this.#multiAgentSaveLatestOn = config.multiAgentSaveLatestOn ?? 'node'
     this.#isDurable = config.durable ?? false
     this.#use(config.storage)
   }
@@ -91,10 +105,20 @@ export class SessionManager extends Unproxied implements Plugin {
     })
   }
 
+  /** Restores a graph or a swarm, and saves its runs from then on. */
+  initMultiAgent(orchestrator: MultiAgent): Promise<void> {
+    return this.#sessionOf(orchestrator).attach(orchestrator)
+  }
+
   /** Replaces the latest snapshot, or with `isLatest: false` adds one to the history under a new id. */
-  async saveSnapshot(params: { target: LocalAgent; isLatest: boolean }): Promise<void> {
-    is.checkOptions('saveSnapshot', params, { target: is.required(is.object), isLatest: is.required(is.boolean) })
+  async saveSnapshot(params: Target & { isLatest: boolean }): Promise<void> {
+    is.checkOptions('saveSnapshot', params, {
+      target: is.required(is.object),
+      state: is.object,
+      isLatest: is.required(is.boolean),
+    })
     const { target, isLatest } = params
+    if (!isAgent(target)) return this.#sessionOf(target).save(params)
     const keeper = this.#keeperOf(target)
     if (isLatest) return keeper.save()
     const [snapshot, snapshotId] = [target.takeSnapshot({ preset: 'session' }), ids.newSnapshotId()]
@@ -102,9 +126,14 @@ export class SessionManager extends Unproxied implements Plugin {
   }
 
   /** Loads the latest snapshot, or one from the history, into the agent. Gives false if there is none. */
-  async restoreSnapshot(params: { target: LocalAgent; snapshotId?: string }): Promise<boolean> {
-    is.checkOptions('restoreSnapshot', params, { target: is.required(is.object), snapshotId: ids.identifier })
+  async restoreSnapshot(params: Target & { snapshotId?: string }): Promise<boolean> {
+    is.checkOptions('restoreSnapshot', params, {
+      target: is.required(is.object),
+      state: is.object,
+      snapshotId: ids.identifier,
+    })
     const { target, snapshotId } = params
+    if (!isAgent(target)) return this.#sessionOf(target).restore(params)
     const keeper = this.#keeperOf(target)
     await this.#archive.saves.wait()
     if (snapshotId === undefined) return keeper.load()
@@ -133,7 +162,8 @@ export class SessionManager extends Unproxied implements Plugin {
   }
 
   /** @internal Absent with a `SnapshotStorage`, which has no keys. It can be used before the agent is initialised. */
-  conversationOf(agent: LocalAgent): StoredConversation | undefined {
+  conversationOf(agent: LocalAgent | MultiAgent): StoredConversation | undefined {
+    if (!isAgent(agent)) return this.#sessionOf(agent).conversation
     this.#use(agent.storage)
     const archive = this.#archive
     if (!(archive instanceof KeyedArchive)) return undefined
@@ -165,6 +195,12 @@ export class SessionManager extends Unproxied implements Plugin {
     })
   }
 
+  #sessionOf(target: MultiAgent & Partial<HasSessions>): MultiAgentSession {
+    if (!target.sessionIn) throw new TypeError("SessionManager: this needs one of Belay's own Graphs or Swarms")
+    const archive = this.#archive.within('multiAgent')
+    return target.sessionIn(this, { archive, isDurable: this.#isDurable, saveOn: this.#multiAgentSaveLatestOn })
+  }
+
   #keeperOf(agent: LocalAgent): Keeper {
     const known = this.#keepers.get(agent)
     if (known) return known
@@ -189,6 +225,10 @@ export class SessionManager extends Unproxied implements Plugin {
     if (this.#knownArchive) return this.#knownArchive
     throw new TypeError('SessionManager: there is no storage. Pass "storage" to it, or to an Agent and initialise that')
   }
+}
+
+function isAgent(target: LocalAgent | MultiAgent): target is LocalAgent {
+  return !('nodes' in target)
 }
 
 function idOf({ id }: LocalAgent): string {

@@ -10,6 +10,9 @@ import type { Storage } from '../storage/storage.js'
  */
 export type SaveLatestStrategy = 'message' | 'invocation' | 'trigger'
 
+/** When a graph's or a swarm's latest snapshot is rewritten: after each node, or only as each invocation ends. */
+export type MultiAgentSaveLatestStrategy = 'node' | 'invocation'
+
 export interface SnapshotTriggerParams {
   agentData: LocalAgent
 }
@@ -23,6 +26,8 @@ export interface SessionManagerConfig {
   sessionId?: string
   /** The default is `invocation`. */
   saveLatestOn?: SaveLatestStrategy
+  /** The default is `node`. A durable session stores each step, whatever this says. */
+  multiAgentSaveLatestOn?: MultiAgentSaveLatestStrategy
   /** Asked after each invocation whether to add a snapshot to the session's history. */
   snapshotTrigger?: SnapshotTriggerCallback
   /** Stores each step before the run goes on, so that it survives a reload, and lets one tab run at a time. */

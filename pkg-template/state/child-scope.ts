@@ -131,7 +131,7 @@ interface Progress {
 }
 
 /** A state from before an abort, with what has succeeded since. Any failure since may be only the abort's doing. */
-function withLateResults(kept: ScopeState | undefined, now: ScopeState): ScopeState | undefined {
+export function withLateResults(kept: ScopeState | undefined, now: ScopeState): ScopeState | undefined {
   const [before, after] = [kept?.progress as Progress | undefined, now.progress as Progress]
   if (!before?.turn || before.turn.message.trackingId !== after.turn?.message.trackingId) return kept
   const calls = after.turn.calls.map((call, index) =>

@@ -15,7 +15,7 @@ const LAYERS = [
   ['retry', 'tools'],
   ['conversation', 'search', 'interventions', 'session', 'routing', 'mcp', 'telemetry', 'output'],
   ['agent'],
-  ['composed', 'memory'],
+  ['composed', 'multiagent', 'memory'],
   ['ui', 'testing'],
   ['mount'],
   ['react', 'vue', 'svelte', 'worker', 'ai-sdk', 'core', 'inspector'],
@@ -34,6 +34,8 @@ const BACK_REFERENCES = [
   'agent/agent > memory/types', // AgentConfig.memoryManager
   'contract/agent > session/manager', // LocalAgent.sessionManager
   'routing/candidate > routing/router', // RoutingCandidate.model
+  'session/manager > multiagent/events', // SessionManager.initMultiAgent
+  'session/manager > multiagent/state', // SessionManager.saveSnapshot
 ]
 
 /** Entries that lie in an earlier layer's folder. */

@@ -118,7 +118,7 @@ test('options are checked by name and value', async () => {
     [{ storage: new Map() }, /"storage" must be a Storage/],
     [{ storage: { snapshot }, durable: true }, /since "durable" is on/],
     [{ saveLatestOn: 'always' }, /"saveLatestOn".*"always"/],
-    [{ multiAgentSaveLatestOn: 'node' }, /is not supported/],
+    [{ multiAgentSaveLatestOn: 'message' }, /must be "node" or "invocation"/],
   ]) {
     assert.throws(() => new SessionManager(options), { name: 'TypeError', message })
   }

@@ -15,6 +15,7 @@ const SUBPATHS = [
   'models/openai',
   'models/routing',
   'models/vercel',
+  'multiagent',
   'storage',
   'storage/search',
   'telemetry',
@@ -23,16 +24,11 @@ const SUBPATHS = [
   'vended-memory-stores/test-memory-store',
 ]
 
-const MISSING_EXPORTS = `Graph Swarm Offload
+const MISSING_EXPORTS = `Offload
   Sandbox PosixShellSandbox SandboxTimeoutError SandboxAbortError SandboxPathNotFoundError DefaultNotConfiguredError
   FileStorage LocalFileStorage S3Storage`.split(/\s+/)
 
-const MISSING_MEMBERS = [
-  'Agent.contextManager',
-  'Agent.sandbox',
-  'AgentResult.checkpoint',
-  'SessionManager.initMultiAgent',
-]
+const MISSING_MEMBERS = ['Agent.contextManager', 'Agent.sandbox', 'AgentResult.checkpoint']
 
 // Strands' own module imports the OTLP exporters, which nothing else here needs.
 const TELEMETRY = { setupTracer() {}, setupMeter() {}, getTracer() {}, getMeter() {} }
