@@ -193,7 +193,12 @@ impl Json {
         match self {
             Json::Absent | Json::Null => out.push_str("null"),
             Json::Bool(value) => out.push_str(if *value { "true" } else { "false" }),
-            Json::Number(text) | Json::Written(text) => out.push_str(text.escaped()),
+            Json::Number(digits) => out.push_str(digits.escaped()),
+            Json::Written(items) => {
+                // With room for what follows, which would otherwise have it all copied again.
+                out.reserve(items.escaped_len() + items.escaped_len() / 8);
+                out.push_str(items.escaped());
+            }
             Json::String(text) => text.write_well_formed(out),
             Json::Array(items) => {
                 out.push('[');

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use crate::conversation::repair::{Repairer, Rules};
-use crate::conversation::{Message, Messages, shared_start};
+use crate::conversation::{Block, Message, Messages, shared_start};
 use crate::json::Json;
 
 /// Adds a turn to the request's list, as any number of items. They may depend on the turns before it, which it is given
@@ -41,6 +41,8 @@ impl TurnCache {
         written.ends.truncate(kept);
         let text = Rc::make_mut(&mut written.text);
         text.truncate(written.ends.last().copied().unwrap_or(0));
+        // Growing step by step would copy a long history many times over.
+        text.reserve(turns.iter().skip(kept).map(|turn| likely_size(&turn.content)).sum());
 
         let mut items = Vec::new();
         for (index, turn) in turns.iter().enumerate().skip(kept) {
@@ -54,6 +56,16 @@ impl TurnCache {
         }
         Json::written(&written.text)
     }
+}
+
+fn likely_size(blocks: &[Block]) -> usize {
+    const AROUND_A_BLOCK: usize = 80;
+    let inside = |block: &Block| match block {
+        Block::Text(text) => text.escaped().len(),
+        Block::ToolResult(result) => likely_size(&result.content),
+        _ => 0,
+    };
+    blocks.iter().map(|block| AROUND_A_BLOCK + inside(block)).sum()
 }
 
 #[cfg(test)]
