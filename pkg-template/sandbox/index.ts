@@ -1,0 +1,3 @@
+export { LANGUAGE_PATTERN, PosixShellSandbox } from './posix-shell.js'
+export { Sandbox } from './sandbox.js'
+export type * from './types.js'

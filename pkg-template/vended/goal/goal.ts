@@ -1,0 +1,3 @@
+export * from './judge.js'
+export * from './loop.js'
+export type * from './types.js'

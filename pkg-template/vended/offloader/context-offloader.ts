@@ -1,0 +1,2 @@
+export * from './plugin.js'
+export { InMemoryStorage, type Storage } from './storage.js'

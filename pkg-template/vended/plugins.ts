@@ -1,0 +1,3 @@
+export * from './context-injector.js'
+export * from './goal/goal.js'
+export * from './offloader/context-offloader.js'

@@ -1,0 +1,6 @@
+export * from './handoff-to-user.js'
+export * from './http-request.js'
+export * from './notebook.js'
+export * from './shell.js'
+export * from './sleep.js'
+export * from './web-fetch.js'
