@@ -6,6 +6,7 @@ export type { ToolExecutorStrategy } from './agent/config.js'
 export type { DirectToolCallOptions, ToolCallerProxy, ToolHandle } from './agent/tool-caller.js'
 export {
   ConcurrentInvocationError,
+  DefaultNotConfiguredError,
   JsonValidationError,
   StorageError,
   StructuredOutputError,
@@ -140,6 +141,10 @@ export * from './routing/candidate.js'
 export * from './routing/fallback-strategy.js'
 export * from './routing/router.js'
 export type * from './routing/strategy.js'
+export * from './sandbox/errors.js'
+export { PosixShellSandbox } from './sandbox/posix-shell.js'
+export { Sandbox } from './sandbox/sandbox.js'
+export type * from './sandbox/types.js'
 export { SessionManager } from './session/manager.js'
 export type {
   MultiAgentSaveLatestStrategy,

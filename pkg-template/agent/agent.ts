@@ -1,4 +1,4 @@
-import { ConcurrentInvocationError, toError } from '../base/errors.js'
+import { ConcurrentInvocationError, DefaultNotConfiguredError, toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import { drain } from '../base/streams.js'
 import { Unproxied } from '../base/unproxied.js'
@@ -47,6 +47,7 @@ import type { Model } from '../models/model.js'
 import { DefaultModelRetryStrategy } from '../retry/default-strategy.js'
 import type { RetryStrategy } from '../retry/strategy.js'
 import type { ModelRouter } from '../routing/router.js'
+import type { Sandbox } from '../sandbox/sandbox.js'
 import type { SessionManager } from '../session/manager.js'
 import type { Interrupt, InterruptResponseContentData } from '../state/interrupt.js'
 import { type Journal, RunScope, scopeOf } from '../state/scope.js'
@@ -101,6 +102,8 @@ export interface AgentConfig<Output = unknown> {
   sessionManager?: SessionManager
   /** Memories that outlast the conversation. A plain config needs one of Belay's own stores among its `stores`. */
   memoryManager?: MemoryManager | MemoryManagerConfig
+  /** Where tools run commands and keep files. There is no default, and `false` is none. */
+  sandbox?: Sandbox | false
   /** Where a `SessionManager` with no storage of its own saves. */
   storage?: Storage
   /** Added to each invocation's OpenTelemetry span. */
@@ -155,6 +158,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
   readonly #retryStrategies: RetryStrategy[]
   readonly #plugins: Plugin[]
   readonly #printer: Printer | undefined
+  readonly #sandbox: Sandbox | false | undefined
   readonly #observers: LifecycleObserver[]
   readonly #outputSchema: StandardSchema | undefined
   readonly #toolCaller = createToolCaller(this, (messages) => this.#append(messages))
@@ -173,6 +177,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
     this.sessionManager = config.sessionManager
     this.sessionId = config.sessionManager?.sessionId ?? randomUuid().slice(0, 8)
     this.storage = config.storage
+    this.#sandbox = config.sandbox
     this.memoryManager = toMemoryManager(config.memoryManager)
     const router = typeof model === 'object' && 'getRoutedModel' in model ? model : undefined
     const given = router?.defaultModel ?? (model as Model | string | undefined)
@@ -195,6 +200,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
     const { plugins = [], sessionManager = [], interventions = [] } = config
     this.#plugins = [
       sources,
+      config.sandbox ? sandboxTools(config.sandbox) : [],
       historyKeeper(this.model, config),
       this.#retryStrategies,
       router ?? [],
@@ -202,7 +208,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
       this.memoryManager ?? [],
       sessionManager,
     ].flat()
-    this.#observers = [...interventions]
+    this.#observers = [...interventions, ...tools.filter((tool) => tool.observeAgent)]
     attachInterventions(interventions, this.#hooks)
     this.#hooks.addCallback(BeforeToolCallEvent, askIfNeeded, { order: Number.POSITIVE_INFINITY })
     router?.attachToAgent(this)
@@ -215,6 +221,12 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
   /** Calls a tool with no model involved: `await agent.tool.getTime.invoke({})`. */
   get tool(): ToolCallerProxy {
     return this.#toolCaller
+  }
+
+  /** Throws a `DefaultNotConfiguredError` if the agent was given none. */
+  get sandbox(): Sandbox {
+    if (this.#sandbox) return this.#sandbox
+    throw new DefaultNotConfiguredError('The agent has no sandbox. Pass one as the option "sandbox"')
   }
 
   get toolExecutor(): ToolExecutor {
@@ -431,6 +443,13 @@ function sortTools(config: AgentConfig): { tools: Tool[]; sources: Plugin[] } {
       .filter((item) => !isSource(item))
       .map((item) => (item instanceof Agent ? item.asTool() : (item as Tool))),
     sources: items.filter(isSource).map((source) => source.asPlugin()),
+  }
+}
+
+function sandboxTools(sandbox: Sandbox): Plugin {
+  return {
+    name: 'belay:sandbox',
+    initAgent: ({ toolRegistry }) => toolRegistry.add(sandbox.getTools().filter(({ name }) => !toolRegistry.get(name))),
   }
 }
 

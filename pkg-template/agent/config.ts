@@ -12,7 +12,7 @@ export type ToolExecutorStrategy = 'sequential' | 'concurrent'
 export type ToolExecutor = ConcurrentToolExecutor | SequentialToolExecutor
 
 /** Options of Strands that Belay does not have. Ignoring one would change what a program does in silence. */
-const UNSUPPORTED = ['backgroundTasks', 'checkpointing', 'contextManager', 'sandbox']
+const UNSUPPORTED = ['backgroundTasks', 'checkpointing', 'contextManager']
 
 const array: is.Rule = { expects: 'an array', accepts: Array.isArray }
 const schema: is.Rule = { expects: 'a Zod 4 schema or another Standard Schema', accepts: isStandardSchema }
@@ -39,6 +39,7 @@ export function checkAgentConfig(config: object): void {
     structuredOutputSchema: schema,
     sessionManager: is.withMethods('a SessionManager', 'initAgent', 'saveSnapshot'),
     memoryManager: is.object,
+    sandbox: is.either(is.withMethods('a Sandbox', 'execute', 'getTools'), is.oneOf(false)),
     storage: storageRule,
     traceAttributes: is.recordOf(is.either(is.string, is.number, is.boolean, array)),
     name: is.string,

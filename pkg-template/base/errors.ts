@@ -5,6 +5,11 @@ export class ConcurrentInvocationError extends Error {
   override name = 'ConcurrentInvocationError'
 }
 
+/** Something was asked for that has no default in a page, such as an agent's sandbox. */
+export class DefaultNotConfiguredError extends Error {
+  override name = 'DefaultNotConfiguredError'
+}
+
 /** A value that has to be JSON is not. */
 export class JsonValidationError extends Error {
   override name = 'JsonValidationError'

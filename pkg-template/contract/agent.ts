@@ -1,5 +1,6 @@
 import type { ContentBlock, ContentBlockData, Message, MessageData, SystemPrompt } from '../content/message.js'
 import type { Model } from '../models/model.js'
+import type { Sandbox } from '../sandbox/sandbox.js'
 import type { SessionManager } from '../session/manager.js'
 import type { Interrupt, InterruptResponseContent, InterruptResponseContentData } from '../state/interrupt.js'
 import type { RunScope } from '../state/scope.js'
@@ -69,6 +70,8 @@ export interface LocalAgent {
   readonly cancelSignal: AbortSignal
   readonly sessionManager?: SessionManager | undefined
   readonly storage?: Storage | undefined
+  /** Throws a `DefaultNotConfiguredError` if the agent was given none. */
+  readonly sandbox: Sandbox
   readonly addMiddleware: AddMiddleware
   /** @internal */
   readonly runScope?: RunScope

@@ -64,6 +64,9 @@ export abstract class Tool extends Unproxied {
   /** @internal Gives the input as the callback would get it, or rejects. Absent if the tool checks nothing. */
   parseInput?(input: unknown): Promise<unknown>
 
+  /** @internal Shows it each agent that is made with it, before the first invocation. */
+  observeAgent?(agent: LocalAgent): void
+
   /** @internal Whether a registry may drop this tool for `other`, which has its name. */
   givesWayTo?(other: Tool): boolean
 

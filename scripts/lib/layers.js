@@ -12,11 +12,11 @@ const LAYERS = [
   ['storage', 'state'],
   ['models'],
   ['contract'],
-  ['retry', 'tools'],
+  ['retry', 'tools', 'sandbox'],
   ['conversation', 'search', 'interventions', 'session', 'routing', 'mcp', 'telemetry', 'output'],
   ['agent'],
   ['composed', 'multiagent', 'memory'],
-  ['ui', 'testing'],
+  ['ui', 'vended', 'testing'],
   ['mount'],
   ['react', 'vue', 'svelte', 'worker', 'ai-sdk', 'core', 'inspector'],
   ['entries', 'slim'],
@@ -32,6 +32,7 @@ const KNOT = ['agent', 'event-base', 'events', 'hooks', 'raise', 'result', 'tool
 const BACK_REFERENCES = [
   'agent/agent > memory/manager', // Agent.memoryManager
   'agent/agent > memory/types', // AgentConfig.memoryManager
+  'contract/agent > sandbox/sandbox', // LocalAgent.sandbox
   'contract/agent > session/manager', // LocalAgent.sessionManager
   'routing/candidate > routing/router', // RoutingCandidate.model
   'session/manager > multiagent/events', // SessionManager.initMultiAgent

@@ -16,19 +16,29 @@ const SUBPATHS = [
   'models/routing',
   'models/vercel',
   'multiagent',
+  'sandbox',
   'storage',
   'storage/search',
   'telemetry',
   'vended-interventions/hitl',
+  'experimental/vended-tools/stop',
+  'vended-interventions/steering',
+  'vended-plugins/context-injector',
+  'vended-plugins/context-offloader',
+  'vended-tools/handoff-to-user',
+  'vended-tools/http-request',
+  'vended-tools/notebook',
+  'vended-tools/shell',
+  'vended-tools/sleep',
+  'vended-tools/web-fetch',
   'vended-memory-stores/file-memory-store',
   'vended-memory-stores/test-memory-store',
 ]
 
 const MISSING_EXPORTS = `Offload
-  Sandbox PosixShellSandbox SandboxTimeoutError SandboxAbortError SandboxPathNotFoundError DefaultNotConfiguredError
   FileStorage LocalFileStorage S3Storage`.split(/\s+/)
 
-const MISSING_MEMBERS = ['Agent.contextManager', 'Agent.sandbox', 'AgentResult.checkpoint']
+const MISSING_MEMBERS = ['Agent.contextManager', 'AgentResult.checkpoint']
 
 // Strands' own module imports the OTLP exporters, which nothing else here needs.
 const TELEMETRY = { setupTracer() {}, setupMeter() {}, getTracer() {}, getMeter() {} }
@@ -38,7 +48,9 @@ const load = (name, subpath) => import([name, subpath].filter(Boolean).join('/')
 /** The public members that a package's declarations give each class, inherited ones included. */
 function declaredMembers(folder) {
   const classes = new Map()
-  for (const file of filesIn(folder).filter((file) => file.endsWith('.d.ts') && !/^(wasm|vended-plugins)/.test(file))) {
+  for (const file of filesIn(folder).filter(
+    (file) => file.endsWith('.d.ts') && !/^(wasm|vended-plugins|vended.offloader)/.test(file),
+  )) {
     // A member that is documented as internal is no part of the API.
     const code = readFileSync(join(folder, file), 'utf8')
       .replace(/\/\*\*(?:(?!\*\/).)*@internal.*?\*\/\s*(?!\s|export)/gs, 'private ')

@@ -81,7 +81,9 @@ export class ContextOffloader extends Unproxied implements Plugin {
       try {
         event.result = await this.#offload(agent, event.result)
       } catch (error) {
-        logger.warn(`tool=<${event.toolUse.name}> error=<${error}> | the result could not be offloaded, and stays whole`)
+        logger.warn(
+          `tool=<${event.toolUse.name}> error=<${error}> | the result could not be offloaded, and stays whole`,
+        )
       }
     })
   }
@@ -154,7 +156,8 @@ export class ContextOffloader extends Unproxied implements Plugin {
         usedAt.set(reference, agent.metrics.cycleCount)
         if (Object.keys(query).length === 0) return fromStored(stored, reference)
         const text = storedText(stored)
-        if (text === undefined) throw new Error(`It is ${stored.contentType}, and has no lines. Give only its reference`)
+        if (text === undefined)
+          throw new Error(`It is ${stored.contentType}, and has no lines. Give only its reference`)
         return search(text, query, this.#maxTokens * CHARACTERS_PER_TOKEN)
       },
     })

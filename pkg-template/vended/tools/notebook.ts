@@ -97,7 +97,11 @@ function read(name: string, text: string, range: [number, number] | undefined): 
 }
 
 /** Gives the new text, and what the model is told. */
-function change(name: string, text: string, input: Exclude<NotebookInput, { mode: 'list' | 'read' }>): [string, string] {
+function change(
+  name: string,
+  text: string,
+  input: Exclude<NotebookInput, { mode: 'list' | 'read' }>,
+): [string, string] {
   if (input.mode === 'write') return write(name, text, input)
   if (input.mode === 'clear') return ['', `Cleared notebook '${name}'`]
   return [input.newStr ?? '', `Created notebook '${name}' ${input.newStr ? 'with specified content' : '(empty)'}`]
