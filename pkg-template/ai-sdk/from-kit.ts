@@ -1,0 +1,73 @@
+// The AI SDK's messages as the agent's.
+import type { DynamicToolUIPart, FileUIPart, ToolUIPart, UIMessage } from 'ai'
+import { decodeBase64 } from '../base/base64.js'
+import type { JSONValue } from '../content/json.js'
+import { type ContentBlockData, Message } from '../content/message.js'
+import { AttachmentError } from '../ui/files/error.js'
+import { type Piece, toBlocks } from '../ui/files/to-blocks.js'
+
+type Part = UIMessage['parts'][number]
+
+export function isCall(part: Part): part is ToolUIPart | DynamicToolUIPart {
+  return 'toolCallId' in part
+}
+
+export function stepsOf({ parts }: UIMessage): Part[][] {
+  const steps: Part[][] = []
+  for (const part of parts) {
+    if (part.type === 'step-start' || steps.length === 0) steps.push([])
+    if (part.type !== 'step-start') steps.at(-1)?.push(part)
+  }
+  return steps
+}
+
+/** A prompt, as `send` takes it. */
+export function inputOf({ parts }: UIMessage): Promise<Piece[]> {
+  return Promise.all(parts.flatMap((part): Promise<Piece> | string | [] => {
+    return part.type === 'text' ? part.text : part.type === 'file' ? readFilePart(part) : []
+  }))
+}
+
+/** What the model can be told of a history that only the kit has. Reasoning and unfinished calls are left out. */
+export async function historyOf(messages: UIMessage[]): Promise<Message[]> {
+  const history: Message[] = []
+  const add = (role: Message['role'], content: ContentBlockData[]) => {
+    if (content.length > 0) history.push(Message.fromMessageData({ role, content }))
+  }
+  for (const message of messages) {
+    if (message.role === 'user') add('user', (await toBlocks(await inputOf(message))) as ContentBlockData[])
+    for (const step of message.role === 'assistant' ? stepsOf(message) : []) {
+      const calls = step.filter(isCall).filter(({ state }) => state.startsWith('output-'))
+      const texts = step.flatMap((part) => (part.type === 'text' && part.text.trim() ? { text: part.text } : []))
+      add('assistant', [...texts, ...calls.map(toolUseOf)])
+      add('user', calls.map(toolResultOf))
+    }
+  }
+  return history
+}
+
+function toolUseOf(call: ToolUIPart | DynamicToolUIPart): ContentBlockData {
+  const name = call.type === 'dynamic-tool' ? call.toolName : call.type.slice('tool-'.length)
+  return { toolUse: { toolUseId: call.toolCallId, name, input: (call.input ?? {}) as JSONValue } }
+}
+
+function toolResultOf({ toolCallId, state, output, errorText }: ToolUIPart | DynamicToolUIPart): ContentBlockData {
+  const isSuccess = state === 'output-available'
+  const value = isSuccess ? (output ?? null) : (errorText ?? 'The user did not approve this call.')
+  const text = typeof value === 'string' ? value : JSON.stringify(value)
+  return { toolResult: { toolUseId: toolCallId, status: isSuccess ? 'success' : 'error', content: [{ text }] } }
+}
+
+/** An address on the web is left for the provider to fetch. */
+async function readFilePart({ url, mediaType, filename: name = 'file' }: FileUIPart): Promise<Piece> {
+  // Decoded here, since a Content Security Policy seldom lets a page fetch a data URL.
+  const [header, base64] = url.match(/^data:[^,]*?(;base64)?,/i) ?? []
+  if (header) {
+    const data = url.slice(header.length)
+    return new File([base64 ? (decodeBase64(data) as BlobPart) : decodeURIComponent(data)], name)
+  }
+  if (/^blob:/i.test(url)) return new File([await (await fetch(url)).blob()], name)
+  const [, format] = mediaType.toLowerCase().match(/^(?:image|application)\/(png|jpeg|gif|webp|pdf)\b/) ?? []
+  if (!format) throw new AttachmentError(name, 'unsupported', 'is a link, and only a picture or a PDF can be sent as one')
+  return (format === 'pdf' ? { document: { name, format, source: { url } } } : { image: { format, source: { url } } }) as Piece
+}

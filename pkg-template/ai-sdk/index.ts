@@ -1,0 +1,1 @@
+export { AgentChatTransport, type AgentChatTransportOptions } from './transport.js'
