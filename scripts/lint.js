@@ -18,5 +18,6 @@ runChecks({
   'clippy for wasm': () => clippy('--target', WASM_TARGET),
   biome: () => succeeds('biome', ['check', '--error-on-warnings']),
   tsc: () => succeeds('tsc', ['--noEmit']),
+  'tsc for the contract': () => succeeds('tsc', ['--project', 'tsconfig.contract.json']),
   layers: keepsToLayers,
 })
