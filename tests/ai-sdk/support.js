@@ -43,7 +43,8 @@ export async function chatOver(agent, messages) {
   })
   const until = (holds) =>
     new Promise((resolve) => {
-      listeners.add(() => holds() && resolve())
+      const check = () => holds() && listeners.delete(check) && resolve()
+      listeners.add(check)
       tell()
     })
   return Object.assign(chat, { chunks, until, shown: () => chat.messages.map(line), load: () => inner.loadMessages() })

@@ -79,3 +79,24 @@ test('a tool can ask for itself', async () => {
   await store.respond(id, 'red')
   assert.equal(call().result.content[0].text, 'red')
 })
+
+test('progress, output and an edited approval are in the state, and an edit is checked in the page', async () => {
+  let release
+  const released = new Promise((resolve) => (release = resolve))
+  async function* callback({ n }) {
+    yield { at: n }
+    await released
+    return n
+  }
+  const inputSchema = z.object({ n: z.number() })
+  const { store, call } = withTool({ inputSchema, needsApproval: true, callback }, [{ n: 1 }])
+  await store.send('Go')
+  const [{ id, toolName, input }] = store.getSnapshot().approvals
+  assert.deepEqual([toolName, input], ['page', { n: 1 }])
+  await assert.rejects(store.approve(id, { input: { n: 'two' } }), { name: 'TypeError', message: /input\.n/ })
+  const approved = store.approve(id, { input: { n: 2 } })
+  await until(store, ({ reply }) => reply?.parts[0].progress?.at === 2)
+  release()
+  await approved
+  assert.deepEqual([call().input, call().output], [{ n: 2 }, 2])
+})
