@@ -12,6 +12,7 @@ const BUDGETS = { [BASE]: 139, 'five protocols': 195, 'all of the root': 183, 'a
 
 /** What each subpath may add to the base, so that a change to the core moves none of these. */
 const SUBPATH_BUDGETS = {
+  'ai-sdk': 20, // With the store.
   inspector: 11,
   'models/anthropic': 17,
   'models/bedrock': 20,

@@ -73,7 +73,11 @@ export class ChunkWriter {
   #writeCall(shown: ToolUIPart | undefined, part: ToolUIPart): void {
     const { toolCallId, input } = part
     const call = { toolCallId, toolName: part.type.slice('tool-'.length), providerExecuted: true }
-    if (shown?.state === part.state && (['input', 'output', 'preliminary'] as const).every((key) => Reflect.get(shown, key) === Reflect.get(part, key))) return
+    if (
+      shown?.state === part.state &&
+      (['input', 'output', 'preliminary'] as const).every((key) => Reflect.get(shown, key) === Reflect.get(part, key))
+    )
+      return
     if (part.state === 'input-streaming') {
       const [before, text] = [openJson(shown?.input), openJson(input)]
       // A number, or the order of keys, can change as more arrives.

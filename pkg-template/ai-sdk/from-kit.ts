@@ -23,9 +23,11 @@ export function stepsOf({ parts }: UIMessage): Part[][] {
 
 /** A prompt, as `send` takes it. */
 export function inputOf({ parts }: UIMessage): Promise<Piece[]> {
-  return Promise.all(parts.flatMap((part): Promise<Piece> | string | [] => {
-    return part.type === 'text' ? part.text : part.type === 'file' ? readFilePart(part) : []
-  }))
+  return Promise.all(
+    parts.flatMap((part): Promise<Piece> | string | [] => {
+      return part.type === 'text' ? part.text : part.type === 'file' ? readFilePart(part) : []
+    }),
+  )
 }
 
 /** What the model can be told of a history that only the kit has. Reasoning and unfinished calls are left out. */
@@ -68,6 +70,9 @@ async function readFilePart({ url, mediaType, filename: name = 'file' }: FileUIP
   }
   if (/^blob:/i.test(url)) return new File([await (await fetch(url)).blob()], name)
   const [, format] = mediaType.toLowerCase().match(/^(?:image|application)\/(png|jpeg|gif|webp|pdf)\b/) ?? []
-  if (!format) throw new AttachmentError(name, 'unsupported', 'is a link, and only a picture or a PDF can be sent as one')
-  return (format === 'pdf' ? { document: { name, format, source: { url } } } : { image: { format, source: { url } } }) as Piece
+  if (!format)
+    throw new AttachmentError(name, 'unsupported', 'is a link, and only a picture or a PDF can be sent as one')
+  return (
+    format === 'pdf' ? { document: { name, format, source: { url } } } : { image: { format, source: { url } } }
+  ) as Piece
 }

@@ -30,8 +30,12 @@ const FINISH_REASONS: Record<string, FinishReason> = {
 export function streamOf(store: AgentStore, { ended, turnIn, continued }: Run): ReadableStream<UIMessageChunk> {
   let queue: ReadableStreamDefaultController<UIMessageChunk> | undefined
   const stream = new ReadableStream<UIMessageChunk>({
-    start: (controller) => void (queue = controller),
-    cancel: () => (queue = undefined),
+    start(controller) {
+      queue = controller
+    },
+    cancel() {
+      queue = undefined
+    },
   })
   const write = (chunk: UIMessageChunk) => queue?.enqueue(chunk)
   const writer = new ChunkWriter(write, continued)
@@ -57,7 +61,11 @@ export function streamOf(store: AgentStore, { ended, turnIn, continued }: Run): 
     if (status.type === 'failed') throw status.error
     const reason = status.type === 'idle' ? status.result?.stopReason : undefined
     if (reason === 'cancelled') write({ type: 'abort' })
-    else write({ type: 'finish', finishReason: status.type === 'paused' ? 'tool-calls' : (FINISH_REASONS[reason ?? ''] ?? 'other') })
+    else
+      write({
+        type: 'finish',
+        finishReason: status.type === 'paused' ? 'tool-calls' : (FINISH_REASONS[reason ?? ''] ?? 'other'),
+      })
   }
 
   const unsubscribe = store.subscribe(() => queue && update())

@@ -66,7 +66,8 @@ function toolPart(part: ToolPart, approvals: readonly Approval[]): KitPart | und
   // `providerExecuted` keeps the app's `onToolCall` from running it too.
   const call = { type: `tool-${part.name}`, toolCallId, input, providerExecuted: true } as const
   if (status === 'denied') return { ...call, state: 'output-denied', approval: { id: toolCallId, approved: false } }
-  if (status === 'abandoned') return { ...call, state: 'output-error', errorText: 'The run ended before this call did.' }
+  if (status === 'abandoned')
+    return { ...call, state: 'output-error', errorText: 'The run ended before this call did.' }
   if (result?.status === 'error') {
     const errorText = result.content.flatMap((block) => (block.type === 'textBlock' ? block.text : [])).join('\n')
     return { ...call, state: 'output-error', errorText }
@@ -99,7 +100,8 @@ function blockPart({ block, url }: BlockPart): KitPart | undefined {
   const { source, name: filename, format } = block
   // Never HTML or XML, which would run script if it were opened.
   const mediaType = MEDIA_TYPES[format] ?? (/^(doc|xls)/.test(format) ? 'application/octet-stream' : 'text/plain')
-  const address = 'bytes' in source ? `data:${mediaType};base64,${encodeBase64(source.bytes)}` : 'url' in source && source.url
+  const address =
+    'bytes' in source ? `data:${mediaType};base64,${encodeBase64(source.bytes)}` : 'url' in source && source.url
   return address && /^(https?|data):/i.test(address) ? { type: 'file', mediaType, filename, url: address } : undefined
 }
 

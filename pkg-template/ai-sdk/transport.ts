@@ -21,7 +21,10 @@ const lastTurn = (state: ChatState) => turnsOf(state).at(-1)
 const promptedTurns = (state: ChatState) => turnsOf(state).filter(({ prompt }) => prompt)
 
 /** Has the AI SDK's `useChat` run an agent in the page. */
-export class AgentChatTransport<Message extends UIMessage = UIMessage> extends Unproxied implements ChatTransport<Message> {
+export class AgentChatTransport<Message extends UIMessage = UIMessage>
+  extends Unproxied
+  implements ChatTransport<Message>
+{
   /** A stream that is resumed starts again at its message's first step. */
   readonly resumeStreamIsReplay = true
   readonly #store: AgentStore
@@ -52,7 +55,9 @@ export class AgentChatTransport<Message extends UIMessage = UIMessage> extends U
     await this.#ready()
     const answered = messages.find(({ id }) => id === messageId) ?? messages.at(-1)
     const isAnswer = trigger === 'submit-message' && answered?.role === 'assistant'
-    const start = isAnswer ? () => this.#answer(answered) : await this.#rewind(messages, trigger === 'regenerate-message')
+    const start = isAnswer
+      ? () => this.#answer(answered)
+      : await this.#rewind(messages, trigger === 'regenerate-message')
     abortSignal?.throwIfAborted()
     return this.#stream(start(), abortSignal)
   }
@@ -90,7 +95,9 @@ export class AgentChatTransport<Message extends UIMessage = UIMessage> extends U
     const store = this.#store
     const calls = continued.parts.filter(isCall).filter(({ state }) => state.startsWith('approval-'))
     const given = store.getSnapshot().approvals.flatMap((open) => {
-      const answers = calls.flatMap(({ approval, toolCallId }) => approval && approval.id === approvalIdOf(open, toolCallId) ? approval : [])
+      const answers = calls.flatMap(({ approval, toolCallId }) =>
+        approval && approval.id === approvalIdOf(open, toolCallId) ? approval : [],
+      )
       const no = answers.find(({ approved }) => approved === false)
       if (no) return store.deny(open.id, { reason: no.reason })
       return answers.length > 0 && answers.every(({ approved }) => approved) ? store.approve(open.id) : []

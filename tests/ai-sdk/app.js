@@ -15,7 +15,13 @@ function Chat({ transport, messages }) {
 window.start = async (baseURL) => {
   const agent = new Agent({
     model: new OpenAIModel({ api: 'chat', modelId: 'test', apiKey: 'dummy-key', clientConfig: { baseURL } }),
-    tools: [tool({ name: 'count', description: 'Counts', callback: () => (localStorage.runs = `${localStorage.runs ?? ''}I`) })],
+    tools: [
+      tool({
+        name: 'count',
+        description: 'Counts',
+        callback: () => (localStorage.runs = `${localStorage.runs ?? ''}I`),
+      }),
+    ],
     sessionManager: new SessionManager({ sessionId: 'chat', storage: new IndexedDbStorage(), durable: true }),
   })
   const transport = new AgentChatTransport({ agent })

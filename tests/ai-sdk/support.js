@@ -51,6 +51,7 @@ export async function chatOver(agent, messages) {
 }
 
 export function line({ parts }) {
-  const word = (part) => part.text ?? (part.toolCallId ? `[${part.type.slice(5)} ${part.state}]` : `<${part.mediaType}>`)
+  const word = (part) =>
+    part.text ?? (part.toolCallId ? `[${part.type.slice(5)} ${part.state}]` : `<${part.mediaType}>`)
   return parts.flatMap((part) => (part.type === 'step-start' ? [] : word(part))).join(' | ')
 }

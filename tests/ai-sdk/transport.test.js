@@ -18,7 +18,10 @@ const asked = (chat) => chat.lastMessage.parts.filter(({ state }) => state === '
 function fedAgent(replies, config) {
   const responses = replies.map(({ response }) => response)
   const clientConfig = { baseURL: 'http://127.0.0.1/v1', fetch: async () => responses.shift() }
-  return new Agent({ model: new OpenAIModel({ api: 'chat', modelId: 'test', apiKey: 'dummy-key', clientConfig }), ...config })
+  return new Agent({
+    model: new OpenAIModel({ api: 'chat', modelId: 'test', apiKey: 'dummy-key', clientConfig }),
+    ...config,
+  })
 }
 
 test('input and progress stream, and a retry withdraws only its own text', async () => {
@@ -32,7 +35,8 @@ test('input and progress stream, and a retry withdraws only its own text', async
   const tools = [tool({ name: 'find', description: 'Finds', callback })]
   const chat = await chatOver(fedAgent(replies, { tools, retryStrategy: waiting(1) }))
   const sent = chat.sendMessage({ text: 'Go' })
-  const input = (text, more) => replies[0].write(wire.chunk({ tool_calls: [{ index: 0, id: 'c', function: { arguments: text, ...more } }] }))
+  const input = (text, more) =>
+    replies[0].write(wire.chunk({ tool_calls: [{ index: 0, id: 'c', function: { arguments: text, ...more } }] }))
   input('{"q":"Os', { name: 'find' })
   await chat.until(() => lastPart(chat).input?.q === 'Os')
   input('lo","n":[1,')
@@ -55,7 +59,10 @@ test('input and progress stream, and a retry withdraws only its own text', async
   assert.deepEqual(chat.chunks.at(-1), { type: 'finish', finishReason: 'stop' })
 })
 
-for (const [place, reach] of Object.entries({ page: (agent) => agent, worker: (agent) => agentIn(() => serveAgent(agent)).store })) {
+for (const [place, reach] of Object.entries({
+  page: (agent) => agent,
+  worker: (agent) => agentIn(() => serveAgent(agent)).store,
+})) {
   test(`edit, regenerate and a shortened history rewind an agent in the ${place}, and repeat no tool`, async () => {
     const find = countingTool('find')
     const replies = [{ reasoning: 'Hm', ...call('find') }, 'One', 'Two', 'B', 'Three', 'C', 'D', 'E']
@@ -97,7 +104,11 @@ for (const [place, reach] of Object.entries({ page: (agent) => agent, worker: (a
 
 test('an approval outlives a reload, and a call behind it does not hold up the answer', async () => {
   const [storage, next] = [new InMemoryStorage(), countingTool('next')]
-  const config = () => ({ tools: [asking('pay', () => 'Paid'), next.tool], toolExecutor: 'sequential', ...sessionIn(storage) })
+  const config = () => ({
+    tools: [asking('pay', () => 'Paid'), next.tool],
+    toolExecutor: 'sequential',
+    ...sessionIn(storage),
+  })
   await (await chatOver(scripted([call('pay', 'next')], config()).agent)).sendMessage({ text: 'Go' })
   const chat = await chatOver(scripted(['Done'], config()).agent)
   await chat.resumeStream()
@@ -135,12 +146,19 @@ test('stop ends the run and keeps its text, marked after a reload', async () => 
   replies[1].finish()
   await chat.sendMessage({ text: 'b' })
   assert.deepEqual(chat.shown(), ['a', 'Half', 'b', 'B'])
-  assert.deepEqual((await chat.load()).map(({ metadata }) => metadata?.status), [undefined, 'stopped', undefined, 'complete'])
+  assert.deepEqual(
+    (await chat.load()).map(({ metadata }) => metadata?.status),
+    [undefined, 'stopped', undefined, 'complete'],
+  )
 })
 
 test('a failure is the error, and regenerate carries on from it', async () => {
   const find = countingTool('find')
-  const { agent } = scripted([call('find'), 'Done'], { tools: [find.tool], faults: ['ok', 'drop'], retryStrategy: null })
+  const { agent } = scripted([call('find'), 'Done'], {
+    tools: [find.tool],
+    faults: ['ok', 'drop'],
+    retryStrategy: null,
+  })
   const chat = await chatOver(agent)
   await chat.sendMessage({ text: 'Go' })
   assert.deepEqual([chat.status, chat.lastMessage.metadata.status], ['error', 'failed'])
@@ -151,7 +169,12 @@ test('a failure is the error, and regenerate carries on from it', async () => {
 test('files reach the model and come back, and one that is refused ends nothing', async () => {
   const { agent, model } = scripted(shout)
   const chat = await chatOver(agent)
-  const file = (filename, mediaType, bytes) => ({ type: 'file', filename, mediaType, url: `data:${mediaType};base64,${btoa(bytes)}` })
+  const file = (filename, mediaType, bytes) => ({
+    type: 'file',
+    filename,
+    mediaType,
+    url: `data:${mediaType};base64,${btoa(bytes)}`,
+  })
   await chat.sendMessage({ text: 'a', files: [file('app.exe', 'application/octet-stream', 'MZ\0\0\xff')] })
   assert.match(chat.error.message, /"app.exe"/)
   const link = { type: 'file', mediaType: 'image/png', url: 'http://127.0.0.1/a.png' }

@@ -18,7 +18,12 @@ test('useChat goes through a dropped connection and a reload, with no text doubl
     else response.end()
   })
   const entryPoints = [fileURLToPath(new URL('app.js', import.meta.url))]
-  const [browser, { outputFiles }] = await Promise.all([startBrowser(), build({ entryPoints, bundle: true, write: false })])
+  // As in an app without this optional peer. In one file with it, esbuild starts Zod too late for the `ai` package.
+  const external = ['@modelcontextprotocol/*']
+  const [browser, { outputFiles }] = await Promise.all([
+    startBrowser(),
+    build({ entryPoints, external, bundle: true, write: false }),
+  ])
   t.after(() => Promise.all([browser.close(), server.close()]))
   const page = await browser.newPage()
   const shows = (text) => page.waitForFunction((text) => document.querySelector('p')?.textContent.trim() === text, text)

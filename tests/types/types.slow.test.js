@@ -40,9 +40,9 @@ test('no declaration uses the type any', () => {
 })
 
 test('no declaration imports another package, but for the subpath that is an adapter to it', () => {
-  assert.deepEqual(filesMatching(/(?:from |import\()['"](?!\.|(?:react|svelte|vue)['"])/), ['telemetry/index.d.ts'])
-  for (const framework of ['react', 'svelte', 'vue']) {
+  assert.deepEqual(filesMatching(/(?:from |import\()['"](?!\.|(?:ai|react|svelte|vue)['"])/), ['telemetry/index.d.ts'])
+  for (const framework of ['ai', 'react', 'svelte', 'vue']) {
     const files = filesMatching(new RegExp(`(?:from |import\\()['"]${framework}['"]`))
-    assert.deepEqual([...new Set(files.map((file) => file.split('/')[0]))], [framework])
+    assert.deepEqual([...new Set(files.map((file) => file.split('/')[0]))], [framework === 'ai' ? 'ai-sdk' : framework])
   }
 })
