@@ -62,7 +62,7 @@ function matcher(pattern: string, parts: string[]): (number: number) => boolean 
 function safeExpression(pattern: string): RegExp | undefined {
   const bare = pattern.replace(/\\.|\[[^\]]*\]|\(\?/g, '_')
   const choices = bare.includes(')') ? [bare] : bare.split('|')
-  const isSlow = /\)[*+{]/.test(bare) || choices.some((choice) => choice.split(/[*+{?]\??/).length > MOST_REPEATS + 1)
+  const isSlow = /\)[*+{]/.test(bare) || choices.some((choice) => choice.split(/[*+{?]\??|\([^|)]*\|/).length > MOST_REPEATS + 1)
   try {
     return isSlow || !/[\\^$.*+?()[{|]/.test(pattern) ? undefined : new RegExp(pattern)
   } catch {
