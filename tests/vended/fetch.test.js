@@ -26,7 +26,11 @@ test('origins are taken as people type them', async (t) => {
   for (const url of ['https://api.example.test/a', 'https://API.example.test:443', 'http://xn--bcher-kva.test/']) {
     assert.equal((await get(url, { allowedOrigins })).body, 'ok')
   }
-  for (const url of ['http://api.example.test', 'https://api.example.test:444', 'https://api.example.test.other.test']) {
+  for (const url of [
+    'http://api.example.test',
+    'https://api.example.test:444',
+    'https://api.example.test.other.test',
+  ]) {
     await assert.rejects(get(url, { allowedOrigins }), /not allowed\. Allowed: https:\/\/api\.example\.test, /)
   }
   await assert.rejects(get(site.url, { allowedOrigins: [] }), /Allowed: none/)
@@ -34,7 +38,14 @@ test('origins are taken as people type them', async (t) => {
 })
 
 test('what is not an origin is refused at construction', () => {
-  for (const origin of ['example.test', 'localhost:3000', 'https://*.example.test', 'https://example.test/v1', '*', 5]) {
+  for (const origin of [
+    'example.test',
+    'localhost:3000',
+    'https://*.example.test',
+    'https://example.test/v1',
+    '*',
+    5,
+  ]) {
     for (const make of [makeHttpRequest, makeWebFetch]) {
       assert.throws(() => make({ allowedOrigins: [origin] }), /"allowedOrigins\[0\]" must be an origin such as/)
     }

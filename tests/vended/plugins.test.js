@@ -24,16 +24,22 @@ async function loaded(agent) {
   })
   return store
 }
-const drawn = (store) => store.getSnapshot().messages.map(({ role, parts }) => `${role}: ${parts.map(({ text }) => text)}`)
+const drawn = (store) =>
+  store.getSnapshot().messages.map(({ role, parts }) => `${role}: ${parts.map(({ text }) => text)}`)
 
 for (const preserveContext of [true, false]) {
   test(`feedback is never drawn as the person's, with preserveContext ${preserveContext}`, async () => {
     const storage = new InMemoryStorage()
     const goal = new GoalLoop({ goal: ({ content }) => content[0].text === 'Good', maxAttempts: 3, preserveContext })
-    const store = await loaded(agentOf(belay, [says('Bad'), says('Good')], { plugins: [goal], sessionManager: durable(storage) }))
+    const store = await loaded(
+      agentOf(belay, [says('Bad'), says('Good')], { plugins: [goal], sessionManager: durable(storage) }),
+    )
     await store.send('Hi')
     assert.deepEqual(drawn(store), ['user: Hi', 'assistant: Bad', 'assistant: Good'])
-    assert.deepEqual(drawn(await loaded(agentOf(belay, [], { sessionManager: durable(await copyOf(storage)) }))), drawn(store))
+    assert.deepEqual(
+      drawn(await loaded(agentOf(belay, [], { sessionManager: durable(await copyOf(storage)) }))),
+      drawn(store),
+    )
   })
 }
 
@@ -43,7 +49,10 @@ test("each part's model call has the agent's retries, and counts in the store's 
   const page = call('web_fetch', { url: 'https://example.test', prompt: 'What?' })
   const cases = [
     [{ plugins: [new GoalLoop({ goal: 'Short', maxAttempts: 1 })] }, [says('A'), blip, output({ passed: true })]],
-    [{ interventions: [steering()], tools: [toolOf(belay, 'a')] }, [call('a'), blip, output({ type: 'proceed', reason: '' }), says('A')]],
+    [
+      { interventions: [steering()], tools: [toolOf(belay, 'a')] },
+      [call('a'), blip, output({ type: 'proceed', reason: '' }), says('A')],
+    ],
     [{ tools: [webFetch] }, [page, blip, says('Read'), says('A')]],
   ]
   for (const [config, replies] of cases) {
@@ -59,7 +68,14 @@ test("each part's model call has the agent's retries, and counts in the store's 
 test('a goal judges only answers, and counts on through a pause', async () => {
   const goal = new GoalLoop({ goal: () => false, maxAttempts: 2 })
   const tools = [toolOf(belay, 'a'), toolOf(belay, 'ask', (_, context) => context.interrupt({ name: 'ask' }))]
-  const replies = [[new Error('boom')], call('a'), [() => agent.cancel(), ...says('Half')], says('1'), call('ask'), says('2')]
+  const replies = [
+    [new Error('boom')],
+    call('a'),
+    [() => agent.cancel(), ...says('Half')],
+    says('1'),
+    call('ask'),
+    says('2'),
+  ]
   const agent = agentOf(belay, replies, { plugins: [goal], tools })
   await assert.rejects(agent.invoke('Fail'), /boom/)
   assert.equal((await agent.invoke('Limit', { limits: { turns: 1 } })).stopReason, 'limitTurns')
@@ -84,7 +100,9 @@ test('a stateful model that starts again is sent the input again', async () => {
   Object.defineProperty(model, 'stateful', { value: true })
   const options = { goal: () => false, maxAttempts: 3, preserveContext: false, resumePromptTemplate: () => 'Again' }
   await new belay.Agent({ model, plugins: [new GoalLoop(options)] }).invoke('Hi')
-  const sent = model.requests.map((messages) => messages.flatMap(({ content }) => content.map(({ text }) => text)).join())
+  const sent = model.requests.map((messages) =>
+    messages.flatMap(({ content }) => content.map(({ text }) => text)).join(),
+  )
   assert.deepEqual(sent, ['Hi', 'Hi,Again', 'Hi,Again'])
 })
 
@@ -96,7 +114,11 @@ test("steering never overrules a person's no, even after a reload, and runs no t
     tools: [toolOf(belay, 'a', () => ++runs)],
     sessionManager: durable(storage),
   })
-  const paused = await agentOf(belay, [call('a'), output({ type: 'confirm', reason: 'Sure?' })], config(storage)).invoke('Go')
+  const paused = await agentOf(
+    belay,
+    [call('a'), output({ type: 'confirm', reason: 'Sure?' })],
+    config(storage),
+  ).invoke('Go')
   const replies = [says('Fine'), call('a'), [() => agent.cancel(), ...output({ type: 'proceed', reason: '' })]]
   const agent = agentOf(belay, replies, config(await copyOf(storage)))
   assert.equal(String(await agent.invoke(answers(paused, false))), 'Fine')
@@ -123,10 +145,15 @@ test('an offloaded result outlasts a reload, and goes with its session', async (
 test('calls that share an id keep their own results, and a storage that fails loses none', async () => {
   const storage = new InMemoryStorage()
   let count = 0
-  const { agent, retrieve } = offloading([call('big'), call('big'), says('A'), call('big')], () => ++count + LINES, { storage })
+  const { agent, retrieve } = offloading([call('big'), call('big'), says('A'), call('big')], () => ++count + LINES, {
+    storage,
+  })
   await agent.invoke('Go')
   const references = resultsOf(agent).map(({ content }) => /^- (\S+)/m.exec(content[0].text)[1])
-  assert.deepEqual(await Promise.all(references.map((reference) => retrieve({ reference }))), [`1${LINES}`, `2${LINES}`])
+  assert.deepEqual(await Promise.all(references.map((reference) => retrieve({ reference }))), [
+    `1${LINES}`,
+    `2${LINES}`,
+  ])
   storage.write = () => Promise.reject(new Error('full'))
   await agent.invoke('Again')
   assert.equal(resultsOf(agent)[2].content[0].text, `3${LINES}`)
@@ -141,7 +168,14 @@ test('a search finds parts of long lines, and no pattern freezes it', async () =
   assert.match(await find('e (x'), /> 201\|/)
   assert.match(await find('^last$'), /> 205\| last$/)
   assert.match(await find('a'), /\[There is more, from line 2\]$/)
-  for (const pattern of ['(a+)+$c', '(a|a)*c', 'a*a*a*a*a*c', `${'a?'.repeat(40)}c`, `${'(a|a)'.repeat(40)}c`]) {
+  for (const pattern of [
+    '(a+)+$c',
+    '(a|a)*c',
+    'a*a*a*a*a*c',
+    '(a*a*a*a*a*c|z)',
+    `${'a?'.repeat(40)}c`,
+    `${'(a|a)'.repeat(40)}c`,
+  ]) {
     assert.match(await find(pattern), /^None of/)
   }
 })

@@ -25,11 +25,19 @@ test('S3Storage keeps a session, durable or not', async (t) => {
   })
   t.after(bucket.close)
   const credentials = { accessKeyId: 'dummy', secretAccessKey: 'dummy' }
-  const s3Client = new S3Client({ endpoint: bucket.url, region: 'us-east-1', forcePathStyle: true, credentials, defaultsMode: 'standard' })
+  const s3Client = new S3Client({
+    endpoint: bucket.url,
+    region: 'us-east-1',
+    forcePathStyle: true,
+    credentials,
+    defaultsMode: 'standard',
+  })
   for (const durable of [false, true]) {
     const open = () => {
       const storage = new S3Storage('bucket', { s3Client })
-      return agentOf(belay, [], { sessionManager: new belay.SessionManager({ sessionId: `s-${durable}`, storage, durable }) })
+      return agentOf(belay, [], {
+        sessionManager: new belay.SessionManager({ sessionId: `s-${durable}`, storage, durable }),
+      })
     }
     await open().invoke('Hi')
     const agent = open()
@@ -41,7 +49,8 @@ test('S3Storage keeps a session, durable or not', async (t) => {
 test('A2AAgent answers from inside a tool', async (t) => {
   const peer = await listen(async (request, response) => {
     const send = (json) => response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(json))
-    if (request.method === 'GET') return send({ name: 'Echo', url: peer.url, protocolVersion: '0.3.0', capabilities: {} })
+    if (request.method === 'GET')
+      return send({ name: 'Echo', url: peer.url, protocolVersion: '0.3.0', capabilities: {} })
     const { id, params } = JSON.parse(Buffer.concat(await request.toArray()))
     send({ jsonrpc: '2.0', id, result: { ...params.message, role: 'agent' } })
   })

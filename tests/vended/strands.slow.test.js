@@ -4,14 +4,15 @@ import { after, test } from 'node:test'
 import * as belay from 'belay-agents'
 import { agentOf, toolOf } from '../../test-support/agents/agents.js'
 import { calls, says } from '../../test-support/agents/script.js'
-import { answering } from '../../test-support/agents/stage.js'
+import { answering, answers } from '../../test-support/agents/stage.js'
 import { agree, onBoth, strands } from '../../test-support/strands/compare.js'
 import { same } from '../../test-support/strands/scenarios.js'
 import { call, LINES, output, resultsOf, shellSandbox } from './helpers.js'
 import { startSite } from './site.js'
 
 const SUBPATHS = ['vended-tools', 'vended-plugins', 'vended-interventions/steering', 'experimental/vended-tools/stop']
-const load = async (name) => Object.assign({}, ...(await Promise.all(SUBPATHS.map((path) => import(`${name}/${path}`)))))
+const load = async (name) =>
+  Object.assign({}, ...(await Promise.all(SUBPATHS.map((path) => import(`${name}/${path}`)))))
 const [ours, theirs] = await Promise.all([load('belay-agents'), load('@strands-agents/sdk')])
 const parts = (sdk) => (sdk === belay ? ours : theirs)
 const { InMemoryStorage } = await import('belay-agents/storage')
@@ -26,7 +27,10 @@ const outcome = (promise) => promise.catch(() => 'rejected')
 
 test('the barrels lack only what needs Node or AWS', () => {
   assert.equal(
-    Object.keys(theirs).filter((name) => typeof ours[name] !== typeof theirs[name]).sort().join(' '),
+    Object.keys(theirs)
+      .filter((name) => typeof ours[name] !== typeof theirs[name])
+      .sort()
+      .join(' '),
     'AgentSkills BashSessionError BashTimeoutError DEFAULT_FILE_EDITOR_DESCRIPTION FileStorage S3Storage ' +
       'SANDBOX_BASH_DESCRIPTION Skill bash fileEditor makeFileEditor',
   )
@@ -34,7 +38,8 @@ test('the barrels lack only what needs Node or AWS', () => {
 
 test('the tools take the same fields', () =>
   agree((sdk) => {
-    const { notebook, sleep, handoffToUser, httpRequest, webFetch, stop, makeShell, makeBash, ContextOffloader } = parts(sdk)
+    const { notebook, sleep, handoffToUser, httpRequest, webFetch, stop, makeShell, makeBash, ContextOffloader } =
+      parts(sdk)
     const tools = [notebook, sleep, handoffToUser, httpRequest, webFetch, stop, makeShell(), makeBash(undefined, {})]
     return [...tools, ...new ContextOffloader({}).getTools()].map(({ name, toolSpec: { inputSchema } }) => [
       name,
@@ -43,40 +48,67 @@ test('the tools take the same fields', () =>
     ])
   }))
 
-same('notebook', 'endTurn', (sdk) => ({
-  config: { tools: [parts(sdk).notebook], conversationManager: new sdk.NullConversationManager() },
-  replies: each(
-    'notebook',
-    { mode: 'list' },
-    { mode: 'read' },
-    { mode: 'write', newStr: 'a' },
-    { mode: 'write', newStr: 'b\n' },
-    { mode: 'write', newStr: 'c b' },
-    { mode: 'write', oldStr: 'b', newStr: '$&' },
-    { mode: 'write', oldStr: 'z', newStr: '' },
-    ...[0, -2, 'c', 'z', 99].map((insertLine) => ({ mode: 'write', insertLine, newStr: `at ${insertLine}` })),
-    ...[[-2, -1], [0, 9], [3, 1]].map((readRange) => ({ mode: 'read', readRange })),
-    { mode: 'create', name: 'n', newStr: 'x' },
-    { mode: 'clear', name: 'n' },
-    { mode: 'clear', name: 'none' },
-    { mode: 'list' },
-  ),
-  hooks: { afterInvocation: ({ agent }, stage) => stage.note(agent.appState.getAll()) },
-}), { without: [TOKENS] })
+same(
+  'notebook',
+  'endTurn',
+  (sdk) => ({
+    config: { tools: [parts(sdk).notebook], conversationManager: new sdk.NullConversationManager() },
+    replies: each(
+      'notebook',
+      { mode: 'list' },
+      { mode: 'read' },
+      { mode: 'write', newStr: 'a' },
+      { mode: 'write', newStr: 'b\n' },
+      { mode: 'write', newStr: 'c b' },
+      { mode: 'write', oldStr: 'b', newStr: '$&' },
+      { mode: 'write', oldStr: 'z', newStr: '' },
+      ...[0, -2, 'c', 'z', 99].map((insertLine) => ({ mode: 'write', insertLine, newStr: `at ${insertLine}` })),
+      ...[
+        [-2, -1],
+        [0, 9],
+        [3, 1],
+      ].map((readRange) => ({ mode: 'read', readRange })),
+      { mode: 'create', name: 'n', newStr: 'x' },
+      { mode: 'clear', name: 'n' },
+      { mode: 'clear', name: 'none' },
+      { mode: 'list' },
+    ),
+    hooks: { afterInvocation: ({ agent }, stage) => stage.note(agent.appState.getAll()) },
+  }),
+  { without: [TOKENS] },
+)
 
-same('sleep, a handoff, and a stop beside another tool', 'interrupt endTurn', (sdk) => ({
-  config: { tools: [parts(sdk).sleep, parts(sdk).handoffToUser, parts(sdk).stop] },
-  replies: [call('sleep', { duration: 0.001 }), call('handoff_to_user', { message: 'Which?' }, 'c2'), calls('stop', 'a')],
-  drive: answering('Blue'),
-}), { without: [TOKENS] })
+same(
+  'sleep, a handoff, and a stop beside another tool',
+  'interrupt endTurn',
+  (sdk) => ({
+    config: { tools: [parts(sdk).sleep, parts(sdk).handoffToUser, parts(sdk).stop] },
+    replies: [
+      call('sleep', { duration: 0.001 }),
+      call('handoff_to_user', { message: 'Which?' }, 'c2'),
+      calls('stop', 'a'),
+    ],
+    drive: answering('Blue'),
+  }),
+  { without: [TOKENS] },
+)
 
-same('http_request and web_fetch', 'endTurn', (sdk) => ({
-  config: { tools: [parts(sdk).httpRequest, parts(sdk).makeWebFetch({ mode: 'markdown', maxContentChars: 3 })] },
-  replies: [
-    ...each('http_request', { method: 'POST', url: site.url, body: 'x' }, { method: 'GET', url: site.at({ status: 404 }) }),
-    call('web_fetch', { url: site.url }, 'c3'),
-  ],
-}), { without: [TOKENS] })
+same(
+  'http_request and web_fetch',
+  'endTurn',
+  (sdk) => ({
+    config: { tools: [parts(sdk).httpRequest, parts(sdk).makeWebFetch({ mode: 'markdown', maxContentChars: 3 })] },
+    replies: [
+      ...each(
+        'http_request',
+        { method: 'POST', url: site.url, body: 'x' },
+        { method: 'GET', url: site.at({ status: 404 }) },
+      ),
+      call('web_fetch', { url: site.url }, 'c3'),
+    ],
+  }),
+  { without: [TOKENS] },
+)
 
 test('web_fetch has a model read the page', async () => {
   const [results] = await agree(async (sdk) => {
@@ -89,19 +121,24 @@ test('web_fetch has a model read the page', async () => {
   assert.equal(results[0].toolResult.content[0].text, 'A greeting')
 })
 
-same("shell, from a sandbox's own tools", 'endTurn', (sdk) => {
-  class Echo extends sdk.PosixShellSandbox {
-    getTools = () => [parts(sdk).makeShell()]
-    async *executeStreaming(command, { timeout }) {
-      if (command === 'slow') throw new sdk.SandboxTimeoutError(timeout, 'so far')
-      if (command === 'broken') throw new Error('boom')
-      yield { type: 'streamChunk', data: command, streamType: 'stdout' }
-      yield { type: 'executionResult', exitCode: 3, stdout: command, stderr: String(timeout), outputFiles: [] }
+same(
+  "shell, from a sandbox's own tools",
+  'endTurn',
+  (sdk) => {
+    class Echo extends sdk.PosixShellSandbox {
+      getTools = () => [parts(sdk).makeShell()]
+      async *executeStreaming(command, { timeout }) {
+        if (command === 'slow') throw new sdk.SandboxTimeoutError(timeout, 'so far')
+        if (command === 'broken') throw new Error('boom')
+        yield { type: 'streamChunk', data: command, streamType: 'stdout' }
+        yield { type: 'executionResult', exitCode: 3, stdout: command, stderr: String(timeout), outputFiles: [] }
+      }
     }
-  }
-  const replies = each('shell', { command: 'hi' }, { command: 'slow', timeout: 2 }, { command: 'broken' })
-  return { config: { sandbox: new Echo() }, replies }
-}, { without: [TOKENS, / from Error\(boom\)/g] })
+    const replies = each('shell', { command: 'hi' }, { command: 'slow', timeout: 2 }, { command: 'broken' })
+    return { config: { sandbox: new Echo() }, replies }
+  },
+  { without: [TOKENS, / from Error\(boom\)/g] },
+)
 
 test('a shell sandbox', async (t) => {
   const [text] = await agree(async (sdk) => {
@@ -124,25 +161,30 @@ test('a shell sandbox', async (t) => {
 const MARK = / \{\\"custom\\":\{\\"belay\\":\{\\"kind\\":\\"guidance\\",\\"version\\":1\}\}\}/g
 
 for (const preserveContext of [true, false]) {
-  same(`a goal, with preserveContext ${preserveContext}`, 'endTurn endTurn', (sdk) => {
-    const verdicts = [{ passed: false, feedback: ' Shorter ' }, false, true]
-    const goal = new (parts(sdk).GoalLoop)({
-      goal: () => verdicts.shift() ?? Promise.reject(new Error('boom')),
-      maxAttempts: 3,
-      preserveContext,
-      resumePromptTemplate: (feedback) => `Again: ${feedback}`,
-    })
-    return {
-      config: { plugins: [goal] },
-      replies: [says('1'), calls('a'), says('2'), says('3')],
-      async drive(stage) {
-        for (const input of ['hi', 'more']) {
-          await stage.run(input)
-          stage.note(goal.lastResult(stage.agent))
-        }
-      },
-    }
-  }, { without: [MARK] })
+  same(
+    `a goal, with preserveContext ${preserveContext}`,
+    'endTurn endTurn',
+    (sdk) => {
+      const verdicts = [{ passed: false, feedback: ' Shorter ' }, false, true]
+      const goal = new (parts(sdk).GoalLoop)({
+        goal: () => verdicts.shift() ?? Promise.reject(new Error('boom')),
+        maxAttempts: 3,
+        preserveContext,
+        resumePromptTemplate: (feedback) => `Again: ${feedback}`,
+      })
+      return {
+        config: { plugins: [goal] },
+        replies: [says('1'), calls('a'), says('2'), says('3')],
+        async drive(stage) {
+          for (const input of ['hi', 'more']) {
+            await stage.run(input)
+            stage.note(goal.lastResult(stage.agent))
+          }
+        },
+      }
+    },
+    { without: [MARK] },
+  )
 }
 
 test('a goal in words, and one that runs out of time', async () => {
@@ -158,7 +200,10 @@ test('a goal in words, and one that runs out of time', async () => {
     }
     return results
   })
-  assert.deepEqual(results.map(({ stopReason }) => stopReason), ['satisfied', 'timeout'])
+  assert.deepEqual(
+    results.map(({ stopReason }) => stopReason),
+    ['satisfied', 'timeout'],
+  )
 })
 
 same('injectors', 'endTurn', (sdk) => {
@@ -174,7 +219,12 @@ same('injectors', 'endTurn', (sdk) => {
 test('the offloader stores the same bytes, gives them back, and evicts them as late', async () => {
   const { sizes } = await agree(async (sdk) => {
     const storage = new InMemoryStorage()
-    const plugin = new (parts(sdk).ContextOffloader)({ storage, maxResultTokens: 50, previewTokens: 5, evictAfterCycles: 2 })
+    const plugin = new (parts(sdk).ContextOffloader)({
+      storage,
+      maxResultTokens: 50,
+      previewTokens: 5,
+      evictAfterCycles: 2,
+    })
     const source = { bytes: Uint8Array.of(1, 2) }
     const blocks = [{ text: LINES }, { json: { a: 1 } }, { image: { format: 'png', source } }]
     const tools = [toolOf(sdk, 'big', () => blocks.map(sdk.toolResultContentFromData)), toolOf(sdk, 'small')]
@@ -188,14 +238,22 @@ test('the offloader stores the same bytes, gives them back, and evicts them as l
     for (const [key, bytes] of stored) await storage.write(key, Uint8Array.from(bytes))
     const retrieve = (input) => plugin.getTools()[0].invoke({ reference: 'c1_0', ...input }, { agent })
     const whole = await Promise.all(['c1_0', 'c1_1', 'c1_2'].map((reference) => retrieve({ reference })))
-    const queries = [{ pattern: 'line [23]0', context_lines: 1 }, { line_range: { start: 58, end: 99 } }, { context_lines: 2 }]
+    const queries = [
+      { pattern: 'line [23]0', context_lines: 1 },
+      { line_range: { start: 58, end: 99 } },
+      { context_lines: 2 },
+    ]
     const found = (await Promise.all(queries.map(retrieve))).map((text) => text.match(/^[> ] +\d+\|.*/gm))
     return { stored, sizes, whole, found }
   })
   assert.deepEqual([sizes[0], sizes[2]], [3, 0])
 })
 
-for (const [type, endings] of [['proceed', 'endTurn'], ['guide', 'endTurn'], ['confirm', 'interrupt endTurn']]) {
+for (const [type, endings] of [
+  ['proceed', 'endTurn'],
+  ['guide', 'endTurn'],
+  ['confirm', 'interrupt endTurn'],
+]) {
   same(`steering by a model that says ${type}`, endings, (sdk) => {
     const { model } = agentOf(sdk, Array(2).fill(output({ type, reason: 'Because' })))
     const handler = new (parts(sdk).LLMSteeringHandler)({ systemPrompt: 'Be careful.', model })
@@ -203,7 +261,12 @@ for (const [type, endings] of [['proceed', 'endTurn'], ['guide', 'endTurn'], ['c
       const { startTime, endTime, ...entry } = handler.getSteeringContext()[0].calls[0]
       if (type !== 'confirm') stage.note(entry, typeof startTime, typeof endTime)
     }
-    return { config: { interventions: [handler] }, replies: [calls('a')], drive: answering('yes'), hooks: { afterTools: note } }
+    return {
+      config: { interventions: [handler] },
+      replies: [calls('a')],
+      drive: answering('yes'),
+      hooks: { afterTools: note },
+    }
   })
 }
 
@@ -232,13 +295,24 @@ test("Strands' own tools and sandboxes work in a Belay agent", async (t) => {
     sandbox.getTools = () => [theirs.makeShell(sandbox)]
     const agent = agentOf(sdk, replies, { sandbox, tools: [theirs.fileEditor, theirs.notebook] })
     await agent.invoke('Go')
-    assert.deepEqual(resultsOf(agent).map(({ status }) => status), ['success', 'success', 'success'])
+    assert.deepEqual(
+      resultsOf(agent).map(({ status }) => status),
+      ['success', 'success', 'success'],
+    )
     return JSON.stringify([resultsOf(agent), files, agent.appState.getAll()])
   })
   assert.equal(actual, expected)
 })
 
-test("Strands' own plugins and handlers do not", async () => {
+test("Strands' own handoff pauses a Belay agent", async () => {
+  const agent = agentOf(belay, [call('handoff_to_user', { message: 'Which?' })], { tools: [theirs.handoffToUser] })
+  await agent.invoke(answers(await agent.invoke('Go'), 'Blue'))
+  assert.equal(resultsOf(agent)[0].content[0].text, 'Blue')
+})
+
+test("Strands' own plugins, handlers and stop do not work in one", async () => {
+  const agent = agentOf(belay, [call('stop')], { tools: [theirs.stop] })
+  assert.equal(String(await agent.invoke('Go')), 'done')
   const goal = new theirs.GoalLoop({ goal: () => true, maxAttempts: 1 })
   await assert.rejects(agentOf(belay, [], { plugins: [goal] }).invoke('Go'), /one of Belay's event classes/)
   const interventions = [new theirs.LLMSteeringHandler({ systemPrompt: 'Be careful.' })]

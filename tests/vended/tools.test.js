@@ -30,7 +30,10 @@ test('a stop that had finished still ends the run after a reload', async () => {
   const first = agentOf(belay, [calls('stop', 'ask')], { tools: [stop, ask], sessionManager: durable(storage) })
   const [{ id }] = (await first.invoke('Go')).interrupts
   const second = agentOf(belay, [], { tools: [stop, ask], sessionManager: durable(await copyOf(storage)) })
-  assert.equal(String(await second.invoke([{ interruptResponse: { interruptId: id, response: true } }])), 'Agent loop stopped.')
+  assert.equal(
+    String(await second.invoke([{ interruptResponse: { interruptId: id, response: true } }])),
+    'Agent loop stopped.',
+  )
   assert.equal(second.model.requests.length, 0)
 })
 
@@ -69,7 +72,10 @@ test("a sandbox's tools give way to the agent's, and a cancel reaches its comman
     if (signal.aborted) throw new belay.SandboxAbortError()
   }
   await agent.invoke('Go')
-  assert.deepEqual([transcript(agent.messages)[2], transcript(agent.messages)[4]], ['user: mine', 'user: Error: Execution aborted'])
+  assert.deepEqual(
+    [transcript(agent.messages)[2], transcript(agent.messages)[4]],
+    ['user: mine', 'user: Error: Execution aborted'],
+  )
 })
 
 test('a shell sandbox keeps any bytes under any name', async (t) => {

@@ -26,7 +26,10 @@ export function search(text: string, query: Query, maxLength: number): string {
 
   const span = Array.from({ length: end - start + 1 }, (_, index) => start + index)
   const matches = new Set(pattern ? span.filter(matcher(pattern, parts)) : [])
-  if (pattern && matches.size === 0) return `None of lines ${start}-${end} matches ${JSON.stringify(pattern)}`
+  if (pattern && matches.size === 0) {
+    const how = safeExpression(pattern) ? '' : ' as plain text. Only a simple pattern is taken as a regular expression'
+    return `None of lines ${start}-${end} matches ${JSON.stringify(pattern)}${how}`
+  }
 
   const shown = pattern ? near(matches, around, start, end) : span
   let output = `[Lines ${start}-${end} of ${parts.length}${pattern ? `, of which ${matches.size} match` : ''}]\n`
@@ -62,7 +65,8 @@ function matcher(pattern: string, parts: string[]): (number: number) => boolean 
 function safeExpression(pattern: string): RegExp | undefined {
   const bare = pattern.replace(/\\.|\[[^\]]*\]|\(\?/g, '_')
   const choices = bare.includes(')') ? [bare] : bare.split('|')
-  const isSlow = /\)[*+{]/.test(bare) || choices.some((choice) => choice.split(/[*+{?]\??|\([^|)]*\|/).length > MOST_REPEATS + 1)
+  const isSlow =
+    /\)[*+{]/.test(bare) || choices.some((choice) => choice.split(/[*+{?]\??|\|(?=[^|]*?\))/).length > MOST_REPEATS + 1)
   try {
     return isSlow || !/[\\^$.*+?()[{|]/.test(pattern) ? undefined : new RegExp(pattern)
   } catch {
