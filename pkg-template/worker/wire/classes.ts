@@ -2,6 +2,7 @@
 import {
   CancelledError,
   ConcurrentInvocationError,
+  DefaultNotConfiguredError,
   JsonValidationError,
   StorageError,
   StructuredOutputError,
@@ -35,6 +36,7 @@ import {
   ModelThrottledError,
 } from '../../models/errors.js'
 import { RetryError } from '../../retry/vercel-strategy.js'
+import { SandboxAbortError, SandboxPathNotFoundError, SandboxTimeoutError } from '../../sandbox/errors.js'
 import { Interrupt, InterruptError } from '../../state/interrupt.js'
 import { AttachmentError } from '../../ui/files/error.js'
 
@@ -43,6 +45,7 @@ export const CLASSES = {
   Object, Error, AggregateError, RangeError, ReferenceError, SyntaxError, TypeError, URIError,
   AttachmentError, CancelledError, ConcurrentInvocationError, InterruptError, JsonValidationError, RetryError,
   StorageError, StructuredOutputError, ToolNotFoundError, ToolValidationError,
+  DefaultNotConfiguredError, SandboxAbortError, SandboxPathNotFoundError, SandboxTimeoutError,
   ModelError, ContextWindowOverflowError, MaxTokensError, ModelAuthError, ModelNetworkError, ModelQuotaError,
   ModelServerError, ModelThrottledError,
   Message, AudioBlock, CachePointBlock, CitationsBlock, DocumentBlock, GuardContentBlock, ImageBlock, JsonBlock,
