@@ -66,13 +66,13 @@ export class WorkerLink {
 
       const hear = ({ data }: MessageEvent<Hello | undefined>) => {
         if (!(data?.port instanceof MessagePort && data.belay)) return
+        const channel = new Channel(data.port)
+        onEnd(() => channel.close(signal.reason))
         if (data.belay !== VERSION)
           return die('The worker has another version of Belay than the page. Reload the page.')
         if (data.serves !== this.#serves)
           return die(`The worker calls serve${data.serves}, but the page expects ${serve}.`)
         clearTimeout(timer)
-        const channel = new Channel(data.port)
-        onEnd(() => channel.close(signal.reason))
         // No event tells of `terminate()` or `close()`, but the browser frees the worker's locks.
         if (data.lock)
           this.#gone = navigator.locks.request(data.lock, () => die('The worker has ended.')).catch(() => {})
