@@ -37,6 +37,16 @@ for (const [name, make] of Object.entries(STORAGES)) {
   })
 }
 
+test('latest gives the newest thread, and makes only one if there is none', async () => {
+  const { threads, storage } = tab()
+  const [made, same] = await Promise.all([threads.latest(), threads.latest()])
+  assert.deepEqual([same, titles(threads)], [made, ['']])
+  const { id } = await started(threads, 'Newer')
+  assert.equal(await tab({ storage }).threads.latest(), id)
+  await threads.remove(id)
+  assert.equal(await threads.latest(), made)
+})
+
 test('nothing is read until it is used, and the first snapshot never changes', async () => {
   let lists = 0
   const { threads } = tab({ storage: hangIn(new InMemoryStorage(), 'list', () => lists++) })

@@ -30,7 +30,8 @@ export function createThreads(config: ThreadsConfig): Threads {
   const opened = new Map<string, { agent: Promise<Agent>; removal: AbortController }>()
   const listeners = new Set<() => void>()
   let announced = LOADING
-  let loaded: Promise<unknown> | undefined
+  let loaded: ReturnType<ThreadList['load']> | undefined
+  let choosing: Promise<string> | undefined
 
   const notifyNextFrame = oncePerFrame(() => {
     if (list.state === announced) return
@@ -85,6 +86,21 @@ export function createThreads(config: ThreadsConfig): Threads {
     return agent
   }
 
+  async function create(): Promise<string> {
+    const [id, updatedAt] = [randomUuid(), now()]
+    await start()
+    await list.save(id, 'activity', { title: '', updatedAt, status: 'idle' })
+    return id
+  }
+
+  async function latest(): Promise<string> {
+    const { searched } = await start()
+    if (list.state.threads.length === 0) await searched
+    const { threads, status } = list.state
+    if (!threads[0] && status.type === 'failed') throw status.error
+    return threads[0]?.id ?? create()
+  }
+
   async function remove(id: string): Promise<void> {
     if (await find(id)) await list.save(id, 'removed', { isPurged: false })
     if (identifier.accepts(id) && (await records.isRemoved(id))) await list.purge(id)
@@ -114,11 +130,12 @@ export function createThreads(config: ThreadsConfig): Threads {
       await (await loading).searched
     },
 
-    async create() {
-      const [id, updatedAt] = [randomUuid(), now()]
-      await start()
-      await list.save(id, 'activity', { title: '', updatedAt, status: 'idle' })
-      return id
+    create,
+
+    latest() {
+      // Calls that overlap, as under StrictMode, must not make a thread each.
+      choosing ??= latest().finally(() => (choosing = undefined))
+      return choosing
     },
 
     open(id) {

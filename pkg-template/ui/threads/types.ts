@@ -52,6 +52,8 @@ export interface Threads {
   readonly refresh: () => Promise<void>
   /** Stores a new, empty thread, and gives its id. */
   readonly create: () => Promise<string>
+  /** The id of the newest thread. If there is none, one is made. */
+  readonly latest: () => Promise<string>
   /** The thread's agent: always the same one. Rejects if there is no such thread. */
   readonly open: (id: string) => Promise<Agent>
   /** A blank title is ignored, as is a thread that has been removed. */

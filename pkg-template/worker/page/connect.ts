@@ -40,6 +40,7 @@ export function connectThreads(createWorker: () => Worker, options: ConnectOptio
     },
     refresh: () => act<void>('refresh').catch(() => {}),
     create: () => act('create'),
+    latest: () => act('latest'),
     async open(id) {
       await act('open', id)
       const thread = opened.get(id) ?? mirrorAgent(link, id, tools)
