@@ -6,7 +6,7 @@ import type { ZodToolConfig } from '../tools/zod-tool.js'
 import type { AgentStore, Approval, ToolPart } from '../ui/types.js'
 
 /** An agent, or a store: `getAgentStore`'s, or that of an agent which runs elsewhere. */
-export type AgentSource = Agent | AgentStore
+export type AgentSource<Output = unknown> = Agent<Output> | AgentStore<Output>
 
 /** State that a framework can follow: an agent's store, or threads. */
 export interface Subscribable<State = object> {

@@ -8,7 +8,7 @@ import { Provided } from './provider.js'
 import { useSource } from './source.js'
 
 /** The state of the agent's store, its actions, and the agent. One that runs elsewhere is undefined. */
-export interface UseAgentResult<Found = Agent> extends ChatState, Actions<AgentStore> {
+export interface UseAgentResult<Found = Agent, Output = unknown> extends ChatState<Output>, Actions<AgentStore> {
   readonly agent: Found
 }
 
@@ -17,14 +17,18 @@ export type UseThreadsResult<Threads extends ThreadSource> = ReturnType<Threads[
   OpenThread<Threads>
 
 /** Draws a component from a store's state, at most once a frame. With no argument, the store is the provider's. */
-export function useAgent(source?: AgentStore | (() => AgentStore)): UseAgentResult<Agent | undefined>
+export function useAgent<Output = unknown>(
+  source?: AgentStore<Output> | (() => AgentStore<Output>),
+): UseAgentResult<Agent | undefined, Output>
 /**
  * Draws a component from an agent's state, at most once a frame.
  *
  * Given a function, it makes the agent once, and stops its run when the component unmounts. Given an agent, it shares
  * that agent's state with every other component, and a run outlives them.
  */
-export function useAgent(source: Agent | (() => Agent)): UseAgentResult
+export function useAgent<Output = unknown>(
+  source: Agent<Output> | (() => Agent<Output>),
+): UseAgentResult<Agent<Output>, Output>
 export function useAgent(source?: AgentSource | (() => AgentSource)): UseAgentResult<Agent | undefined> {
   const inherited = useContext(Provided)?.store
   const store = provided(useSource(source) ?? inherited, '<AgentProvider>')

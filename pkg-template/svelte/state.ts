@@ -8,7 +8,7 @@ import { storeOf, useProvided } from './provider.js'
 import { type MaybeGetter, read, snapshotOf, watch } from './reactivity.js'
 
 /** The store's state, as getters, its actions, and the agent. One that runs elsewhere is undefined. */
-export interface UseAgentResult extends ChatState, Actions<AgentStore> {
+export interface UseAgentResult<Output = unknown> extends ChatState<Output>, Actions<AgentStore> {
   readonly agent: Agent | undefined
 }
 
@@ -17,9 +17,9 @@ export type UseThreadsResult<Threads extends ThreadSource> = ReturnType<Threads[
   OpenThread<Threads>
 
 /** An agent's state, which changes at most once a frame. With no argument, the agent is the one that is provided. */
-export function useAgent(source?: MaybeGetter<AgentSource>): UseAgentResult {
+export function useAgent<Output = unknown>(source?: MaybeGetter<AgentSource<Output>>): UseAgentResult<Output> {
   const getStore = useStore(source)
-  return addGetters(stateAndActions(getStore), () => ({ agent: agentOf(getStore()) })) as UseAgentResult
+  return addGetters(stateAndActions(getStore), () => ({ agent: agentOf(getStore()) })) as UseAgentResult<Output>
 }
 
 /** The list of threads and its actions. Given an `id`, it opens that thread, and `agent` is its agent. */

@@ -20,7 +20,8 @@ import { storeRef, useProvided } from './provider.js'
 type Refs<State> = { readonly [Key in keyof State]-?: ComputedRef<State[Key]> }
 
 /** A ref for each field of the store's state, its actions, and the agent. One that runs elsewhere is undefined. */
-export type UseAgentResult = Refs<ChatState & { agent: Agent | undefined }> & Actions<AgentStore>
+export type UseAgentResult<Output = unknown> = Refs<ChatState<Output> & { agent: Agent | undefined }> &
+  Actions<AgentStore>
 
 export type UseThreadsResult<Threads extends ThreadSource> = Refs<
   ReturnType<Threads['getSnapshot']> & OpenThread<Threads>
@@ -28,9 +29,9 @@ export type UseThreadsResult<Threads extends ThreadSource> = Refs<
   Actions<Threads>
 
 /** An agent's state, which changes at most once a frame. With no argument, the agent is the one that is provided. */
-export function useAgent(source?: MaybeRefOrGetter<AgentSource>): UseAgentResult {
+export function useAgent<Output = unknown>(source?: MaybeRefOrGetter<AgentSource<Output>>): UseAgentResult<Output> {
   const store = useStore(source)
-  return { ...refsAndActions(() => store.value), agent: computed(() => agentOf(store.value)) } as UseAgentResult
+  return { ...refsAndActions(() => store.value), agent: computed(() => agentOf(store.value)) } as UseAgentResult<Output>
 }
 
 /** The list of threads and its actions. Given an `id`, it opens that thread, and `agent` is its agent. */

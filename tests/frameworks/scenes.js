@@ -151,6 +151,18 @@ const FURTHER_SCENES = {
     await tab.sees('a at 100: denied 200')
   },
 
+  async 'a card can edit the input or give a reason, and is given the output'(tab) {
+    await tab.start([[100, 200], 'Done'], ['a'])
+    await tab.click('Send')
+    await tab.sees('a at 0: paused 200')
+    await tab.page.evaluate(() => app.control.calls.get(100).approve({ input: { by: 7 } }))
+    await tab.sees('a at 7: success 7')
+    await tab.page.evaluate(() => app.control.calls.get(200).deny({ reason: 'Too many' }))
+    await tab.ends()
+    assert.equal(await tab.page.evaluate(() => app.control.calls.get(7).output), 'a was 0')
+    assert.match(await tab.page.evaluate(() => JSON.stringify(agent.messages[2])), /Too many/)
+  },
+
   async 'of two tools with one name the later serves, and then the earlier again'(tab) {
     await tab.start([1, 'One', 2, 'Two', 'Done'], ['a'])
     await tab.show(['a', 'b'])

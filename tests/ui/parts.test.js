@@ -6,6 +6,7 @@ import { InMemoryStorage } from 'belay-agents/storage'
 import { ScriptedModel } from 'belay-agents/testing'
 import { z } from 'zod'
 import * as chat from '../../test-support/providers/chat-wire.js'
+import { contentsOf, storageWith } from '../../test-support/storage.js'
 import {
   countingTool,
   fed,
@@ -168,6 +169,33 @@ test("a stop keeps a child's half reply as such", async () => {
   await store.stop()
   assert.deepEqual(outline(callIn(store.getSnapshot())), ['user: Write', 'assistant (stopped): One two three'])
   assert.deepEqual(kept(await reloaded(storage)), kept(store))
+})
+
+test('a child that a reload has cut off goes on in the steps that it had', async () => {
+  const [storage, dig] = [new InMemoryStorage(), countingTool('dig')]
+  const tools = [child('digger', [calls('dig'), 'Half'], [dig.tool], { faults: ['ok', 'stall'] })]
+  const first = scripted([calls('digger', { input: 'Dig' })], { tools, ...sessionIn(storage) }).store
+  void first.send('Go')
+  await untilCall(first, (call) => outline(call)[2] === 'assistant (pending): Half')
+  const left = await storageWith(await contentsOf(storage))
+  await first.stop()
+
+  const store = await reloaded(left, { replies: ['Done'], tools: [child('digger', ['Whole'], [dig.tool])] })
+  assert.deepEqual(outline(callIn(store.getSnapshot())), ['user: Dig', 'assistant: [dig success]'])
+  await store.resume()
+  assert.deepEqual(outline(callIn(store.getSnapshot())), ['user: Dig', 'assistant: [dig success]', 'assistant: Whole'])
+  assert.equal(dig.runs, 1)
+})
+
+test("a tool that yields an agent's events has its steps, and none of them as progress", async () => {
+  const helper = new Agent({ model: new ScriptedModel({ replies: ['Hello'] }) })
+  const callback = async function* () {
+    return String(yield* helper.stream('Greet'))
+  }
+  const { store } = scripted([calls('ask'), 'Done'], { tools: [tool({ name: 'ask', description: 'Asks', callback })] })
+  await store.send('Go')
+  const call = callIn(store.getSnapshot())
+  assert.deepEqual([outline(call), call.progress], [['user: Greet', 'assistant: Hello'], undefined])
 })
 
 test('output streams with no card, is taken back by a retry, and ends as the schema has parsed it', async () => {

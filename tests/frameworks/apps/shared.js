@@ -5,8 +5,8 @@
 // - the chat, and the list of threads.
 import { z } from 'zod'
 
-/** A test may put a promise in `held`, to keep the tool running. */
-export const control = { held: undefined }
+/** A test may put a promise in `held`, to keep the tool running. `calls` has what each card was last given, by its input. */
+export const control = { held: undefined, calls: new Map() }
 
 export const addOptions = (name, count) => ({
   name: 'add',
@@ -20,7 +20,10 @@ export const partsOf = (messages, reply) =>
     parts.map((part, index) => ({ key: `${id}.${index}`, part })),
   )
 
-export const cardText = (name, count, { status, input }) => `${name} at ${count}: ${status} ${input.by}`
+export function cardText(name, count, call) {
+  control.calls.set(call.input.by, call)
+  return `${name} at ${count}: ${call.status} ${call.input.by}`
+}
 
 const NONE = { threads: [] }
 

@@ -76,3 +76,10 @@ const threads = createThreads({
 typeOf(react.useThreads(threads, 'id').agent).is<Agent | undefined>(true)
 typeOf(vue.useThreads(threads, ref('id')).threads.value).is<readonly Thread[]>(true)
 typeOf(svelte.useThreads(threads).create).is<typeof threads.create>(true)
+
+const planner = new Agent({ model, structuredOutputSchema: z.object({ title: z.string() }) })
+typeOf(getAgentStore(planner).getSnapshot().output?.title).is<string | undefined>(true)
+typeOf(react.useAgent(() => planner).output?.title).is<string | undefined>(true)
+typeOf(react.useAgent<{ title: string }>().output?.title).is<string | undefined>(true)
+typeOf(vue.useAgent(planner).output.value?.title).is<string | undefined>(true)
+typeOf(svelte.useAgent(planner).output?.title).is<string | undefined>(true)
