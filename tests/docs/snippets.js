@@ -10,6 +10,8 @@ import { packageImports } from '../../scripts/lib/http.js'
 import { root } from '../../scripts/lib/shell.js'
 
 const FENCE = /^( *)```(js|jsx|ts|tsx|javascript|typescript)\n(.*?)^\1```$/gms
+/** A snippet that starts with its path is a file of the tutorial's app, which tutorial.ci.js builds. */
+export const WHOLE_FILE = /^\/[/*] (src\/\S+)/
 const IMPORT = /^import (type )?\{([^}]*)\} from ('[^']+')/gm
 const DECLARATION = /^(?:const|let|class|(?:async )?function\*?) (\w+)/gm
 const UNKNOWN_NAME = /(?:Cannot find name|No value exists in scope for the shorthand property) '([a-z]\w+)'/
@@ -43,6 +45,7 @@ function* modulesOf(markdown, prefix) {
   const inScope = new Map()
   for (const { 1: indent, 2: language, 3: indented, index } of markdown.matchAll(FENCE)) {
     const code = indented.replace(new RegExp(`^${indent}`, 'gm'), '')
+    if (WHOLE_FILE.test(code)) continue
     const line = markdown.slice(0, index).split('\n').length
     const stem = `${prefix}-${line}`
     const declared = [...code.matchAll(DECLARATION)].map(([, name]) => name)
