@@ -94,7 +94,7 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
     }
     if (event.type === 'beforeInvocationEvent') approvals.read(agent)
     if (event.type === 'beforeToolsEvent') recorder.reopenTurn(approvals.open)
-    recorder.show(event)
+    this.#storingSteps(event, () => recorder.show(event))
     if (event.type === 'messageAddedEvent') void inputs.handOn()
     // A tool turn enters the history with no step of its own.
     if (event.type === 'beforeModelCallEvent') void this.record()
@@ -103,7 +103,7 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
   }
 
   showDelegate(event: AgentStreamEvent): void {
-    this.#invocation?.recorder?.children.show(event)
+    this.#storingSteps(event, () => this.#invocation?.recorder?.children.show(event))
   }
 
   showHelper(event: AgentStreamEvent): void {
@@ -184,6 +184,15 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
     const { agent, reader, sync } = this.#chat
     if (sync.isLoaded || !agent.sessionManager) reader.read()
     this.#chat.publish()
+  }
+
+  /** A child's message is no step of this agent's run, and would wait for the next one to be stored. */
+  #storingSteps(event: AgentStreamEvent, show: () => void): void {
+    const { agent, conversation } = this.#chat
+    const { version } = conversation
+    show()
+    const isChilds = event.type === 'toolStreamUpdateEvent' || event.agent !== agent
+    if (isChilds && version !== conversation.version) void this.record()
   }
 
   async #join(invocation: Invocation): Promise<Release> {
