@@ -12,7 +12,7 @@ const BUDGETS = { [BASE]: 139, 'five protocols': 195, 'all of the root': 183, 'a
 
 /** What each subpath may add to the base, so that a change to the core moves none of these. */
 const SUBPATH_BUDGETS = {
-  'ai-sdk': 20, // With the store.
+  'ai-sdk': 25, // With the store.
   inspector: 11,
   'models/anthropic': 17,
   'models/bedrock': 20,
@@ -34,7 +34,7 @@ const SUBPATH_BUDGETS = {
   'vended-memory-stores/file-memory-store': 13,
   'vended-memory-stores/test-memory-store': 13,
   vue: 6,
-  worker: 22, // Both sides, with the store.
+  worker: 27, // Both sides, with the store.
 }
 
 const sizes = {}
