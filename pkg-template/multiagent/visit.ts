@@ -30,8 +30,8 @@ export interface Member<Event, Result> {
   noteEnd(result: Result): void
 }
 
-/** The stored context that each member has already. */
-const loadedContexts = /* @__PURE__ */ new WeakMap<RunScope, ScopeState>()
+/** Each member's state before its first visit, and the stored context that it has now. */
+const contexts = /* @__PURE__ */ new WeakMap<RunScope, { blank: ScopeState; loaded?: ScopeState | undefined }>()
 
 /** One run of a node, from its start to its result. */
 export class Visit implements ParentLink {
@@ -107,18 +107,21 @@ export class Visit implements ParentLink {
 
   noteRan(): void {}
 
-  loadContext(member: Pick<Member<unknown, unknown>, 'scope' | 'load'>): void {
-    const context = this.#progress.contexts.get(this.#nodeId)?.state
-    if (!context || context === loadedContexts.get(member.scope)) return
-    member.load(context)
-    loadedContexts.set(member.scope, context)
+  loadContext(member: Pick<Member<unknown, unknown>, 'scope' | 'capture' | 'load'>): void {
+    if (!this.capture) return
+    const known = contexts.get(member.scope) ?? { blank: member.capture() }
+    const stored = this.#progress.contexts.get(this.#nodeId)?.state
+    // A context that is no longer stored was deleted with its session.
+    if (stored !== known.loaded) member.load(stored ?? known.blank)
+    contexts.set(member.scope, { ...known, loaded: stored })
   }
 
   keepContext(member: Pick<Member<unknown, unknown>, 'scope' | 'captureContext'>): void {
+    const known = contexts.get(member.scope)
     const state = this.capture && member.captureContext()
-    if (!state) return
+    if (!known || !state) return
     this.#progress.contexts.set(this.#nodeId, { id: this.#nodeId, state })
-    loadedContexts.set(member.scope, state)
+    known.loaded = state
   }
 }
 

@@ -24,8 +24,8 @@ class Planner extends belay.Model {
   }
 }
 
-/** `work(name)` is awaited inside each tool. Other options go to the SessionManager. */
-export function tripAgent({ note = () => {}, work = () => {}, ...session }) {
+/** `work(name)` is awaited inside each tool. With an `id` it is a graph's node. Other options go to the SessionManager. */
+export function tripAgent({ id, note = () => {}, work = () => {}, ...session }) {
   const tools = TURNS.flat().map((name) =>
     belay.tool({
       name,
@@ -39,8 +39,8 @@ export function tripAgent({ note = () => {}, work = () => {}, ...session }) {
       },
     }),
   )
-  const sessionManager = new belay.SessionManager({ durable: true, ...session })
-  const agent = new belay.Agent({ model: new Planner(note), tools, sessionManager })
+  const sessionManager = id ? undefined : new belay.SessionManager({ durable: true, ...session })
+  const agent = new belay.Agent({ id, model: new Planner(note), tools, sessionManager })
   agent.addHook(belay.BeforeToolCallEvent, (event) => {
     if (event.toolUse.name === 'pay' && event.interrupt({ name: 'approve' }) !== 'yes') event.cancel = true
   })

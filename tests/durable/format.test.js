@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
 import { houseAgent } from '../../test-support/durable/house.js'
 import { carryOn, tripAgent } from '../../test-support/durable/trip.js'
+import { tripGraph } from '../../test-support/durable/trip-graph.js'
 import { storageWith } from '../../test-support/storage.js'
 
 const storageOf = (file) => storageWith(JSON.parse(readFileSync(new URL(file, import.meta.url), 'utf8')))
@@ -21,6 +22,22 @@ test('format 1 still opens, and its run carries on', async () => {
   assert.equal(agent.systemPrompt, 'You plan trips.')
   assert.deepEqual(notes, ['ran pay', 'asked 1', 'ran notify', 'asked 2'])
   assert.match(left.history[3].join('|'), /^search ok\|.*outcome is unknown\.\|pay ok$/)
+})
+
+test('a graph in format 2 opens, with one node cut off in a tool and a nested one paused', async () => {
+  const notes = []
+  const graph = tripGraph({ storage: await storageOf('format-2-graph.json'), note: (what) => notes.push(what) })
+  await graph.initialize()
+  assert.deepEqual([graph.unfinished, graph.pendingInterrupts.map(({ toolName }) => toolName)], [true, ['pay']])
+  const { interrupts } = await graph.resume()
+  assert.deepEqual([notes, interrupts.length], [[], 2])
+  const answers = interrupts.map(({ id }) => ({ interruptResponse: { interruptId: id, response: 'yes' } }))
+  assert.equal((await graph.invoke(answers)).status, 'COMPLETED')
+  const rest = ['asked 1', 'asked 2', 'ran notify', 'ran pay']
+  assert.deepEqual(
+    notes.sort(),
+    ['back', 'there'].flatMap((id) => rest.map((what) => `${id} ${what}`)),
+  )
 })
 
 const PAINTED = /^painter\(paint ok\)$/

@@ -1,0 +1,9 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { checkCuts } from './cuts.js'
+
+test('random graphs and swarms that are cut off repeat no tool, and end as an uncut run does', async () => {
+  let cuts = 0
+  for (let seed = 1; seed <= 5; seed++) cuts += await checkCuts(seed, 5)
+  assert.ok(cuts > 25, `only ${cuts} cuts`)
+})
