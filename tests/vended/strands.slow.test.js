@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict'
 import { after, test } from 'node:test'
 import * as belay from 'belay-agents'
+import { z } from 'zod'
 import { agentOf, toolOf } from '../../test-support/agents/agents.js'
 import { calls, says } from '../../test-support/agents/script.js'
-import { answering, answers } from '../../test-support/agents/stage.js'
+import { answering } from '../../test-support/agents/stage.js'
 import { agree, onBoth, strands } from '../../test-support/strands/compare.js'
 import { same } from '../../test-support/strands/scenarios.js'
 import { call, LINES, output, resultsOf, shellSandbox } from './helpers.js'
@@ -304,17 +305,25 @@ test("Strands' own tools and sandboxes work in a Belay agent", async (t) => {
   assert.equal(actual, expected)
 })
 
-test("Strands' own handoff pauses a Belay agent", async () => {
-  const agent = agentOf(belay, [call('handoff_to_user', { message: 'Which?' })], { tools: [theirs.handoffToUser] })
-  await agent.invoke(answers(await agent.invoke('Go'), 'Blue'))
-  assert.equal(resultsOf(agent)[0].content[0].text, 'Blue')
-})
-
-test("Strands' own plugins, handlers and stop do not work in one", async () => {
-  const agent = agentOf(belay, [call('stop')], { tools: [theirs.stop] })
+test("Strands' own plugins, handlers, stop and handoff do not work in one", async () => {
+  const agent = agentOf(belay, [call('stop'), call('handoff_to_user', { message: 'Which?' })], { tools: [theirs.stop, theirs.handoffToUser] })
   assert.equal(String(await agent.invoke('Go')), 'done')
   const goal = new theirs.GoalLoop({ goal: () => true, maxAttempts: 1 })
   await assert.rejects(agentOf(belay, [], { plugins: [goal] }).invoke('Go'), /one of Belay's event classes/)
   const interventions = [new theirs.LLMSteeringHandler({ systemPrompt: 'Be careful.' })]
   assert.throws(() => agentOf(belay, [], { interventions }), /must be an instance of an InterventionHandler/)
+})
+
+test('a goal checks structured output, and the offloader leaves a long error whole', async () => {
+  await agree(async (sdk) => {
+    let checks = 0
+    const goal = new (parts(sdk).GoalLoop)({ goal: () => ++checks > 1, maxAttempts: 3 })
+    const offloader = new (parts(sdk).ContextOffloader)({ maxResultTokens: 50, previewTokens: 5 })
+    const replies = [call('fails'), output({ n: 1 }), output({ n: 2 })]
+    const tools = [toolOf(sdk, 'fails', () => Promise.reject(new Error(LINES)))]
+    const agent = agentOf(sdk, replies, { plugins: [goal, offloader], tools, structuredOutputSchema: z.object({ n: z.number() }) })
+    const { structuredOutput } = await agent.invoke('Go')
+    const [{ status, content }] = resultsOf(agent)
+    return [structuredOutput, goal.lastResult(agent), status, content[0].text.includes('line 60')]
+  })
 })

@@ -6,7 +6,7 @@ import { InMemoryStorage } from 'belay-agents/storage'
 import * as vended from 'belay-agents/vended-tools'
 import { agentOf, toolOf, transcript } from '../../test-support/agents/agents.js'
 import { calls } from '../../test-support/agents/script.js'
-import { copyOf } from '../../test-support/storage.js'
+import { copyOf, hangIn } from '../../test-support/storage.js'
 import { call, resultsOf, shellSandbox } from './helpers.js'
 
 const { handoffToUser, makeNotebook, makeShell, notebook, sleep } = vended
@@ -90,4 +90,23 @@ test('a shell sandbox keeps any bytes under any name', async (t) => {
   await sandbox.removeFile('-a/b/large')
   assert.deepEqual(await sandbox.listFiles('-a/b'), [])
   await assert.rejects(sandbox.executeCode('', 'sh; true'), /must name an interpreter/)
+})
+
+test('cut at any write, a run writes its note once and stops as it was asked to', async () => {
+  const replies = [call('notebook', { mode: 'write', newStr: 'a' }), call('stop', { message: 'Bye' }, 'c2')]
+  const open = (storage, script) => agentOf(belay, script, { tools: [notebook, stop], sessionManager: durable(storage) })
+  const [storage, cuts] = [new InMemoryStorage(), []]
+  await open(hangIn(storage, 'write', async () => cuts.push(await copyOf(storage))), replies).invoke('Go')
+  let resumed = 0
+  for (const cut of cuts) {
+    const agent = open(cut, [])
+    await agent.initialize()
+    if (!agent.unfinished) continue
+    const given = agent.messages.filter(({ role }) => role === 'assistant').length + Number(!!agent.runScope.checkpoint.turn)
+    agent.model = agentOf(belay, replies.slice(given)).model
+    assert.equal(String(await agent.resume()), 'Bye')
+    assert.match(agent.appState.get('notebooks')?.default ?? '', /^a?$/)
+    resumed++
+  }
+  assert.ok(resumed > 4)
 })

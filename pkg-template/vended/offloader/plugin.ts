@@ -76,6 +76,7 @@ export class ContextOffloader extends Unproxied implements Plugin {
   initAgent(agent: LocalAgent): void {
     agent.addHook(BeforeModelCallEvent, () => this.#evict(agent))
     agent.addHook(AfterToolCallEvent, async (event) => {
+      if (event.result.status === 'error') return
       // A delegate's result is the answer, which a person reads.
       if (event.tool && (event.tool === this.#tool || event.tool.delegates)) return
       try {
