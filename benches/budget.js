@@ -13,6 +13,7 @@ const BUDGETS = { [BASE]: 139, 'five protocols': 195, 'all of the root': 183, 'a
 /** What each subpath may add to the base, so that a change to the core moves none of these. */
 const SUBPATH_BUDGETS = {
   'ai-sdk': 25, // With the store.
+  'experimental/vended-tools/stop': 1,
   inspector: 11,
   'models/anthropic': 17,
   'models/bedrock': 20,
@@ -23,6 +24,7 @@ const SUBPATH_BUDGETS = {
   multiagent: 18,
   output: 3,
   react: 6,
+  sandbox: 1,
   storage: 2,
   svelte: 6,
   'storage/search': 4,
@@ -30,9 +32,21 @@ const SUBPATH_BUDGETS = {
   testing: 19,
   ui: 13, // With the SessionManager that createThreads makes.
   'vended-interventions/hitl': 5,
+  'vended-interventions/steering': 4.5,
   // With the MemoryManager and IndexedDbStorage.
   'vended-memory-stores/file-memory-store': 13,
   'vended-memory-stores/test-memory-store': 13,
+  'vended-plugins': 6,
+  'vended-plugins/context-injector': 1,
+  'vended-plugins/context-offloader': 4,
+  'vended-plugins/goal': 2.5,
+  'vended-tools': 7.5,
+  'vended-tools/handoff-to-user': 1,
+  'vended-tools/http-request': 2.5,
+  'vended-tools/notebook': 2,
+  'vended-tools/shell': 1.5,
+  'vended-tools/sleep': 1,
+  'vended-tools/web-fetch': 5,
   vue: 6,
   worker: 27, // Both sides, with the store.
 }

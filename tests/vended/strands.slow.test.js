@@ -306,7 +306,9 @@ test("Strands' own tools and sandboxes work in a Belay agent", async (t) => {
 })
 
 test("Strands' own plugins, handlers, stop and handoff do not work in one", async () => {
-  const agent = agentOf(belay, [call('stop'), call('handoff_to_user', { message: 'Which?' })], { tools: [theirs.stop, theirs.handoffToUser] })
+  const agent = agentOf(belay, [call('stop'), call('handoff_to_user', { message: 'Which?' })], {
+    tools: [theirs.stop, theirs.handoffToUser],
+  })
   assert.equal(String(await agent.invoke('Go')), 'done')
   const goal = new theirs.GoalLoop({ goal: () => true, maxAttempts: 1 })
   await assert.rejects(agentOf(belay, [], { plugins: [goal] }).invoke('Go'), /one of Belay's event classes/)
@@ -321,7 +323,11 @@ test('a goal checks structured output, and the offloader leaves a long error who
     const offloader = new (parts(sdk).ContextOffloader)({ maxResultTokens: 50, previewTokens: 5 })
     const replies = [call('fails'), output({ n: 1 }), output({ n: 2 })]
     const tools = [toolOf(sdk, 'fails', () => Promise.reject(new Error(LINES)))]
-    const agent = agentOf(sdk, replies, { plugins: [goal, offloader], tools, structuredOutputSchema: z.object({ n: z.number() }) })
+    const agent = agentOf(sdk, replies, {
+      plugins: [goal, offloader],
+      tools,
+      structuredOutputSchema: z.object({ n: z.number() }),
+    })
     const { structuredOutput } = await agent.invoke('Go')
     const [{ status, content }] = resultsOf(agent)
     return [structuredOutput, goal.lastResult(agent), status, content[0].text.includes('line 60')]

@@ -94,15 +94,20 @@ test('a shell sandbox keeps any bytes under any name', async (t) => {
 
 test('cut at any write, a run writes its note once and stops as it was asked to', async () => {
   const replies = [call('notebook', { mode: 'write', newStr: 'a' }), call('stop', { message: 'Bye' }, 'c2')]
-  const open = (storage, script) => agentOf(belay, script, { tools: [notebook, stop], sessionManager: durable(storage) })
+  const open = (storage, script) =>
+    agentOf(belay, script, { tools: [notebook, stop], sessionManager: durable(storage) })
   const [storage, cuts] = [new InMemoryStorage(), []]
-  await open(hangIn(storage, 'write', async () => cuts.push(await copyOf(storage))), replies).invoke('Go')
+  await open(
+    hangIn(storage, 'write', async () => cuts.push(await copyOf(storage))),
+    replies,
+  ).invoke('Go')
   let resumed = 0
   for (const cut of cuts) {
     const agent = open(cut, [])
     await agent.initialize()
     if (!agent.unfinished) continue
-    const given = agent.messages.filter(({ role }) => role === 'assistant').length + Number(!!agent.runScope.checkpoint.turn)
+    const given =
+      agent.messages.filter(({ role }) => role === 'assistant').length + Number(!!agent.runScope.checkpoint.turn)
     agent.model = agentOf(belay, replies.slice(given)).model
     assert.equal(String(await agent.resume()), 'Bye')
     assert.match(agent.appState.get('notebooks')?.default ?? '', /^a?$/)
