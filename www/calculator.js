@@ -1,10 +1,11 @@
 // A model wrote the expression, so it is parsed and never run as code.
+import { add, divide, format, multiply, negate, parse, raise } from './fraction.js'
 
 const MAX_LENGTH = 500
 const TOKEN = /(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|\S/gi
 const TYPOGRAPHIC = { '×': '*', '÷': '/', '−': '-' }
 
-/** The value of an expression of numbers, `+ - * / ^` and parentheses. */
+/** The value, as text, of an expression of numbers, `+ - * / ^` and parentheses. */
 export function calculate(expression) {
   if (expression.length > MAX_LENGTH) throw new Error(`The expression is longer than ${MAX_LENGTH} characters.`)
   const tokens = (expression.match(TOKEN) ?? []).map((token) => TYPOGRAPHIC[token] ?? token)
@@ -14,8 +15,8 @@ export function calculate(expression) {
   function sum() {
     let value = product()
     while (true) {
-      if (take('+')) value += product()
-      else if (take('-')) value -= product()
+      if (take('+')) value = add(value, product())
+      else if (take('-')) value = add(value, negate(product()))
       else return value
     }
   }
@@ -23,20 +24,20 @@ export function calculate(expression) {
   function product() {
     let value = power()
     while (true) {
-      if (take('*')) value *= power()
-      else if (take('/')) value /= power()
+      if (take('*')) value = multiply(value, power())
+      else if (take('/')) value = divide(value, power())
       else return value
     }
   }
 
   function power() {
-    if (take('-')) return -power()
+    if (take('-')) return negate(power())
     const base = operand()
-    return take('^') ? base ** power() : base
+    return take('^') ? raise(base, power()) : base
   }
 
   function operand() {
-    if (/\d/.test(tokens[0] ?? '')) return Number(tokens.shift())
+    if (/\d/.test(tokens[0] ?? '')) return parse(tokens.shift())
     if (!take('(')) throw unexpected()
     const value = sum()
     if (!take(')')) throw unexpected()
@@ -45,7 +46,5 @@ export function calculate(expression) {
 
   const value = sum()
   if (tokens.length > 0) throw unexpected()
-  if (!Number.isFinite(value)) throw new Error('The result is not a finite number.')
-  // Rounding hides binary noise, so that 0.1 + 0.2 is 0.3.
-  return Number.isInteger(value) ? value : Number(value.toPrecision(15))
+  return format(value)
 }

@@ -7,6 +7,15 @@ export function element(tag, properties, ...children) {
   return node
 }
 
+export const button = (label, onclick, className = '') => element('button', { type: 'button', onclick, className }, label)
+
+/** A button that shows one of `icons.svg`. */
+export function iconButton(icon, label, onclick) {
+  const node = element('button', { type: 'button', className: 'icon', ariaLabel: label, title: label, onclick })
+  node.innerHTML = `<svg aria-hidden="true"><use href="icons.svg#${icon}"></use></svg>`
+  return node
+}
+
 /** Leaves the node alone if it has the text already, so that a selection in it survives. */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text

@@ -1,7 +1,15 @@
 // The two faults that no inspector can inject. Each is an address at which the stand-in's server really misbehaves.
 const RELOAD_AFTER_MS = 1500
 
-export class Faults {
+const byAgent = new WeakMap()
+
+/** Each agent has its own, so that a thread in the background does not use up another's. */
+export function faultsOf(agent) {
+  if (!byAgent.has(agent)) byAgent.set(agent, new Faults())
+  return byAgent.get(agent)
+}
+
+class Faults {
   #armed
   #corsOrigin
   #reloadTimer

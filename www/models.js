@@ -9,7 +9,7 @@ export const FIELDS = {
   region: { label: 'Region' },
   modelId: { label: 'Model ID' },
   apiKey: { label: 'API key', secret: true },
-  serverKey: { label: 'API key (optional)', secret: true, optional: true },
+  serverKey: { label: 'API key (optional)', option: 'apiKey', secret: true, optional: true },
   accessKeyId: { label: 'Access key ID', secret: true },
   secretAccessKey: { label: 'Secret access key', secret: true },
   sessionToken: { label: 'Session token (optional)', secret: true, optional: true },

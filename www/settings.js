@@ -4,6 +4,7 @@ import { FIELDS, PROVIDERS } from './models.js'
 
 const STORAGE_KEY = 'belay-playground:model'
 const VERSION = 1
+const STAND_IN = { provider: 'standIn', values: {}, isComplete: true }
 const PRIVACY = 'The conversation goes on with this model. A key stays in this tab’s memory, and is sent only to it.'
 
 const dialog = byId('settings')
@@ -19,39 +20,50 @@ export function offerModels(onChoice) {
     const options = entries.map(([value, { label }]) => element('option', { value }, label))
     form.elements.provider.append(element('optgroup', { label: group }, ...options))
   }
-  byId('change-model').addEventListener('click', () => dialog.showModal())
-  byId('close-settings').addEventListener('click', () => dialog.close())
-  form.elements.provider.addEventListener('change', () => showFields(form.elements.provider.value))
+  const last = recall()
+  let inUse = last.isComplete ? last : STAND_IN
+  onChoice(choose(inUse))
+
+  byId('change-model').addEventListener('click', () => ask(inUse))
+  // Whoever declines to give a key again is not asked at the next reload.
+  dialog.addEventListener('cancel', () => remember(inUse))
+  byId('close-settings').addEventListener('click', () => {
+    remember(inUse)
+    dialog.close()
+  })
+  form.elements.provider.addEventListener('change', () => showFields({ provider: form.elements.provider.value }))
   form.addEventListener('submit', (event) => {
     try {
-      const [provider, values] = [form.elements.provider.value, filledFields()]
-      onChoice(choose(provider, values))
-      remember(provider, values)
-      problem.hidden = true
+      const wanted = { provider: form.elements.provider.value, values: filledFields() }
+      onChoice(choose(wanted))
+      inUse = wanted
+      remember(inUse)
     } catch (error) {
-      // A model's constructor names the option that is wrong. The dialog stays open with what was typed.
+      // The dialog stays open with what was typed.
       event.preventDefault()
-      showProblem('failure', error.message)
+      showRefusal(error.message)
     }
   })
 
-  const { provider, values, isComplete } = recall()
-  showFields(provider, values)
-  onChoice(isComplete ? choose(provider, values) : choose('standIn', {}))
-  if (isComplete) return true
-  dialog.showModal()
+  if (last.isComplete) return true
+  ask(last)
   showProblem('waiting', 'Keys are never stored. Enter yours again, or cancel to use the scripted stand-in.')
   form.querySelector('input:invalid, input[type=password]').focus()
   return false
 }
 
-function choose(provider, values) {
+function ask(setting) {
+  showFields(setting)
+  dialog.showModal()
+}
+
+function choose({ provider, values }) {
   const { label, create } = PROVIDERS[provider]
   return { name: values.modelId ?? label, model: create(values), scripted: provider === 'standIn' }
 }
 
 /** The fields are made afresh, so one provider's key never goes to another. */
-function showFields(provider, values) {
+function showFields({ provider, values }) {
   const { fields, hint } = PROVIDERS[provider]
   const labels = Object.entries({ ...fields, ...values }).map(([name, value]) => {
     const { label, secret, optional } = FIELDS[name]
@@ -68,13 +80,27 @@ function showProblem(kind, text) {
   Object.assign(problem, { className: `callout ${kind}`, textContent: text, hidden: false })
 }
 
-/** A required field that holds only spaces is passed on empty, to be refused: left out, it would get a default. */
+/** A model's constructor names the option that is wrong, which here is a field. */
+function showRefusal(message) {
+  const inputs = [...form.querySelectorAll('input')]
+  const inputFor = (path) => inputs.find(({ name }) => (FIELDS[name].option ?? name) === path.split('.').at(-1))
+  const [, path = '', complaint] = /option "([\w.]+)" (.*)/s.exec(message) ?? []
+  const wrong = inputFor(path)
+  for (const input of inputs) input.ariaInvalid = input === wrong
+  wrong?.focus()
+  if (!wrong) return showProblem('failure', message)
+  const label = FIELDS[wrong.name].label.replace(' (optional)', '')
+  showProblem('failure', `${label} ${wrong.value.trim() ? complaint.replace(/\.$/, '') : 'is required'}.`)
+}
+
 function filledFields() {
   const filled = [...form.querySelectorAll('input')].filter(({ value, required }) => required || value.trim())
+  const blank = filled.find(({ value }) => !value.trim())
+  if (blank) throw new TypeError(`option "${blank.name}" is required`)
   return Object.fromEntries(filled.map(({ name, value }) => [name, value.trim()]))
 }
 
-function remember(provider, values) {
+function remember({ provider, values }) {
   // A URL can hold a key too, in its query or before an @.
   const isSecret = ([name, value]) => FIELDS[name].secret || (name === 'baseURL' && /[?#@]/.test(value))
   const entries = Object.entries(values)
@@ -85,5 +111,5 @@ function remember(provider, values) {
 
 function recall() {
   const choice = JSON.parse(localStorage.getItem(STORAGE_KEY))
-  return choice?.version === VERSION ? choice : { provider: 'standIn', values: {}, isComplete: true }
+  return choice?.version === VERSION ? choice : STAND_IN
 }

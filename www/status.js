@@ -1,57 +1,20 @@
-// What comes under the last message: the approvals that are open, and what the run is doing.
-import { byId, element, seconds, setChildren } from './dom.js'
-
-const button = (label, onclick, className = '') => element('button', { type: 'button', onclick, className }, label)
+// What comes under the last message: what the run is doing.
+import { button, byId, element, seconds, setChildren } from './dom.js'
 
 export class Status {
   #store
   #shown
-  #prompts = new Map()
 
   constructor(store) {
     this.#store = store
   }
 
   /** `failures` counts the attempts that have failed in this run. */
-  show({ approvals, reply, status }, failures) {
-    this.#showApprovals(approvals, reply)
+  show({ status }, failures) {
     if (status === this.#shown) return
     this.#shown = status
     byId('status').dataset.type = status.type
     setChildren(byId('status'), [this.#describe(status, failures)].filter(Boolean))
-  }
-
-  /** A failure that is no run's. It stays until the status changes. */
-  showProblem(title, error) {
-    setChildren(byId('status'), [callout('failure', [title], error.message)])
-  }
-
-  #showApprovals(approvals, reply) {
-    const isNew = approvals.some(({ id }) => !this.#prompts.has(id))
-    const prompts = approvals.map((approval) => [
-      approval.id,
-      this.#prompts.get(approval.id) ?? this.#ask(approval, reply),
-    ])
-    this.#prompts = new Map(prompts)
-    setChildren(byId('approvals'), [...this.#prompts.values()])
-    // The question takes the focus and not its button, so that a stray Enter approves nothing.
-    if (isNew && !byId('prompt').value) byId('approvals').firstElementChild.focus()
-  }
-
-  #ask({ id, reason, toolUseId }, reply) {
-    const call = reply?.parts.find((part) => part.type === 'tool' && part.toolUseId === toolUseId)
-    const question = call ? `Let the agent run ${call.name}?` : String(reason)
-    return element(
-      'div',
-      { className: 'callout approval', role: 'group', ariaLabel: 'Approval', tabIndex: -1 },
-      element('div', {}, element('strong', {}, question), call && element('code', {}, JSON.stringify(call.input))),
-      element(
-        'div',
-        { className: 'actions' },
-        this.#action('Approve', () => this.#store.approve(id), 'primary'),
-        this.#action('Deny', () => this.#store.deny(id)),
-      ),
-    )
   }
 
   #describe(status, failures) {
@@ -70,7 +33,7 @@ export class Status {
         return callout(
           'waiting',
           ['This run has not finished'],
-          'It was cut off, or is going on in another tab.',
+          'It was cut off, as by a reload or a closed tab.',
           this.#action('Resume', this.#store.resume),
         )
       case 'failed': {
@@ -88,12 +51,12 @@ export class Status {
   }
 
   /** A button that goes away when it is pressed, and so hands on its focus. */
-  #action(label, act, className) {
+  #action(label, act) {
     const onclick = () => {
       act()
       byId('prompt').focus()
     }
-    return button(label, onclick, className)
+    return button(label, onclick)
   }
 }
 

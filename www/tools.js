@@ -17,7 +17,7 @@ const clock = tool({
 
 const calculator = tool({
   name: 'calculate',
-  description: 'Work out an arithmetic expression made of numbers, + - * / ^ and parentheses.',
+  description: 'Work out an arithmetic expression made of numbers, + - * /, whole powers with ^, and parentheses.',
   inputSchema: { type: 'object', properties: { expression: { type: 'string' } }, required: ['expression'] },
   idempotent: true,
   callback: ({ expression }) => `${expression} = ${calculate(String(expression))}`,

@@ -1,7 +1,6 @@
 // What the stand-in says. It is a few patterns, not a model.
+import { expressionsIn } from './arithmetic.js'
 
-const ARITHMETIC = /[-(\d.][-+*/^×÷−()\d.,\s]*[\d)]/g
-const OPERATION = /[\d)]\s*[-+*/^×÷−]/
 const NOTE = /\b(?:note|remember)\b(?: that| to)?[:,]?\s*(.+)/is
 const LONGEST_PROMPT = 2000
 
@@ -28,25 +27,33 @@ const FALLBACK = `I am a script, not a model, so I know only these:
 
 For anything else, choose a real model with the button at the top.`
 
+const DECLINED = `I am a script, and cannot be sure what that asks, so I will not guess. \
+Give me plain arithmetic in figures, such as \`12 * (3 + 4)\` or \`15% of 80\`.`
+
 /** The reply to the content blocks of the user's last message: `text`, and perhaps tool `calls`. */
 export function scriptedReply(content) {
-  // Results come first in a message. Text after them is a new question, asked after a run was cut off.
-  const prompt = content.at(-1).text?.slice(0, LONGEST_PROMPT)
-  if (prompt === undefined) return { text: content.map(({ toolResult }) => wordResult(toolResult)).join('\n\n') }
-
-  const [, note] = NOTE.exec(prompt) ?? []
-  if (note) return { text: 'I can save that, if you allow it.', calls: [{ name: 'save_note', input: { text: note } }] }
-  const calls = lookUpsFor(prompt)
-  if (calls.length > 0) return { text: 'I should not guess at that, so I will ask the tools in your page.', calls }
-  return { text: /belay/i.test(prompt) ? ABOUT_BELAYING : FALLBACK }
+  // Text can follow results, or other text: the person has steered, or asked anew after a run was cut off.
+  const results = content.filter(({ toolResult }) => toolResult).map(({ toolResult }) => wordResult(toolResult))
+  const replies = content.filter(({ text }) => text).map(({ text }) => replyTo(text))
+  return {
+    text: [...results, ...new Set(replies.map(({ text }) => text))].join('\n\n') || FALLBACK,
+    calls: replies.flatMap(({ calls = [] }) => calls),
+  }
 }
 
-function lookUpsFor(prompt) {
-  const expressions = (prompt.match(ARITHMETIC) ?? []).filter((text) => OPERATION.test(text))
-  return [
+function replyTo(prompt) {
+  if (prompt.length > LONGEST_PROMPT) return { text: FALLBACK }
+  const [, note] = NOTE.exec(prompt) ?? []
+  if (note) return { text: 'I can save that, if you allow it.', calls: [{ name: 'save_note', input: { text: note } }] }
+
+  const expressions = expressionsIn(prompt)
+  const calls = expressions && [
     ...(/\b(time|date|clock)\b/i.test(prompt) ? [{ name: 'get_time', input: {} }] : []),
     ...expressions.map((expression) => ({ name: 'calculate', input: { expression } })),
   ]
+  if (calls?.length) return { text: 'I should not guess at that, so I will ask the tools in your page.', calls }
+  if (/belay/i.test(prompt)) return { text: ABOUT_BELAYING }
+  return { text: expressions ? FALLBACK : DECLINED }
 }
 
 function wordResult({ content: [{ text }], status }) {

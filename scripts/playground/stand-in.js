@@ -32,8 +32,13 @@ function refuse(response, status, type, message) {
 
 function framesFor(messages) {
   const { text, calls = [] } = scriptedReply(messages.at(-1).content)
-  return bedrock.reply({
+  const frames = bedrock.reply({
     deltas: text.match(/\S+\s*/g),
     calls: calls.map((call) => ({ ...call, id: `tooluse_${randomUUID()}` })),
   })
+  const [inputTokens, outputTokens] = [messages, [text, calls]].map(roughTokens)
+  const usage = { inputTokens, outputTokens, totalTokens: inputTokens + outputTokens }
+  return frames.with(-1, bedrock.event('metadata', { usage, metrics: { latencyMs: 1 } }))
 }
+
+const roughTokens = (value) => Math.ceil(JSON.stringify(value).length / 4)

@@ -1,6 +1,8 @@
 // Opens the playground, served as `npm start` serves it, and does there what a person does.
 import assert from 'node:assert/strict'
 import { after, before } from 'node:test'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { isDeepStrictEqual } from 'node:util'
 import { startPlayground } from '../../scripts/playground/server.js'
 import { startBrowser } from '../../test-support/browser.js'
 import { inTurn, startServer } from '../../test-support/server.js'
@@ -46,6 +48,19 @@ export async function chooseModel(page, provider, fields) {
 
 export const press = (page, name) => page.getByRole('button', { name }).click()
 
+/** Presses the last button with just this name. */
+export const pressLast = (page, name) => page.getByRole('button', { name, exact: true }).last().click()
+
+/** Waits until these are the texts, each on one line. */
+export async function untilTexts(locator, expected) {
+  const read = async () => (await locator.allInnerTexts()).map(oneLine)
+  const deadline = Date.now() + 60_000
+  while (Date.now() < deadline && !isDeepStrictEqual(await read(), expected)) await sleep(50)
+  assert.deepEqual(await read(), expected)
+}
+
+const oneLine = (text) => text.trim().replace(/\s*\n\s*/g, ' | ')
+
 export async function say(page, text) {
   await page.getByLabel('Message', { exact: true }).fill(text)
   await page.keyboard.press('Enter')
@@ -58,7 +73,7 @@ export async function transcript(page, count, status = 'idle') {
   await page
     .locator(`#transcript:has(article:nth-child(${count})) ~ [data-type=${status}]`)
     .waitFor({ state: 'attached' })
-  return (await page.locator('article').allInnerTexts()).map((text) => text.trim().replace(/\s*\n\s*/g, ' | '))
+  return (await page.locator('article').allInnerTexts()).map(oneLine)
 }
 
 /** Each step that the inspector draws of a run that has ended, without its time. */

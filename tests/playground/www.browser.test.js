@@ -80,7 +80,7 @@ test('an approval outlasts a reload, and can be answered by keyboard alone', asy
   assert.deepEqual(await page.locator('#notes li').allInnerTexts(), ['coil it'])
 })
 
-test('a run carries on after a reload in mid-answer, and a new chat forgets it', async (t) => {
+test('a run carries on after a reload in mid-answer, and a new chat starts empty', async (t) => {
   const page = await openPlayground(t)
   await Promise.all([page.waitForEvent('load'), press(page, 'Reload the page')])
   const lines = await transcript(page, 2)
@@ -109,7 +109,7 @@ test('a half answer is taken back by a retry, and kept and marked by Stop or Esc
   await page.getByText('Half an', { exact: true }).waitFor()
   cut()
   await page.getByText('Once upon').waitFor()
-  await say(page, 'Another')
+  await page.keyboard.type('Another')
   await press(page, 'Stop')
   await untilStatus(page, 'idle')
   // What was typed during the run is still in the box.
@@ -217,7 +217,7 @@ test('the stand-in refuses a request that it cannot read', async () => {
 
 test('the calculator follows precedence, and refuses what is not arithmetic', () => {
   const values = { '2+3*4': 14, '8/4/2': 1, '1-2-3': -4, '-2^2': -4, '2^3^2': 512, '2^-1': 0.5, '.1 + 0.2': 0.3 }
-  for (const [expression, value] of Object.entries(values)) assert.equal(calculate(expression), value, expression)
+  for (const [expression, value] of Object.entries(values)) assert.equal(calculate(expression), String(value), expression)
 
   assert.throws(() => calculate('alert(1)'), /Unexpected "a"/)
   assert.throws(() => calculate('1,000 + 1'), /Unexpected ","/)

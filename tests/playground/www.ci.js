@@ -90,7 +90,7 @@ function stubFetch({ body, contentType }) {
 test('a bad setting is named, the form keeps what was typed, and another provider does not get the key', async (t) => {
   const page = await openPlayground(t)
   await chooseModel(page, 'OpenAI-compatible server', { 'Base URL': 'localhost:1234/v1', 'Model ID': 'test', ...KEY })
-  assert.match(await page.getByRole('alert').innerText(), /localhost:1234\/v1/)
+  assert.match(await page.getByRole('alert').innerText(), /^Base URL .*localhost:1234\/v1/)
   assert.equal(await page.getByLabel('Base URL').inputValue(), 'localhost:1234/v1')
   assert.equal(await page.locator('#model-name').innerText(), 'Scripted stand-in')
 
@@ -112,4 +112,42 @@ test('a reload keeps a choice that has no key, and not a URL that may hold one',
   await untilStatus(page, 'idle')
   assert.equal(await page.getByLabel('Base URL').inputValue(), '')
   assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /dummy-key/)
+})
+
+test('each refused setting is called by its label, and gets the focus', async (t) => {
+  const page = await openPlayground(t)
+  // Nothing is sent.
+  for (const [provider, fields, label] of [
+    ['Amazon Bedrock, with an API key', { ...KEY, Region: 'us west' }, 'Region'],
+    ['Anthropic', { 'API key': 'dummy…key' }, 'API key'],
+    ['Anthropic', { 'API key': ' ' }, 'API key'],
+    ['Google Gemini', { ...KEY, 'Model ID': ' ' }, 'Model ID'],
+    ['Ollama', { 'API key': 'dummy…key' }, 'API key'],
+    ['Amazon Bedrock, with access keys', { ...ACCESS_KEYS, 'Access key ID': 'dummy…' }, 'Access key ID'],
+    ['Amazon Bedrock, with access keys', { ...ACCESS_KEYS, 'Secret access key': ' ' }, 'Secret access key'],
+  ]) {
+    await chooseModel(page, provider, fields)
+    const message = await page.locator('#settings-error').innerText()
+    assert.ok(message.startsWith(`${label} `), message)
+    assert.doesNotMatch(message, /option|Model:|clientConfig|dummy/)
+    assert.ok((await page.locator('label:has(:focus[aria-invalid=true])').innerText()).startsWith(label))
+    await press(page, 'Cancel')
+  }
+  await page.locator('#change-model').click()
+  assert.equal(await page.getByLabel('Provider').inputValue(), 'standIn')
+  assert.ok(await page.locator('#settings-error').isHidden())
+})
+
+test('a key that was declined, by Cancel or Escape, is not asked for again', async (t) => {
+  const page = await openPlayground(t)
+  for (const cancel of [() => press(page, 'Cancel'), () => page.keyboard.press('Escape')]) {
+    await chooseModel(page, 'OpenAI-compatible server', { 'Base URL': '/llm', 'Model ID': 'mine', ...KEY })
+    await page.reload()
+    await page.getByText('Keys are never stored').waitFor()
+    await cancel()
+    await page.reload()
+    await untilStatus(page, 'idle')
+    assert.ok(await page.locator('#settings').isHidden())
+    assert.equal(await page.locator('#model-name').innerText(), 'Scripted stand-in')
+  }
 })
