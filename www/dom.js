@@ -7,7 +7,8 @@ export function element(tag, properties, ...children) {
   return node
 }
 
-export const button = (label, onclick, className = '') => element('button', { type: 'button', onclick, className }, label)
+export const button = (label, onclick, className = '') =>
+  element('button', { type: 'button', onclick, className }, label)
 
 /** A button that shows one of `icons.svg`. */
 export function iconButton(icon, label, onclick) {

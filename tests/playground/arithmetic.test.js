@@ -70,5 +70,6 @@ test('the calculator refuses what has no exact value, with the cause', () => {
     '1 1/2 + 1': /Unexpected "1"/,
     '6 / 2(1 + 2)': /Unexpected "\("/,
   }
-  for (const [expression, cause] of Object.entries(causes)) assert.throws(() => calculate(expression), cause, expression)
+  for (const [expression, cause] of Object.entries(causes))
+    assert.throws(() => calculate(expression), cause, expression)
 })

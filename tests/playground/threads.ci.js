@@ -4,7 +4,17 @@ import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
 import * as chat from '../../test-support/providers/chat-wire.js'
 import { holdAfter, send } from '../../test-support/server.js'
-import { openPlayground, openWithServer, press, pressLast, running, say, transcript, untilStatus, untilTexts } from './page.js'
+import {
+  openPlayground,
+  openWithServer,
+  press,
+  pressLast,
+  running,
+  say,
+  transcript,
+  untilStatus,
+  untilTexts,
+} from './page.js'
 
 const untilTitles = (page, titles) => untilTexts(page.locator('#thread-list .title'), titles)
 const openThread = (page, hasText) => page.locator('#thread-list .open', { hasText }).click()

@@ -217,7 +217,8 @@ test('the stand-in refuses a request that it cannot read', async () => {
 
 test('the calculator follows precedence, and refuses what is not arithmetic', () => {
   const values = { '2+3*4': 14, '8/4/2': 1, '1-2-3': -4, '-2^2': -4, '2^3^2': 512, '2^-1': 0.5, '.1 + 0.2': 0.3 }
-  for (const [expression, value] of Object.entries(values)) assert.equal(calculate(expression), String(value), expression)
+  for (const [expression, value] of Object.entries(values))
+    assert.equal(calculate(expression), String(value), expression)
 
   assert.throws(() => calculate('alert(1)'), /Unexpected "a"/)
   assert.throws(() => calculate('1,000 + 1'), /Unexpected ","/)
