@@ -4,15 +4,19 @@ import { button, byId, element, seconds, setChildren } from './dom.js'
 export class Status {
   #store
   #shown
+  #endsWithTools
 
   constructor(store) {
     this.#store = store
   }
 
   /** `failures` counts the attempts that have failed in this run. */
-  show({ status }, failures) {
-    if (status === this.#shown) return
+  show({ status, messages }, failures) {
+    const last = messages.at(-1)
+    const endsWithTools = status.type === 'idle' && last?.status === 'complete' && last.parts.at(-1)?.type === 'tool'
+    if (status === this.#shown && endsWithTools === this.#endsWithTools) return
     this.#shown = status
+    this.#endsWithTools = endsWithTools
     byId('status').dataset.type = status.type
     setChildren(byId('status'), [this.#describe(status, failures)].filter(Boolean))
   }
@@ -46,7 +50,7 @@ export class Status {
         )
       }
       case 'idle':
-        return ending(status.result?.stopReason, failures)
+        return ending(status.result?.stopReason, this.#endsWithTools, failures)
     }
   }
 
@@ -75,7 +79,10 @@ function countdown({ nextTryAt }) {
   return node
 }
 
-function ending(stopReason, failures) {
+function ending(stopReason, endsWithTools, failures) {
+  // An empty reply to the results of tools is no message.
+  if (endsWithTools && (stopReason ?? 'endTurn') === 'endTurn')
+    return element('p', { className: 'caption' }, stopReason ? 'The model’s reply was empty.' : 'No reply followed.')
   if (!stopReason || stopReason === 'cancelled') return undefined
   if (stopReason !== 'endTurn')
     return callout('waiting', ['The reply ended early'], `The reason given is ${stopReason}.`)
