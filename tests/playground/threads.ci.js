@@ -109,7 +109,7 @@ test('the chat that an earlier playground stored is the one shown', async (t) =>
       await storage.write(key.replace('default-session', 'playground'), new TextEncoder().encode(JSON.stringify(value)))
   }, sample)
   await page.goto(running.playground.url)
-  await untilStatus(page, 'unfinished')
+  await untilStatus(page, 'paused')
   assert.equal(await page.locator('article').first().innerText(), 'Plan my trip')
   await untilTitles(page, ['Plan my trip'])
 })
