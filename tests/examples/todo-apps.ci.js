@@ -31,7 +31,9 @@ async function open(t, project, command, env) {
   const press = (name) => page.getByRole('button', { name }).last().click()
   const read = async () => [
     // Without the dot that assistant-ui draws after text that is streaming.
-    ...(await page.locator('article p:not(.tool), .tool span').allTextContents()).map((text) => text.replace(/ ?●$/, '')).filter(Boolean),
+    ...(await page.locator('article p:not(.tool), .tool span').allTextContents())
+      .map((text) => text.replace(/ ?●$/, ''))
+      .filter(Boolean),
     await page.getByRole('status').innerText(),
   ]
   return {
