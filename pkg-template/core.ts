@@ -4,6 +4,7 @@ export { Agent, type AgentConfig, type ToolList } from './agent/agent.js'
 export type { AgentAsToolOptions } from './agent/agent-tool.js'
 export type { ToolExecutorStrategy } from './agent/config.js'
 export type { DirectToolCallOptions, ToolCallerProxy, ToolHandle } from './agent/tool-caller.js'
+export type { BackgroundTasksConfig } from './background/config.js'
 export {
   ConcurrentInvocationError,
   DefaultNotConfiguredError,
@@ -37,6 +38,9 @@ export {
 export * from './content/tool-result.js'
 export type { ToolChoice, ToolSpec } from './content/tool-spec.js'
 export type * from './content/usage.js'
+export type { ContextManagerStrategy } from './context/manager.js'
+export { Offload } from './context/offload.js'
+export type * from './context/types.js'
 export type {
   InvocationState,
   InvokeArgs,

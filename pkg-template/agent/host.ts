@@ -1,6 +1,6 @@
 import { CancelledError, StructuredOutputError } from '../base/errors.js'
 import type { Message, StopReason } from '../content/message.js'
-import type { InvocationState, InvokeArgs, InvokeOptions, RunnableAgent } from '../contract/agent.js'
+import type { InvocationState, InvokeOptions, RunnableAgent } from '../contract/agent.js'
 import { AgentResult } from '../contract/result.js'
 import { newError } from '../models/failure.js'
 import type { RunScope } from '../state/scope.js'
@@ -13,7 +13,7 @@ import { RunHistory } from './host/history.js'
 import { RunModels } from './host/models.js'
 import { RunSignals } from './host/signals.js'
 import { RunTools } from './host/tools.js'
-import { CARRY_ON, type Input, takeInput } from './input.js'
+import { CARRY_ON, type GivenInput, type Input, takeInput } from './input.js'
 
 const LOOP_ERRORS = {
   cancelled: () => new CancelledError(),
@@ -78,8 +78,11 @@ export class RunHost implements wasm.RunHost, RunContext {
     this.scope.renewSignal()
   }
 
-  takeInput(args: InvokeArgs | typeof CARRY_ON): Input {
-    const input = takeInput(args, this.scope.checkpoint)
+  takeInput(args: GivenInput): Input {
+    const { checkpoint } = this.scope
+    const { stops, background } = this.parts
+    const input = takeInput(stops?.read(args, checkpoint) ?? args, checkpoint)
+    if (background) background.carriesOn = input === CARRY_ON
     this.trace.input = input === CARRY_ON ? [] : input
     return input
   }
@@ -92,6 +95,7 @@ export class RunHost implements wasm.RunHost, RunContext {
       metrics: this.agent.metrics,
       traces: this.trace.traces,
       interrupts: stopReason === 'interrupt' ? this.scope.checkpoint.open : undefined,
+      checkpoint: stopReason === 'checkpoint' ? this.parts.stops?.reached : undefined,
       partialMessage: stopReason === 'cancelled' ? this.models.partialMessage : undefined,
       ...(stopReason === 'toolUse' && this.outputTool?.kept),
     })

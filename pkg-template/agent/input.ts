@@ -9,10 +9,12 @@ import { checkEdit } from '../tools/edits.js'
 /** Carries on the run that was paused or cut off, in place of new messages. */
 export const CARRY_ON = /* @__PURE__ */ Symbol()
 
+export type GivenInput = InvokeArgs | typeof CARRY_ON
+
 export type Input = Message[] | typeof CARRY_ON
 
 /** Reads an invocation's input. Answers to interrupts go straight into `checkpoint`. */
-export function takeInput(args: InvokeArgs | typeof CARRY_ON, checkpoint: RunCheckpoint): Input {
+export function takeInput(args: GivenInput, checkpoint: RunCheckpoint): Input {
   if (args === CARRY_ON) {
     if (checkpoint.turn || checkpoint.isCut) return args
     throw new Error('There is no run to resume. Check agent.unfinished first, after await agent.initialize().')

@@ -63,6 +63,7 @@ export async function* streamRun(begin: () => Promise<Run>): AsyncGenerator<Agen
         for (const item of isBatch ? value : [value]) {
           if (isBatch && streamed && signal.aborted) break
           event = isBatch ? toUpdate(item as ReplyItem, host) : buildEvent(value, host)
+          if (host.parts.background?.hides(event)) break
           // The events of an agent that was delegated to have been through its own hooks.
           if (hooks.has(event.constructor) && event.agent === host.agent) {
             await runHooks(event, host, hooks)

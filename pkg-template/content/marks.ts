@@ -12,6 +12,8 @@ export interface Marks {
   kind?: 'guidance' | 'cancel' | 'summary'
   /** On a reply, by the id of each tool call that has any. */
   calls?: Record<string, CallMarks>
+  /** By the index of each block that a context manager has replaced: its methods, and where the original is. */
+  offloaded?: Record<number, { by: string[]; refs: string[] }>
 }
 
 export interface CallMarks {

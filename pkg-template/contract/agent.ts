@@ -1,7 +1,9 @@
 import type { ContentBlock, ContentBlockData, Message, MessageData, SystemPrompt } from '../content/message.js'
+import type { ContextManager } from '../context/manager.js'
 import type { Model } from '../models/model.js'
 import type { Sandbox } from '../sandbox/sandbox.js'
 import type { SessionManager } from '../session/manager.js'
+import type { CheckpointResumeContent } from '../state/cycle-checkpoint.js'
 import type { Interrupt, InterruptResponseContent, InterruptResponseContentData } from '../state/interrupt.js'
 import type { RunScope } from '../state/scope.js'
 import type { Snapshot, TakeSnapshotOptions } from '../state/snapshot-format.js'
@@ -29,6 +31,7 @@ export type InvokeArgs =
   | MessageData[]
   | InterruptResponseContent[]
   | InterruptResponseContentData[]
+  | CheckpointResumeContent
 
 /** One object that an invocation's hooks, tools and result all share. The model never sees it. */
 export type InvocationState = Record<string, unknown>
@@ -69,6 +72,7 @@ export interface LocalAgent {
   /** Aborts when the current invocation is cancelled. */
   readonly cancelSignal: AbortSignal
   readonly sessionManager?: SessionManager | undefined
+  readonly contextManager?: ContextManager | undefined
   readonly storage?: Storage | undefined
   /** Throws a `DefaultNotConfiguredError` if the agent was given none. */
   readonly sandbox: Sandbox

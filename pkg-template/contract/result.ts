@@ -1,6 +1,7 @@
 import { definedFields } from '../content/json.js'
 import type { ContentBlock, Message, StopReason } from '../content/message.js'
 import { rust } from '../runtime/wasm.js'
+import type { Checkpoint } from '../state/cycle-checkpoint.js'
 import type { Interrupt } from '../state/interrupt.js'
 import type { InvocationState } from './agent.js'
 import type { AgentTrace } from './agent-trace.js'
@@ -20,6 +21,8 @@ export class AgentResult<Output = unknown> {
   declare readonly structuredOutput?: Output
   /** With the stop reason `interrupt`: the questions that the run waits on. */
   declare readonly interrupts?: Interrupt[]
+  /** With the stop reason `checkpoint`: where the run has stopped. */
+  declare readonly checkpoint?: Checkpoint
   /** With the stop reason `cancelled`: the text streamed so far, if there was any. It is not in the history. */
   declare readonly partialMessage?: Message
 
@@ -31,12 +34,16 @@ export class AgentResult<Output = unknown> {
     traces?: AgentTrace[]
     structuredOutput?: Output
     interrupts?: Interrupt[] | undefined
+    checkpoint?: Checkpoint | undefined
     partialMessage?: Message | undefined
   }) {
     this.stopReason = data.stopReason
     this.lastMessage = data.lastMessage
     this.invocationState = data.invocationState
-    Object.assign(this, definedFields(data, 'metrics', 'traces', 'structuredOutput', 'interrupts', 'partialMessage'))
+    Object.assign(
+      this,
+      definedFields(data, 'metrics', 'traces', 'structuredOutput', 'interrupts', 'checkpoint', 'partialMessage'),
+    )
   }
 
   /** The tokens in the last request, if the provider counted them. */
@@ -49,9 +56,15 @@ export class AgentResult<Output = unknown> {
     return this.metrics?.projectedContextSize
   }
 
-  toJSON(): Pick<AgentResult<Output>, 'type' | 'stopReason' | 'lastMessage' | 'structuredOutput'> {
-    const { type, stopReason, lastMessage, structuredOutput } = this
-    return { type, stopReason, lastMessage, ...(structuredOutput !== undefined && { structuredOutput }) }
+  toJSON(): Pick<AgentResult<Output>, 'type' | 'stopReason' | 'lastMessage' | 'structuredOutput' | 'checkpoint'> {
+    const { type, stopReason, lastMessage, structuredOutput, checkpoint } = this
+    return {
+      type,
+      stopReason,
+      lastMessage,
+      ...(structuredOutput !== undefined && { structuredOutput }),
+      ...(checkpoint && { checkpoint }),
+    }
   }
 
   toString(): string {

@@ -3,6 +3,7 @@ import * as is from '../base/options.js'
 import type { JSONSchema, JSONValue } from '../content/json.js'
 import type { Tool } from '../contract/tool.js'
 import { FunctionTool } from '../tools/function-tool.js'
+import { readInput } from '../tools/own-input.js'
 import type {
   MemoryAddOptions,
   MemoryAddToolConfig,
@@ -33,7 +34,7 @@ export function searchTool(memories: Memories, stores: MemoryStore[], config: Me
     idempotent: true,
     async callback(input) {
       const rules = { query: is.required(is.string), maxSearchResults: is.positiveInteger }
-      const { query, ...options } = readInput<MemorySearchOptions & { query: string }>(name, input, rules)
+      const { query, ...options } = readWithStores<MemorySearchOptions & { query: string }>(name, input, rules)
       const found = await memories.search(query, { ...options, stores: chosen(stores, options.stores) })
       return found.map(({ content, storeName, metadata }) => ({
         content,
@@ -54,7 +55,7 @@ export function addTool(memories: Memories, stores: MemoryStore[], config: Memor
     }),
     async callback(input): Promise<JSONValue> {
       const rules = { entries: is.required(is.listOf(is.text)) }
-      const { entries, stores: asked } = readInput<{ entries: string[]; stores?: string[] }>(name, input, rules)
+      const { entries, stores: asked } = readWithStores<{ entries: string[]; stores?: string[] }>(name, input, rules)
       if (entries.length === 0) throw new TypeError(`${name}: "entries" must have at least one entry`)
       const options = { stores: chosen(stores, asked) }
       const writes = Promise.allSettled(entries.map((entry) => memories.add(entry, options)))
@@ -78,13 +79,8 @@ function listOf(stores: MemoryStore[]): string {
   return `\n\nThe stores:${lines.join('')}`
 }
 
-/** Keys that the schema lacks are dropped, and so are the nulls that models write for what they leave out. */
-function readInput<T>(tool: string, input: unknown, own: Record<string, is.Rule>): T {
-  const rules = { ...own, stores: is.listOf(is.string) }
-  const given = Object.entries(input ?? {}).filter(([key, value]) => Object.hasOwn(rules, key) && value !== null)
-  const read = Object.fromEntries(given)
-  is.checkOptions(tool, read, rules)
-  return read as T
+function readWithStores<T>(tool: string, input: unknown, own: Record<string, is.Rule>): T {
+  return readInput(tool, input, { ...own, stores: is.listOf(is.string) })
 }
 
 function chosen(stores: MemoryStore[], asked: string[] = []): string[] {

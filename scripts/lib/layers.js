@@ -16,7 +16,7 @@ const LAYERS = [
   ['conversation', 'search', 'interventions', 'session', 'routing', 'mcp', 'telemetry', 'output'],
   ['agent'],
   ['composed', 'multiagent', 'memory'],
-  ['ui', 'vended', 'testing'],
+  ['ui', 'vended', 'context', 'background', 'checkpointing', 'testing'],
   ['mount'],
   ['react', 'vue', 'svelte', 'worker', 'ai-sdk', 'core', 'inspector'],
   ['entries', 'slim'],
@@ -30,8 +30,11 @@ const KNOT = ['agent', 'event-base', 'events', 'hooks', 'raise', 'result', 'tool
 
 /** Public fields whose type is a class further on. Each is an `import type`, and is left out of both checks. */
 const BACK_REFERENCES = [
+  'agent/agent > background/config', // AgentConfig.backgroundTasks
+  'agent/agent > context/manager', // Agent.contextManager
   'agent/agent > memory/manager', // Agent.memoryManager
   'agent/agent > memory/types', // AgentConfig.memoryManager
+  'contract/agent > context/manager', // LocalAgent.contextManager
   'contract/agent > sandbox/sandbox', // LocalAgent.sandbox
   'contract/agent > session/manager', // LocalAgent.sessionManager
   'routing/candidate > routing/router', // RoutingCandidate.model

@@ -10,7 +10,7 @@ use crate::retry::Occasion;
 use super::event::{CallPermission, CallReview, EndTurn, Event, Permission, RetryAnswer, RetryPlan};
 use super::output::OutputForcing;
 use super::values::{
-    CallSoFar, CallState, Content, ErrorFacts, Input, LoopError, Measurement, ModelReply, Outcome, Pulled,
+    Boundary, CallSoFar, CallState, Content, ErrorFacts, Input, LoopError, Measurement, ModelReply, Outcome, Pulled,
     RetryHistory, Step, ToolCall, ToolTraits, TurnOf, Values,
 };
 
@@ -144,6 +144,10 @@ pub trait Checkpoints: Values {
     fn is_steered(&self) -> bool;
     /// Takes the oldest. With `only_earlier`, it has to have come before this invocation began.
     fn take_steering(&self, only_earlier: bool) -> Option<Self::Message>;
+    /// Whether the caller wants the pass to end here, with a checkpoint to go on from.
+    fn stops_at(&self, _boundary: Boundary) -> Outcome<bool, Self> {
+        Ok(false)
+    }
     /// Whether an earlier run ended by pausing, and waits for answers.
     fn is_paused(&self) -> bool;
     /// The interrupts that this pass has raised, which from now on are the only open ones.

@@ -11,7 +11,7 @@ use super::limits::Spent;
 use super::model_call::call_model;
 use super::output::OutputForcing;
 use super::tool_turn::{Next, close_turn, run_tools};
-use super::values::{Content, Input, LoopError, Measurement, Outcome, Settings, Step, ToolTurn};
+use super::values::{Boundary, Content, Input, LoopError, Measurement, Outcome, Settings, Step, ToolTurn, TurnOf};
 
 const CANCELLED_TEXT: &str = "Cancelled by user";
 
@@ -65,7 +65,7 @@ async fn converse<H: Host>(host: &H, settings: &Settings, input: &Input<H::Messa
         host.measure(Measurement::CycleStarted)?;
         spent.turns += 1.0;
         let next = if let Some(turn) = unfinished.take() {
-            run_tools(host, settings, turn).await?
+            tool_cycle(host, settings, turn).await?
         } else {
             if host.is_steered() {
                 // What the user has added may need other tools than the output's.
@@ -74,7 +74,10 @@ async fn converse<H: Host>(host: &H, settings: &Settings, input: &Input<H::Messa
             add_input(host, std::mem::take(&mut messages)).await?;
             let Some(reply) = call_model(host, settings, &mut spent, &mut forcing).await? else { break };
             if reply.stop_reason == "toolUse" {
-                run_tools(host, settings, ToolTurn::new(reply.message)).await?
+                if let Some(ending) = checkpoint(host, Boundary::AfterModel, &reply.message).await? {
+                    return Ok(ending);
+                }
+                tool_cycle(host, settings, ToolTurn::new(reply.message)).await?
             } else if !settings.wants_output {
                 Next::Answer(Ending::new(&reply.stop_reason, reply.message))
             } else if forcing.raise() || host.is_steered() {
@@ -107,6 +110,23 @@ async fn converse<H: Host>(host: &H, settings: &Settings, input: &Input<H::Messa
         }
     }
     end_with(host, "cancelled", Content::Text(CANCELLED_TEXT)).await
+}
+
+async fn tool_cycle<H: Host>(host: &H, settings: &Settings, turn: TurnOf<H>) -> Outcome<Next<H::Message>, H> {
+    let reply = turn.message.clone();
+    Ok(match run_tools(host, settings, turn).await? {
+        Next::GoOn => checkpoint(host, Boundary::AfterTools, &reply).await?.map_or(Next::GoOn, Next::End),
+        next => next,
+    })
+}
+
+/// Ends the pass at a boundary, if the caller has asked for that. A cancel comes first.
+async fn checkpoint<H: Host>(host: &H, at: Boundary, reply: &H::Message) -> Outcome<Option<Ending<H::Message>>, H> {
+    if host.is_cancelled() || !host.stops_at(at)? {
+        return Ok(None);
+    }
+    host.record(Step::End).await?;
+    Ok(Some(Ending::new("checkpoint", reply.clone())))
 }
 
 async fn pause<H: Host>(host: &H) -> Outcome<Ending<H::Message>, H> {

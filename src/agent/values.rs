@@ -149,6 +149,13 @@ pub enum Step {
     End,
 }
 
+/// Where in a cycle with tools the option `checkpointing` can end a pass.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Boundary {
+    AfterModel,
+    AfterTools,
+}
+
 pub enum Measurement<'a, V> {
     InvocationStarted,
     CycleStarted,

@@ -3,8 +3,9 @@
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::agent::{
-    CallState, Checkpoints, Content, ErrorFacts, History, LoopError, Measurement, ModelReply, Models, OutputForcing,
-    Pulled, Recovery, RetryHistory, RetryPlan, Signals, Step, ToolCall, ToolTraits, ToolTurn, Tools, Values,
+    Boundary, CallState, Checkpoints, Content, ErrorFacts, History, LoopError, Measurement, ModelReply, Models,
+    OutputForcing, Pulled, Recovery, RetryHistory, RetryPlan, Signals, Step, ToolCall, ToolTraits, ToolTurn, Tools,
+    Values,
 };
 use crate::browser::contract::run::{self as js, CallStage};
 use crate::browser::contract::values::{
@@ -362,6 +363,10 @@ impl Checkpoints for PageHost {
     fn take_steering(&self, only_earlier: bool) -> Option<Message> {
         // It only takes from a list.
         self.checkpoints.takeSteering(&only_earlier).unwrap_or_default()
+    }
+
+    fn stops_at(&self, boundary: Boundary) -> Thrown<bool> {
+        self.checkpoints.stopsAt(&(boundary == Boundary::AfterTools))
     }
 
     fn is_paused(&self) -> bool {

@@ -28,7 +28,11 @@ export class RunCheckpoints implements wasm.Checkpoints {
   }
 
   takeSteering(onlyEarlier: boolean): Message | undefined {
-    return this.#run.scope.steering.take(onlyEarlier)
+    return (!onlyEarlier && this.#run.parts.background?.takeMessage()) || this.#run.scope.steering.take(onlyEarlier)
+  }
+
+  stopsAt(isAfterTools: boolean): boolean {
+    return !!this.#run.parts.stops?.stopsAt(isAfterTools)
   }
 
   hold(turn: wasm.TurnToHold | undefined): void {

@@ -51,11 +51,13 @@ export class RunTools implements wasm.Tools {
         this.#run.scope.grace.extend()
       }
     }
-    const running = runTool(
-      { agent, tool, toolUse, invocationState, cancelSignal },
-      { scope, middleware: this.#run.parts.middleware, trace },
-      watch,
-    )
+    const running =
+      this.#run.parts.background?.divert(tool, toolUse, invocationState) ??
+      runTool(
+        { agent, tool, toolUse, invocationState, cancelSignal },
+        { scope, middleware: this.#run.parts.middleware, trace },
+        watch,
+      )
     // A cancel waits for the tool itself, but not for its middleware, nor for the schema of structured output.
     const isInTool = () => !!steps && this.#waitsForTools && tool !== this.#run.outputTool
     const giveUp = () => {

@@ -112,6 +112,7 @@ interfaces! {
         holdCall(index: u32, call: CallToHold) -> Nothing;
         workSoFar(toolUseId: str) -> String;
         takeSteering(onlyEarlier: bool) -> Option<Message>;
+        stopsAt(isAfterTools: bool) -> bool;
         takeRaised() -> Vec<Interrupt>;
         /// Gives nothing if nothing is stored.
         record(isEnd: bool) -> Option<Later<Nothing>>;
