@@ -382,6 +382,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
 
     this.#isInvoking = true
     this.#scope.steering.beginInvocation()
+    followers.tell('start')
     grace.abandonLeftovers()
     try {
       let isReady = await isInTime(this.initialize())

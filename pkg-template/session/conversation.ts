@@ -1,7 +1,7 @@
 import type { Journal } from '../state/scope.js'
 import type { Storage } from '../storage/storage.js'
 import type { Layout } from './layout.js'
-import { isLocked, lock, lockName, type Release, type Waiting } from './lock.js'
+import { isLocked, lockName, type Release, type Waiting } from './lock.js'
 import { Records } from './records.js'
 
 /** Keeps one owner's conversation stored: step by step in a durable session, and in snapshots in a plain one. */
@@ -70,11 +70,5 @@ export class StoredConversation {
   async isLockedElsewhere(): Promise<boolean> {
     if (!this.isDurable || this.#keeper.hasLock) return false
     return (await isLocked(this.storage, this.#layout)) && !this.#keeper.hasLock
-  }
-
-  async whenUnlocked(signal?: AbortSignal): Promise<void> {
-    if (!(await this.isLockedElsewhere())) return
-    const release = await lock(this.storage, this.#layout, { wait: true, signal })
-    await release()
   }
 }

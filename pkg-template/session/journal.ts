@@ -43,7 +43,8 @@ export class StorageJournal implements Keeper {
   #deletions = 0
   /** How many keep the lock besides a run. */
   #holders = 0
-  #run: { mustWrite: boolean } | undefined
+  /** `asked` counts the interrupts that were open when it began. */
+  #run: { mustWrite: boolean; asked: number } | undefined
   /** Set while the lock is held. */
   #release: Release | undefined
   /** The release of a lock that had to outlast a write. */
@@ -81,7 +82,7 @@ export class StorageJournal implements Keeper {
     return this.#inTurn(async () => {
       await this.#lock()
       await this.#catchUp()
-      this.#run = { mustWrite: false }
+      this.#run = { mustWrite: false, asked: this.#scope.checkpoint.open.length }
     })
   }
 
@@ -145,6 +146,8 @@ export class StorageJournal implements Keeper {
     const closed = this.#inTurn(async () => {
       const run = this.#run
       this.#run = undefined
+      // A cancel may come between taking an answer and the first step.
+      if (run && run.asked !== this.#scope.checkpoint.open.length) run.mustWrite = true
       try {
         // A manager that is not durable deletes without the lock.
         if (run?.mustWrite && (await this.isDeleted())) await this.#sweep()

@@ -5,6 +5,8 @@ import type { Usage } from '../content/usage.js'
  * in an event, and is told of the moments that only the journal knows.
  */
 export interface Follower<Event = never> {
+  /** An invocation was asked for, and the agent is busy from now on. */
+  start?(): void
   /** An invocation has the lock and has caught up. Its input is taken after this. */
   begin?(): Promise<void>
   /** One of the agent's own events, after its hooks. */

@@ -130,8 +130,7 @@ export class Chat {
     const next = failure || isStopped ? undefined : this.#director.next(!!result && isWhole(result))
     if (next) return this.begin(next)
     this.inputs.cut(failure ? 'failed' : 'stopped')
-    this.#takeRest(failure, result)
-    if (this.inputs.areHeld && this.#hasStarted && !failure) void this.change()
+    this.#takeRestAndStore(failure, result)
     return undefined
   }
 
@@ -266,7 +265,6 @@ export class Chat {
   async #look(): Promise<Error | undefined> {
     try {
       this.#connect()
-      this.tabs?.leave()
       await this.sync.look()
       if (this.sync.mayWrite) return undefined
       if (this.conversation.transcript.isOpen && !this.remote) {
@@ -275,7 +273,7 @@ export class Chat {
           this.sync.outwait(() => resolve(this.#noteRemote())).then(resolve, reject),
         )
       }
-      this.tabs?.join()
+      this.tabs?.join(this.sync.watch())
       return undefined
     } catch (error) {
       // A transcript that cannot be opened must not hide the history.
@@ -289,7 +287,7 @@ export class Chat {
     const [{ version }, { checkpoint }] = [this.conversation, this.agent.runScope]
     const failure = await this.#look()
     const hasNews = failure || version !== this.conversation.version || checkpoint !== this.agent.runScope.checkpoint
-    if (hasNews && !this.isRunning && !this.remote) this.#takeRest(failure)
+    if (hasNews && !this.isRunning && !this.remote) this.#takeRestAndStore(failure)
   }
 
   #noteRemote(activity?: Activity): void {
@@ -300,7 +298,7 @@ export class Chat {
         ended: ended.then((failure) => {
           if (this.remote !== remote) return
           this.#endRemote()
-          if (!this.isRunning) this.#takeRest(failure)
+          if (!this.isRunning) this.#takeRestAndStore(failure)
         }),
       }
       this.remote = remote
@@ -312,8 +310,14 @@ export class Chat {
   #endRemote(): void {
     if (!this.remote) return
     this.remote = undefined
-    this.tabs?.leave(true)
+    this.tabs?.leave()
     this.conversation.apply({ reply: null })
+  }
+
+  /** With no failure to show, there is no `retry()` to store what only this tab has. */
+  #takeRestAndStore(failure: Error | undefined, result?: AgentResult): void {
+    this.#takeRest(failure, result)
+    if ((this.inputs.areHeld || this.sync.hasUnstored) && this.#hasStarted && !failure) void this.change()
   }
 
   #takeRest(failure: Error | undefined, result?: AgentResult): void {

@@ -3,7 +3,7 @@ import { CancelledError, toError } from '../base/errors.js'
 import type { Message } from '../content/message.js'
 import type { StoredConversation } from '../session/conversation.js'
 import { type Conversation, isChange } from './conversation.js'
-import { align, giveBranch, isAtLeaf, leaveFor, rewordedIn } from './follow/branches.js'
+import { align, carryOver, giveBranch, isAtLeaf, leaveFor, rewordedIn } from './follow/branches.js'
 import type { HistoryReader } from './follow/history-reader.js'
 import { TranscriptLog } from './stored/log.js'
 import { TabLock } from './tabs/lock.js'
@@ -45,13 +45,25 @@ export class Sync {
   #reload: 'caught up' | 'restored' | undefined
   /** The agent holds what only the transcript has stored. */
   #isAgentUnsaved = false
+  /** The agent holds a snapshot that the app has loaded, and that is not stored yet. */
+  #isRestoreUnsaved = false
   #queue: Promise<unknown> = Promise.resolve()
+  #turnsBegun = 0
+  /** The ids of the entries and the queued input that this tab has made since it last stored everything. */
+  readonly #unstored = new Set<string>()
+  #turnsEnded = 0
 
   constructor(agent: Agent, conversation: Conversation, reader: HistoryReader) {
     this.#agent = agent
     this.#conversation = conversation
     this.#reader = reader
-    conversation.onMake.add((update) => isChange(update) && this.#stored?.log.unsaved.push(update))
+    conversation.onMake.add((update) => {
+      if (!this.#stored || !isChange(update)) return
+      this.#stored.log.unsaved.push(update)
+      // One with no time was read from the history, and will be again.
+      if ('add' in update && update.add.createdAt) this.#unstored.add(update.add.id)
+      if ('queue' in update) this.#unstored.add(update.queue.trackingId)
+    })
   }
 
   get stored(): Stored | undefined {
@@ -63,7 +75,8 @@ export class Sync {
     })
     session.onDeleted.add(() => {
       log.forget()
-      this.isLoaded = this.#isCurrent = this.#isAgentUnsaved = false
+      this.#unstored.clear()
+      this.isLoaded = this.#isCurrent = this.#isAgentUnsaved = this.#isRestoreUnsaved = false
       this.#conversation.transcript = new Transcript()
     })
     this.#stored = { session, log, lock }
@@ -73,6 +86,17 @@ export class Sync {
   /** Whether this tab has the lock and has caught up, so that it may change the transcript. */
   get mayWrite(): boolean {
     return this.#writers > 0
+  }
+
+  /** Whether something that was said is in this tab alone. */
+  get hasUnstored(): boolean {
+    return this.#unstored.size > 0
+  }
+
+  /** Gives a check that the storage has not been used since now, and is not being used. */
+  watch(): () => boolean {
+    const ended = this.#turnsEnded
+    return () => this.#turnsBegun === ended && !this.mayWrite
   }
 
   /** Shows what is stored while the agent cannot start. */
@@ -141,6 +165,7 @@ export class Sync {
           if (log.length === 0 && (await session.isDeleted())) return
         }
         await log.write(this.#conversation.transcript)
+        if (log.isSaved) this.#unstored.clear()
       })
       this.failure = undefined
     } catch (error) {
@@ -189,7 +214,7 @@ export class Sync {
   followRestore(): boolean {
     const { version } = this.#conversation
     if (this.#reload === 'restored') this.#reconcile()
-    if (version !== this.#conversation.version) this.#isAgentUnsaved = true
+    if (version !== this.#conversation.version) this.#isAgentUnsaved = this.#isRestoreUnsaved = true
     return this.#isAgentUnsaved && !!this.#agent.sessionManager
   }
 
@@ -207,9 +232,16 @@ export class Sync {
     const log = this.stored?.log
     const conversation = this.#conversation
     // What a session holds replaces the messages that the agent was made with.
-    const unstored = isWhole && this.#agent.sessionManager ? new Transcript() : undefined
-    const transcript = log ? await (isWhole ? log.readAll() : log.readNews(conversation.transcript)) : unstored
+    const blank = isWhole && this.#agent.sessionManager ? new Transcript() : undefined
+    const [id, known] = [log?.id, conversation.transcript]
+    const transcript = log ? await (isWhole ? log.readAll() : log.readNews(conversation.transcript)) : blank
     if (transcript) conversation.transcript = transcript
+    if (conversation.transcript !== known) {
+      const unstored = new Set(this.#unstored)
+      this.#unstored.clear()
+      // Under another id, the conversation has been deleted.
+      if ((id ?? log?.id) === log?.id) carryOver(known, unstored, conversation)
+    }
     if (transcript || !this.isLoaded) this.#reload ??= 'caught up'
     if (transcript && log?.length) this.#hasMoved ||= this.isLoaded || this.#wasOvertakenAtStart()
     this.isLoaded = true
@@ -227,7 +259,7 @@ export class Sync {
       await session?.catchUp()
       if (!this.isLoaded) await this.#readLog()
       // A plain session reads nothing by itself, so only the transcript tells that another tab has added to it.
-      const isBehind = this.#hasMoved && this.#reload !== 'restored' && !this.#isAgentUnsaved
+      const isBehind = this.#hasMoved && this.#reload !== 'restored' && !this.#isRestoreUnsaved
       if (session && !session.isDurable && isBehind) await agent.sessionManager?.restoreSnapshot({ target: agent })
     })
     this.#hasMoved = false
@@ -251,7 +283,7 @@ export class Sync {
 
   async #saveAgent(): Promise<void> {
     await this.#agent.sessionManager?.saveSnapshot({ target: this.#agent, isLatest: true })
-    this.#isAgentUnsaved = false
+    this.#isAgentUnsaved = this.#isRestoreUnsaved = false
   }
 
   async #catchingUp<T>(work: () => Promise<T>): Promise<T> {
@@ -260,7 +292,8 @@ export class Sync {
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#queue.then(work)
+    this.#turnsBegun++
+    const done = this.#queue.then(work).finally(() => this.#turnsEnded++)
     this.#queue = done.catch(() => {})
     return done
   }

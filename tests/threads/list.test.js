@@ -198,6 +198,18 @@ test('a prompt that a guardrail redacts does not stay in the title', async () =>
   }
 })
 
+test('nor does one that it redacts after a reload', async () => {
+  const { threads, storage } = tab({ faults: ['drop'], agent: { retryStrategy: null } })
+  const id = await threads.create()
+  await getAgentStore(await threads.open(id)).send('my secret')
+  const redaction = { type: 'modelRedactionEvent', inputRedaction: { replaceContent: '[gone]' } }
+  const model = scriptedModel(belay, [[...says('No.'), redaction]], { requested() {} })
+  const later = await reloaded(storage, { agent: { model } })
+  await (await later.open(id)).resume()
+  const stored = Object.values(await contentsOf(storage)).map((data) => new TextDecoder().decode(data))
+  assert.doesNotMatch(stored.join(), /my secret/)
+})
+
 test('a thread runs on while another is used, and its status shows', async () => {
   const work = countingTool('work', { held: true })
   const replies = [{ toolCalls: [{ name: 'work' }] }, 'Quick.', 'Done.']

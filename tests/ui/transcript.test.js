@@ -4,6 +4,7 @@ import { test } from 'node:test'
 import {
   Agent,
   BedrockModel,
+  BeforeInvocationEvent,
   BeforeModelCallEvent,
   InterventionHandler,
   SlidingWindowConversationManager,
@@ -231,6 +232,30 @@ test('a store that is made during a run joins it', async () => {
   await untilStatus(store, 'idle')
   assert.deepEqual(screen(store), ['user: Go', 'assistant: [slow success]', 'assistant: Done'])
   assert.deepEqual(kept((await reloaded(storage)).store), kept(store))
+})
+
+test('the store is busy from the moment that the app invokes its agent', async () => {
+  const { agent, store } = scripted(['Hi'], sessionIn(new InMemoryStorage()))
+  const invoked = agent.invoke('Go')
+  assert.equal(store.getSnapshot().busy, true)
+  await invoked
+  assert.equal(store.getSnapshot().status.type, 'idle')
+})
+
+test('an approval that a stop has overtaken is stored as it is shown', async () => {
+  const storage = new InMemoryStorage()
+  const config = () => ({
+    tools: [countingTool('pay').tool],
+    interventions: [new HumanInTheLoop()],
+    ...sessionIn(storage),
+  })
+  const { agent, store } = scripted([{ toolCalls: [{ name: 'pay' }] }], config())
+  await store.send('Go')
+  agent.addHook(BeforeInvocationEvent, () => agent.cancel())
+  await store.approve(store.getSnapshot().approvals[0].id)
+  const later = scripted([], config()).store
+  assert.equal((await loaded(later)).status.type, store.getSnapshot().status.type)
+  assert.deepEqual(kept(later), kept(store))
 })
 
 test('approve, stop and resume draws one card', async () => {

@@ -50,6 +50,7 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
   readonly #chat: ChatHost
   readonly #onRelease: (() => void)[] = []
   #invocation: Invocation | undefined
+  #hasStarted = false
 
   constructor(chat: ChatHost) {
     this.#chat = chat
@@ -57,7 +58,7 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
 
   /** Undefined unless an invocation is being followed. */
   get status(): ChatStatus | undefined {
-    return this.#invocation && (this.#invocation.recorder?.status ?? STREAMING)
+    return this.#invocation?.recorder?.status ?? (this.#invocation || this.#hasStarted ? STREAMING : undefined)
   }
 
   /** Resolves when the agent's invocation is over. */
@@ -72,6 +73,11 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
       .initialize()
       .then(() => (agent.isInvoking ? this.begin() : undefined))
       .catch(() => {})
+  }
+
+  start(): void {
+    this.#hasStarted = true
+    this.#chat.publish()
   }
 
   async begin(): Promise<void> {
@@ -158,6 +164,7 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
     const result = invocation?.recorder?.result
     const isUnsaved = this.#close(failure)
     this.#invocation = undefined
+    this.#hasStarted = false
     chat.tabs?.endRun()
     if (invocation) invocation.isOver = true
     const unlock = async (release: Release) => {

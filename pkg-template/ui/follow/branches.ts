@@ -34,6 +34,20 @@ export function giveBranch(agent: Agent, transcript: Transcript, run: unknown): 
   for (const { trackingId } of history) agent.runScope.steering.withdraw(trackingId)
 }
 
+/** Keeps, as a branch, what this tab could not store before another tab went on without it. */
+export function carryOver(from: Transcript, ids: Set<string>, conversation: Conversation): void {
+  const { transcript } = conversation
+  const { leaf } = transcript
+  for (const id of ids) {
+    const [entry, queue] = [from.nodes.get(id)?.entry, from.queued.get(id)]
+    if (transcript.nodes.has(id) || transcript.holderOf(entry?.message.trackingId ?? id)) continue
+    if (queue && !transcript.queued.has(id)) conversation.make({ queue })
+    if (!entry || !transcript.nodes.has(entry.parent)) continue
+    conversation.make({ add: { ...entry, status: entry.status === 'pending' ? 'failed' : entry.status } })
+  }
+  if (!transcript.isShown(leaf)) conversation.make({ leaf: leaf.entry.id })
+}
+
 /** Whether a branch ends on a prompt or on results, and so lacks its reply. */
 function endsAsking({ entry }: Node): boolean {
   return !!entry.isTaken && (entry.results ?? entry.message).role === 'user'

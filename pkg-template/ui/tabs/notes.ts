@@ -26,9 +26,9 @@ export type Note =
   /** More has been stored, or a run has begun. */
   | { type: 'changed' }
   /** Asks the running tab for its run so far. */
-  | { type: 'hello' }
-  /** With `base`, these are all the updates since that many steps were stored. Otherwise they follow the last. */
-  | { type: 'run'; base?: number; updates: object[]; activity?: object | undefined }
+  | { type: 'hello'; id: string }
+  /** In `answer` to a hello, these are all the updates since `base` steps were stored. Otherwise they follow the last. */
+  | { type: 'run'; answer?: { id: string; base: number }; updates: object[]; activity?: object | undefined }
   | { type: 'request'; id: string; request: object }
   /** `refusal` says what is wrong with the request. */
   | { type: 'done'; id: string; refusal?: string | undefined }

@@ -38,8 +38,8 @@ export class Tabs {
   readonly #send: (note: notes.Note & { transcript: string | undefined }) => void
   readonly #requests = new Map<string, (isDone: boolean | Promise<never>) => void>()
   #run: SharedRun | undefined
-  /** Whether this tab has all the updates of another's run so far. */
-  #hasJoined = false
+  /** This tab's last hello. Once it is answered, the tab has all the updates of another's run so far. */
+  #hello: { id: string; isFresh(): boolean; isAnswered?: boolean } | undefined
   #isFlushDue = false
 
   constructor(stored: Stored, conversation: Conversation, host: TabHost) {
@@ -77,14 +77,15 @@ export class Tabs {
     queueMicrotask(() => this.#flush())
   }
 
-  /** Call it before reading storage, and `join` afterwards. Requests that wait are told that they were not served. */
-  leave(isOver = false): void {
-    this.#hasJoined = false
-    if (isOver) for (const answer of this.#requests.values()) answer(false)
+  /** Follows another tab's run for as long as `isFresh`. A later reading of storage may be newer than a note that is late. */
+  join(isFresh: () => boolean): void {
+    this.#hello = { id: randomUuid(), isFresh }
+    this.#post({ type: 'hello', id: this.#hello.id })
   }
 
-  join(): void {
-    this.#post({ type: 'hello' })
+  /** The other tab's run is over. Requests that wait are told that they were not served. */
+  leave(): void {
+    for (const answer of this.#requests.values()) answer(false)
   }
 
   /** Has the running tab do it. Gives false if its run has ended first, and rejects if it is refused. */
@@ -101,19 +102,19 @@ export class Tabs {
     if (note.type === 'done') {
       this.#requests.get(note.id)?.(note.refusal === undefined || Promise.reject(new TypeError(note.refusal)))
     } else if (!this.#run) note.type === 'run' && this.#follow(note)
-    else if (note.type === 'hello') this.#welcome(this.#run)
+    else if (note.type === 'hello') this.#welcome(this.#run, note.id)
     else if (note.type === 'request') {
       const done = (error?: Error) => this.#post({ type: 'done', id: note.id, refusal: error?.message })
       this.#host.serve(notes.decodeRequest(note.request)).then(() => done(), done)
     }
   }
 
-  #welcome(run: SharedRun): void {
+  #welcome(run: SharedRun, id: string): void {
     this.#flush()
     const updates = [...run.changes, ...this.#conversation.repliesAsUpdates].map(notes.encodeUpdate)
     run.unsent = []
     run.activity = this.#host.activity()
-    this.#post({ type: 'run', base: run.base, updates, activity: notes.encodeActivity(run.activity) })
+    this.#post({ type: 'run', answer: { id, base: run.base }, updates, activity: notes.encodeActivity(run.activity) })
   }
 
   #flush(): void {
@@ -127,15 +128,17 @@ export class Tabs {
     if (activity || updates.length > 0) this.#post({ type: 'run', updates, activity })
   }
 
-  #follow({ base, updates, activity }: Extract<notes.Note, { type: 'run' }>): void {
-    if (base === undefined ? !this.#hasJoined : this.#hasJoined || base > this.#stored.log.length) return
-    this.#hasJoined = true
+  #follow({ answer, updates, activity }: Extract<notes.Note, { type: 'run' }>): void {
+    const hello = this.#hello
+    if (!hello?.isFresh()) return
+    if (answer ? answer.id !== hello.id || answer.base > this.#stored.log.length : !hello.isAnswered) return
+    hello.isAnswered = true
     if (activity) this.#host.follow(notes.decodeActivity(activity))
     try {
       for (const update of updates) this.#conversation.apply(notes.decodeUpdate(update))
     } catch {
       // They do not fit what this tab has read. It reads everything when the run is over.
-      this.#hasJoined = false
+      this.#hello = undefined
     }
   }
 

@@ -51,8 +51,11 @@ export class ThreadFollower implements Follower<AgentStreamEvent> {
 
   show(event: AgentStreamEvent): void {
     if (event.type === 'modelRetryEvent') this.#setStatus(event.offline ? 'offline' : 'retrying')
-    else if (event.type === 'beforeModelCallEvent') this.#setStatus('streaming')
-    else if (event.type === 'afterModelCallEvent' && event.stopData?.redaction) this.#redact()
+    else if (event.type === 'beforeModelCallEvent') {
+      this.#setStatus('streaming')
+      // Another tab, or this one before a reload, may have made the title.
+      this.#prompt ??= this.#agent.messages.slice(-1).find((last) => titleOf(last) === this.#activity?.title)
+    } else if (event.type === 'afterModelCallEvent' && event.stopData?.redaction) this.#redact()
     else if (event.type === 'messageAddedEvent' && this.#activity?.title === '' && isPrompt(event.message)) {
       this.#prompt = event.message
       this.#save({ title: titleOf(event.message) })

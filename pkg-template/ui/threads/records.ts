@@ -1,7 +1,7 @@
 // What is stored about each thread beside its session. docs/threads.md describes it.
 import { StorageError } from '../../base/errors.js'
 import { attempt } from '../../session/records.js'
-import { readAll } from '../../storage/bulk.js'
+import { listFolders, readAll, setBulkReader } from '../../storage/bulk.js'
 import { isNamespaced, namespace } from '../../storage/namespace.js'
 import type { Storage } from '../../storage/storage.js'
 import type { Thread } from './types.js'
@@ -81,18 +81,27 @@ export class ThreadRecords {
   /**
    * The sessions, as one thread's agent writes to them. A removal marks and then purges, and this writes and then
    * looks for the mark. So whichever order two tabs act in, one of them deletes what was written.
+   * In the same way it lists and then looks, so that what a purge has half deleted is not taken for damage.
    */
   sessionsFor(id: string, removal: AbortController): Storage {
     const view = namespace(this.sessions, '')
+    const isRemoved = async () => {
+      if (await this.isRemoved(id)) removal.abort()
+      return removal.signal.aborted
+    }
+    const unlessRemoved = async <T>(found: T[]) => ((await isRemoved()) ? [] : found)
+    view.list = (prefix) => this.sessions.list(prefix).then(unlessRemoved)
+    view.read = async (key) => (removal.signal.aborted ? null : this.sessions.read(key))
+    setBulkReader(view, view, {
+      readAll: (prefix) => readAll(this.sessions, prefix).then(unlessRemoved),
+      listFolders: (folder) => listFolders(this.sessions, folder),
+    })
     view.write = async (key, data) => {
       if (removal.signal.aborted) return
       try {
         await this.sessions.write(key, data)
       } finally {
-        if (await this.isRemoved(id)) {
-          removal.abort()
-          await view.delete(key)
-        }
+        if (await isRemoved()) await view.delete(key)
       }
     }
     return view
