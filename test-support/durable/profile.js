@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -6,6 +7,16 @@ import { ensureChromium, QUIET_FLAGS } from '../../scripts/lib/chromium.js'
 
 /** A name for loopback that the browser does not count as secure. */
 export const PLAIN_HOST = 'plain.test'
+
+/** Ends a profile's browser as a crash does, with no chance to finish anything. */
+export async function kill(browser) {
+  const session = await browser.browser().newBrowserCDPSession()
+  const { processInfo } = await session.send('SystemInfo.getProcessInfo')
+  const closed = once(browser, 'close')
+  // Playwright makes the browser the leader of a process group.
+  process.kill(-processInfo.find(({ type }) => type === 'browser').id, 'SIGKILL')
+  await closed
+}
 
 /** A Chromium profile on disk. Playwright's usual contexts keep IndexedDB in memory. */
 export function newProfile() {

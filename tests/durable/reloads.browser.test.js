@@ -1,9 +1,8 @@
 // Durable runs in Chromium, with a profile on disk.
 import assert from 'node:assert/strict'
-import { once } from 'node:events'
 import { after, test } from 'node:test'
 import { InMemoryStorage } from 'belay-agents/storage'
-import { newProfile, PLAIN_HOST } from '../../test-support/durable/profile.js'
+import { kill, newProfile, PLAIN_HOST } from '../../test-support/durable/profile.js'
 import { startSite } from '../../test-support/durable/site.js'
 import { exercise } from '../../test-support/storage-contract.js'
 import { assertChildrenKeptPromises, assertPromisesKept } from './promises.js'
@@ -15,15 +14,6 @@ after(async () => {
   await Promise.all([browser.close(), site.close()])
   profile.remove()
 })
-
-async function kill() {
-  const session = await browser.browser().newBrowserCDPSession()
-  const { processInfo } = await session.send('SystemInfo.getProcessInfo')
-  const closed = once(browser, 'close')
-  // Playwright makes the browser the leader of a process group.
-  process.kill(-processInfo.find(({ type }) => type === 'browser').id, 'SIGKILL')
-  await closed
-}
 
 /** A tab whose globals include trip.js, `IndexedDbStorage`, and `notes` with a `note` that adds to them. */
 async function openTab(t, url = site.url) {
@@ -58,7 +48,7 @@ test('a run survives the browser being killed between the results of two tools',
       })
     })
   notes.push(...(await first.evaluate(startUntilSearched)), 'cut')
-  await kill()
+  await kill(browser)
 
   browser = await profile.launch()
   const second = await openTab(t)
