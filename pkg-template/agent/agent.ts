@@ -1,3 +1,4 @@
+import type { BackgroundTasksConfig } from '../background/config.js'
 import { ConcurrentInvocationError, DefaultNotConfiguredError, toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import { drain } from '../base/streams.js'
@@ -11,6 +12,7 @@ import {
   type SystemPromptData,
   systemPromptFromData,
 } from '../content/message.js'
+import type { ContextManager, ContextManagerStrategy } from '../context/manager.js'
 import type { InvokeArgs, InvokeOptions, LifecycleObserver, LocalAgent, Plugin } from '../contract/agent.js'
 import type { HookableEvent } from '../contract/event-base.js'
 import {
@@ -49,6 +51,7 @@ import type { RetryStrategy } from '../retry/strategy.js'
 import type { ModelRouter } from '../routing/router.js'
 import type { Sandbox } from '../sandbox/sandbox.js'
 import type { SessionManager } from '../session/manager.js'
+import type { CheckpointResumeContent } from '../state/cycle-checkpoint.js'
 import type { Interrupt, InterruptResponseContentData } from '../state/interrupt.js'
 import { type Journal, RunScope, scopeOf } from '../state/scope.js'
 import type { Snapshot, TakeSnapshotOptions } from '../state/snapshot-format.js'
@@ -68,6 +71,7 @@ import {
 import type { AgentParts } from './host/context.js'
 import { RunHost } from './host.js'
 import { CARRY_ON, checkEdits, readSteering } from './input.js'
+import { type InstalledOption, pluginFor } from './installed.js'
 import { MiddlewareRegistry } from './middleware-registry.js'
 import { Printer } from './printer.js'
 import { type Run, streamRun } from './run.js'
@@ -91,6 +95,12 @@ export interface AgentConfig<Output = unknown> {
   printer?: boolean
   /** Keeps the history small enough. The default is a sliding window of 40 messages. */
   conversationManager?: ConversationManager
+  /** Takes the place of `conversationManager`. A value with no `Offload` in it needs `import 'belay-agents/experimental'`. */
+  contextManager?: ContextManagerStrategy
+  /** Lets tools run while the model goes on. It needs `import 'belay-agents/background-tasks'`. */
+  backgroundTasks?: boolean | BackgroundTasksConfig
+  /** Stops before and after each tool turn, with `result.checkpoint`. It needs `import 'belay-agents/experimental'`. */
+  checkpointing?: boolean
   plugins?: Plugin[]
   /** Replaces `DefaultModelRetryStrategy`. In a list, the last is asked first. `null` turns retrying off. */
   retryStrategy?: RetryStrategy | RetryStrategy[] | null
@@ -135,6 +145,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
   readonly sessionId: string
   readonly sessionManager?: SessionManager | undefined
   readonly memoryManager?: MemoryManager | undefined
+  readonly contextManager?: ContextManager | undefined
   readonly storage?: Storage | undefined
   /** The history. You may change it: it is read afresh before each model call. */
   messages: Message[]
@@ -198,10 +209,14 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
     const { traceAttributes } = config
     this.#parts = { meter: new Meter(), middleware: new MiddlewareRegistry(), router, traceAttributes }
     const { plugins = [], sessionManager = [], interventions = [] } = config
+    const optional = (option: InstalledOption) => pluginFor(option, config, this.#parts, this.#hooks)
+    this.contextManager = optional('contextManager') as ContextManager | undefined
     this.#plugins = [
       sources,
       config.sandbox ? sandboxTools(config.sandbox) : [],
-      historyKeeper(this.model, config),
+      historyKeeper(this.model, config, this.contextManager),
+      optional('backgroundTasks') ?? [],
+      optional('checkpointing') ?? [],
       this.#retryStrategies,
       router ?? [],
       plugins,
@@ -298,7 +313,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
    * Adds to what the model is sent at its next call, after any results. A run whose model has answered goes round again.
    * With no run, it waits for the next. The promise resolves once the session has stored it, if it can, and never rejects.
    */
-  steer(input: Exclude<InvokeArgs, InterruptResponseContentData[]>): Promise<void> {
+  steer(input: Exclude<InvokeArgs, InterruptResponseContentData[] | CheckpointResumeContent>): Promise<void> {
     const scope = this.#scope
     scope.steering.add(readSteering(input, scope.checkpoint))
     if (!this.sessionManager && !scope.journal) return Promise.resolve()
@@ -466,10 +481,12 @@ function toMemoryManager(given: AgentConfig['memoryManager']): MemoryManager | u
 }
 
 /** The plugin that bounds the history. */
-function historyKeeper(model: Model, { conversationManager }: AgentConfig): Plugin {
-  if (!model.stateful) return conversationManager ?? new SlidingWindowConversationManager()
-  if (conversationManager) {
-    throw new TypeError('Agent: option "conversationManager" cannot go with a stateful model, which keeps the history')
+function historyKeeper(model: Model, config: AgentConfig, contextManager: Plugin | undefined): Plugin | [] {
+  const given = contextManager ?? config.conversationManager
+  if (!model.stateful) return given ?? (config.contextManager === false ? [] : new SlidingWindowConversationManager())
+  if (given) {
+    const option = contextManager ? 'contextManager' : 'conversationManager'
+    throw new TypeError(`Agent: option "${option}" cannot go with a stateful model, which keeps the history`)
   }
   return {
     name: 'strands:model',

@@ -11,9 +11,6 @@ export type ToolExecutorStrategy = 'sequential' | 'concurrent'
 
 export type ToolExecutor = ConcurrentToolExecutor | SequentialToolExecutor
 
-/** Options of Strands that Belay does not have. Ignoring one would change what a program does in silence. */
-const UNSUPPORTED = ['backgroundTasks', 'checkpointing', 'contextManager']
-
 const array: is.Rule = { expects: 'an array', accepts: Array.isArray }
 const schema: is.Rule = { expects: 'a Zod 4 schema or another Standard Schema', accepts: isStandardSchema }
 
@@ -46,7 +43,9 @@ export function checkAgentConfig(config: object): void {
     description: is.string,
     id: is.text,
     toolExecutor: executorRule(),
-    ...Object.fromEntries(UNSUPPORTED.map((name) => [name, is.refused('Belay does not have this feature')])),
+    contextManager: is.either(is.oneOf('auto', 'agentic', false), is.object),
+    backgroundTasks: is.either(is.boolean, is.object),
+    checkpointing: is.boolean,
   })
 }
 

@@ -5,15 +5,15 @@ import type { Plugin } from '../contract/agent.js'
 import type { HookRegistry } from '../contract/hooks.js'
 import type { AgentParts } from './host/context.js'
 
-type Option = 'backgroundTasks' | 'checkpointing' | 'contextManager'
+export type InstalledOption = 'backgroundTasks' | 'checkpointing' | 'contextManager'
 type Maker = (value: never, parts: AgentParts, hooks: HookRegistry) => Plugin
 
-export const installed: Partial<Record<Option, Maker>> = {}
+export const installed: Partial<Record<InstalledOption, Maker>> = {}
 
 /** The plugin for an option, unless that is off. */
 export function pluginFor(
-  option: Option,
-  config: Partial<Record<Option, unknown>>,
+  option: InstalledOption,
+  config: Partial<Record<InstalledOption, unknown>>,
   parts: AgentParts,
   hooks: HookRegistry,
 ): Plugin | undefined {

@@ -15,6 +15,7 @@ const SUBPATHS = [
   'models/openai',
   'models/routing',
   'models/vercel',
+  'experimental',
   'multiagent',
   'sandbox',
   'storage',
@@ -35,10 +36,9 @@ const SUBPATHS = [
   'vended-memory-stores/test-memory-store',
 ]
 
-const MISSING_EXPORTS = `Offload
-  FileStorage LocalFileStorage S3Storage`.split(/\s+/)
+const MISSING_EXPORTS = ['FileStorage', 'LocalFileStorage', 'S3Storage']
 
-const MISSING_MEMBERS = ['Agent.contextManager', 'AgentResult.checkpoint']
+const MISSING_MEMBERS = []
 
 // Strands' own module imports the OTLP exporters, which nothing else here needs.
 const TELEMETRY = { setupTracer() {}, setupMeter() {}, getTracer() {}, getMeter() {} }

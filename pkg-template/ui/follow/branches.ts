@@ -1,6 +1,7 @@
 // Keeps the branch that is shown and the agent's history the same, whichever of the two has moved.
 import type { Agent } from '../../agent/agent.js'
 import { copyJson } from '../../content/json.js'
+import { marksOf } from '../../content/marks.js'
 import type { Message } from '../../content/message.js'
 import { captureCheckpoint } from '../../session/capture.js'
 import { type CheckpointData, RunCheckpoint } from '../../state/checkpoint.js'
@@ -121,6 +122,8 @@ function isCopyOfBranch({ messages }: Agent, transcript: Transcript): boolean {
 /** The person's messages that say something else in the history than in the transcript. */
 export function rewordedIn({ messages }: Agent, transcript: Transcript): Message[] {
   return messages.filter((message) => {
+    // What a context manager has shortened is still what the person said.
+    if (marksOf(message).offloaded) return false
     const known = message.role === 'user' && transcript.holderOf(message.trackingId)?.entry.message
     return known && known !== message && known.trackingId === message.trackingId && wordsOf(known) !== wordsOf(message)
   })
