@@ -14,6 +14,8 @@ const BUDGETS = { [BASE]: 139, 'five protocols': 195, 'all of the root': 183, 'a
 const SUBPATH_BUDGETS = {
   'ai-sdk': 25, // With the store.
   'experimental/vended-tools/stop': 1,
+  'background-tasks': 6,
+  experimental: 9,
   inspector: 11,
   'models/anthropic': 17,
   'models/bedrock': 20,
