@@ -21,6 +21,26 @@ export function stepsOf({ parts }: UIMessage): Part[][] {
   return steps
 }
 
+/**
+ * The calls in the kit's message that ask what `current` does. If the kit is behind, as after an answer in another tab,
+ * an approval's id may by now be that of other input, or of a later call.
+ */
+export function callsStillAsked(
+  answered: UIMessage,
+  current: UIMessage | undefined,
+): (ToolUIPart | DynamicToolUIPart)[] {
+  const steps = current ? stepsOf(current) : []
+  const asking = (step: Part[] = []) => step.filter(isCall).filter(({ state }) => state.startsWith('approval-'))
+  const questionOf = ({ toolCallId, input, approval }: ToolUIPart | DynamicToolUIPart) =>
+    JSON.stringify([toolCallId, input, approval?.requestReason])
+  const open = asking(steps.at(-1)).map(questionOf)
+  return asking(
+    stepsOf(answered)
+      .slice(steps.length - 1)
+      .flat(),
+  ).filter((call) => open.includes(questionOf(call)))
+}
+
 /** A prompt, as `send` takes it. */
 export function inputOf({ parts }: UIMessage): Promise<Piece[]> {
   return Promise.all(
@@ -39,7 +59,7 @@ export async function historyOf(messages: UIMessage[]): Promise<Message[]> {
   for (const message of messages) {
     if (message.role === 'user') add('user', (await toBlocks(await inputOf(message))) as ContentBlockData[])
     for (const step of message.role === 'assistant' ? stepsOf(message) : []) {
-      const calls = step.filter(isCall).filter(({ state }) => state.startsWith('output-'))
+      const calls = step.filter(isCall).filter(isFinished)
       const texts = step.flatMap((part) => (part.type === 'text' && part.text.trim() ? { text: part.text } : []))
       add('assistant', [...texts, ...calls.map(toolUseOf)])
       add('user', calls.map(toolResultOf))
@@ -48,14 +68,21 @@ export async function historyOf(messages: UIMessage[]): Promise<Message[]> {
   return history
 }
 
+/** Preliminary output is only a tool's progress. */
+function isFinished(call: ToolUIPart | DynamicToolUIPart): boolean {
+  return call.state.startsWith('output-') && !(call.state === 'output-available' && call.preliminary)
+}
+
 function toolUseOf(call: ToolUIPart | DynamicToolUIPart): ContentBlockData {
   const name = call.type === 'dynamic-tool' ? call.toolName : call.type.slice('tool-'.length)
   return { toolUse: { toolUseId: call.toolCallId, name, input: (call.input ?? {}) as JSONValue } }
 }
 
-function toolResultOf({ toolCallId, state, output, errorText }: ToolUIPart | DynamicToolUIPart): ContentBlockData {
+function toolResultOf(call: ToolUIPart | DynamicToolUIPart): ContentBlockData {
+  const { toolCallId, state, output, errorText, approval } = call
+  const denial = `The user did not approve this call.${approval?.reason ? ` They said: ${approval.reason}` : ''}`
   const isSuccess = state === 'output-available'
-  const value = isSuccess ? (output ?? null) : (errorText ?? 'The user did not approve this call.')
+  const value = isSuccess ? (output ?? null) : (errorText ?? denial)
   const text = typeof value === 'string' ? value : JSON.stringify(value)
   return { toolResult: { toolUseId: toolCallId, status: isSuccess ? 'success' : 'error', content: [{ text }] } }
 }

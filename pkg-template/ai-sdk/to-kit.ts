@@ -78,15 +78,23 @@ function toolPart(part: ToolPart, approvals: readonly Approval[]): KitPart | und
   }
   for (const approval of approvals) {
     const id = approvalIdOf(approval, toolCallId)
-    const { reason } = approval
-    const why = reason !== undefined && { requestReason: typeof reason === 'string' ? reason : JSON.stringify(reason) }
-    if (id) return { ...call, state: 'approval-requested', approval: { id, ...why } }
+    if (!id) continue
+    const requestReason = questionOf(approval, part)
+    return { ...call, state: 'approval-requested', approval: { id, ...(requestReason && { requestReason }) } }
   }
   // The kit sends its answers only when no other call is open, so one that waits its turn is left out until then.
   if (approvals.length > 0) return undefined
   if (input === undefined) return { ...call, state: 'input-streaming', input: part.partialInput }
   if (progress !== undefined) return { ...call, state: 'output-available', output: progress, preliminary: true }
   return { ...call, state: 'input-available' }
+}
+
+/** It names the call that would run if the card shows another, as for a child agent's or one that a hook has changed. */
+function questionOf({ reason, toolName, input }: Approval, card: ToolPart): string {
+  const words = typeof reason === 'string' ? reason : JSON.stringify(reason)
+  const json = JSON.stringify(input)
+  const isOther = toolName && (toolName !== card.name || json !== JSON.stringify(card.input))
+  return [words, isOther && `The call is ${toolName}(${json}).`].filter(Boolean).join('\n')
 }
 
 function blockPart({ block, url }: BlockPart): KitPart | undefined {

@@ -5,7 +5,7 @@ import { agentOf } from '../mount/provider.js'
 import { toStore } from '../mount/stores.js'
 import type { AgentSource } from '../mount/types.js'
 import type { AgentStore, ChatMessage, ChatState } from '../ui/types.js'
-import { historyOf, inputOf, isCall } from './from-kit.js'
+import { callsStillAsked, historyOf, inputOf } from './from-kit.js'
 import { type Run, streamOf } from './run-stream.js'
 import { approvalIdOf, type Turn, textOf, toKitMessages, turnsOf } from './to-kit.js'
 
@@ -93,8 +93,13 @@ export class AgentChatTransport<Message extends UIMessage = UIMessage>
   /** Gives the store the answers in the kit's message. */
   #answer(continued: UIMessage): Run {
     const store = this.#store
-    const calls = continued.parts.filter(isCall).filter(({ state }) => state.startsWith('approval-'))
-    const given = store.getSnapshot().approvals.flatMap((open) => {
+    const state = store.getSnapshot()
+    const current = toKitMessages(state)
+    if (current.slice(0, -1).some(({ id }) => id === continued.id)) {
+      throw new Error('AgentChatTransport: the conversation has gone on elsewhere. Take it from loadMessages()')
+    }
+    const calls = callsStillAsked(continued, current.at(-1))
+    const given = state.approvals.flatMap((open) => {
       const answers = calls.flatMap(({ approval, toolCallId }) =>
         approval && approval.id === approvalIdOf(open, toolCallId) ? approval : [],
       )

@@ -4,6 +4,7 @@ import { validateUIMessages } from 'ai'
 import { Agent, BeforeToolsEvent, tool } from 'belay-agents'
 import { OpenAIModel } from 'belay-agents/models/openai'
 import { InMemoryStorage } from 'belay-agents/storage'
+import { getAgentStore } from 'belay-agents/ui'
 import { serveAgent } from 'belay-agents/worker'
 import * as wire from '../../test-support/providers/chat-wire.js'
 import { countingTool, heard, openResponse, scripted, sessionIn, shout, waiting } from '../ui/support.js'
@@ -197,4 +198,62 @@ test('a history that only the kit has becomes the agent’s, as does one with a 
   await chat.sendMessage({ text: 'c' })
   assert.deepEqual(heard(model.calls.at(-1)), ['b', 'B', 'c'])
   assert.deepEqual(chat.shown(), ['b', 'B', 'c', 'C'])
+})
+
+test('a yes on a card that was answered elsewhere is not given to a later call with its id', async () => {
+  const paid = []
+  const pay = { toolCalls: [{ name: 'pay', toolUseId: 'same', input: { amount: 1 } }] }
+  const { agent } = scripted([pay, pay, 'Done', pay], { tools: [asking('pay', ({ amount }) => paid.push(amount))] })
+  const store = getAgentStore(agent)
+  const chat = await chatOver(agent)
+  await chat.sendMessage({ text: 'Go' })
+  const { id } = asked(chat)[0].approval
+  await store.approve(id)
+  assert.equal(store.getSnapshot().approvals[0].id, id)
+  await chat.addToolApprovalResponse({ id, approved: true })
+  await chat.until(() => chat.status === 'ready' && chat.lastMessage.parts[1].state === 'output-available')
+  assert.deepEqual([paid, chat.shown()[1]], [[1], '[pay output-available] | [pay approval-requested]'])
+
+  await store.approve(id)
+  await store.send('Again')
+  await chat.addToolApprovalResponse({ id, approved: true })
+  await chat.until(() => chat.status === 'error')
+  assert.match(chat.error.message, /gone on elsewhere/)
+  assert.deepEqual(paid, [1, 1])
+})
+
+test("the question about a child's call names that call", async () => {
+  const wiped = []
+  const wipe = { toolCalls: [{ name: 'wipe', input: { all: true } }] }
+  const child = scripted([wipe, 'Wiped'], { name: 'helper', tools: [asking('wipe', () => wiped.push(1))] }).agent
+  const ask = { toolCalls: [{ name: 'helper', input: { input: 'Tidy up' } }] }
+  const chat = await chatOver(scripted([ask, 'Done'], { tools: [child.asTool()] }).agent)
+  await chat.sendMessage({ text: 'Go' })
+  const { id, requestReason } = asked(chat)[0].approval
+  assert.match(requestReason, /wipe\({"all":true}\)/)
+  await chat.addToolApprovalResponse({ id, approved: true })
+  await chat.until(() => chat.status === 'ready' && lastPart(chat).text)
+  assert.deepEqual(wiped, [1])
+})
+
+test("in the kit's own history, progress is no result and a denial keeps its reason", async () => {
+  const parts = [
+    { type: 'tool-find', toolCallId: 'a', input: {}, state: 'output-available', output: 'half', preliminary: true },
+    {
+      type: 'tool-wipe',
+      toolCallId: 'b',
+      input: {},
+      state: 'output-denied',
+      approval: { id: 'b', approved: false, reason: 'Keep it' },
+    },
+  ]
+  const { agent, model } = scripted(shout)
+  const chat = await chatOver(agent, [
+    { id: '1', role: 'user', parts: [{ type: 'text', text: 'a' }] },
+    { id: '2', role: 'assistant', parts },
+  ])
+  await chat.sendMessage({ text: 'b' })
+  const sent = JSON.stringify(model.calls[0].messages)
+  assert.match(sent, /Keep it/)
+  assert.doesNotMatch(sent, /half/)
 })
