@@ -6,10 +6,13 @@ import { OpenAIModel } from 'belay-agents/models/openai'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { ScriptedModel } from 'belay-agents/testing'
 import { createThreads } from 'belay-agents/ui'
+import { useAgent } from 'belay-agents/vue'
 import { connectAgent, serveAgent, serveThreads, WorkerError } from 'belay-agents/worker'
-import { reactive } from 'vue'
+import { reactive, watchEffect } from 'vue'
+import { z } from 'zod'
 import { apply, diff } from '../../pkg/worker/wire/patch.js'
 import { bundleWithEsbuild } from '../../scripts/lib/size.js'
+import { mount } from '../frameworks/support.js'
 import { loaded, openResponse, screen, scripted, shout, until, untilReply, waiting } from '../ui/support.js'
 import { agentIn, threadsIn } from './support.js'
 
@@ -146,6 +149,45 @@ test('input that no worker took is refused, and the wrong kind of worker is name
   assert.match((await loaded(broken.store)).status.error.message, /could not be loaded/)
   await broken.store.stop()
   assert.equal(broken.workers.length, 1)
+})
+
+test('input is handed back if the worker dies before it shows it, and only then', async (t) => {
+  const { store, workers } = served(shout, { faults: ['hang'] })
+  await loaded(store)
+  // The input is on its way, but the page hears nothing more.
+  const { postMessage } = MessagePort.prototype
+  t.mock
+    .method(MessagePort.prototype, 'postMessage', postMessage)
+    .mock.mockImplementationOnce(() => queueMicrotask(() => workers[0].crash('Boom')))
+  await assert.rejects(store.send('Keep me'), WorkerError)
+
+  const other = served(shout, { faults: ['hang'] })
+  const shown = other.store.send('Shown')
+  await until(other.store, ({ messages }) => messages.length > 0)
+  other.workers[0].crash('Boom')
+  await shown
+  await other.inner.stop()
+})
+
+test("a child's steps and the structured output reach a Vue component", async () => {
+  const helper = scripted(['Found'], { name: 'helper' }).agent
+  const call = (name, input) => ({ toolCalls: [{ name, input }] })
+  const { store, inner } = served([call('helper', { input: 'Look' }), call('strands_structured_output', { n: 1 })], {
+    tools: [helper.asTool()],
+    structuredOutputSchema: z.object({ n: z.number() }),
+  })
+  let chat
+  const unmount = mount(store, () => (chat = useAgent()))
+  await chat.send('Go')
+  await new Promise((resolve) => watchEffect(() => chat.status.value.result && resolve()))
+  assert.deepEqual(chat.output.value, { n: 1 })
+  const { steps } = chat.messages.value[1].parts[0]
+  assert.deepEqual(
+    steps.map(({ parts }) => parts[0].text),
+    ['Look', 'Found'],
+  )
+  assert.deepEqual(store.getSnapshot(), inner.getSnapshot())
+  unmount()
 })
 
 test('threads have their list, stores and files in the page, and come back after a death', async () => {

@@ -100,3 +100,16 @@ test('progress, output and an edited approval are in the state, and an edit is c
   await approved
   assert.deepEqual([call().input, call().output], [{ n: 2 }, 2])
 })
+
+test('an edit that cannot cross does not approve the call as it was', async () => {
+  const ran = []
+  const inputSchema = z.object({ at: z.string() })
+  const { store } = withTool({ inputSchema, needsApproval: true, callback: ({ at }) => ran.push(at) }, [{ at: 'old' }])
+  await store.send('Go')
+  const [{ id }] = store.getSnapshot().approvals
+  for (const input of [Promise.resolve({ at: 'new' }), new WeakMap(), () => {}]) {
+    await assert.rejects(store.approve(id, { input }), /input/)
+  }
+  await store.approve(id, { input: { at: new URL('app:new') } })
+  assert.deepEqual(ran, ['app:new'])
+})

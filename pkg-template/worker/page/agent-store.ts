@@ -1,3 +1,4 @@
+import { copyJson } from '../../content/json.js'
 import type { Tool } from '../../contract/tool.js'
 import { remoteStores } from '../../mount/provider.js'
 import type { Actions } from '../../mount/types.js'
@@ -37,14 +38,18 @@ export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly 
   const mirror = new Mirror<ChatState>({ link, topic, initial: LOADING, failed, methods: tools, greet })
   link.onDeath.add((error) => tools.cancelAll(error))
 
-  /** A death is a failed run, and so shows in the state. But input that never left the page is the caller's to keep. */
+  /** A death is a failed run, and so shows in the state. But input that it never showed is the caller's to keep. */
   async function act(name: keyof AgentStore, args: unknown[] = [], hasInput = false): Promise<void> {
-    let isSent = false
+    let before: Set<string> | undefined
+    const shownInputs = () => inputIdsOf(mirror.store.getSnapshot())
     try {
-      await mirror.act(name, args, () => (isSent = true))
+      await mirror.act(name, args, () => {
+        if (hasInput) before = new Set(shownInputs())
+      })
     } catch (error) {
       const isShown = error instanceof WorkerError || error === mirror.death
-      if (!isShown || (hasInput && !isSent)) throw error
+      const isLost = hasInput && shownInputs().every((id) => before?.has(id) ?? true)
+      if (!isShown || isLost) throw error
     }
   }
   const passOn =
@@ -67,9 +72,10 @@ export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly 
     switchBranch: passOn('switchBranch'),
     unqueue: passOn('unqueue'),
     // Only the one option crosses, since a click's event may be in the place of the options.
-    approve: (id, options?: { input?: unknown }) => act('approve', [id, { input: options?.input }]),
+    approve: async (id, options?: { input?: unknown }) =>
+      act('approve', [id, { input: asJson(options?.input, 'input') }]),
     deny: (id, options?: { reason?: string | undefined }) => act('deny', [id, { reason: options?.reason }]),
-    respond: (id, response) => act('respond', [id, response]),
+    respond: async (id, response) => act('respond', [id, asJson(response)]),
     stop: async () => (mirror.isFollowing ? act('stop') : undefined),
     // To a new worker, the run has not failed but been cut off.
     retry: () => act(mirror.death ? 'resume' : 'retry'),
@@ -77,6 +83,15 @@ export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly 
   }
   remoteStores.set(mirror.store.subscribe, (mounted) => tools.attach(mounted))
   return { store: { ...mirror.store, ...actions }, mirror }
+}
+
+/** Here, since what cannot cross arrives as undefined, and an edit that did would approve the call as it was. */
+function asJson(value: unknown, label?: string): unknown {
+  return value === undefined ? value : copyJson(value, label)
+}
+
+function inputIdsOf({ messages, queued }: ChatState): string[] {
+  return [...messages.filter(({ role }) => role === 'user'), ...queued].map(({ id }) => id)
 }
 
 function failed(last: ChatState, error: Error): ChatState {
