@@ -184,6 +184,39 @@ describe('an edit', () => {
     assert.deepEqual(paid, [4])
   })
 
+  test('is held to each rule that a form can break, and to no rule that is not there', async () => {
+    const $defs = { node: { type: 'object', properties: { next: { $ref: '#/$defs/node' } } } }
+    for (const [rules, good, bad] of [
+      [{ const: 'a' }, 'a', 'b'],
+      [{ exclusiveMinimum: 0 }, 1, 0],
+      [{ exclusiveMaximum: 1 }, 0, 1],
+      [{ minimum: 0, exclusiveMinimum: true }, 1, -1],
+      [{ minLength: 1 }, 'a', ''],
+      [{ maxLength: 1 }, '😀', 'ab'],
+      [{ minItems: 1 }, [1], []],
+      [{ maxItems: 1 }, 'no list', [1, 2]],
+      [{ type: 'STRING', nullable: true }, null, 1],
+      [{ type: 'STRING' }, 'a', null],
+      [{ required: ['constructor'] }, { constructor: 1 }, {}],
+      [{ properties: { a: {} }, additionalProperties: false }, { a: 1 }, { toString: 1 }],
+      [{ type: 'object', patternProperties: { '^x': {} }, additionalProperties: false }, { x1: 1 }, 1],
+      [{ prefixItems: [{ type: 'string' }], items: { type: 'number' } }, ['a', 1], ['a', 'b']],
+      [{ items: [{ type: 'string' }] }, ['a', 1], [1]],
+      [{ anyOf: [{ type: 'number' }, { type: 'null' }] }, null, '4'],
+      [{ oneOf: [{ const: 1 }, { const: 2 }] }, 2, 3],
+      [{ allOf: [{ minimum: 1 }, { maximum: 2 }] }, 2, 3],
+      [{ $ref: '#/$defs/node' }, { next: { next: {} } }, { next: { next: 1 } }],
+    ]) {
+      const { agent, asked, paid } = await paused({
+        inputSchema: { type: 'object', properties: { amount: rules }, $defs },
+      })
+      const edit = (amount) => agent.invoke(answer(asked, true, { input: { amount } }))
+      await assert.rejects(edit(bad), /cannot take this input\. input\.amount/, JSON.stringify(rules))
+      await edit(good)
+      assert.deepEqual(paid, [good])
+    }
+  })
+
   test('that changes nothing is a plain yes', async () => {
     const { agent, asked } = await paused()
     await agent.invoke(answer(asked, true, { input: asked.input }))
@@ -292,6 +325,24 @@ describe('an edit', () => {
       const { body } = fetch.requests[1]
       assert.match(body, /changed this call's input to: \S+456/)
       assert.doesNotMatch(body, /123|belay|edited/)
+    })
+  }
+
+  for (const name of ['bedrock', 'anthropic', 'responses', 'google']) {
+    test(`leaves ${name}'s signed reasoning as a plain yes does`, async () => {
+      const protocol = PROTOCOLS[name]
+      async function nextRequest(more) {
+        const reasoning = { text: 'Hm', signature: 'c2lnbmVk' }
+        const calls = [{ name: 'pay', id: 'call_1', input: { amount: 123 } }]
+        const fetch = stubFetch(protocol, protocol.wire.reply({ reasoning, calls }), protocol.wire.textReply('Done'))
+        const agent = new belay.Agent({ model: await protocol.belay({ fetch }), tools: [payTool()] })
+        await agent.invoke(answer((await agent.invoke('Pay')).interrupts[0], true, more))
+        const { messages, input, contents } = fetch.requests[1].json
+        return JSON.stringify((messages ?? input ?? contents).slice(0, -1))
+      }
+      const edited = await nextRequest({ input: { amount: 456 } })
+      assert.match(edited, /c2lnbmVk/)
+      assert.equal(edited, (await nextRequest()).replace('123', '456'))
     })
   }
 })
