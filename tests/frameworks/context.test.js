@@ -92,6 +92,28 @@ for (const protocol of Object.values(PROTOCOLS)) {
   })
 }
 
+test('thinking that is bound to the context before it costs one refused request, and other thinking is kept', async () => {
+  const { anthropic } = PROTOCOLS
+  const message = 'messages.1.content.0: The `thinking` block is bound to a different conversation.'
+  async function thoughtsSent(isBinding) {
+    let answered = 0
+    const server = ({ body }) => {
+      if (isBinding && body.includes('signature'))
+        return Response.json({ type: 'error', error: { type: 'invalid_request_error', message } }, { status: 400 })
+      const calls = ++answered < 4 ? [{ name: 'next', id: `call_${answered}` }] : []
+      return anthropic.wire.reply({ reasoning: { text: 'Hm', signature: `s${answered}` }, deltas: ['So'], calls })
+    }
+    const { agent, requests } = await stepper(anthropic, Array(8).fill(server), {
+      settings: { modelId: 'claude-opus-5-5' },
+    })
+    await agent.invoke('Go')
+    assert.equal(agent.messages.filter(({ content }) => content[0].signature).length, 4)
+    return requests.map(({ body }) => body.split('"signature"').length - 1)
+  }
+  assert.deepEqual(await thoughtsSent(true), [0, 1, 0, 0, 0])
+  assert.deepEqual(await thoughtsSent(false), [0, 1, 2, 3])
+})
+
 test('middleware sees the context', async () => {
   const { chat } = PROTOCOLS
   const { agent } = await stepper(chat, [chat.wire.textReply('Hi')])
