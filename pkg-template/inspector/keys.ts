@@ -1,5 +1,6 @@
 import { encodeSecrets, type Secrets } from '../models/redact.js'
 import { rust } from '../runtime/wasm.js'
+import type { Clean } from './text.js'
 
 /** Short-lived credentials would otherwise pile up. */
 const MOST_KEPT = 16
@@ -14,20 +15,24 @@ const SIGNATURE = /(?<=Signature(=|%3D))[\da-f]{64}/gi
 export class Keys {
   readonly #known = new Set<string>()
 
-  /** Says whether they are new. */
-  learn(secrets: Secrets): boolean {
+  /** If they are new, gives a function that takes only them out of a text. */
+  learn(secrets: Secrets): Clean | undefined {
     const encoded = encodeSecrets(secrets)
     const isNew = !this.#known.delete(encoded)
     this.#known.add(encoded)
     for (const oldest of this.#known) if (this.#known.size > MOST_KEPT) this.#known.delete(oldest)
-    return isNew
+    return isNew ? (text) => without(text, encoded) : undefined
   }
 
   readonly clean = (text: string): string => {
     const known = this.#known.size > 0 ? [...this.#known] : [encodeSecrets({})]
-    const cleaned = known.reduce((text, secrets) => rust().redactText(secrets, text) ?? text, text)
+    const cleaned = known.reduce(without, text)
     return cleaned.replace(SIGNATURE, '[redacted]')
   }
+}
+
+function without(text: string, secrets: string): string {
+  return rust().redactText(secrets, text) ?? text
 }
 
 export function requestHeadersAsText(headers: [string, string][]): string {

@@ -125,12 +125,12 @@ export class StepTree {
 
   /** A key is first known when it is used, by when a person may have typed it or a tool returned it. */
   learn(secrets: Secrets): void {
-    if (!this.#keys.learn(secrets)) return
-    const clock = this.#entries.get(this.runs.at(-1) as Step)?.clock
+    const clean = this.#keys.learn(secrets)
+    if (!clean) return
     for (const [step, entry] of this.#entries) {
-      if (entry.clock !== clock || step.kind === 'attempt') continue
+      Object.assign(step, { name: clean(step.name), note: clean(step.note) })
       for (const name of Object.keys(entry.characters) as TextName[]) {
-        this.#keep(step, name, this.#keys.clean(step.texts[name] ?? ''))
+        this.#keep(step, name, clean(step.texts[name] ?? ''))
       }
     }
   }

@@ -104,6 +104,20 @@ test('keys from a function, a query and any header stay out, and media are short
   }
 })
 
+test('a key that was typed before it was first used is taken out of earlier requests and runs', async () => {
+  const { wire, belay } = PROTOCOLS.anthropic
+  let key = 'dummy-first-key'
+  const fetch = async () => streamOf(wire, wire.textReply('Noted'))
+  const agent = new Agent({ model: await belay({ fetch, key: async () => key }) })
+  const recorder = new Recorder(agent)
+  await agent.invoke('Switch to dummy-second-key')
+  assert.match(recorder.export(), /dummy-second-key/)
+  key = 'dummy-second-key'
+  await agent.invoke('Again')
+  for (const run of recorder.runs) assert.doesNotMatch(recorder.export(run), /dummy-/)
+  assert.match(recorder.runs[0].steps[0].texts.request, /Switch to \[redacted\]/)
+})
+
 test('with no fault armed, the global fetch gets the same request and a failure is still diagnosable', async (t) => {
   const server = await startServer(sendJson(400, { error: { message: 'No' } }))
   const agent = new Agent({ model: await PROTOCOLS.chat.belay({ url: server.url }), retryStrategy: null })
