@@ -29,6 +29,9 @@ export abstract class InvocationEvent extends HookableEvent {
   }
 }
 
+/** @internal The key under which a copy such as `{ ...event, error }`, which a strategy may give `super`, has the event. */
+export const ORIGINAL = /* @__PURE__ */ Symbol()
+
 export interface ErrorJson {
   error?: { message?: string }
 }

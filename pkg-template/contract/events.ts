@@ -6,7 +6,14 @@ import type { ModelStreamEvent } from '../models/stream-events.js'
 import type { Interrupt, InterruptParams } from '../state/interrupt.js'
 import type * as wasm from '../wasm/belay.js'
 import type { InvocationState, InvokeArgs, LocalAgent } from './agent.js'
-import { type ErrorJson, errorToJson, HookableEvent, InvocationEvent, type InvocationEventData } from './event-base.js'
+import {
+  type ErrorJson,
+  errorToJson,
+  HookableEvent,
+  InvocationEvent,
+  type InvocationEventData,
+  ORIGINAL,
+} from './event-base.js'
 import { raiseOn } from './raise.js'
 import type { AgentResult } from './result.js'
 import type { RetryPlan } from './retry-plan.js'
@@ -154,9 +161,6 @@ export class ModelMessageEvent extends InvocationEvent {
     return { type: this.type, message: this.message, stopReason: this.stopReason }
   }
 }
-
-/** @internal The key under which a copy such as `{ ...event, error }`, which a strategy may give `super`, has the event. */
-export const ORIGINAL = /* @__PURE__ */ Symbol()
 
 /** One attempt at a model call has ended, with `stopData` or with `error`. */
 export class AfterModelCallEvent extends InvocationEvent {

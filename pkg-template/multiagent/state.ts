@@ -1,3 +1,4 @@
+import { Unproxied } from '../base/unproxied.js'
 import type { ContentBlock } from '../content/message.js'
 import type { Interrupt } from '../state/interrupt.js'
 import type { Snapshot } from '../state/snapshot-format.js'
@@ -26,7 +27,7 @@ export class NodeState {
 }
 
 /** One run of a graph or a swarm, as its hooks, conditions and nodes see it. */
-export class MultiAgentState {
+export class MultiAgentState extends Unproxied {
   /** In milliseconds since 1970. */
   readonly startTime: number = Date.now()
   /** How many times a node has been started. */
@@ -38,6 +39,7 @@ export class MultiAgentState {
   readonly #nodes: Map<string, NodeState>
 
   constructor(data?: { nodeIds?: string[] }) {
+    super()
     this.#nodes = new Map(data?.nodeIds?.map((id) => [id, new NodeState()]))
   }
 

@@ -1,6 +1,7 @@
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
-import { type AfterModelCallEvent, ORIGINAL } from '../contract/events.js'
+import { ORIGINAL } from '../contract/event-base.js'
+import type { AfterModelCallEvent } from '../contract/events.js'
 import { classOf, ModelError } from '../models/errors.js'
 import { rust } from '../runtime/wasm.js'
 import { type BackoffStrategy, durationRule } from './backoff.js'

@@ -1,5 +1,6 @@
 import * as is from '../base/options.js'
-import { type AfterModelCallEvent, ORIGINAL } from '../contract/events.js'
+import { ORIGINAL } from '../contract/event-base.js'
+import type { AfterModelCallEvent } from '../contract/events.js'
 import { ModelError, type RetryHistory } from '../models/errors.js'
 import { rust } from '../runtime/wasm.js'
 import { vercelRetryPart } from '../wasm/parts/vercel-retry.js'
