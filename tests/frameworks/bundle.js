@@ -24,7 +24,7 @@ async function bundle(framework, options) {
 }
 
 /** A script that puts the app in the global `app`. It has the framework's development build, which warns of misuse. */
-export function bundleForPage(framework) {
+export function bundleForPage(framework, alias) {
   const flags = {
     __VUE_OPTIONS_API__: 'true',
     __VUE_PROD_DEVTOOLS__: 'false',
@@ -34,6 +34,7 @@ export function bundleForPage(framework) {
   const external = ['node:async_hooks']
   return bundle(framework, {
     globalName: 'app',
+    alias,
     define,
     external,
     conditions: ['development'],

@@ -1,3 +1,3 @@
-import { testScenes } from './scenes.js'
+import { QUICK, testScenes } from './scenes.js'
 
-testScenes('main')
+testScenes(QUICK)

@@ -1,3 +1,3 @@
-import { testScenes } from './scenes.js'
+import { ALL, testScenes } from './scenes.js'
 
-testScenes('further')
+testScenes(ALL)

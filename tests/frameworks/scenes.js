@@ -59,7 +59,7 @@ class Tab {
   }
 }
 
-const MAIN_SCENES = {
+const FIRST_SCENE = {
   async 'the next request has the state that a tool has set, and each call the latest callback'(tab) {
     await tab.start([1, [2, -1], 'Done'], ['a'], { toolExecutor: 'sequential' })
     await tab.page.locator('.idle').waitFor()
@@ -79,6 +79,10 @@ const MAIN_SCENES = {
     assert.deepEqual(await tab.lines(), ['Go', ...cards, 'Done'])
     assert.equal(await tab.page.evaluate(() => registered), 0)
   },
+}
+
+const SCENES = {
+  ...FIRST_SCENE,
 
   async 'after a reload, an approval waits for a tool that is loaded late'(tab) {
     await tab.start([100], ['a'], { durable: true })
@@ -94,37 +98,6 @@ const MAIN_SCENES = {
     assert.deepEqual(await tab.requests(), [[at('a', 100), 'a was 0', told('a', 100)]])
   },
 
-  async 'a server starts nothing, and the page hydrates what it drew, even late'(tab, framework) {
-    const server = await importOnServer(framework)
-    const messages = [{ role: 'user', content: [{ text: 'Earlier' }] }]
-    let hasStarted = false
-    const agent = server.createAgent([], {
-      messages,
-      plugins: [{ name: 'watch', initAgent: () => (hasStarted = true) }],
-    })
-    const html = await server.renderOnServer({ agent, counters: ['a'] })
-    assert.match(html, /class="loading".*Earlier/s)
-    await new Promise(setImmediate)
-    assert.deepEqual([hasStarted, agent.tools], [false, []])
-
-    await tab.page.evaluate(
-      async ([html, messages]) => {
-        main.innerHTML = html
-        globalThis.fromServer = main.querySelector('output')
-        globalThis.agent = app.createAgent(['Early', 1, 'Done'], { messages })
-        await app.getAgentStore(agent).send('Hi')
-        app.start(main, { agent, counters: ['a'] })
-      },
-      [html, messages],
-    )
-    await tab.sees('Early')
-    await tab.click('Send')
-    await tab.ends()
-    assert.deepEqual(await tab.page.evaluate(() => [fromServer.isConnected, fromServer.textContent]), [true, '1'])
-  },
-}
-
-const FURTHER_SCENES = {
   async 'it needs no frame and no timer, which a hidden tab holds back'(tab) {
     await tab.start([1, -3, 'Done'], ['a'])
     await tab.page.locator('.idle').waitFor()
@@ -248,7 +221,38 @@ const FURTHER_SCENES = {
   },
 }
 
-const REACT_SCENES = {
+const SERVER_SCENE = {
+  async 'a server starts nothing, and the page hydrates what it drew, even late'(tab, framework) {
+    const server = await importOnServer(framework)
+    const messages = [{ role: 'user', content: [{ text: 'Earlier' }] }]
+    let hasStarted = false
+    const agent = server.createAgent([], {
+      messages,
+      plugins: [{ name: 'watch', initAgent: () => (hasStarted = true) }],
+    })
+    const html = await server.renderOnServer({ agent, counters: ['a'] })
+    assert.match(html, /class="loading".*Earlier/s)
+    await new Promise(setImmediate)
+    assert.deepEqual([hasStarted, agent.tools], [false, []])
+
+    await tab.page.evaluate(
+      async ([html, messages]) => {
+        main.innerHTML = html
+        globalThis.fromServer = main.querySelector('output')
+        globalThis.agent = app.createAgent(['Early', 1, 'Done'], { messages })
+        await app.getAgentStore(agent).send('Hi')
+        app.start(main, { agent, counters: ['a'] })
+      },
+      [html, messages],
+    )
+    await tab.sees('Early')
+    await tab.click('Send')
+    await tab.ends()
+    assert.deepEqual(await tab.page.evaluate(() => [fromServer.isConnected, fromServer.textContent]), [true, '1'])
+  },
+}
+
+const REACT_SCENE = {
   async 'a click that comes before the first passive effects has the tools'(tab) {
     await tab.page.evaluate(() => {
       const observer = new MutationObserver(() => {
@@ -261,7 +265,9 @@ const REACT_SCENES = {
     await tab.ends()
     assert.deepEqual((await tab.requests())[0], [at('a', 0), told('a', 0)])
   },
+}
 
+const REACT_19_SCENE = {
   async 'a run that a form action awaits does not wait for that action'(tab) {
     await tab.start([1, 'Done'], ['a'])
     await tab.page.getByText('Submit').click()
@@ -270,17 +276,26 @@ const REACT_SCENES = {
   },
 }
 
-/** Declares the `main` scenes or the `further` ones, for each framework. */
-export function testScenes(which) {
+export const QUICK = { react: FIRST_SCENE }
+
+export const ALL = {
+  react: { ...SCENES, ...SERVER_SCENE, ...REACT_SCENE, ...REACT_19_SCENE },
+  vue: { ...SCENES, ...SERVER_SCENE },
+  svelte: { ...SCENES, ...SERVER_SCENE },
+}
+
+export const REACT_18 = { react: { ...SCENES, ...REACT_SCENE } }
+
+/** Declares each framework's scenes. `alias` gives the page other versions of packages. */
+export function testScenes(plan, alias) {
   let browser
   before(async () => (browser = await startBrowser()))
   after(() => browser?.close())
 
-  for (const framework of ['react', 'vue', 'svelte']) {
-    const scenes = which === 'main' ? MAIN_SCENES : { ...FURTHER_SCENES, ...(framework === 'react' && REACT_SCENES) }
+  for (const [framework, scenes] of Object.entries(plan)) {
     describe(framework, () => {
       let script
-      before(async () => (script = await bundleForPage(framework)))
+      before(async () => (script = await bundleForPage(framework, alias)))
       for (const [name, scene] of Object.entries(scenes)) {
         test(name, async (t) => {
           const page = await browser.newPage()

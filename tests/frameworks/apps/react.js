@@ -1,5 +1,5 @@
 import { AgentProvider, ToolCall, useAgent, useAgentContext, useThreads, useTool } from 'belay-agents/react'
-import { createElement as h, StrictMode, startTransition, useEffect, useState } from 'react'
+import { createElement as h, StrictMode, startTransition, useEffect, useState, version } from 'react'
 import { createRoot, hydrateRoot } from 'react-dom/client'
 import { renderToString } from 'react-dom/server'
 import { addOptions, cardText, control, noThreads, partsOf } from './shared.js'
@@ -44,7 +44,7 @@ function Chat() {
       part.type === 'tool' ? h(ToolCall, { key, part, fallback }) : h('p', { key }, part.text),
     ),
     h('button', { type: 'button', onClick: () => send('Go') }, 'Send'),
-    h('form', { action: () => send('Go') }, h('button', { type: 'submit' }, 'Submit')),
+    !version.startsWith('18.') && h('form', { action: () => send('Go') }, h('button', { type: 'submit' }, 'Submit')),
   )
 }
 
