@@ -89,7 +89,7 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
 }
 
 /** A run must not fail for being watched. */
-function harmlessly(record: () => void): void {
+export function harmlessly(record: () => void): void {
   try {
     record()
   } catch (error) {

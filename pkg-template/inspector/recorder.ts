@@ -1,29 +1,32 @@
 import * as is from '../base/options.js'
 import { Unproxied } from '../base/unproxied.js'
 import type { LocalAgent, RunnableAgent } from '../contract/agent.js'
+import type { Graph } from '../multiagent/graph.js'
+import type { Swarm } from '../multiagent/swarm.js'
 import type { FaultPlan } from '../testing/faults.js'
 import type { Recording } from './attempt.js'
 import { AgentFollower } from './follow.js'
+import { GraphFollower } from './follow-graph.js'
 import { Injector } from './injector.js'
 import { StepTree } from './step-tree.js'
 import type { RunFile, Step } from './types.js'
 
-/** Keeps an agent's latest runs, from the moment that it is made, and injects faults into them. It needs no DOM. */
+/** Keeps the latest runs of an agent, a graph or a swarm, from the moment that it is made, and injects faults into them. It needs no DOM. */
 export class Recorder extends Unproxied {
-  readonly #agent: RunnableAgent
+  readonly #agent: RunnableAgent | Graph | Swarm
   readonly #recording: Recording = {
     tree: new StepTree(() => this.#notify()),
     followed: new Set(),
     injector: new Injector([]),
   }
   readonly #listeners = new Set<() => void>()
-  #follower: AgentFollower | undefined
+  #follower: AgentFollower | GraphFollower | undefined
   #isNotifying = false
 
-  constructor(agent: LocalAgent) {
+  constructor(agent: LocalAgent | Graph | Swarm) {
     super()
     if (!agent?.runScope) throw new TypeError(`The inspector needs an Agent, but got ${is.describe(agent, true)}`)
-    this.#agent = agent as RunnableAgent
+    this.#agent = agent as RunnableAgent | Graph | Swarm
     this.start()
   }
 
@@ -69,7 +72,8 @@ export class Recorder extends Unproxied {
 
   /** Records again after `stop`. */
   start(): void {
-    this.#follower ??= new AgentFollower(this.#recording, this.#agent)
+    const [recording, agent] = [this.#recording, this.#agent]
+    this.#follower ??= 'nodes' in agent ? new GraphFollower(recording, agent) : new AgentFollower(recording, agent)
   }
 
   #notify(): void {

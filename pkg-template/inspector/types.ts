@@ -4,8 +4,8 @@ import type { Usage } from '../content/usage.js'
 export interface Step {
   /** No other step of its recorder has the same. */
   id: number
-  /** A `run` inside a step is a child's. A `pause` and a `message` take no time. */
-  kind: 'run' | 'attempt' | 'wait' | 'tool' | 'pause' | 'message'
+  /** A `run` inside a step is a child's. A `node` is one call of a graph's or a swarm's. A `pause` and a `message` take no time. */
+  kind: 'run' | 'node' | 'attempt' | 'wait' | 'tool' | 'pause' | 'message'
   name: string
   /** How it went, in a few words. */
   note: string

@@ -1,4 +1,5 @@
 import type { Agent } from '../agent/agent.js'
+import type { GraphSource } from '../ui/graph-types.js'
 import { storeAgents } from '../ui/store-agents.js'
 import type { AgentStore } from '../ui/types.js'
 import { attach } from './attach.js'
@@ -8,8 +9,15 @@ import type { Mounted } from './types.js'
 /** A store with no agent in this page enters its own way of attaching here, under its `subscribe`. */
 export const remoteStores = /* @__PURE__ */ new WeakMap<AgentStore['subscribe'], (mounted: Mounted) => () => void>()
 
-export function agentOf(store: AgentStore): Agent | undefined {
+/** What the store was made from, if that is in this page. */
+export function sourceOf(store: AgentStore): Agent | GraphSource | undefined {
   return storeAgents.get(store.subscribe)
+}
+
+/** Undefined for a graph too, which has no tools or context of its own. */
+export function agentOf(store: AgentStore): Agent | undefined {
+  const source = sourceOf(store)
+  return source && 'nodes' in source ? undefined : source
 }
 
 /** Keeps what is mounted attached to the store that is shown, and to those that it has left with a run unfinished. */

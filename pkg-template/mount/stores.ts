@@ -1,12 +1,13 @@
 // What every binding reads from a store, or does with one.
 
 import { toError } from '../base/errors.js'
+import type { GraphState } from '../ui/graph-types.js'
 import { asksChild } from '../ui/parts.js'
 import { getAgentStore } from '../ui/store.js'
 import type { AgentStore, Approval, ChatState, ToolPart } from '../ui/types.js'
-import type { Actions, AgentSource, OpenThread, Subscribable, ThreadSource, ToolCallProps } from './types.js'
+import type { Actions, ChatSource, OpenThread, Subscribable, ThreadSource, ToolCallProps } from './types.js'
 
-export function toStore(source: AgentSource): AgentStore {
+export function toStore(source: ChatSource): AgentStore {
   return source && 'getSnapshot' in Object(source) ? (source as AgentStore) : getAgentStore(source as never)
 }
 
@@ -41,9 +42,15 @@ export function openThread<Threads extends ThreadSource>(
   }
 }
 
-export function approvalOf(part: ToolPart, { approvals }: ChatState): Approval | undefined {
+export function approvalOf(
+  part: ToolPart,
+  state: ChatState & Partial<Pick<GraphState, 'nodes'>>,
+): Approval | undefined {
   // Some servers use a call's id again in a later reply.
   if (part.status !== 'paused') return undefined
+  // And two nodes' models may use one at the same time.
+  const node = state.nodes?.find(({ reply }) => reply?.parts.includes(part))?.id
+  const approvals = state.approvals.filter((approval) => !node || approval.node === node)
   const own = approvals.find(({ toolUseId }) => toolUseId === part.toolUseId)
   return own ?? approvals.find((approval) => asksChild(approval, part.toolUseId))
 }

@@ -3,10 +3,17 @@ import type { JSONSchema } from '../content/json.js'
 import type { SchemaInput, StandardSchema } from '../contract/schema.js'
 import type { Tool } from '../contract/tool.js'
 import type { ZodToolConfig } from '../tools/zod-tool.js'
+import type { GraphSource, GraphStore } from '../ui/graph-types.js'
 import type { AgentStore, Approval, ToolPart } from '../ui/types.js'
 
 /** An agent, or a store: `getAgentStore`'s, or that of an agent which runs elsewhere. */
 export type AgentSource<Output = unknown> = Agent<Output> | AgentStore<Output>
+
+/** A graph or a swarm, or its store. */
+export type GraphOrStore = GraphSource | GraphStore
+
+/** Whatever a binding can show. */
+export type ChatSource = AgentSource | GraphOrStore
 
 /** State that a framework can follow: an agent's store, or threads. */
 export interface Subscribable<State = object> {

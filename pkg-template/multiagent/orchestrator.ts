@@ -20,6 +20,8 @@ import { type Interrupt, InterruptError } from '../state/interrupt.js'
 import type { Journal, RunScope } from '../state/scope.js'
 import type { Snapshot } from '../state/snapshot-format.js'
 import type { AttributeValue } from '../telemetry/otel.js'
+import { standInFor } from './chat/stand-in.js'
+import type { Kit } from './chat/store-types.js'
 import { CurrentRun } from './current-run.js'
 import {
   BeforeNodeCallEvent,
@@ -205,6 +207,11 @@ export abstract class Orchestrator extends Unproxied implements MultiAgent {
     return session
   }
 
+  /** @internal What `getAgentStore` runs in place of an agent. */
+  standIn(kit: Kit): object {
+    return standInFor(this as this & { nodes: ReadonlyMap<string, Node> }, holderOfTools(this), kit)
+  }
+
   /** @internal */
   asMember(
     options: MultiAgentInvokeOptions,
@@ -247,6 +254,7 @@ export abstract class Orchestrator extends Unproxied implements MultiAgent {
     let failure: Error | undefined
 
     this.#isInvoking = true
+    followers.tell('start')
     grace.abandonLeftovers()
     cancelSignal?.addEventListener('abort', follow)
     if (cancelSignal?.aborted) follow()

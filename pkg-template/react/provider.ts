@@ -12,7 +12,7 @@ import {
 } from 'react'
 import { Provider } from '../mount/provider.js'
 import { provided } from '../mount/stores.js'
-import type { AgentSource, ToolCallProps } from '../mount/types.js'
+import type { ChatSource, ToolCallProps } from '../mount/types.js'
 import { waitAtMost } from '../mount/wait.js'
 import type { AgentStore } from '../ui/types.js'
 import { useSource } from './source.js'
@@ -34,7 +34,7 @@ export const Provided = /* @__PURE__ */ createContext<
 
 export interface AgentProviderProps {
   /** As for `useAgent`. It may change, and may be undefined while a thread is being opened. */
-  agent: AgentSource | (() => AgentSource) | undefined
+  agent: ChatSource | (() => ChatSource) | undefined
   children?: ReactNode
 }
 

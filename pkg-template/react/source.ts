@@ -1,11 +1,11 @@
 import { useEffect, useRef } from 'react'
 import { toStore } from '../mount/stores.js'
-import type { AgentSource } from '../mount/types.js'
+import type { ChatSource } from '../mount/types.js'
 import { stopOwnRun } from '../ui/store.js'
 import type { AgentStore } from '../ui/types.js'
 
 /** The source's store. A function is called once, and the run of what it made is stopped when the component unmounts. */
-export function useSource(source: AgentSource | (() => AgentSource) | undefined): AgentStore | undefined {
+export function useSource(source: ChatSource | (() => ChatSource) | undefined): AgentStore | undefined {
   const made = useRef<AgentStore>(undefined)
   if (typeof source === 'function') made.current ??= toStore(source())
   const own = made.current

@@ -1,8 +1,9 @@
 import { useContext, useEffect, useMemo, useState, useSyncExternalStore } from 'react'
 import type { Agent } from '../agent/agent.js'
-import { agentOf } from '../mount/provider.js'
+import { sourceOf } from '../mount/provider.js'
 import { actionsOf, NO_THREAD, openThread, provided } from '../mount/stores.js'
-import type { Actions, AgentSource, OpenThread, Subscribable, ThreadSource } from '../mount/types.js'
+import type { Actions, ChatSource, GraphOrStore, OpenThread, Subscribable, ThreadSource } from '../mount/types.js'
+import type { GraphSource, GraphState } from '../ui/graph-types.js'
 import type { AgentStore, ChatState } from '../ui/types.js'
 import { Provided } from './provider.js'
 import { useSource } from './source.js'
@@ -10,6 +11,11 @@ import { useSource } from './source.js'
 /** The state of the agent's store, its actions, and the agent. One that runs elsewhere is undefined. */
 export interface UseAgentResult<Found = Agent, Output = unknown> extends ChatState<Output>, Actions<AgentStore> {
   readonly agent: Found
+}
+
+/** The same for a graph or a swarm. */
+export interface UseGraphResult extends GraphState, Actions<AgentStore> {
+  readonly agent: GraphSource
 }
 
 export type UseThreadsResult<Threads extends ThreadSource> = ReturnType<Threads['getSnapshot']> &
@@ -29,11 +35,13 @@ export function useAgent<Output = unknown>(
 export function useAgent<Output = unknown>(
   source: Agent<Output> | (() => Agent<Output>),
 ): UseAgentResult<Agent<Output>, Output>
-export function useAgent(source?: AgentSource | (() => AgentSource)): UseAgentResult<Agent | undefined> {
+/** The same for a graph or a swarm, whose state has `nodes` too. */
+export function useAgent(source: GraphOrStore | (() => GraphOrStore)): UseGraphResult
+export function useAgent(source?: ChatSource | (() => ChatSource)): object {
   const inherited = useContext(Provided)?.store
   const store = provided(useSource(source) ?? inherited, '<AgentProvider>')
   const state = useSnapshot(store)
-  return useMemo(() => ({ ...state, ...actionsOf(store), agent: agentOf(store) }), [state, store])
+  return useMemo(() => ({ ...state, ...actionsOf(store), agent: sourceOf(store) }), [state, store])
 }
 
 /** The list of threads and its actions. Given an `id`, it opens that thread, and `agent` is its agent. */

@@ -6,6 +6,7 @@ import type { AgentStreamEvent } from '../contract/events.js'
 import { type AgentResult, isWhole } from '../contract/result.js'
 import { Approvals } from './approvals.js'
 import { Conversation } from './conversation.js'
+import type { Ensemble, StandIn } from './ensemble.js'
 import { AgentFollower } from './follow/agent-follower.js'
 import { HistoryReader } from './follow/history-reader.js'
 import { Inputs } from './inputs.js'
@@ -56,8 +57,10 @@ export class Chat {
   /** The end of the last task that needed the lock. They go in the order in which a person asked for them. */
   #lastTask: Promise<unknown> = Promise.resolve()
   readonly #director: Director
+  /** Present if the agent stands in for a graph or a swarm. */
+  readonly #ensemble: Ensemble | undefined
 
-  constructor(agent: Agent, prices: Prices | undefined, director: Director) {
+  constructor(agent: StandIn, prices: Prices | undefined, director: Director) {
     this.agent = agent
     this.#director = director
     this.conversation = new Conversation((endedReply) => {
@@ -69,9 +72,10 @@ export class Chat {
     this.inputs = new Inputs(agent, this.conversation)
     this.reader = new HistoryReader(agent, this.conversation)
     this.sync = new Sync(agent, this.conversation, this.reader)
+    this.#ensemble = agent.join?.(this)
     this.reader.read()
     this.follower = new AgentFollower(this)
-    this.publisher = new Publisher(() => this.#state())
+    this.publisher = new Publisher(() => this.#ensemble?.draw(this.#state()) ?? this.#state())
     agent.runScope.followers.add(this.follower)
     agent.runScope.watchers++
     agent.runScope.steering.listeners.add(() => this.publish())
@@ -127,7 +131,9 @@ export class Chat {
 
   /** Goes on from an invocation that has ended, or takes stock if nothing follows. */
   finish(failure: Error | undefined, result: AgentResult | undefined, isStopped: boolean): Promise<void> | undefined {
-    const next = failure || isStopped ? undefined : this.#director.next(!!result && isWhole(result))
+    if (this.#ensemble) [failure, result] = this.#ensemble.outcome(failure)
+    const next =
+      failure || isStopped ? undefined : this.#director.next(!!result && (!!this.#ensemble || isWhole(result)))
     if (next) return this.begin(next)
     this.inputs.cut(failure ? 'failed' : 'stopped')
     this.#takeRestAndStore(failure, result)

@@ -1,5 +1,6 @@
 export { AttachmentError, type AttachmentProblem } from './files/error.js'
 export { imageUrl } from './files/image-url.js'
+export type { ChatNode, GraphState, GraphStore } from './graph-types.js'
 export { getAgentStore } from './store.js'
 export { createThreads } from './threads/threads.js'
 export type * from './threads/types.js'

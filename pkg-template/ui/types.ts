@@ -88,6 +88,8 @@ export interface ChatMessage {
   readonly usage: ChatUsage | undefined
   /** The ids of all its versions, its own included, oldest first. Pass one to `switchBranch`. */
   readonly siblings: readonly string[]
+  /** In a graph or a swarm, the id of the node that said it. */
+  readonly node?: string | undefined
 }
 
 /** Narrow it on `type`. */
@@ -149,6 +151,8 @@ export interface Approval {
   readonly toolName: string | undefined
   /** What that tool would be given. */
   readonly input: JSONValue | undefined
+  /** In a graph or a swarm, the id of the node that asks. */
+  readonly node?: string | undefined
 }
 
 /** What a person says: text, a file, or a list of texts, files and blocks. */

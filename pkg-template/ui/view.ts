@@ -115,7 +115,7 @@ export class View {
   }
 
   /** The messages of the child that serves a call. `approvals` is absent if the call is not going to go on. */
-  #drawSteps(key: string, approvals: readonly Approval[] | undefined): readonly ChatMessage[] | undefined {
+  drawSteps(key: string, approvals: readonly Approval[] | undefined): readonly ChatMessage[] | undefined {
     const { replies, transcript } = this.#conversation
     const [entries, reply] = [transcript.steps.get(key), approvals && replies.get(key)]
     if (!entries && !reply) return undefined
@@ -175,7 +175,7 @@ export class View {
       if (part.type !== 'tool') return part
       if (isOutputCall(part)) return []
       const asked = approvals?.filter((each) => asksChild(each, part.toolUseId))
-      const steps = this.#drawSteps(callKey(fresh, at), part.result ? undefined : asked)
+      const steps = this.drawSteps(callKey(fresh, at), part.result ? undefined : asked)
       return steps ? { ...part, steps } : part
     })
     const parts = reuseAll(known?.parts, shown)

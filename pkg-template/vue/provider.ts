@@ -15,7 +15,7 @@ import {
 } from 'vue'
 import { Provider } from '../mount/provider.js'
 import { provided, toStore } from '../mount/stores.js'
-import type { AgentSource, ToolCallProps } from '../mount/types.js'
+import type { ChatSource, ToolCallProps } from '../mount/types.js'
 import type { AgentStore } from '../ui/types.js'
 
 export type Render = (call: ToolCallProps) => VNodeChild
@@ -34,7 +34,7 @@ const own = /* @__PURE__ */ new WeakMap<object, Provided>()
  * Gives this component and its children an agent, and gives the agent their tools and context. The source may change,
  * and may be undefined while a thread is being opened.
  */
-export function provideAgent(source: MaybeRefOrGetter<AgentSource | undefined>): void {
+export function provideAgent(source: MaybeRefOrGetter<ChatSource | undefined>): void {
   const instance = getCurrentInstance()
   if (!instance) throw new TypeError("provideAgent() must be called in a component's setup")
   // A component that fails to render is reported by Vue, and must not end the run.
@@ -46,7 +46,7 @@ export function provideAgent(source: MaybeRefOrGetter<AgentSource | undefined>):
   onUnmounted(() => mounts.close())
 }
 
-export function storeRef(source: MaybeRefOrGetter<AgentSource | undefined>): ComputedRef<AgentStore | undefined> {
+export function storeRef(source: MaybeRefOrGetter<ChatSource | undefined>): ComputedRef<AgentStore | undefined> {
   return computed(() => {
     const value = toRaw(toValue(source))
     return value && toStore(value)

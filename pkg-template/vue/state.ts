@@ -11,9 +11,18 @@ import {
   watch,
 } from 'vue'
 import type { Agent } from '../agent/agent.js'
-import { agentOf } from '../mount/provider.js'
+import { sourceOf } from '../mount/provider.js'
 import { actionsOf, NO_THREAD, openThread, provided } from '../mount/stores.js'
-import type { Actions, AgentSource, OpenThread, Subscribable, ThreadSource } from '../mount/types.js'
+import type {
+  Actions,
+  AgentSource,
+  ChatSource,
+  GraphOrStore,
+  OpenThread,
+  Subscribable,
+  ThreadSource,
+} from '../mount/types.js'
+import type { GraphSource, GraphState } from '../ui/graph-types.js'
 import type { AgentStore, ChatState } from '../ui/types.js'
 import { storeRef, useProvided } from './provider.js'
 
@@ -23,15 +32,21 @@ type Refs<State> = { readonly [Key in keyof State]-?: ComputedRef<State[Key]> }
 export type UseAgentResult<Output = unknown> = Refs<ChatState<Output> & { agent: Agent | undefined }> &
   Actions<AgentStore>
 
+/** The same for a graph or a swarm. */
+export type UseGraphResult = Refs<GraphState & { agent: GraphSource }> & Actions<AgentStore>
+
 export type UseThreadsResult<Threads extends ThreadSource> = Refs<
   ReturnType<Threads['getSnapshot']> & OpenThread<Threads>
 > &
   Actions<Threads>
 
 /** An agent's state, which changes at most once a frame. With no argument, the agent is the one that is provided. */
-export function useAgent<Output = unknown>(source?: MaybeRefOrGetter<AgentSource<Output>>): UseAgentResult<Output> {
+export function useAgent<Output = unknown>(source?: MaybeRefOrGetter<AgentSource<Output>>): UseAgentResult<Output>
+/** The same for a graph or a swarm, whose state has `nodes` too. */
+export function useAgent(source: MaybeRefOrGetter<GraphOrStore>): UseGraphResult
+export function useAgent(source?: MaybeRefOrGetter<ChatSource>): object {
   const store = useStore(source)
-  return { ...refsAndActions(() => store.value), agent: computed(() => agentOf(store.value)) } as UseAgentResult<Output>
+  return { ...refsAndActions(() => store.value), agent: computed(() => sourceOf(store.value)) }
 }
 
 /** The list of threads and its actions. Given an `id`, it opens that thread, and `agent` is its agent. */
@@ -50,7 +65,7 @@ export function useThreads<Threads extends ThreadSource>(
   return { ...refsAndActions(() => threads), ...refsOf(opened) } as UseThreadsResult<Threads>
 }
 
-export function useStore(source?: MaybeRefOrGetter<AgentSource>): ComputedRef<AgentStore> {
+export function useStore(source?: MaybeRefOrGetter<ChatSource>): ComputedRef<AgentStore> {
   const given = source ? storeRef(source) : useProvided().store
   // When the agent goes, a component may be read once more before it unmounts.
   return computed((last) => provided(given.value ?? last, 'provideAgent()'))

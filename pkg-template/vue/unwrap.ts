@@ -7,6 +7,8 @@ import type { ToolRegistry } from '../contract/tool-registry.js'
 import type { ConversationManager } from '../conversation/manager.js'
 import type { McpClient } from '../mcp/client.js'
 import type { Model } from '../models/model.js'
+import type { Graph } from '../multiagent/graph.js'
+import type { Swarm } from '../multiagent/swarm.js'
 import type { ModelRetryStrategy } from '../retry/strategy.js'
 import type { ModelRouter } from '../routing/router.js'
 import type { SessionManager } from '../session/manager.js'
@@ -19,6 +21,7 @@ declare module '@vue/reactivity' {
     belay:
       | Agent
       | ConversationManager
+      | Graph
       | IndexedDbStorage
       | InMemoryStorage
       | McpClient
@@ -27,6 +30,7 @@ declare module '@vue/reactivity' {
       | ModelRouter
       | SessionManager
       | StateStore
+      | Swarm
       | ToolRegistry
   }
 }

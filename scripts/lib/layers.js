@@ -37,6 +37,7 @@ const BACK_REFERENCES = [
   'contract/agent > context/manager', // LocalAgent.contextManager
   'contract/agent > sandbox/sandbox', // LocalAgent.sandbox
   'contract/agent > session/manager', // LocalAgent.sessionManager
+  'multiagent/chat/store-types > ui/ensemble', // Graph.standIn
   'routing/candidate > routing/router', // RoutingCandidate.model
   'session/manager > multiagent/events', // SessionManager.initMultiAgent
   'session/manager > multiagent/state', // SessionManager.saveSnapshot

@@ -10,3 +10,9 @@ test('only an app with a graph downloads its code and its part of the wasm', asy
   assert.deepEqual(await filesFor('Agent, SessionManager'), [])
   assert.ok((await filesFor('Graph')).some((name) => name.includes('wasm')))
 })
+
+test('the store brings no graph into a bundle, and a graph no store', async () => {
+  const filesFor = async (source) => (await bundleWithEsbuild(source)).files.map(({ name }) => name).join()
+  assert.doesNotMatch(await filesFor("export { getAgentStore } from 'belay-agents/ui'"), /multiagent/)
+  assert.doesNotMatch(await filesFor("export { Graph } from 'belay-agents'"), /\bui\//)
+})

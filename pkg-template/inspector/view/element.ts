@@ -1,4 +1,6 @@
 import type { LocalAgent } from '../../contract/agent.js'
+import type { Graph } from '../../multiagent/graph.js'
+import type { Swarm } from '../../multiagent/swarm.js'
 import { Recorder } from '../recorder.js'
 import { element } from './dom.js'
 import { Panel } from './panel.js'
@@ -10,7 +12,7 @@ const Base: typeof HTMLElement = globalThis.HTMLElement ?? Object
 /** `<belay-inspector>`. It records its `agent` for as long as it is in the document. */
 export class InspectorElement extends Base {
   readonly #root = this.attachShadow({ mode: 'open' })
-  #agent: LocalAgent | undefined
+  #agent: LocalAgent | Graph | Swarm | undefined
   #recorder: Recorder | undefined
 
   constructor() {
@@ -26,11 +28,11 @@ export class InspectorElement extends Base {
   }
 
   /** It may be running already. Setting another forgets the runs of this one. */
-  get agent(): LocalAgent | undefined {
+  get agent(): LocalAgent | Graph | Swarm | undefined {
     return this.#agent
   }
 
-  set agent(agent: LocalAgent | null | undefined) {
+  set agent(agent: LocalAgent | Graph | Swarm | null | undefined) {
     if ((agent ?? undefined) === this.#agent) return
     const recorder = agent === null || agent === undefined ? undefined : new Recorder(agent)
     this.#recorder?.stop()

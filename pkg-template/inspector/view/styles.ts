@@ -71,7 +71,7 @@ summary:is([data-outcome="stopped"], [data-kind="message"][data-outcome]) { --to
   width: calc(6px + (var(--end) - var(--start)) / var(--scale) * (100% - 6px));
   margin-inline-start: calc(var(--start) / var(--scale) * (100% - 6px));
 }
-[data-kind="run"] .bar::before { opacity: .45; }
+:is([data-kind="run"], [data-kind="node"]) .bar::before { opacity: .45; }
 [data-kind="wait"] .bar::before { background: repeating-linear-gradient(120deg, var(--tone) 0 3px, transparent 3px 5px); }
 
 .details { display: grid; grid-template-columns: 100%; gap: 9px; padding: 9px 12px 12px; border-block: 1px solid var(--line); }

@@ -53,7 +53,7 @@ export class Children {
 }
 
 /** Turns the events of one invocation of a child into the steps of its call. */
-class StepRecorder {
+export class StepRecorder {
   isOver = false
   readonly #agent: LocalAgent
   readonly #conversation: Conversation

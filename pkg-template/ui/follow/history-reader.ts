@@ -20,6 +20,8 @@ export type Witness = (message: Message, isCancel: boolean) => Partial<Entry>
 export class HistoryReader {
   /** Set while a run is being followed. */
   witness: Witness | undefined
+  /** A graph brings its own part of the transcript to rest here. */
+  onSettle: (() => void) | undefined
   readonly #agent: Agent
   readonly #conversation: Conversation
   /** The held reply as the transcript got it. The engine goes on to change the object. */
@@ -80,6 +82,7 @@ export class HistoryReader {
 
   /** Once nothing is running, only a reply that waits for approvals is still pending. */
   settle(ending: Ending): void {
+    this.onSettle?.()
     const { turn } = this.#agent.runScope.checkpoint
     const held = this.readTurn()
     const paused = this.#agent.pendingInterrupts.length > 0 ? held : undefined

@@ -2,6 +2,7 @@
 import type { JSONValue } from '../../content/json.js'
 import type { Message } from '../../content/message.js'
 import type { Usage } from '../../content/usage.js'
+import type { ChatNode } from '../graph-types.js'
 import type { ChatMessage } from '../types.js'
 
 /** The id of the entry that all others descend from. It has no message. */
@@ -35,6 +36,10 @@ export interface Entry {
   modelState?: Record<string, [JSONValue?]>
   /** The checkpoint of a paused or cut run, while its branch is left. */
   run?: JSONValue
+  /** Of a graph's task: the `startTime` of its run. */
+  runAt?: number
+  /** Of a step of a graph's task: the node that it is a visit of. What the node said is in the visit's own steps. */
+  node?: Pick<ChatNode, 'id' | 'status'>
 }
 
 /** The agent's history as of an entry, where that is not simply the parent's with the entry added. */

@@ -1,8 +1,8 @@
-import { Agent, type Model, SessionManager } from 'belay-agents'
+import { Agent, type Graph, type Model, SessionManager } from 'belay-agents'
 import * as react from 'belay-agents/react'
 import { IndexedDbStorage } from 'belay-agents/storage'
 import * as svelte from 'belay-agents/svelte'
-import { type AgentStore, createThreads, getAgentStore, type Thread } from 'belay-agents/ui'
+import { type AgentStore, type ChatNode, createThreads, getAgentStore, type Thread } from 'belay-agents/ui'
 import * as vue from 'belay-agents/vue'
 import type { Snippet } from 'svelte'
 import { reactive, ref } from 'vue'
@@ -83,3 +83,11 @@ typeOf(react.useAgent(() => planner).output?.title).is<string | undefined>(true)
 typeOf(react.useAgent<{ title: string }>().output?.title).is<string | undefined>(true)
 typeOf(vue.useAgent(planner).output.value?.title).is<string | undefined>(true)
 typeOf(svelte.useAgent(planner).output?.title).is<string | undefined>(true)
+
+declare const graph: Graph
+typeOf(getAgentStore(graph).getSnapshot().nodes).is<readonly ChatNode[]>(true)
+typeOf(react.useAgent(() => graph).nodes).is<readonly ChatNode[]>(true)
+typeOf(vue.useAgent(ref(graph)).nodes.value).is<readonly ChatNode[]>(true)
+typeOf(svelte.useAgent(graph).nodes).is<readonly ChatNode[]>(true)
+// @ts-expect-error An agent has no nodes.
+react.useAgent(agent).nodes
