@@ -3,12 +3,12 @@
 //   node benches/graphs.js
 //
 // Times depend on the machine and its load. Compare only the ratios within one run.
-import { SessionManager } from 'belay-agents'
-import { Graph, Node, Swarm } from 'belay-agents/multiagent'
-import { InMemoryStorage } from 'belay-agents/storage'
+import { SessionManager } from '../pkg/entries/index.js'
+import { Graph, Node, Swarm } from '../pkg/entries/multiagent.js'
+import { InMemoryStorage } from '../pkg/storage/index.js'
 
 const SIZES = [250, 1000]
-const ROUNDS = 5
+const ROUNDS = 3
 
 class Step extends Node {
   // biome-ignore lint/correctness/useYield: it has no events.
