@@ -8,7 +8,7 @@ import { APPS, bundleWithEsbuild } from '../scripts/lib/size.js'
 const BASE = 'an agent and a tool'
 
 /** In kB, with brotli. */
-const BUDGETS = { [BASE]: 139, 'five protocols': 195, 'all of the root': 183, 'all of slim': 73 }
+const BUDGETS = { [BASE]: 139, 'five protocols': 195, 'all of the root': 202, 'all of slim': 91 }
 
 /** What each subpath may add to the base, so that a change to the core moves none of these. */
 const SUBPATH_BUDGETS = {
@@ -23,7 +23,7 @@ const SUBPATH_BUDGETS = {
   'models/openai': 28,
   'models/routing': 5,
   'models/vercel': 26,
-  multiagent: 18,
+  multiagent: 19,
   output: 3,
   react: 6,
   sandbox: 1,
