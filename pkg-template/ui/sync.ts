@@ -221,11 +221,17 @@ export class Sync {
   async #catchUp(): Promise<void> {
     if (!this.#isCurrent) {
       await this.#readLog()
-      if (this.hasHearsay && this.#stored && this.#conversation.transcript.isOpen) await this.#readLog(true)
+      if (this.hasHearsay && this.#mayHoldUnstored()) await this.#readLog(true)
       this.hasHearsay = false
       await this.#catchUpAgent()
       this.#isCurrent = true
     } else if (this.#reload) this.#reconcile()
+  }
+
+  /** Whether the tab that ran may have died before it stored all that it said. A third may have closed the transcript since. */
+  #mayHoldUnstored(): boolean {
+    const { isOpen, nodes } = this.#conversation.transcript
+    return isOpen || [...nodes.values()].some(({ entry }) => entry.createdAt && !this.#stored?.log.added.has(entry.id))
   }
 
   async #readLog(isWhole = !this.isLoaded): Promise<void> {

@@ -31,6 +31,8 @@ export class TranscriptLog {
   id: string | undefined
   /** The number of steps that this tab has read or written. */
   length = 0
+  /** The ids of the entries that those steps add. */
+  readonly added = new Set<string>()
   readonly #storage: Storage
   readonly #folder: string
   readonly #records: Records
@@ -126,6 +128,7 @@ export class TranscriptLog {
     this.#media = media
     this.id = this.#write = undefined
     this.length = 0
+    this.added.clear()
     this.mustRewrite = false
     this.unsaved = []
     this.#unfolded = []
@@ -173,6 +176,7 @@ export class TranscriptLog {
   #note(file: ReadFile): void {
     this.id = file.transcript
     this.length = file.step + 1
+    for (const change of file.changes as Change[]) if ('add' in change) this.added.add(change.add.id)
     this.#unfolded.push(file)
     const size = this.#unfolded.reduce((sum, { size }) => sum + size, 0)
     if (file.from < file.step || size > FOLD_SIZE) this.#unfolded = []
