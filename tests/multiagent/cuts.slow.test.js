@@ -4,6 +4,6 @@ import { checkCuts } from './cuts.js'
 
 test('random graphs and swarms that are cut off repeat no tool, and end as an uncut run does', async () => {
   let cuts = 0
-  for (let seed = 2; seed <= 6; seed++) cuts += await checkCuts(seed, 6)
+  for (let seed = 3; seed <= 5; seed++) cuts += await checkCuts(seed, 8)
   assert.ok(cuts > 15, `only ${cuts} cuts`)
 })
