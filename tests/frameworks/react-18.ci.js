@@ -8,7 +8,13 @@ import { REACT_18, testScenes } from './scenes.js'
 
 const project = join(root, 'tests/frameworks/react-18')
 ensureNpmPackages(project)
-const alias = Object.fromEntries(['react', 'react-dom'].map((name) => [name, join(project, 'node_modules', name)]))
+const installed = (path) => join(project, 'node_modules', path)
+const alias = {
+  react: installed('react'),
+  'react-dom': installed('react-dom'),
+  // A path does not go through the package's `exports`.
+  'react-dom/server': installed('react-dom/server.browser.js'),
+}
 
 test('the page has React 18, and no other', async () => {
   const script = await bundleForPage('react', alias)
