@@ -12,7 +12,11 @@ const declarations = filesIn(pkg).filter((name) => name.endsWith('.d.ts'))
 test('no declaration needs something that was stripped as internal', async () => {
   assert.ok(declarations.includes('entries/index.d.ts'))
   const options = '--ignoreConfig --noEmit --strict --module nodenext --target es2022'.split(' ')
-  await run(pkg, [join(root, 'node_modules/.bin/tsc'), ...options, ...declarations])
+  const check = (...args) => run(pkg, [join(root, 'node_modules/.bin/tsc'), ...options, ...args])
+  const isForAiSdk = (name) => name.startsWith('ai-sdk/')
+  await check(...declarations.filter((name) => !isForAiSdk(name)))
+  // The declarations of `ai` itself need Node's.
+  await check('--types', 'node', ...declarations.filter(isForAiSdk))
 })
 
 test('nothing internal is declared', () => {
