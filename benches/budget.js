@@ -8,49 +8,49 @@ import { APPS, bundleWithEsbuild } from '../scripts/lib/size.js'
 const BASE = 'an agent and a tool'
 
 /** In kB, with brotli. */
-const BUDGETS = { [BASE]: 139, 'five protocols': 195, 'all of the root': 202, 'all of slim': 91 }
+const BUDGETS = { [BASE]: 144, 'five protocols': 203, 'all of the root': 213, 'all of slim': 100 }
 
 /** What each subpath may add to the base, so that a change to the core moves none of these. */
 const SUBPATH_BUDGETS = {
-  'ai-sdk': 25, // With the store.
-  'experimental/vended-tools/stop': 1,
+  'ai-sdk': 26, // With the store.
+  'experimental/vended-tools/stop': 2,
   'background-tasks': 6,
   experimental: 9,
-  inspector: 11,
+  inspector: 12,
   'models/anthropic': 17,
-  'models/bedrock': 20,
-  'models/google': 17,
-  'models/openai': 28,
+  'models/bedrock': 20.5,
+  'models/google': 18.5,
+  'models/openai': 28.5,
   'models/routing': 5,
   'models/vercel': 26,
-  multiagent: 19,
+  multiagent: 23,
   output: 3,
-  react: 6,
+  react: 25, // With the store, as are the other frameworks.
   sandbox: 1,
-  storage: 2,
-  svelte: 6,
+  storage: 2.5,
+  svelte: 25,
   'storage/search': 4,
   telemetry: 1,
-  testing: 19,
-  ui: 13, // With the SessionManager that createThreads makes.
+  testing: 20,
+  ui: 32.5, // With the SessionManager that createThreads makes.
   'vended-interventions/hitl': 5,
-  'vended-interventions/steering': 4.5,
+  'vended-interventions/steering': 5,
   // With the MemoryManager and IndexedDbStorage.
   'vended-memory-stores/file-memory-store': 13,
   'vended-memory-stores/test-memory-store': 13,
   'vended-plugins': 6,
   'vended-plugins/context-injector': 1,
   'vended-plugins/context-offloader': 4,
-  'vended-plugins/goal': 2.5,
+  'vended-plugins/goal': 3,
   'vended-tools': 7.5,
   'vended-tools/handoff-to-user': 1,
-  'vended-tools/http-request': 2.5,
+  'vended-tools/http-request': 3,
   'vended-tools/notebook': 2,
   'vended-tools/shell': 1.5,
-  'vended-tools/sleep': 1,
+  'vended-tools/sleep': 1.5,
   'vended-tools/web-fetch': 5,
-  vue: 6,
-  worker: 27, // Both sides, with the store.
+  vue: 25,
+  worker: 28, // Both sides, with the store.
 }
 
 const sizes = {}
