@@ -1,13 +1,11 @@
-import { Agent } from '../agent/agent.js'
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
 import { Unproxied } from '../base/unproxied.js'
+import { ask } from '../composed/ask.js'
+import { marksOf } from '../content/marks.js'
 import type { MessageData } from '../content/message.js'
-import type { LocalAgent } from '../contract/agent.js'
-import { NullConversationManager } from '../conversation/manager.js'
 import { ContextWindowOverflowError, MaxTokensError } from '../models/errors.js'
 import { Model } from '../models/model.js'
-import { BorrowedRetryStrategy } from '../retry/borrowed-strategy.js'
 import { textOf } from './recall.js'
 import type { ExtractionResult, Extractor, ExtractorContext } from './types.js'
 
@@ -45,7 +43,9 @@ export class ModelExtractor extends Unproxied implements Extractor {
 
     const read = async (text: string): Promise<ExtractionResult[]> => {
       try {
-        return entriesIn(await ask(model, systemPrompt, `The conversation:\n\n${text}`, context.agent))
+        const input = `The conversation:\n\n${text}`
+        const reply = await ask(context.agent, { name: 'memory-extractor', model, systemPrompt, input, isApart: true })
+        return entriesIn(textOf(reply.lastMessage.toJSON()))
       } catch (error) {
         const isTooMuch = error instanceof ContextWindowOverflowError || error instanceof MaxTokensError
         if (!isTooMuch || text.length < SHORTEST_HALVED) throw error
@@ -53,28 +53,10 @@ export class ModelExtractor extends Unproxied implements Extractor {
         return [...(await read(text.slice(0, middle))), ...(await read(text.slice(middle)))]
       }
     }
-    const lines = messages.filter(textOf).map((message) => `${message.role}: ${textOf(message)}`)
+    // A guard's or a goal's advice has the user's role, but says nothing about them.
+    const said = messages.filter((message) => textOf(message) && marksOf(message).kind !== 'guidance')
+    const lines = said.map((message) => `${message.role}: ${textOf(message)}`)
     return lines.length > 0 ? read(lines.join('\n')) : []
-  }
-}
-
-/** The call is made by an agent of its own, so that it goes through the one retry loop. */
-async function ask(model: Model, systemPrompt: string, prompt: string, employer?: LocalAgent): Promise<string> {
-  const borrowed =
-    employer instanceof Agent ? employer.ownRetryStrategies.map((each) => new BorrowedRetryStrategy(each)) : undefined
-  const reader = new Agent({
-    name: 'memory-extractor',
-    model,
-    systemPrompt,
-    ...(borrowed && { retryStrategy: borrowed }),
-    ...(!model.stateful && { conversationManager: new NullConversationManager() }),
-  })
-  // Only its cost is passed on: a chat must not show a retry of work in the background.
-  reader.runScope.followers.add({ spend: (...spent) => employer?.runScope?.followers.tell('spendApart', ...spent) })
-  try {
-    return textOf((await reader.invoke(prompt, { limits: { turns: 1 } })).lastMessage.toJSON())
-  } finally {
-    for (const strategy of borrowed ?? []) strategy.end()
   }
 }
 

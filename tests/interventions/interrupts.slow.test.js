@@ -264,6 +264,16 @@ describe('HumanInTheLoop', () => {
       assert.deepEqual(await outcomeOf(...judge), ['interrupt', 0])
     }
   })
+
+  test("the classifier's model is retried only as the agent's is", async () => {
+    const config = { interventions: [hitl(belay, { classifier: true })], retryStrategy: null }
+    const verdict = reply('toolUse', toolUse('strands_structured_output', 'v', '{"requiresHumanInTheLoop":false}'))
+    const { outcomes } = await play(belay, {
+      config,
+      replies: [calls('a'), [boom(belay.ModelThrottledError)], verdict],
+    })
+    assert.deepEqual(kinds(outcomes), ['interrupt'])
+  })
 })
 
 describe('approvals fail closed', () => {
