@@ -1,8 +1,9 @@
 import { logger } from '../base/logging.js'
+import { TextBlock } from '../content/blocks.js'
 import { copyJson } from '../content/json.js'
-import type { Message, MessageData } from '../content/message.js'
+import { Message, type MessageData } from '../content/message.js'
 import type { LocalAgent } from '../contract/agent.js'
-import { MessageAddedEvent } from '../contract/events.js'
+import { AfterModelCallEvent, MessageAddedEvent } from '../contract/events.js'
 import { InMemoryStorage } from '../storage/in-memory.js'
 import { namespace } from '../storage/namespace.js'
 import type { Storage } from '../storage/storage.js'
@@ -32,6 +33,8 @@ export class Extraction implements Outlet {
   readonly #busy: Set<Extraction>
   readonly #backlog: Backlog
   #work: Promise<void> = Promise.resolve()
+  /** The numbers of the user's messages that wait here and have had no reply. */
+  #unanswered: number[] = []
   #messagesSeen = 0
   #messagesDone = 0
   #hasLeftovers = true
@@ -52,6 +55,7 @@ export class Extraction implements Outlet {
     const agent = this.#agent
     // This hook comes before the session stores the message, so what a session has is never missing here.
     agent.addHook(MessageAddedEvent, ({ message }) => this.#note(message))
+    agent.addHook(AfterModelCallEvent, ({ stopData }) => this.#redact(stopData?.redaction?.userMessage))
     for (const trigger of [this.#config.trigger ?? new IntervalTrigger({ turns: DEFAULT_TURNS })].flat()) {
       trigger.attach({ agent, fire: () => this.#fire() })
     }
@@ -83,14 +87,22 @@ export class Extraction implements Outlet {
     if (!found.some((entry) => entry.content === content)) return this.#store.add?.(content, metadata)
   }
 
-  async #note(message: Message): Promise<void> {
-    const number = this.#messagesSeen++
+  /** A guardrail takes the input out of the history after it was noted, and it must not live on as a memory. */
+  async #redact(replacement: string | undefined): Promise<void> {
+    if (replacement === undefined) return
+    const message = new Message({ role: 'user', content: [new TextBlock(replacement)] })
+    for (const number of this.#unanswered.splice(0)) await this.#note(message, number)
+  }
+
+  async #note(message: Message, number = this.#messagesSeen++): Promise<void> {
     const { role, metadata } = message
     const excluded: string[] = this.#config.filter?.exclude ?? ['toolUse', 'toolResult']
+    if (role === 'assistant') this.#unanswered = []
     this.#busy.add(this)
     try {
       const content = message.toJSON().content.filter((block) => !excluded.some((kind) => kind in block))
       if (content.length === 0) return
+      if (role === 'user') this.#unanswered.push(number)
       const data = copyJson({ role, content, ...(metadata && { metadata }) }) as unknown as MessageData
       await inTime(this.#backlog.add({ number, saidAt: Date.now(), message: data }))
     } catch (error) {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import * as belay from 'belay-agents'
 import {
   Agent,
   ConstantBackoff,
@@ -15,6 +16,7 @@ import { InMemoryStorage } from 'belay-agents/storage'
 import { getAgentStore } from 'belay-agents/ui'
 import { FileMemoryStore } from 'belay-agents/vended-memory-stores/file-memory-store'
 import { TestMemoryStore } from 'belay-agents/vended-memory-stores/test-memory-store'
+import { agentOf } from '../../test-support/agents/agents.js'
 import { says } from '../../test-support/agents/script.js'
 import { logs, warnings } from '../../test-support/logs.js'
 import { contents, facts, listStore, modelOf, textsOf, verbatim } from '../../test-support/memory.js'
@@ -260,4 +262,26 @@ test('a conversation that is too long for the model is read in halves', async ()
 
 test("a plain config with none of Belay's stores says what to write", () => {
   assert.throws(() => new Agent({ model: modelOf(), memoryManager: { stores: [listStore()] } }), /new MemoryManager\(/)
+})
+
+test('input that a guardrail has redacted is neither kept nor extracted', async () => {
+  const storage = new InMemoryStorage()
+  const read = []
+  const extract = async (messages) => {
+    read.push(...textsOf(messages))
+    return []
+  }
+  const stores = [new TestMemoryStore({ name: 'me', storage, extraction: { extractor: { extract } } })]
+  const redaction = { type: 'modelRedactionEvent', inputRedaction: { replaceContent: '[gone]' } }
+  const agent = agentOf(belay, [says('Hi'), [...says('No'), redaction]], { memoryManager: { stores } })
+  for (const prompt of ['Hello', 'secret']) await agent.invoke(prompt)
+  for (const key of await storage.list('')) assert.doesNotMatch(String(Buffer.from(await storage.read(key))), /secret/)
+  await agent.memoryManager.flush()
+  assert.deepEqual(read, ['Hello', 'Hi', '[gone]', 'No'])
+})
+
+test("advice to the model is not read as the user's words", async () => {
+  const metadata = { custom: { belay: { version: 1, kind: 'guidance' } } }
+  const extractor = new ModelExtractor({ model: agentOf(belay, [says('[{"content":"Likes brevity"}]')]).model })
+  assert.deepEqual(await extractor.extract([{ role: 'user', content: [{ text: 'Be brief' }], metadata }]), [])
 })
