@@ -86,6 +86,8 @@ test('a body that is too long, cut off or too slow is an error, and its connecti
   }
   await assert.rejects(get(site.at({ status: 500 }, '/endless')), /HTTP 500/)
   await assert.rejects(get(`${site.url}/hang`, {}, { timeout: 0.05 }), /Timed out after 0.05 seconds/)
+  const post = httpRequest.invoke({ method: 'POST', url: `${site.url}/hang`, timeout: 0.05 })
+  await assert.rejects(post, /Timed out.*may still have acted/)
   assert.equal((await get(site.url, { maxBytes: 5 })).body, 'hello')
   await Promise.all(site.requests.map(({ closed }) => closed))
 })

@@ -36,6 +36,9 @@ export const DEFAULT_TIMEOUT_SECONDS = 30
 const REDIRECTS = [301, 302, 303, 307, 308]
 const MAX_REDIRECTS = 20
 
+/** Without this, a model takes a failure for a request that did nothing, and sends it again. */
+const MAY_HAVE_ACTED = 'The server may still have acted on the request.'
+
 /** Rejects unless the status is 2xx. */
 export async function fetchText(
   asked: Asked,
@@ -44,7 +47,8 @@ export async function fetchText(
 ): Promise<{ response: Response; text: string }> {
   const { method, url, timeout = DEFAULT_TIMEOUT_SECONDS } = asked
   const ending = new AbortController()
-  const late = () => ending.abort(new Error(`Timed out after ${timeout} seconds: ${method} ${url}`))
+  const warning = isSafe(method) ? '' : `. ${MAY_HAVE_ACTED}`
+  const late = () => ending.abort(new Error(`Timed out after ${timeout} seconds: ${method} ${url}${warning}`))
   const timer = setTimeout(late, Math.min(timeout * 1000, LONGEST_TIMER_MS))
   const signal = anySignal(cancelSignal, ending.signal)
   try {
@@ -94,6 +98,10 @@ async function follow(asked: Asked, { allowedOrigins, credentials = 'omit' }: Fe
   throw new Error(`More than ${MAX_REDIRECTS} redirects: ${asked.method} ${asked.url}`)
 }
 
+function isSafe(method: string): boolean {
+  return /^(GET|HEAD|OPTIONS)$/.test(method)
+}
+
 function isAboutContent([name]: [string, string]): boolean {
   return /^(accept|content-)/i.test(name)
 }
@@ -118,6 +126,6 @@ function explain(request: Request, thrown: unknown): string {
         "proxy. A server that is down, or the page's Content Security Policy, looks the same.",
     )
   }
-  if (!/^(GET|HEAD|OPTIONS)$/.test(request.method)) said.push('The server may still have acted on the request.')
+  if (!isSafe(request.method)) said.push(MAY_HAVE_ACTED)
   return said.join(' ')
 }
