@@ -67,7 +67,10 @@ function linesOf(text: string, { pattern, line_range: range, context_lines: arou
   const shown = new Set<number>()
   let next = 0
   for (const [index, line] of lines.entries()) {
-    if (words && !words.some((word) => line.toLowerCase().includes(word))) continue
+    // A match may reach into the next part of a long line.
+    const searched = (line.endsWith('\n') ? line : line + (all[first + index] ?? '')).toLowerCase()
+    const startsHere = (word: string) => searched.slice(0, line.length + word.length - 1).includes(word)
+    if (words && !words.some(startsHere)) continue
     for (next = Math.max(next, index - around); next <= index + around && next < lines.length; next++) shown.add(next)
   }
   const numbered = [...shown].map((index) => `${first + index}: ${lines[index]?.trimEnd()}`)

@@ -55,6 +55,14 @@ test('an original outlives a reload, can be searched, and goes with its session'
   assert.deepEqual(await storage.list(''), [])
 })
 
+test('a match is found across the parts of a long line', async () => {
+  const replies = [calls('a'), fetches({ reference: 'a1_0', pattern: 'needle', context_lines: 0 })]
+  const tools = [toolOf(belay, 'a', () => `${'x'.repeat(1997)}needle`)]
+  const agent = agentOf(belay, replies, { tools, contextManager: { strategies: [Offload.drop(['tool::a'])] } })
+  await agent.invoke('hi')
+  assert.match(lastResult(agent), /^\[1 of 2 lines\]\n1: x+nee$/)
+})
+
 test('calls that share an id keep their own originals, through a second strategy too', async () => {
   let count = 0
   const strategies = ['largeToolOffloading', Offload.drop('toolResults').when({ preserveRecent: 1 })]
