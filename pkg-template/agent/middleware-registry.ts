@@ -8,6 +8,7 @@ import type {
   MiddlewareStage,
   PhaseKind,
 } from '../contract/middleware.js'
+import { ExecuteToolStage, InvokeModelStage } from '../contract/stages.js'
 
 type Phase = MiddlewarePhase<PhaseKind, unknown, unknown, unknown>
 type Wrapper = MiddlewareHandler<unknown, unknown, unknown>
@@ -21,8 +22,10 @@ export class MiddlewareRegistry {
 
   add(target: unknown, handler: unknown): () => void {
     const phase = (isObject(target) && (target.Wrap ?? target)) as Phase
-    if (!NESTING.includes(phase._phase)) {
-      throw new TypeError(`addMiddleware: expected a stage, such as InvokeModelStage, but got ${describe(target)}`)
+    // Another package's stage, as a plugin of Strands has, would never be run.
+    if (phase._stage !== InvokeModelStage && phase._stage !== ExecuteToolStage) {
+      const got = describe(phase._stage?.name ?? target)
+      throw new TypeError(`addMiddleware: expected a stage of Belay's, such as InvokeModelStage, but got ${got}`)
     }
     if (typeof handler !== 'function') {
       throw new TypeError(`addMiddleware: the handler must be a function, but got ${describe(handler)}`)

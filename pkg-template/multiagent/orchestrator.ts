@@ -330,7 +330,7 @@ export abstract class Orchestrator extends Unproxied implements MultiAgent {
   async #initialize(): Promise<void> {
     const names = this.#plugins.map(({ name }) => name)
     const repeated = names.find((name, index) => names.indexOf(name) !== index)
-    if (repeated !== undefined) throw new Error(`plugin_name=<${repeated}> | plugin already registered`)
+    if (repeated !== undefined) throw new Error(`Two plugins are named "${repeated}". Give each its own name`)
     for (const plugin of this.#plugins.slice(this.#readyPlugins)) {
       await plugin.initMultiAgent(this)
       this.#readyPlugins++

@@ -5,7 +5,7 @@ export class SandboxTimeoutError extends Error {
   readonly stderr: string
 
   constructor(seconds: number, stdout = '', stderr = '') {
-    super(`Execution timed out after ${seconds} seconds`)
+    super(`The command ran past its limit of ${seconds} seconds`)
     this.stdout = stdout
     this.stderr = stderr
   }
@@ -16,7 +16,7 @@ export class SandboxAbortError extends Error {
   override name = 'SandboxAbortError'
 
   constructor() {
-    super('Execution aborted')
+    super('The command was stopped')
   }
 }
 

@@ -26,6 +26,7 @@ const SUBPATHS = [
   'vended-interventions/steering',
   'vended-plugins/context-injector',
   'vended-plugins/context-offloader',
+  'vended-plugins/goal',
   'vended-tools/handoff-to-user',
   'vended-tools/http-request',
   'vended-tools/notebook',

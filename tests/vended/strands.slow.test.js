@@ -49,11 +49,20 @@ test('the tools take the same fields', () =>
     ])
   }))
 
+/** Of what it says, only the lines that it reads out and the numbers are kept. */
+const wordlessNotebook = (sdk) =>
+  toolOf(sdk, 'notebook', async (input, context) => {
+    const said = await parts(sdk)
+      .notebook.invoke(input, context)
+      .catch(() => Promise.reject(new Error('refused')))
+    return /^\d+: /.test(said) ? said : `numbers: ${said.match(/\d+/g)}`
+  })
+
 same(
   'notebook',
   'endTurn',
   (sdk) => ({
-    config: { tools: [parts(sdk).notebook], conversationManager: new sdk.NullConversationManager() },
+    config: { tools: [wordlessNotebook(sdk)], conversationManager: new sdk.NullConversationManager() },
     replies: each(
       'notebook',
       { mode: 'list' },
@@ -138,7 +147,7 @@ same(
     const replies = each('shell', { command: 'hi' }, { command: 'slow', timeout: 2 }, { command: 'broken' })
     return { config: { sandbox: new Echo() }, replies }
   },
-  { without: [TOKENS, / from Error\(boom\)/g] },
+  { without: [TOKENS, / from Error\(boom\)/g, /(?<=Error: )[a-z ]+(?= 2 seconds)/gi] },
 )
 
 test('a shell sandbox', async (t) => {
@@ -312,6 +321,8 @@ test("Strands' own plugins, handlers, stop and handoff do not work in one", asyn
   assert.equal(String(await agent.invoke('Go')), 'done')
   const goal = new theirs.GoalLoop({ goal: () => true, maxAttempts: 1 })
   await assert.rejects(agentOf(belay, [], { plugins: [goal] }).invoke('Go'), /one of Belay's event classes/)
+  const injector = new theirs.ContextInjector({ renderContent: async () => 'now' })
+  await assert.rejects(agentOf(belay, [], { plugins: [injector] }).invoke('Go'), /a stage of Belay's.*invokeModel/)
   const interventions = [new theirs.LLMSteeringHandler({ systemPrompt: 'Be careful.' })]
   assert.throws(() => agentOf(belay, [], { interventions }), /must be an instance of an InterventionHandler/)
 })

@@ -46,7 +46,7 @@ test('a stop that is added later works, and one that is refused does not stop', 
 test('a notebook takes any name and nulls, and loses nothing at its limit', async () => {
   const context = { agent: agentOf(belay) }
   const small = makeNotebook({ maxNotebookSizeBytes: 4 })
-  await assert.rejects(small.invoke({ mode: 'read', name: 'constructor' }, context), /not found/)
+  await assert.rejects(small.invoke({ mode: 'read', name: 'constructor' }, context), /No notebook is called/)
   await small.invoke({ mode: 'create', name: '__proto__', newStr: 'éé', oldStr: null }, context)
   await assert.rejects(small.invoke({ mode: 'write', name: '__proto__', newStr: 'x' }, context), /only 4/)
   assert.equal(await small.invoke({ mode: 'read', name: '__proto__', readRange: null }, context), 'éé')
@@ -74,7 +74,7 @@ test("a sandbox's tools give way to the agent's, and a cancel reaches its comman
   await agent.invoke('Go')
   assert.deepEqual(
     [transcript(agent.messages)[2], transcript(agent.messages)[4]],
-    ['user: mine', 'user: Error: Execution aborted'],
+    ['user: mine', 'user: Error: The command was stopped'],
   )
 })
 

@@ -38,10 +38,11 @@ export function makeNotebook(options: MakeNotebookOptions = {}): InvokableTool<N
       if (!context) throw new TypeError(`${toolName} keeps its notes in an agent, so call it through one`)
       const { appState } = context.agent
       const notebooks = new Map(Object.entries((appState.get('notebooks') ?? { default: '' }) as object))
-      if (input.mode === 'list') return ['Available notebooks:', ...Array.from(notebooks, listed)].join('\n')
+      if (input.mode === 'list') return Array.from(notebooks, listed).join('\n') || 'There are no notebooks.'
       const { name = 'default' } = input
       const text = notebooks.get(name)
-      if (text === undefined && input.mode !== 'create') throw new Error(`Notebook '${name}' not found`)
+      if (text === undefined && input.mode !== 'create')
+        throw new Error(`No notebook is called "${name}". Create it first`)
       if (input.mode === 'read') return read(name, text, input.readRange)
 
       const [changed, report] = change(name, text, input)
@@ -81,19 +82,17 @@ function inputSchema() {
 }
 
 function listed([name, text]: [string, string]): string {
-  return `- ${name}: ${text ? `${text.split('\n').length} lines` : 'Empty'}`
+  return `"${name}" (${text ? `lines: ${text.split('\n').length}` : 'blank'})`
 }
 
 function read(name: string, text: string, range: [number, number] | undefined): string {
-  if (!range) return text || `Notebook '${name}' is empty`
+  if (!range) return text || `Nothing is written in "${name}" yet.`
   const lines = text.split('\n')
   const numberOf = (line: number) => (line < 0 ? lines.length + 1 + line : line)
   const shown = lines
     .map((line, index) => `${index + 1}: ${line}`)
     .filter((_, index) => index + 1 >= numberOf(range[0]) && index + 1 <= numberOf(range[1]))
-  return (
-    shown.join('\n') || `No lines found in range [${range.join(', ')}]. Notebook '${name}' has ${lines.length} line(s).`
-  )
+  return shown.join('\n') || `Nothing lies from line ${range[0]} to ${range[1]}. The last is ${lines.length}.`
 }
 
 /** Gives the new text, and what the model is told. */
@@ -103,33 +102,35 @@ function change(
   input: Exclude<NotebookInput, { mode: 'list' | 'read' }>,
 ): [string, string] {
   if (input.mode === 'write') return write(name, text, input)
-  if (input.mode === 'clear') return ['', `Cleared notebook '${name}'`]
-  return [input.newStr ?? '', `Created notebook '${name}' ${input.newStr ? 'with specified content' : '(empty)'}`]
+  if (input.mode === 'clear') return ['', `"${name}" is now blank.`]
+  return [input.newStr ?? '', `"${name}" is ready.`]
 }
 
 function write(name: string, text: string, { newStr, oldStr, insertLine }: Write): [string, string] {
   if (oldStr !== undefined) {
-    if (!text.includes(oldStr)) throw new Error(`String '${oldStr}' not found in notebook '${name}'`)
-    return [text.replace(oldStr, () => newStr), `Replaced text in notebook '${name}'`]
+    if (!text.includes(oldStr)) throw new Error(`"${name}" does not have the text of oldStr`)
+    return [text.replace(oldStr, () => newStr), `The first match in "${name}" is replaced.`]
   }
   if (insertLine === undefined) {
-    if (!newStr) return [text, `No changes made to notebook '${name}'`]
-    return [text + (text && !text.endsWith('\n') ? '\n' : '') + newStr, `Appended text to notebook '${name}'`]
+    if (!newStr) return [text, `newStr is empty, so "${name}" is as it was.`]
+    return [text + (text && !text.endsWith('\n') ? '\n' : '') + newStr, `It is now at the end of "${name}".`]
   }
   const lines = text.split('\n')
   const after = lineNumber(name, lines, insertLine)
   lines.splice(after, 0, newStr)
-  return [lines.join('\n'), `Inserted text at line ${after + 1} in notebook '${name}'`]
+  return [lines.join('\n'), `It now begins at line ${after + 1} of "${name}".`]
 }
 
 function lineNumber(name: string, lines: string[], place: string | number): number {
   if (typeof place === 'string') {
     const found = lines.findIndex((line) => line.includes(place)) + 1
-    if (!found) throw new Error(`Text '${place}' not found in notebook '${name}'`)
+    if (!found) throw new Error(`No line of "${name}" has the text of insertLine`)
     return found
   }
   const number = place < 0 ? lines.length + 1 + place : place
-  if (!Number.isInteger(number) || number < 0 || number > lines.length) throw new Error('Line number out of range')
+  if (!Number.isInteger(number) || number < 0 || number > lines.length) {
+    throw new Error(`"${name}" has no line ${place}. Its last is ${lines.length}`)
+  }
   return number
 }
 
