@@ -77,19 +77,21 @@ for (const [name, script, message] of [
   test(`the error names the cause: ${name}`, async () => assert.match(await withSlim(script), message))
 }
 
+const WITH_WASM = /^belay-agents($|\/models\/|\/multiagent$)/
+
 test('slim has the very classes of the other entries', async () => {
   const slim = await import('belay-agents/slim')
-  for (const entry of Object.keys(packageImports()).filter((name) => /^belay-agents($|\/models\/)/.test(name))) {
+  for (const entry of Object.keys(packageImports()).filter((name) => WITH_WASM.test(name))) {
     for (const [name, value] of Object.entries(await import(entry)))
       assert.equal(slim[name], value, `${entry}: ${name}`)
   }
 })
 
-test('only the root and the providers lead to the inlined wasm', async () => {
+test('only the root, the providers and graphs lead to the inlined wasm', async () => {
   for (const entry of Object.keys(packageImports())) {
     const options = { absWorkingDir: root, entryPoints: [`.${packageImports()[entry]}`], packages: 'external' }
     const { metafile } = await build({ ...options, bundle: true, format: 'esm', metafile: true, write: false })
-    assert.equal('pkg/wasm/pieces/core.js' in metafile.inputs, /^belay-agents($|\/models\/)/.test(entry), entry)
+    assert.equal('pkg/wasm/pieces/core.js' in metafile.inputs, WITH_WASM.test(entry), entry)
   }
 })
 
