@@ -1,7 +1,7 @@
 import type { Journal } from '../state/scope.js'
 import type { Storage } from '../storage/storage.js'
 import type { Layout } from './layout.js'
-import { isLocked, lockName, type Release, type Waiting } from './lock.js'
+import { lockName, type Release, type Waiting } from './lock.js'
 import { Records } from './records.js'
 
 /** Keeps one owner's conversation stored: step by step in a durable session, and in snapshots in a plain one. */
@@ -9,7 +9,6 @@ export interface Keeper extends Journal {
   /** Called when someone else is found to have deleted the conversation, just before the owner drops it. */
   readonly onDeleted: Set<() => void>
   readonly isOpen: boolean
-  readonly hasLock: boolean
   hold(waiting?: Waiting): Promise<Release>
   /** Loads what is stored into the owner, and says whether there was anything. */
   load(): Promise<boolean>
@@ -31,7 +30,6 @@ export class StoredConversation {
   readonly isDurable: boolean
   readonly records: Records
   readonly onDeleted: Set<() => void>
-  readonly #layout: Layout
   readonly #keeper: Keeper
 
   constructor(storage: Storage, layout: Layout, keeper: Keeper) {
@@ -41,7 +39,6 @@ export class StoredConversation {
     this.isDurable = keeper.record !== undefined
     this.records = new Records(storage)
     this.onDeleted = keeper.onDeleted
-    this.#layout = layout
     this.#keeper = keeper
   }
 
@@ -65,10 +62,5 @@ export class StoredConversation {
 
   isDeleted(): Promise<boolean> {
     return this.#keeper.isDeleted()
-  }
-
-  async isLockedElsewhere(): Promise<boolean> {
-    if (!this.isDurable || this.#keeper.hasLock) return false
-    return (await isLocked(this.storage, this.#layout)) && !this.#keeper.hasLock
   }
 }

@@ -73,10 +73,6 @@ export class StorageJournal implements Keeper {
     return this.#run !== undefined
   }
 
-  get hasLock(): boolean {
-    return this.#release !== undefined
-  }
-
   /** Takes the lock, and catches up with what other tabs have stored. */
   open(): Promise<void> {
     return this.#inTurn(async () => {

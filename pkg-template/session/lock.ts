@@ -32,13 +32,6 @@ export async function lock(storage: Storage, layout: Lockable, waiting: Waiting 
   throw new ConcurrentInvocationError(`Another tab or agent is running "${folder}". Try again when it has finished.`)
 }
 
-export async function isLocked(storage: Storage, layout: Layout): Promise<boolean> {
-  const name = lockName(storage, layout)
-  if (!isBrowser()) return heldInProcess.has(name)
-  const locks = await attempt(`lock "${layout.folder}"`, async () => navigator.locks?.query())
-  return locks?.held?.some((each) => each.name === name) ?? false
-}
-
 function takeWebLock(name: string, folder: string, { wait, signal }: Waiting): Promise<Release | undefined> {
   if (!navigator.locks) {
     const why = 'durable runs need Web Locks, which browsers give only to pages on HTTPS or localhost'

@@ -16,7 +16,6 @@ interface Known {
 /** A session that is not durable: whole snapshots and no lock, so the last to save wins. */
 export class PlainSession implements Keeper {
   readonly onDeleted = new Set<() => void>()
-  readonly hasLock = false
   isOpen = false
   readonly #owner: Owner
   readonly #archive: Archive

@@ -102,9 +102,9 @@ test("a tab can wait for another's lock, and then has caught up", async (t) => {
   const whileHeld = await second.evaluate(async () => {
     const givenUp = await failure(conversation.withLock(async () => {}, { wait: true, signal: AbortSignal.timeout(1) }))
     globalThis.waiting = conversation.withLock(async () => agent.messages.length, { wait: true })
-    return [await conversation.isLockedElsewhere(), givenUp.split(':')[0]]
+    return givenUp.split(':')[0]
   })
-  assert.deepEqual(whileHeld, [true, 'TimeoutError'])
+  assert.equal(whileHeld, 'TimeoutError')
   await first.close()
   assert.equal(await second.evaluate(() => waiting), 3)
 })

@@ -89,7 +89,6 @@ test('work under the lock waits for a run, sees its end, and may run the agent i
   const conversation = second.sessionManager.conversationOf(second)
   const running = first.stream('one')
   await running.next()
-  assert.equal(await conversation.isLockedElsewhere(), true)
   await assert.rejects(conversation.withLock(assert.fail), belay.ConcurrentInvocationError)
   async function work() {
     await second.invoke('two')

@@ -1,7 +1,10 @@
-// transcript-1.json is what users' browsers hold. Never regenerate it: a new format gets a sample of its own beside it.
+// The samples are what users' browsers hold. Never regenerate them: a new format gets a sample of its own.
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
+import { Agent, Graph } from 'belay-agents'
+import { ScriptedModel } from 'belay-agents/testing'
+import { getAgentStore } from 'belay-agents/ui'
 import { contentsOf, storageWith } from '../../test-support/storage.js'
 import { countingTool, heard, loaded, screen, scripted, sessionIn, shout } from './support.js'
 
@@ -31,6 +34,21 @@ test('format 1 still opens, with its media, marks, queue and paused branch', asy
   await store.approve(store.getSnapshot().approvals[0].id)
   assert.deepEqual(heard(model.calls[0]), ['Pay again', 'pay()', '<toolResultBlock>'])
   assert.deepEqual([screen(store).at(-1), pay.runs, agent.modelState.get('region')], ['assistant: LATER', 1, 'north'])
+})
+
+test("format 1 still opens, with progress, a child's steps, an output and a graph's nodes", async () => {
+  const storage = await storageOf('transcript-1-steps.json')
+  const { messages, output } = await loaded(scripted([], sessionIn(storage)).store)
+  const [count, helper] = [messages[1].parts[0], messages[2].parts[0]]
+  assert.deepEqual([count.progress, count.output, output], [2, [1, 2], { total: 2 }])
+  assert.equal(helper.steps.at(-1).parts[0].text, 'Two')
+
+  const nodes = ['a', 'b'].map((id) => new Agent({ id, model: new ScriptedModel({ replies: [] }) }))
+  const graph = new Graph({ id: 'pair', nodes, edges: [['a', 'b']], ...sessionIn(storage) })
+  const said = (await loaded(getAgentStore(graph))).messages.map(
+    ({ node, parts }) => `${node ?? 'You'}: ${parts[0].text}`,
+  )
+  assert.deepEqual(said, ['You: Go', 'a: From a', 'b: From b'])
 })
 
 test('a cut run from before there were transcripts opens whole, and opening writes nothing', async () => {
