@@ -5,6 +5,8 @@ const { LLM_URL = 'http://localhost:11434/v1', LLM_KEY } = process.env
 // Belay needs no configuration. This is a proxy for development, which keeps the key out of the page.
 export default {
   plugins: [vue()],
+  // Vite does not look for a worker's imports by itself, and would reload the page once it met them.
+  optimizeDeps: { entries: ['index.html', 'agent.worker.js'] },
   // Only because package.json links to the repository, which has a Vue of its own.
   resolve: { dedupe: ['vue'] },
   server: {
