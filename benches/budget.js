@@ -1,7 +1,8 @@
 // Fails if what an app downloads has grown past its budget. Run it after `npm run build`.
 //
 // It bundles with esbuild, so that CI need not install the benchmark's packages.
-import { brotliCompressSync } from 'node:zlib'
+import { promisify } from 'node:util'
+import { brotliCompress } from 'node:zlib'
 import { fail } from '../scripts/lib/shell.js'
 import { APPS, bundleWithEsbuild } from '../scripts/lib/size.js'
 
@@ -53,10 +54,11 @@ const SUBPATH_BUDGETS = {
   worker: 28, // Both sides, with the store.
 }
 
-const sizes = {}
-for (const [app, source] of Object.entries(APPS)) {
-  sizes[app] = brotliCompressSync((await bundleWithEsbuild(source)).code).length / 1000
+const measure = async ([app, source]) => {
+  const { code } = await bundleWithEsbuild(source)
+  return [app, (await promisify(brotliCompress)(code)).length / 1000]
 }
+const sizes = Object.fromEntries(await Promise.all(Object.entries(APPS).map(measure)))
 
 const over = Object.keys(APPS).filter((app) => {
   const [kB, budget] =
