@@ -16,7 +16,8 @@ test('the types resolve for every ES module consumer', async () => {
 test('the tarball holds the build, the licence, the README and what that links to, and nothing else', async () => {
   const paths = (await run(toolsFolder, ['tar', '-tf', await pack()])).trim().split('\n')
   const others = paths.filter((path) => !/^package\/pkg\/.*\.(js|d\.ts|wasm)$/.test(path))
-  const isLinked = (path) => /^package\/(docs\/|examples\/|www\/|tests\/durable\/format-)/.test(path)
+  const isLinked = (path) =>
+    /^package\/(docs\/|examples\/|www\/|tests\/\w+\/(format|thread|transcript)-[\w-]+\.json$)/.test(path)
   assert.deepEqual(
     others.filter((path) => !isLinked(path) || /node_modules|\/dist\/|package-lock|\/\.env/.test(path)).sort(),
     ['package/CONTRIBUTING.md', 'package/LICENSE', 'package/README.md', 'package/package.json'],
