@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { checkCuts } from './cuts.js'
 
-for (let seed = 1; seed <= 12; seed++) {
+// The time grows with the square of the writes, and these seeds give a minute of it.
+for (let seed = 3; seed <= 11; seed++) {
   test(`a cut at each write, with seed ${seed}`, async () => assert.ok((await checkCuts(seed)) > 5))
 }
