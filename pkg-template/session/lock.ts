@@ -1,4 +1,3 @@
-import { unlessAborted } from '../base/abort.js'
 import { ConcurrentInvocationError, FailedStorageAction } from '../base/errors.js'
 import { addressOf } from '../storage/namespace.js'
 import type { Storage } from '../storage/storage.js'
@@ -9,10 +8,8 @@ export type Release = () => Promise<void>
 
 type Lockable = Pick<Layout, 'folder'>
 
-/** `signal` ends a wait, with its reason. */
 export interface Waiting {
   wait?: boolean | undefined
-  signal?: AbortSignal | undefined
 }
 
 /** The locks of a runtime that has no tabs and no Web Locks, such as Node 20. Each resolves when it is released. */
@@ -32,7 +29,7 @@ export async function lock(storage: Storage, layout: Lockable, waiting: Waiting 
   throw new ConcurrentInvocationError(`Another tab or agent is running "${folder}". Try again when it has finished.`)
 }
 
-function takeWebLock(name: string, folder: string, { wait, signal }: Waiting): Promise<Release | undefined> {
+function takeWebLock(name: string, folder: string, { wait }: Waiting): Promise<Release | undefined> {
   if (!navigator.locks) {
     const why = 'durable runs need Web Locks, which browsers give only to pages on HTTPS or localhost'
     throw new FailedStorageAction(`lock "${folder}"`, why)
@@ -40,8 +37,7 @@ function takeWebLock(name: string, folder: string, { wait, signal }: Waiting): P
   const request = () =>
     new Promise<Release | undefined>((resolve, reject) => {
       // The lock is held until the callback's promise resolves.
-      const options = wait ? { ...(signal && { signal }) } : { ifAvailable: true }
-      const released = navigator.locks.request(name, options, (granted) => {
+      const released = navigator.locks.request(name, { ifAvailable: !wait }, (granted) => {
         if (!granted) return resolve(undefined)
         return new Promise<void>((letGo) =>
           resolve(async () => {
@@ -52,15 +48,13 @@ function takeWebLock(name: string, folder: string, { wait, signal }: Waiting): P
       })
       released.catch(reject)
     })
-  return attempt(`lock "${folder}"`, request).catch((error) => {
-    throw signal?.aborted ? signal.reason : error
-  })
+  return attempt(`lock "${folder}"`, request)
 }
 
-export async function takeProcessLock(name: string, { wait, signal }: Waiting): Promise<Release | undefined> {
+export async function takeProcessLock(name: string, { wait }: Waiting): Promise<Release | undefined> {
   for (let held = heldInProcess.get(name); held; held = heldInProcess.get(name)) {
     if (!wait) return undefined
-    await (signal ? unlessAborted(held, signal) : held)
+    await held
   }
   let letGo: () => void
   heldInProcess.set(name, new Promise((resolve) => (letGo = resolve)))

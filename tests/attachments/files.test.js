@@ -1,4 +1,4 @@
-// What `send` makes of files. Pictures that need a decoder are in pictures.browser.test.js.
+// What `send` makes of files. Pictures that need a decoder are in pictures.ci.js.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Agent, ImageBlock, TextBlock } from 'belay-agents'

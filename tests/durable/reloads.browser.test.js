@@ -100,11 +100,11 @@ test("a tab can wait for another's lock, and then has caught up", async (t) => {
     () => new Promise((resolve) => Object.assign(globalThis, { isNotifying: resolve }) && carryOn(agent)),
   )
   const whileHeld = await second.evaluate(async () => {
-    const givenUp = await failure(conversation.withLock(async () => {}, { wait: true, signal: AbortSignal.timeout(1) }))
+    const refusal = await failure(conversation.withLock(async () => {}))
     globalThis.waiting = conversation.withLock(async () => agent.messages.length, { wait: true })
-    return givenUp.split(':')[0]
+    return refusal.split(':')[0]
   })
-  assert.equal(whileHeld, 'TimeoutError')
+  assert.equal(whileHeld, 'ConcurrentInvocationError')
   await first.close()
   assert.equal(await second.evaluate(() => waiting), 3)
 })
