@@ -2,7 +2,6 @@ import type { Journal } from '../state/scope.js'
 import type { Storage } from '../storage/storage.js'
 import type { Layout } from './layout.js'
 import { lockName, type Release, type Waiting } from './lock.js'
-import { Records } from './records.js'
 
 /** Keeps one owner's conversation stored: step by step in a durable session, and in snapshots in a plain one. */
 export interface Keeper extends Journal {
@@ -28,7 +27,6 @@ export class StoredConversation {
   /** The same in every tab. */
   readonly address: string
   readonly isDurable: boolean
-  readonly records: Records
   readonly onDeleted: Set<() => void>
   readonly #keeper: Keeper
 
@@ -37,7 +35,6 @@ export class StoredConversation {
     this.folder = layout.folder
     this.address = lockName(storage, layout)
     this.isDurable = keeper.record !== undefined
-    this.records = new Records(storage)
     this.onDeleted = keeper.onDeleted
     this.#keeper = keeper
   }
