@@ -71,6 +71,8 @@ const ASSUMED_CONTEXT_WINDOW = 200_000
 export abstract class Model<T extends BaseModelConfig = BaseModelConfig> extends Unproxied {
   /** @internal Where an error has no URL, this stands in for "its endpoint has answered this page". */
   declare readonly _hasAnswered?: true
+  /** Whether it needs no network, so that a router can turn to it offline. Unset, only a loopback endpoint counts. */
+  declare readonly worksOffline?: boolean
 
   /** Merges the given options into the current ones. */
   abstract updateConfig(modelConfig: T): void

@@ -123,6 +123,11 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
     return #config in model ? model.#config.contextWindowLimit : undefined
   }
 
+  /** @internal */
+  static endpointOf(model: Model): string | undefined {
+    return #spec in model ? model.#spec.connection.baseUrl : undefined
+  }
+
   get #countsNatively(): boolean {
     return this.#canCountTokens && 'useNativeTokenCount' in this.#config && Boolean(this.#config.useNativeTokenCount)
   }
