@@ -18,7 +18,7 @@ const LAYERS = [
   ['composed'],
   ['multiagent', 'memory'],
   ['ui', 'vended', 'context', 'background', 'checkpointing', 'testing'],
-  ['mount'],
+  ['mount', 'page'],
   ['react', 'vue', 'svelte', 'worker', 'ai-sdk', 'core', 'inspector'],
   ['entries', 'slim'],
   ['webpack', 'boundary'],
