@@ -1,3 +1,4 @@
+export type { ModelProgress } from '../models/progress.js'
 export { AttachmentError, type AttachmentProblem } from './files/error.js'
 export { imageUrl } from './files/image-url.js'
 export type { ChatNode, GraphState, GraphStore } from './graph-types.js'

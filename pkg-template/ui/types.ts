@@ -4,6 +4,7 @@ import type { ToolResultBlock } from '../content/tool-result.js'
 import type { Usage } from '../content/usage.js'
 import type { InvokeOptions } from '../contract/agent.js'
 import type { AgentResult } from '../contract/result.js'
+import type { ModelProgress } from '../models/progress.js'
 import type { DeepPartial } from '../output/deep-partial.js'
 import type { Attachable } from './files/to-blocks.js'
 
@@ -52,8 +53,8 @@ export type ChatStatus =
   | { readonly type: 'loading' }
   /** `result` is that of the run that has just ended. Its `stopReason` tells an answer from a limit or a refusal. */
   | { readonly type: 'idle'; readonly result: AgentResult | undefined }
-  /** The model is being called, or its tools are running. */
-  | { readonly type: 'streaming' }
+  /** The model is being called, or its tools are running. `progress` is there while a model in the page gets ready. */
+  | { readonly type: 'streaming'; readonly progress?: ModelProgress }
   /** A model call failed and will be repeated. When `offline`, that is also as soon as the browser is back online. */
   | {
       readonly type: 'retrying' | 'offline'

@@ -11,7 +11,7 @@ const LAYERS = [
   ['content'],
   ['storage', 'state'],
   ['models'],
-  ['contract'],
+  ['contract', 'local'],
   ['retry', 'tools', 'sandbox'],
   ['conversation', 'search', 'interventions', 'session', 'routing', 'mcp', 'telemetry', 'output'],
   ['agent'],

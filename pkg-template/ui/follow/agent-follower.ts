@@ -213,7 +213,13 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
     // The agent has the checkpoint now, and a second start from the same one would repeat tools.
     if (run) conversation.make({ set: { id, run: null } })
     conversation.make({ open: true })
-    invocation.recorder = new RunRecorder(agent, conversation, reader, (message) => sync.redact(message))
+    invocation.recorder = new RunRecorder(
+      agent,
+      conversation,
+      reader,
+      (message) => sync.redact(message),
+      () => chat.publish(),
+    )
     return release
   }
 

@@ -4,6 +4,7 @@ import type { Message } from '../../content/message.js'
 import type { Usage } from '../../content/usage.js'
 import type { AgentStreamEvent } from '../../contract/events.js'
 import type { AgentResult } from '../../contract/result.js'
+import { watchProgress } from '../../models/progress.js'
 import { rust } from '../../runtime/wasm.js'
 import { outputToolOf } from '../../tools/output-tool.js'
 import type { Conversation } from '../conversation.js'
@@ -37,12 +38,22 @@ export class RunRecorder {
   readonly #conversation: Conversation
   readonly #reader: HistoryReader
   readonly #redact: (message: Message) => void
-  /** The agents that wait to repeat a model call: this one, and those that work for it. */
+  /** The agents that wait for a model to be ready, or to repeat a call: this one, and those that work for it. */
   readonly #waits = new Map<object, ChatStatus>()
+  /** What ends the watch on each one's model call. */
+  readonly #watches = new Map<object, () => void>()
+  readonly #onProgress: () => void
   #attempt: Attempt = {}
   #spent: Usage | undefined
 
-  constructor(agent: Agent, conversation: Conversation, reader: HistoryReader, redact: (message: Message) => void) {
+  constructor(
+    agent: Agent,
+    conversation: Conversation,
+    reader: HistoryReader,
+    redact: (message: Message) => void,
+    onProgress: () => void,
+  ) {
+    this.#onProgress = onProgress
     this.#agent = agent
     this.#conversation = conversation
     this.#reader = reader
@@ -99,7 +110,12 @@ export class RunRecorder {
   }
 
   noteWait(event: AgentStreamEvent): void {
-    if (event.type === 'beforeModelCallEvent' || event.type === 'afterInvocationEvent') this.#waits.delete(event.agent)
+    if (event.type === 'beforeModelCallEvent' || event.type === 'afterInvocationEvent') {
+      this.#waits.delete(event.agent)
+      this.#watches.get(event.agent)?.()
+      this.#watches.delete(event.agent)
+    }
+    if (event.type === 'beforeModelCallEvent') this.#watch(event.agent)
     if (event.type !== 'modelRetryEvent') return
     const { attempt, delayMs, error, offline } = event
     this.#waits.set(event.agent, {
@@ -145,6 +161,15 @@ export class RunRecorder {
     const { id, createdAt, status } = held.entry
     if (status !== 'pending') this.#conversation.make({ set: { id, status: 'pending' } })
     this.writer.open({ id, createdAt, parts: partsOfEntry(held.entry, approvals) })
+  }
+
+  #watch(agent: { cancelSignal: AbortSignal }): void {
+    const unwatch = watchProgress(agent.cancelSignal, (progress) => {
+      if (progress) this.#waits.set(agent, { ...STREAMING, progress })
+      else this.#waits.delete(agent)
+      this.#onProgress()
+    })
+    this.#watches.set(agent, unwatch)
   }
 
   #keepOutput(value: unknown): void {
