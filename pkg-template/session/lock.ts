@@ -1,3 +1,4 @@
+import { reloadIfCachedWithLock } from '../base/cached-page.js'
 import { ConcurrentInvocationError, FailedStorageAction } from '../base/errors.js'
 import { addressOf } from '../storage/namespace.js'
 import type { Storage } from '../storage/storage.js'
@@ -39,8 +40,10 @@ function takeWebLock(name: string, folder: string, { wait }: Waiting): Promise<R
       // The lock is held until the callback's promise resolves.
       const released = navigator.locks.request(name, { ifAvailable: !wait }, (granted) => {
         if (!granted) return resolve(undefined)
+        const stopWatching = reloadIfCachedWithLock()
         return new Promise<void>((letGo) =>
           resolve(async () => {
+            stopWatching()
             letGo()
             await released
           }),

@@ -1,3 +1,4 @@
+import { lostLock } from '../base/cached-page.js'
 import { FailedStorageAction, toError } from '../base/errors.js'
 import type { Storage } from '../storage/storage.js'
 import { landedWrite, type Write, writeInOrder } from './write-order.js'
@@ -49,7 +50,7 @@ export class Records {
 /** Runs a call to a storage. `action` completes the sentence "Could not …". */
 export async function attempt<T>(action: string, call: () => Promise<T>): Promise<T> {
   try {
-    return await call()
+    return await (lostLock ?? call())
   } catch (cause) {
     if (cause instanceof FailedStorageAction) throw cause
     throw new FailedStorageAction(action, toError(cause).message, { cause })

@@ -1,3 +1,4 @@
+import { lostLock } from '../base/cached-page.js'
 import { FailedStorageAction, toError } from '../base/errors.js'
 import * as is from '../base/options.js'
 import { Unproxied } from '../base/unproxied.js'
@@ -123,7 +124,7 @@ export class IndexedDbStorage extends Unproxied implements Storage {
         // Browsers lose connections without a word. Another call may have replaced this one already.
         if (this.#connection === connection) this.#disconnect()
         const { name, message } = toError(cause)
-        if (!isRepeat && LOST_CONNECTION.includes(name)) continue
+        if (!isRepeat && LOST_CONNECTION.includes(name) && !lostLock) continue
         this.#deleting = undefined
         const why = MEANINGS[name] ?? message
         throw new FailedStorageAction(`${action} in the IndexedDB database "${this.#name}"`, why, { cause })

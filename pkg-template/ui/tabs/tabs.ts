@@ -109,6 +109,10 @@ export class Tabs {
     }
   }
 
+  onReturn(): void {
+    this.#host.refresh()
+  }
+
   #welcome(run: SharedRun, id: string): void {
     this.#flush()
     const updates = [...run.changes, ...this.#conversation.repliesAsUpdates].map(notes.encodeUpdate)
