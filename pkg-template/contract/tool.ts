@@ -55,6 +55,9 @@ export abstract class Tool extends Unproxied {
   /** @internal Whether it stores its own steps in a durable run, and carries on from them. */
   declare readonly resumable?: boolean
 
+  /** @internal Whether the calls of a turn run one after another if one of them is its own. */
+  declare readonly sequential?: boolean
+
   /** @internal Whether its result is the answer to the user. */
   declare readonly delegates?: boolean
 

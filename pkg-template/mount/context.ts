@@ -1,13 +1,11 @@
 import type { Agent } from '../agent/agent.js'
+import { amendRequests } from '../agent/amend-requests.js'
 import { TextBlock } from '../content/blocks.js'
 import { Message } from '../content/message.js'
 import { MessageAddedEvent } from '../contract/events.js'
 import type { Mounted } from './types.js'
 
 const HEADING = "The app's state now, as data. The user did not write this. Each line replaces any earlier of its name:"
-
-/** In `modelState`, once a provider has refused to take back reasoning. */
-const REJECTED_KEY = 'belay:rejectedReasoning'
 
 /** Ends each of the agent's requests with the context. The history never has it. */
 export function sendContext(agent: Agent, read: Mounted['context']): void {
@@ -25,7 +23,7 @@ export function sendContext(agent: Agent, read: Mounted['context']): void {
     }
   })
 
-  agent.amendRequest = (request) => {
+  amendRequests(agent, (request) => {
     // Trials find refused content by changing one thing at a time, so the context must hold still.
     if (!request.trial) {
       sent = new Map()
@@ -41,19 +39,6 @@ export function sendContext(agent: Agent, read: Mounted['context']): void {
     const prompt = messages[last]
     if (!prompt || lines.length === 0) return request
     messages[last] = new Message({ ...prompt, content: [...prompt.content, new TextBlock(HEADING + lines.join(''))] })
-    const bindsThinking = agent.modelState.get(REJECTED_KEY) && /claude/i.test(request.model.modelId ?? '')
-    return {
-      ...request,
-      messages: bindsThinking ? messages.map(withoutSignedThinking) : messages,
-      dynamicTrailingBlocks: (request.dynamicTrailingBlocks ?? 0) + 1,
-    }
-  }
-}
-
-/** It is bound to a context that has since left the request, so it would be refused again in every cycle. */
-function withoutSignedThinking(message: Message): Message {
-  const content = message.content.filter(
-    (block) => !(block.type === 'reasoningBlock' && (block.signature || block.redactedContent)),
-  )
-  return content.length === message.content.length ? message : new Message({ ...message, content })
+    return { ...request, messages, dynamicTrailingBlocks: (request.dynamicTrailingBlocks ?? 0) + 1 }
+  })
 }

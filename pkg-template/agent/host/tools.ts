@@ -31,7 +31,10 @@ export class RunTools implements wasm.Tools {
   }
 
   get runInSequence(): boolean {
-    return this.#run.agent.toolExecutor.strategy === 'sequential'
+    const { agent, scope } = this.#run
+    const { turn } = scope.checkpoint
+    const wantsSequence = turn && toolCalls(turn.message).some(({ name }) => this.find(name)?.sequential)
+    return wantsSequence || agent.toolExecutor.strategy === 'sequential'
   }
 
   find(name: string): Tool | undefined {
