@@ -72,7 +72,7 @@ export class ClassifierStrategy extends Unproxied implements RoutingStrategy {
       systemPrompt: this.#briefing(context),
       structuredOutputSchema: choiceAmong(candidates.length),
       // The first candidate is a better answer than a long wait, so there are one-off repairs and no other retries.
-      retryStrategy: new DefaultModelRetryStrategy({ maxAttempts: 1 }),
+      retryStrategy: new DefaultModelRetryStrategy({ maxAttempts: 1, offlineMs: 0 }),
     })
     const timer = setTimeout(() => classifier.cancel(), Math.min(timeoutMs, LONGEST_TIMER_MS))
     let problem: string

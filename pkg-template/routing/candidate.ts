@@ -11,6 +11,8 @@ export interface RoutingCandidateOptions {
   readonly description?: string
   /** More facts for a strategy to choose by. `ClassifierStrategy` sends them to its model, so put no secret here. */
   readonly metadata?: Readonly<Record<string, JSONValue>>
+  /** Whether the model needs no network. It overrides what the model says, and what its endpoint suggests. */
+  readonly worksOffline?: boolean
 }
 
 /** A model, with what a routing strategy should know of it. */
@@ -19,6 +21,7 @@ export class RoutingCandidate {
   declare readonly name?: string
   declare readonly description?: string
   declare readonly metadata?: Readonly<Record<string, JSONValue>>
+  declare readonly worksOffline?: boolean
 
   constructor(options: RoutingCandidateOptions) {
     is.checkOptions('RoutingCandidate', options, {
@@ -26,11 +29,13 @@ export class RoutingCandidate {
       name: is.string,
       description: is.string,
       metadata: is.object,
+      worksOffline: is.boolean,
     })
-    const { model, name, description, metadata } = options
+    const { model, name, description, metadata, worksOffline } = options
     this.model = model
     if (name !== undefined) this.name = name
     if (description !== undefined) this.description = description
+    if (worksOffline !== undefined) this.worksOffline = worksOffline
     if (metadata !== undefined) {
       copyJsonStrictly(metadata, 'metadata')
       this.metadata = metadata

@@ -1,4 +1,3 @@
-import { unlessAborted } from '../base/abort.js'
 import * as is from '../base/options.js'
 import { Unproxied } from '../base/unproxied.js'
 import type { InvocationState, LocalAgent, Plugin } from '../contract/agent.js'
@@ -10,11 +9,12 @@ import {
 } from '../contract/events.js'
 import { HookOrder } from '../contract/hooks.js'
 import { Model } from '../models/model.js'
+import { NativeModel } from '../models/native.js'
 import { durationRule } from '../retry/backoff.js'
 import { RoutingCandidate } from './candidate.js'
 import { contextFor, type RoutingRequest } from './context.js'
 import { FallbackStrategy } from './fallback-strategy.js'
-import { type Choice, Route } from './route.js'
+import { type Choice, Route, type RoutedModel } from './route.js'
 import type { ModelRouterOptions, RoutingAttempt, RoutingStrategy } from './strategy.js'
 
 export type CandidateInput = Model | ModelRouter | RoutingCandidate
@@ -64,7 +64,7 @@ export class ModelRouter extends Unproxied implements Plugin {
 
   /** The first model, which is also `agent.model`. */
   get defaultModel(): Model {
-    return modelsOf(this)[0] as Model
+    return (routedModels(this)[0] as RoutedModel).model
   }
 
   /** The agent's constructor calls it. */
@@ -78,7 +78,7 @@ export class ModelRouter extends Unproxied implements Plugin {
     agent.addHook(BeforeInvocationEvent, forget, { order: Number.NEGATIVE_INFINITY })
     agent.addHook(AfterInvocationEvent, forget, { order: HookOrder.SDK_LAST })
     // After every guard, since a strategy may send the request to a model of its own.
-    agent.addHook(BeforeModelCallEvent, (event) => this.#open(event), { order: Number.POSITIVE_INFINITY })
+    agent.addHook(BeforeModelCallEvent, (event) => this.#prepare(event), { order: Number.POSITIVE_INFINITY })
     agent.addHook(AfterModelCallEvent, (event) => this.#routes.get(agent)?.review(event), {
       order: HookOrder.MODEL_ROUTING,
     })
@@ -90,17 +90,28 @@ export class ModelRouter extends Unproxied implements Plugin {
     return route?.invocationState === invocationState ? route.model : undefined
   }
 
-  async #open({ agent, invocationState, cancel }: BeforeModelCallEvent): Promise<void> {
-    if (cancel || this.#routes.has(agent)) return
-    const request = { agent, invocationState, cancelSignal: agent.cancelSignal }
-    const choice = await unlessAborted(this.#choose(request), request.cancelSignal, () => undefined)
-    if (!choice) return
+  /** @internal Whether the loop should stop waiting for the present model once the browser is offline. */
+  leavesWhenOffline(agent: LocalAgent): boolean | undefined {
+    return this.#routes.get(agent)?.leavesWhenOffline
+  }
+
+  async #prepare({ agent, invocationState, cancel }: BeforeModelCallEvent): Promise<void> {
+    if (cancel) return
+    const route =
+      this.#routes.get(agent) ?? this.#newRoute({ agent, invocationState, cancelSignal: agent.cancelSignal })
+    this.#routes.set(agent, route)
+    await route.prepare()
+  }
+
+  #newRoute(request: RoutingRequest): Route {
     const chooser = {
       candidates: this.#candidates,
+      models: routedModels(this),
+      open: () => this.#choose(request),
       select: (attempts: RoutingAttempt[]) => this.#select(request, attempts),
       resolve: (candidate: RoutingCandidate) => ModelRouter.#resolve(request, candidate),
     }
-    this.#routes.set(agent, new Route(chooser, this.#options, request, choice))
+    return new Route(chooser, this.#options, request)
   }
 
   async #choose(request: RoutingRequest): Promise<Choice> {
@@ -122,8 +133,11 @@ export class ModelRouter extends Unproxied implements Plugin {
   }
 }
 
-function modelsOf(model: Model | ModelRouter): Model[] {
-  return model instanceof ModelRouter ? model.candidates.flatMap((candidate) => modelsOf(candidate.model)) : [model]
+/** With those of nested routers. Of the candidates that say whether a model works offline, the outermost counts. */
+function routedModels(model: Model | ModelRouter, stated?: boolean): RoutedModel[] {
+  return model instanceof ModelRouter
+    ? model.candidates.flatMap((candidate) => routedModels(candidate.model, stated ?? candidate.worksOffline))
+    : [{ model, worksOffline: stated ?? model.worksOffline, endpoint: NativeModel.endpointOf(model) }]
 }
 
 function checkCandidates(candidates: RoutingCandidate[]): void {
@@ -133,7 +147,7 @@ function checkCandidates(candidates: RoutingCandidate[]): void {
     const refusal = (complaint: string) => new TypeError(`ModelRouter: option "models[${index}]" ${complaint}`)
     if (name !== undefined && seen.has(name)) throw refusal(`repeats the name ${is.describe(name)}`)
     if (name !== undefined) seen.add(name)
-    for (const model of modelsOf(routed)) {
+    for (const { model } of routedModels(routed)) {
       if (seen.has(model)) throw refusal('repeats a model. Make an instance for each candidate')
       if (model.stateful) throw refusal('is a stateful model, whose conversation no other model could take over')
       seen.add(model)

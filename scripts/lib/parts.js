@@ -27,7 +27,7 @@ export const PARTS = {
   interventions: { exports: ['deliverGuidance', 'ruleOnIntervention'] },
   multiagent: { exports: ['Schedule'] },
   'partial-json': { exports: ['scanJson'] },
-  routing: { exports: ['decideFailover', 'fallbackCandidate', 'isCandidateOpen'] },
+  routing: { exports: ['decideDetour', 'decideFailover', 'fallbackCandidate', 'isCandidateOpen'] },
   search: { exports: ['fingerprintText', 'indexEntries', 'scoreEntries'] },
   summaries: { exports: ['planSummary'] },
   'vercel-retry': { exports: ['decideVercelRetry'] },

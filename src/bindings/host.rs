@@ -1,5 +1,7 @@
 //! The loop's host in a page: the package's `RunHost`, with the browser's timers and native models beside it.
 
+use std::future::pending;
+
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::agent::{
@@ -13,9 +15,9 @@ use crate::browser::contract::values::{
     ToolUse,
 };
 use crate::browser::contract::{FromJs, Thrown, ToJs};
-use crate::browser::{CspWatch, aborted, back_online, epoch_ms, sleep};
+use crate::browser::{CspWatch, aborted, back_online, epoch_ms, gone_offline, sleep};
 use crate::conversation::{Role, Usage};
-use crate::failure::{Class, Failure};
+use crate::failure::{Class, Failure, NetworkKind};
 use crate::json::{Json, ToJson};
 use crate::race::within;
 use crate::retry::Occasion;
@@ -25,6 +27,9 @@ use super::diagnose::diagnose;
 use super::errors::{fields_of, made_or_thrown};
 use super::history::HistoryReader;
 use super::task::Outbox;
+
+/// How long a reply may be silent offline, when there is a model to turn to. One that still flows proves the browser wrong.
+const OFFLINE_SILENCE_MS: f64 = 2000.0;
 
 pub struct PageHost {
     js: js::RunHost,
@@ -50,6 +55,10 @@ impl PageHost {
             outbox,
         }
     }
+
+    async fn time_to_leave(&self, grace_ms: f64) {
+        if self.models.leavesWhenOffline() { gone_offline(grace_ms).await } else { pending().await }
+    }
 }
 
 pub struct PageAttempt {
@@ -60,6 +69,26 @@ pub struct PageAttempt {
 enum Way {
     Native(js::NativeReply, NativeAttempt),
     Stream(js::ModelStream),
+}
+
+impl PageAttempt {
+    async fn pull(&mut self) -> Thrown<Pulled<Batch, ModelReply<Message>>> {
+        let reply = match &mut self.way {
+            Way::Native(builder, attempt) => match attempt.pull().await? {
+                Pulled::Update(batch) => return builder.decode(&batch).map(Pulled::Update),
+                Pulled::End(ending) => builder.finish(&ending)?,
+            },
+            Way::Stream(stream) => {
+                let step = stream.next()?.settled().await?;
+                if let Some(batch) = step.batch() {
+                    return Ok(Pulled::Update(batch));
+                }
+                step.reply().unwrap_or_default()
+            }
+        };
+        let input_replacement = reply.redaction().userMessage();
+        Ok(Pulled::End(ModelReply { message: reply.message(), stop_reason: reply.stopReason(), input_replacement }))
+    }
 }
 
 impl Drop for PageAttempt {
@@ -112,7 +141,7 @@ impl Signals for PageHost {
         if plan.until_online {
             within(back_online(), sleep(plan.wait_ms)).await;
         } else {
-            sleep(plan.wait_ms).await;
+            within(self.time_to_leave(0.0), sleep(plan.wait_ms)).await;
         }
     }
 
@@ -201,21 +230,8 @@ impl Models for PageHost {
     }
 
     async fn pull(&self, attempt: &mut PageAttempt) -> Thrown<Pulled<Batch, ModelReply<Message>>> {
-        let reply = match &mut attempt.way {
-            Way::Native(builder, attempt) => match attempt.pull().await? {
-                Pulled::Update(batch) => return builder.decode(&batch).map(Pulled::Update),
-                Pulled::End(ending) => builder.finish(&ending)?,
-            },
-            Way::Stream(stream) => {
-                let step = stream.next()?.settled().await?;
-                if let Some(batch) = step.batch() {
-                    return Ok(Pulled::Update(batch));
-                }
-                step.reply().unwrap_or_default()
-            }
-        };
-        let input_replacement = reply.redaction().userMessage();
-        Ok(Pulled::End(ModelReply { message: reply.message(), stop_reason: reply.stopReason(), input_replacement }))
+        let offline = || Err(self.new_error(Failure::network(NetworkKind::Dropped, "The browser went offline.")));
+        within(self.time_to_leave(OFFLINE_SILENCE_MS), attempt.pull()).await.unwrap_or_else(offline)
     }
 
     fn has_content(&self, batch: &Batch) -> bool {

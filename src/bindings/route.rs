@@ -2,11 +2,13 @@
 
 use wasm_bindgen::prelude::*;
 
-use crate::browser::contract::decisions::{self as js, FailoverDecision, RouteOutline, RouteVisit, RouterOptions};
+use crate::browser::contract::decisions::{
+    self as js, DetourDecision, DetourOutline, FailoverDecision, RouteOutline, RouteVisit, RoutedModel, RouterOptions,
+};
 use crate::browser::contract::{Returned, ToJs};
-use crate::browser::epoch_ms;
+use crate::browser::{epoch_ms, is_offline, resolve_url};
 use crate::failure::Class;
-use crate::retry::{CandidateFailure, Failover, Move, PlannedRetry, Route, Visit};
+use crate::retry::{CandidateFailure, Failover, Moment, Move, PlannedRetry, Route, Situation, Visit};
 
 #[wasm_bindgen(js_name = fallbackCandidate)]
 pub fn fallback_candidate(route: &RouteOutline) -> Option<usize> {
@@ -25,10 +27,8 @@ pub fn decide_failover(
     switches: u32,
     failed: &js::CandidateFailure,
 ) -> Returned {
-    let failover = Failover {
-        max_switches: options.maxSwitches().map_or(u32::MAX, |switches| switches as u32),
-        after_ms: options.failoverAfterMs().unwrap_or(f64::INFINITY),
-    };
+    let failover =
+        Failover { max_switches: max_switches(options), after_ms: options.failoverAfterMs().unwrap_or(f64::INFINITY) };
     let failure = CandidateFailure {
         class: failed.class().unwrap_or(Class::Other),
         started_ms: failed.startedAt(),
@@ -42,6 +42,36 @@ pub fn decide_failover(
     let last_wait_ms = if let Move::LastChance { wait_ms } = decided { Some(wait_ms) } else { None };
     Ok(FailoverDecision { leave: matches!(decided, Move::Leave), lastWaitMs: last_wait_ms, failingSince: since_ms }
         .to_js())
+}
+
+#[wasm_bindgen(js_name = decideDetour, unchecked_return_type = "DetourDecision")]
+pub fn decide_detour(options: &RouterOptions, outline: &DetourOutline) -> Returned {
+    let works_offline: Vec<bool> = outline.models().iter().map(works_offline).collect();
+    let now = Situation {
+        works_offline: &works_offline,
+        home: outline.home(),
+        is_offline: is_offline(None),
+        has_switches_left: outline.switches() < max_switches(options),
+    };
+    let moment = outline.ending().map_or(Moment::BeforeAttempt, |ending| match ending.class() {
+        None => Moment::Answered,
+        Some(class) => Moment::Failed {
+            is_network: matches!(class, Class::Network(_)),
+            may_pass: ending.willRetry() && !ending.untilOnline(),
+        },
+    });
+    let mut detour = outline.detour();
+    detour.advance(&now, moment);
+    Ok(DetourDecision { away: detour.away, leavesWhenOffline: detour.leaves_when_offline(&now), detour }.to_js())
+}
+
+fn works_offline(model: &RoutedModel) -> bool {
+    let is_loopback = |endpoint: String| resolve_url(&endpoint).is_ok_and(|url| url.is_loopback());
+    model.worksOffline().unwrap_or_else(|| model.endpoint().is_some_and(is_loopback))
+}
+
+fn max_switches(options: &RouterOptions) -> u32 {
+    options.maxSwitches().map_or(u32::MAX, |switches| switches as u32)
 }
 
 fn read_route(route: &RouteOutline) -> Route {

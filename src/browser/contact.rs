@@ -6,6 +6,7 @@ use crate::wire::Url;
 
 use super::js::Fields;
 use super::listener::next_event;
+use super::time::sleep;
 
 thread_local! {
     /// The origins that have given this page a readable response.
@@ -29,4 +30,17 @@ pub fn is_offline(url: Option<&Url>) -> bool {
 
 pub async fn back_online() {
     next_event(&js_sys::global(), "online").await;
+}
+
+/// Ends once the browser is offline, and still is after `grace_ms`.
+pub async fn gone_offline(grace_ms: f64) {
+    loop {
+        if !is_offline(None) {
+            next_event(&js_sys::global(), "offline").await;
+        }
+        sleep(grace_ms).await;
+        if is_offline(None) {
+            return;
+        }
+    }
 }

@@ -17,7 +17,7 @@ mod thrown;
 mod time;
 mod url;
 
-pub use contact::{back_online, has_answered, is_offline};
+pub use contact::{back_online, gone_offline, has_answered, is_offline};
 pub use csp::CspWatch;
 pub use http::{Body, Client, Fault};
 pub use listener::{Listener, aborted};

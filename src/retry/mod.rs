@@ -2,6 +2,7 @@
 
 mod backoff;
 mod content_search;
+mod detour;
 mod diagnosis;
 mod policy;
 mod recognise;
@@ -11,6 +12,7 @@ mod vercel;
 
 pub use backoff::{Backoff, Growth, Jitter};
 pub use content_search::{ContentSearch, SearchStep};
+pub use detour::{Detour, Moment, Situation};
 pub use diagnosis::{Diagnosis, DiagnosisFacts, Occasion, ProbeResults};
 pub use policy::{BackoffContext, Budget, FailedAttempt, GiveUp, Policy, Verdict};
 pub use recognise::{ErrorOutline, Place, recognise};

@@ -28,6 +28,10 @@ export class RunModels implements wasm.Models {
     return this.#run.parts.router?.getRoutedModel(this.#run.agent, this.#run.invocationState) ?? this.#run.agent.model
   }
 
+  get leavesWhenOffline(): boolean {
+    return !!this.#run.parts.router?.leavesWhenOffline(this.#run.agent)
+  }
+
   countTokens(last: number | undefined): Promise<number> | undefined {
     const { model, projection } = this
     const { agent } = this.#run

@@ -1,17 +1,17 @@
 //! What retry strategies, routers, conversation managers and interventions ask Rust to decide, and the decisions.
 
 use crate::failure::Class;
-use crate::retry::{Budget, GiveUp, Jitter};
+use crate::retry::{Budget, Detour, GiveUp, Jitter};
 
-use super::convert::{get, put};
+use super::convert::{Object, get, put};
 use super::{FromJs, ToJs, Unknown};
 
-/// A [`Budget`] is only kept by JavaScript, never read, so TypeScript is not told its members. A missing one is unspent.
-macro_rules! opaque_budget {
-    ($($field:ident),*) => {
-        typescript!("export type Budget = object | undefined");
+/// A value that JavaScript only keeps, so TypeScript is not told its members. A missing one is the default.
+macro_rules! opaque {
+    ($name:ident { $($field:ident),* }) => {
+        typescript!("export type ", stringify!($name), " = object | undefined");
 
-        impl ToJs for Budget {
+        impl ToJs for $name {
             fn to_js(&self) -> Unknown {
                 let record = js_sys::Object::new().into();
                 $(put(&record, stringify!($field), &self.$field);)*
@@ -19,15 +19,19 @@ macro_rules! opaque_budget {
             }
         }
 
-        impl FromJs for Budget {
-            fn from_js(record: Unknown) -> Budget {
-                Budget { $($field: get(&record, stringify!($field))),* }
+        impl FromJs for $name {
+            fn from_js(record: Unknown) -> $name {
+                $name { $($field: get(&record, stringify!($field))),* }
             }
         }
     };
 }
 
-opaque_budget!(excused, last_delay_ms, failed_at_ms, was_offline, offline_ms, first_contact_ms, at_deadline);
+opaque!(Budget { excused, last_delay_ms, failed_at_ms, was_offline, offline_ms, first_contact_ms, at_deadline });
+opaque!(Detour { away, hurried, spent, is_mid_call, is_confirmed, is_refuted });
+
+impl Object for u32 {}
+impl Object for bool {}
 
 borrowed! {
     /// Linear if it has no multiplier.
@@ -73,6 +77,25 @@ interfaces! {
         failingSince: Option<f64>,
         retryAfterMs: Option<f64>,
     }
+
+    #[wasm_bindgen(typescript_type = "DetourOutline")]
+    DetourOutline {
+        /// With those of nested routers.
+        models: Vec<RoutedModel>,
+        /// The strategy's choice among them, once it has been asked.
+        home: Option<u32>,
+        switches: u32,
+        detour: Detour,
+        /// How the latest attempt ended. Absent before an attempt.
+        ending: Option<AttemptEnding>,
+    }
+    RoutedModel { worksOffline: Option<bool>, endpoint: Option<String>, }
+    AttemptEnding {
+        /// Absent if the model answered.
+        class: Option<Class>,
+        willRetry: bool,
+        untilOnline: bool,
+    }
 }
 
 records! {
@@ -81,6 +104,7 @@ records! {
     /// A wait to retry, a reason to throw a `RetryError`, or neither.
     VercelRetryDecision { waitMs: Option<f64>, gaveUp: Option<GiveUp>, maxAttempts: u32 }
     FailoverDecision { leave: bool, lastWaitMs: Option<f64>, failingSince: Option<f64> }
+    DetourDecision { away: Option<u32>, leavesWhenOffline: bool, detour: Detour }
 
     /// Indices into the history.
     ReductionPlan { oldestResults: Option<u32>, surplus: Vec<u32> }

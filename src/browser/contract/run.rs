@@ -51,7 +51,10 @@ interfaces! {
     }
     LatestUsage { usage: Usage, followedBy: u32, }
 
-    Models {} & {
+    Models {
+        /// A router has a model to turn to offline, and it is not this one.
+        leavesWhenOffline: bool,
+    } & {
         countTokens(last: Option<f64>) -> Later<Option<f64>>;
         newBudgets() -> Budgets;
         /// `trial` is JSON text.
