@@ -91,9 +91,9 @@ export type {
   McpClientCredentials,
   McpClientOptions,
   McpConnectionState,
-  McpListToolsOptions,
   TasksConfig,
 } from './mcp/config.js'
+export type { McpListToolsOptions } from './mcp/listing.js'
 export type { McpTransport } from './mcp/sdk.js'
 export type {
   McpCallToolOptions,

@@ -8,19 +8,12 @@ import type { JSONValue } from '../content/json.js'
 import type { Plugin } from '../contract/agent.js'
 import type { ToolRegistry } from '../contract/tool-registry.js'
 import { callOnce } from './call.js'
-import {
-  checkConfig,
-  listRules,
-  type McpClientConfig,
-  type McpConnectionState,
-  type McpListToolsOptions,
-  OWNER,
-  timeoutRule,
-} from './config.js'
+import { checkConfig, type McpClientConfig, type McpConnectionState, OWNER, timeoutRule } from './config.js'
 import { Connection, Disconnected } from './connection.js'
-import { agentNames, listEveryPage } from './listing.js'
+import { listRules, type McpListToolsOptions, replaceTools, toolsOf } from './listing.js'
+import { listEveryPage } from './pages.js'
 import type { SdkClient, ServerCapabilities, ServerVersion } from './sdk.js'
-import { type McpCallToolOptions, McpTool, passes, warnOfClash } from './tool.js'
+import type { McpCallToolOptions, McpTool } from './tool.js'
 
 /**
  * The tools of an MCP server. Put it in an agent's `tools`; it connects when the agent first runs.
@@ -156,7 +149,7 @@ export class McpClient extends Unproxied {
     return {
       name: `belay:mcp:${randomUuid()}`,
       initAgent: async ({ toolRegistry }) => {
-        this.#replaceTools(toolRegistry, await this.listTools())
+        replaceTools(toolRegistry, this, await this.listTools())
         for (const registry of this.#registries) if (!registry.deref()) this.#registries.delete(registry)
         this.#registries.add(new WeakRef(toolRegistry))
       },
@@ -173,13 +166,8 @@ export class McpClient extends Unproxied {
     const { prefix = this.#config.prefix, toolFilters = this.#config.toolFilters } = options
     const { secrets } = this.#connection
     const listings = await this.#connection.ask(listEveryPage)
-    const names = agentNames(
-      listings.map(({ name }) => name),
-      prefix,
-    )
-    const tools = listings
-      .map(({ name, ...rest }) => new McpTool(this, { name, ...secrets.redactKnown(rest) }, names.get(name) ?? name))
-      .filter((tool) => passes(tool, toolFilters))
+    const redacted = listings.map(({ name, ...rest }) => ({ name, ...secrets.redactKnown(rest) }))
+    const tools = toolsOf(this, redacted, { prefix, toolFilters })
     if (options.prefix === undefined && !options.toolFilters) this.#toolNames = tools.map(({ name }) => name)
     return tools
   }
@@ -201,20 +189,10 @@ export class McpClient extends Unproxied {
     this.#isRefreshDue = false
     const oldNames = this.#toolNames
     const tools = await this.#list()
-    for (const registry of this.#registries) this.#replaceTools(registry.deref(), tools)
-    this.#onToolsChanged?.(oldNames, tools)
-  }
-
-  /** A server's new tool never takes the place of one that the agent has from elsewhere. */
-  #replaceTools(registry: ToolRegistry | undefined, tools: McpTool[]): void {
-    if (!registry) return
-    for (const tool of registry.list()) if (tool instanceof McpTool && tool.client === this) registry.remove(tool.name)
-    for (const tool of tools) {
-      try {
-        registry.add(tool)
-      } catch {
-        warnOfClash(tool)
-      }
+    for (const held of this.#registries) {
+      const registry = held.deref()
+      if (registry) replaceTools(registry, this, tools)
     }
+    this.#onToolsChanged?.(oldNames, tools)
   }
 }

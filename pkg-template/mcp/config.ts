@@ -1,16 +1,10 @@
 import * as is from '../base/options.js'
 import { endpointRule, headersRule } from '../models/connection.js'
+import { listRules, type McpListToolsOptions } from './listing.js'
 import type { McpTransport } from './sdk.js'
-import type { McpToolFilters } from './tool.js'
 
 /** `failed` is only reached with `continueOnError`. */
 export type McpConnectionState = 'disconnected' | 'connected' | 'failed'
-
-export interface McpListToolsOptions {
-  /** The agent knows each tool as `prefix_name`. */
-  prefix?: string
-  toolFilters?: McpToolFilters
-}
 
 /** For OAuth's client credentials grant. A page cannot keep the secret from its visitors. */
 export interface McpClientCredentials {
@@ -90,11 +84,6 @@ export const OWNER = 'McpClient'
 export const timeoutRule: is.Rule = {
   expects: 'a positive number',
   accepts: (value) => typeof value === 'number' && value > 0,
-}
-
-export function listRules(): Record<string, is.Rule> {
-  const matchers = is.listOf(is.either(is.text, is.instanceOf(RegExp, 'a RegExp'), is.function))
-  return { prefix: is.string, toolFilters: is.shape({ allowed: matchers, rejected: matchers }) }
 }
 
 export function checkConfig(config: McpClientConfig): void {

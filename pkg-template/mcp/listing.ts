@@ -1,65 +1,22 @@
-// A server's list of tools, made into one that an agent can take. One odd entry costs no other tool.
+// A server's or a page's list of tools, made into one that an agent can take. One odd entry costs no other tool.
 
 import { warnOnce } from '../base/logging.js'
 import * as is from '../base/options.js'
 import type { JSONSchema } from '../content/json.js'
-import type { Send } from './connection.js'
-import { faultOf } from './fault.js'
-import type { SdkClient, ToolListing } from './sdk.js'
+import type { ToolRegistry } from '../contract/tool-registry.js'
+import type { ToolListing } from './sdk.js'
+import { type Caller, McpTool, type McpToolFilters, type McpToolMatcher, warnOfClash } from './tool.js'
 
-const MAX_PAGES = 200
+export interface McpListToolsOptions {
+  /** The agent knows each tool as `prefix_name`. */
+  prefix?: string | undefined
+  toolFilters?: McpToolFilters | undefined
+}
+
 const MAX_NAME_LENGTH = 64
-const METHOD_NOT_FOUND = -32601
 
-/** A schema that takes anything, in the form of each version of the SDK. Theirs refuse a whole page for one odd tool. */
-const ANYTHING = {
-  safeParse: (data: unknown) => ({ success: true, data }),
-  '~standard': { version: 1, vendor: 'belay', validate: (value: unknown) => ({ value }) },
-}
-
-interface Page {
-  tools?: unknown
-  nextCursor?: unknown
-}
-
-/** Every page's tools, each once. */
-export async function listEveryPage(client: SdkClient, send: Send): Promise<ToolListing[]> {
-  if (!client.getServerCapabilities()?.tools) return []
-  const listings = new Map<string, ToolListing>()
-  const cursors = new Set<unknown>()
-  let cursor: unknown
-  do {
-    cursors.add(cursor)
-    const { tools, nextCursor } = await readPage(client, send, cursor)
-    for (const listing of Array.isArray(tools) ? tools.flatMap(usable) : []) {
-      if (!listings.has(listing.name)) listings.set(listing.name, listing)
-    }
-    cursor = nextCursor || undefined
-  } while (!cursors.has(cursor) && cursors.size < MAX_PAGES)
-  if (cursor !== undefined && listings.size === 0) {
-    throw new Error(`An MCP server's list has no tool, and no end within ${MAX_PAGES} pages.`)
-  }
-  if (!cursors.has(cursor)) warnOnce(`Only the first ${MAX_PAGES} pages of an MCP server's tools were read.`)
-  return [...listings.values()]
-}
-
-async function readPage(client: SdkClient, send: Send, cursor: unknown): Promise<Page> {
-  const request = { method: 'tools/list', ...(cursor !== undefined && { params: { cursor } }) }
-  // In the newer protocol the SDK checks a page before any schema is asked, unless told that the caller will.
-  const checkAgain = client.acceptResultType?.(request.method, 'complete')
-  try {
-    return await send((options) => client.request(request, ANYTHING, options))
-  } catch (error) {
-    if ((error as { code?: unknown })?.code === METHOD_NOT_FOUND) return {}
-    if (cursor === undefined || faultOf(error, client.transport, !!client.transport) !== 'answered') throw error
-    warnOnce('An MCP server refused a later page of its tools, so only the earlier pages were read.')
-    return {}
-  } finally {
-    checkAgain?.()
-  }
-}
-
-function usable(entry: unknown): ToolListing[] {
+/** The entry with its flaws mended, or nothing if it cannot be a tool. */
+export function usable(entry: unknown): ToolListing[] {
   const { name, description, inputSchema, outputSchema, annotations, execution } = is.isObject(entry) ? entry : {}
   const schema = tidy(inputSchema)
   const hasName = typeof name === 'string' && name !== ''
@@ -86,11 +43,51 @@ function tidy(schema: unknown): JSONSchema {
   return keywords.length > 0 ? Object.fromEntries(keywords) : { type: 'object' }
 }
 
+/** The tools that pass the filters, under names that models allow. */
+export function toolsOf(
+  caller: Caller,
+  listings: ToolListing[],
+  { prefix, toolFilters }: McpListToolsOptions,
+): McpTool[] {
+  const names = agentNames(
+    listings.map(({ name }) => name),
+    prefix,
+  )
+  return listings
+    .map((listing) => new McpTool(caller, listing, names.get(listing.name) ?? listing.name))
+    .filter((tool) => passes(tool, toolFilters))
+}
+
+/** Puts `tools` in place of the caller's earlier ones. None takes the place of a tool that the agent has from elsewhere. */
+export function replaceTools(registry: ToolRegistry, caller: Caller, tools: McpTool[]): void {
+  for (const tool of registry.list()) if (tool instanceof McpTool && tool.client === caller) registry.remove(tool.name)
+  for (const tool of tools) {
+    try {
+      registry.add(tool)
+    } catch {
+      warnOfClash(tool)
+    }
+  }
+}
+
+export function listRules(): Record<string, is.Rule> {
+  const matchers = is.listOf(is.either(is.text, is.instanceOf(RegExp, 'a RegExp'), is.function))
+  return { prefix: is.string, toolFilters: is.shape({ allowed: matchers, rejected: matchers }) }
+}
+
+function passes(tool: McpTool, { allowed, rejected }: McpToolFilters = {}): boolean {
+  const matches = (matcher: McpToolMatcher) => {
+    if (typeof matcher === 'function') return matcher(tool)
+    return typeof matcher === 'string' ? matcher === tool.listing.name : tool.listing.name.search(matcher) === 0
+  }
+  return (allowed?.some(matches) ?? true) && !rejected?.some(matches)
+}
+
 /**
  * The agent's name for each of the server's. MCP allows dots and 128 characters, and models do not, so two names can
  * become one. Which keeps it does not depend on the list's order: a stored call has to mean the same tool after a reload.
  */
-export function agentNames(serverNames: string[], prefix: string | undefined): Map<string, string> {
+function agentNames(serverNames: string[], prefix: string | undefined): Map<string, string> {
   const isChanged = (name: string) => Number(cleaned(name) !== name)
   const names = new Map<string, string>()
   const taken = new Set<string>()

@@ -38,7 +38,7 @@ export interface McpProgress {
 }
 
 /** What a tool needs of its client. */
-interface Caller {
+export interface Caller {
   callTool(tool: McpTool, args: JSONValue, options: McpCallToolOptions): Promise<JSONValue>
 }
 
@@ -61,7 +61,7 @@ interface CallResult {
 /** The protocol's code for "the user has to visit a page first". */
 const URL_ELICITATION_REQUIRED = -32042
 
-/** A tool on an MCP server. */
+/** A tool of an MCP server, or of a page with WebMCP. */
 export class McpTool extends Tool {
   readonly name: string
   readonly description: string
@@ -114,7 +114,9 @@ export class McpTool extends Tool {
 }
 
 export function warnOfClash({ name }: McpTool): void {
-  warnOnce(`The MCP tool "${name}" was left out, since the agent has another of that name. Give the client a "prefix".`)
+  warnOnce(
+    `The MCP tool "${name}" was left out, since the agent has another of that name. Set a "prefix" to have both.`,
+  )
 }
 
 type OnProgress = (progress: McpProgress) => void
@@ -145,14 +147,6 @@ async function* withProgress<T>(call: (onProgress: OnProgress) => Promise<T>): A
   }
 }
 
-export function passes(tool: McpTool, { allowed, rejected }: McpToolFilters = {}): boolean {
-  const matches = (matcher: McpToolMatcher) => {
-    if (typeof matcher === 'function') return matcher(tool)
-    return typeof matcher === 'string' ? matcher === tool.listing.name : tool.listing.name.search(matcher) === 0
-  }
-  return (allowed?.some(matches) ?? true) && !rejected?.some(matches)
-}
-
 function contentOf({ content = [], structuredContent, isError }: CallResult) {
   if (content.length > 0) return content.map(blockOf)
   if (structuredContent !== undefined) return [{ json: structuredContent }]
@@ -161,13 +155,23 @@ function contentOf({ content = [], structuredContent, isError }: CallResult) {
   ]
 }
 
+/** It must not throw: the tool has run, and a model that is told of an error would run it again. */
 function blockOf(item: Content) {
-  const { text, mimeType = '', data, blob = data } = item.resource ?? item
-  if (text !== undefined) return { text }
-  if (blob === undefined) return { json: item as JSONValue }
-  const format = /^image\/(png|jpe?g|gif|webp)\b/.exec(mimeType.toLowerCase())?.[1] as ImageFormat | undefined
-  if (format) return { image: { format, source: { bytes: decodeBase64(blob) } } }
+  const { text, mimeType, data, blob = data } = item.resource ?? item
+  if (typeof text === 'string') return { text }
+  if (typeof blob !== 'string') return { json: item as JSONValue }
+  const format = /^image\/(png|jpe?g|gif|webp)\b/.exec(String(mimeType).toLowerCase())?.[1] as ImageFormat | undefined
+  const bytes = format && bytesOf(blob)
+  if (bytes) return { image: { format, source: { bytes } } }
   // As base64 it would tell the model nothing, and could fill its context.
   warnOnce(`An MCP tool gave ${mimeType || 'binary'} content, which a tool result cannot hold, so it was left out.`)
   return { text: `(${mimeType || 'Binary'} content, which cannot be shown.)` }
+}
+
+function bytesOf(base64: string): Uint8Array | undefined {
+  try {
+    return decodeBase64(base64)
+  } catch {
+    return undefined
+  }
 }
