@@ -282,8 +282,8 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
   }
 
   /** @internal For an agent that works on this one's behalf to borrow. */
-  get ownRetryStrategies(): RetryStrategy[] {
-    return this.#retryStrategies
+  get lent(): [RetryStrategy[], HookRegistry, AgentParts] {
+    return [this.#retryStrategies, this.#hooks, this.#parts]
   }
 
   /** Adds a hook for one class of event, and returns a function that removes it. */

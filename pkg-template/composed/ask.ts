@@ -35,8 +35,8 @@ export async function ask<Output>(
   employer: LocalAgent | undefined,
   { name, model, systemPrompt, messages = [], input, schema, cancelSignal, isApart }: Question<Output>,
 ): Promise<AgentResult<Output>> {
-  const lent = employer instanceof Agent ? employer.ownRetryStrategies : []
-  const borrowed = lent.map((strategy) => new BorrowedRetryStrategy(strategy))
+  const [strategies = []] = employer instanceof Agent ? employer.lent : []
+  const borrowed = strategies.map((strategy) => new BorrowedRetryStrategy(strategy))
   const refused = employer?.modelState?.get(REFUSED_KEY)
   const helper = new Agent({
     name,

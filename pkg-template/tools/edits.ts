@@ -23,7 +23,11 @@ export async function checkEdit(agent: LocalAgent, interruptId: string, input: u
     await child?.agent?.initialize?.()
     owner = child?.agent
   }
-  const tool: Tool | undefined = owner?.toolRegistry.get(call.name)
+  await checkInput(owner?.toolRegistry.get(call.name), call.name, input)
+}
+
+/** Rejects with a `TypeError` that says what is wrong, if the tool would not take `input`. */
+export async function checkInput(tool: Tool | undefined, name: string, input: unknown): Promise<void> {
   try {
     const json = copyJson(input, 'input')
     const problem = !tool?.parseInput && schemaProblem(tool?.toolSpec.inputSchema, json, 'input')
@@ -32,7 +36,7 @@ export async function checkEdit(agent: LocalAgent, interruptId: string, input: u
   } catch (cause) {
     const { message, issues } = toError(cause) as Error & { issues?: { path?: unknown[]; message: string }[] }
     const said = issues?.map((issue) => `${['input', ...(issue.path ?? []).map(keyOf)].join('.')}: ${issue.message}`)
-    const error = new TypeError(`Tool '${call.name}' cannot take this input. ${said?.join('; ') ?? message}`, { cause })
+    const error = new TypeError(`Tool '${name}' cannot take this input. ${said?.join('; ') ?? message}`, { cause })
     throw Object.assign(error, issues && { issues })
   }
 }

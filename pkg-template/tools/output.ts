@@ -17,7 +17,7 @@ export function outputOf({ status, content }: ToolResultBlock, marks: CallMarks)
   return values.length > 1 || marks.returned === 'array' ? (values as JSONValue[]) : values[0]
 }
 
-function plainValue(block: ToolResultContent, returned: CallMarks['returned']): JSONValue | undefined {
+export function plainValue(block: ToolResultContent, returned?: CallMarks['returned']): JSONValue | undefined {
   const spelledBlock = returned === 'object' || returned === 'array'
   if (block.type === 'jsonBlock') {
     if (spelledBlock) return { json: block.json }
