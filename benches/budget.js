@@ -52,6 +52,7 @@ const SUBPATH_BUDGETS = {
   'vended-tools/sleep': 1.5,
   'vended-tools/web-fetch': 5,
   vue: 25,
+  webmcp: 4,
   worker: 28, // Both sides, with the store.
 }
 

@@ -29,12 +29,17 @@ const PATIENCE_MS = 120_000
  * @param {object} [options]
  * @param {string[]} [options.bundled] Further npm modules for page code to import.
  * @param {string[]} [options.hosts] Hosts that may be reached besides loopback.
+ * @param {string[]} [options.flags] Further flags for Chromium.
  */
-export async function startBrowser({ bundled = [], hosts = [] } = {}) {
+export async function startBrowser({ bundled = [], hosts = [], flags = [] } = {}) {
   const exclusions = hosts.map((host) => `, EXCLUDE ${host}`).join('')
   const args = QUIET_FLAGS.map((flag) => (flag.startsWith('--host-resolver-rules') ? flag + exclusions : flag))
   const bundles = await bundle(['@smithy/eventstream-codec', ...bundled])
-  const browser = await chromium.launch({ executablePath: ensureChromium(), args, timeout: PATIENCE_MS })
+  const browser = await chromium.launch({
+    executablePath: ensureChromium(),
+    args: [...args, ...flags],
+    timeout: PATIENCE_MS,
+  })
   const site = await serveSite(bundles)
   return {
     /** The origin of the blank page. */

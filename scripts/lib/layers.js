@@ -19,7 +19,7 @@ const LAYERS = [
   ['multiagent', 'memory'],
   ['ui', 'vended', 'context', 'background', 'checkpointing', 'testing'],
   ['mount', 'page'],
-  ['react', 'vue', 'svelte', 'worker', 'ai-sdk', 'core', 'inspector'],
+  ['react', 'vue', 'svelte', 'worker', 'ai-sdk', 'webmcp', 'core', 'inspector'],
   ['entries', 'slim'],
   ['webpack', 'boundary'],
 ]

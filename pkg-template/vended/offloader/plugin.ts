@@ -77,6 +77,8 @@ export class ContextOffloader extends Unproxied implements Plugin {
     agent.addHook(BeforeModelCallEvent, () => this.#evict(agent))
     agent.addHook(AfterToolCallEvent, async (event) => {
       if (event.result.status === 'error') return
+      // A stand-in's result goes to a caller outside the conversation, who could not retrieve it.
+      if (event.agent !== agent) return
       // A delegate's result is the answer, which a person reads.
       if (event.tool && (event.tool === this.#tool || event.tool.delegates)) return
       try {

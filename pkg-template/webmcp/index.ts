@@ -1,0 +1,2 @@
+export { type OfferToolsOptions, offerTools } from './offer.js'
+export { WebMcpTools, type WebMcpToolsOptions } from './plugin.js'

@@ -1,0 +1,3 @@
+import { testOn } from './suite.js'
+
+await testOn('Chromium')
