@@ -58,9 +58,14 @@ export function respond(owner: string, engine: Engine, { body, signal }: Request
         send('[DONE]')
         reply.close()
       }
-      write()
-        .catch((thrown) => reply.error(engineError(owner, thrown)))
-        .finally(onEnd)
+      const fail = (thrown: unknown) => {
+        const error = engineError(owner, thrown)
+        if (signal?.aborted || !(error instanceof ContextWindowOverflowError)) return reply.error(error)
+        // From a server's words, Rust also finds an input that can never fit, and leaves it out of later requests.
+        send(JSON.stringify({ error: { code: 'context_length_exceeded', message: error.message } }))
+        reply.close()
+      }
+      write().catch(fail).finally(onEnd)
     },
   })
   return new Response(events, { headers: { 'content-type': 'text/event-stream' } })

@@ -2,7 +2,7 @@ import { anySignal, unlessAborted } from '../base/abort.js'
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
 import type { Message } from '../content/message.js'
-import { ModelError, ModelNetworkError } from '../models/errors.js'
+import { ContextWindowOverflowError, ModelError, ModelNetworkError } from '../models/errors.js'
 import type { StreamOptions } from '../models/model.js'
 import { NativeModel, type NativeModelConfig, nativeRules } from '../models/native.js'
 import { type ModelProgress, type ProgressListener, reportProgress } from '../models/progress.js'
@@ -42,6 +42,7 @@ export interface LocalModelSpec<T> {
 
 /** Only names the requests in logs. Nothing is sent to it. */
 const ADDRESS = 'http://in-page.localhost'
+const REPORTED = /^in-page\.localhost [^:]*: /
 const STALL_TIMEOUT_MS = 600_000
 
 /** A model that runs in the page. Rust writes its requests and reads its replies as it does a Chat Completions server's. */
@@ -157,6 +158,8 @@ export abstract class LocalModel<T extends LocalModelConfig = LocalModelConfig> 
     try {
       yield* super.stream(messages, options)
     } catch (error) {
+      // No server has reported it.
+      if (error instanceof ContextWindowOverflowError) error.message = error.message.replace(REPORTED, '')
       if (!(error instanceof ModelNetworkError)) throw error
       const isStall = error.kind === 'stalled'
       if (isStall && engine === this.#engine) this.unload()
