@@ -18,6 +18,7 @@ pub mod json;
 pub mod multiagent;
 pub mod options;
 pub mod partial_json;
+pub mod prompt_api;
 pub mod providers;
 pub mod race;
 pub mod retry;

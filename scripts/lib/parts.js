@@ -27,6 +27,7 @@ export const PARTS = {
   interventions: { exports: ['deliverGuidance', 'ruleOnIntervention'] },
   multiagent: { exports: ['Schedule'] },
   'partial-json': { exports: ['scanJson'] },
+  'prompt-api': { exports: ['planPrompt', 'readPromptReply'] },
   routing: { exports: ['decideDetour', 'decideFailover', 'fallbackCandidate', 'isCandidateOpen'] },
   search: { exports: ['fingerprintText', 'indexEntries', 'scoreEntries'] },
   summaries: { exports: ['planSummary'] },

@@ -16,6 +16,7 @@ mod model;
 mod panic;
 mod partial_json;
 mod parts;
+mod prompt_api;
 mod reply;
 mod retry;
 mod route;

@@ -22,6 +22,7 @@ use answer::OUTPUT_TOOL;
 use strict::Allowance;
 
 pub use restore::Restorer;
+pub use walk::repoint;
 
 /// Whose rules a schema has to keep.
 #[derive(Clone, Copy, PartialEq)]
