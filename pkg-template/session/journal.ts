@@ -1,5 +1,6 @@
 import { ConcurrentInvocationError, toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
+import { Turns } from '../base/turns.js'
 import { randomUuid } from '../base/uuid.js'
 import { RunCheckpoint, type ScopeState } from '../state/checkpoint.js'
 import type { Capture, RunScope } from '../state/scope.js'
@@ -49,7 +50,7 @@ export class StorageJournal implements Keeper {
   #release: Release | undefined
   /** The release of a lock that had to outlast a write. */
   #lateUnlock: Promise<void> | undefined
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #turns = new Turns()
 
   constructor(
     owner: Owner,
@@ -75,7 +76,7 @@ export class StorageJournal implements Keeper {
 
   /** Takes the lock, and catches up with what other tabs have stored. */
   open(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       await this.#lock()
       await this.#catchUp()
       this.#run = { mustWrite: false, asked: this.#scope.checkpoint.open.length }
@@ -88,10 +89,10 @@ export class StorageJournal implements Keeper {
     this.#holders++
     const release = () => {
       this.#holders--
-      return this.#inTurn(() => this.#unlock())
+      return this.#turns.run(() => this.#unlock())
     }
     try {
-      await this.#inTurn(() => this.#lock().then(() => this.#catchUp()))
+      await this.#turns.run(() => this.#lock().then(() => this.#catchUp()))
     } catch (error) {
       await release()
       throw error
@@ -100,7 +101,7 @@ export class StorageJournal implements Keeper {
   }
 
   catchUp(): Promise<boolean> {
-    return this.#inTurn(() => this.#catchUp())
+    return this.#turns.run(() => this.#catchUp())
   }
 
   async isDeleted(): Promise<boolean> {
@@ -110,7 +111,7 @@ export class StorageJournal implements Keeper {
   }
 
   storeSteering(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       if (!this.#steering.isBehind) return
       if (this.#run) {
         this.#run.mustWrite = true
@@ -131,7 +132,7 @@ export class StorageJournal implements Keeper {
 
   /** Stores the owner as it is when the write begins, so steps that wait together share one entry. */
   record(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       if (!this.#run) return
       this.#run.mustWrite = true
       await this.#writeChanges()
@@ -139,7 +140,7 @@ export class StorageJournal implements Keeper {
   }
 
   close(): Promise<void> {
-    const closed = this.#inTurn(async () => {
+    const closed = this.#turns.run(async () => {
       const run = this.#run
       this.#run = undefined
       // A cancel may come between taking an answer and the first step.
@@ -157,11 +158,11 @@ export class StorageJournal implements Keeper {
   }
 
   load(): Promise<boolean> {
-    return this.#inTurn(() => this.#load())
+    return this.#turns.run(() => this.#load())
   }
 
   readonly save = (): Promise<void> => {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       if (this.#run) {
         if (this.#owner.isSettled()) return this.#writeSnapshot()
         // The run's next write will do it.
@@ -206,18 +207,12 @@ export class StorageJournal implements Keeper {
     const { writing } = this.#records
     if (writing.size > 0) {
       this.#lateUnlock = Promise.all(writing)
-        .then(() => this.#inTurn(() => this.#unlock()))
+        .then(() => this.#turns.run(() => this.#unlock()))
         .catch(() => {})
       return
     }
     this.#release = undefined
     await this.#wait(release())
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#queue.then(work)
-    this.#queue = done.catch(() => {})
-    return done
   }
 
   /** Whether there were records, which the owner's own manager has not deleted since. */
