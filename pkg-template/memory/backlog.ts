@@ -5,12 +5,13 @@
 //
 // Once there is a batch, the extractor is not asked again: a model would word the same facts in another way.
 
+import { Turns } from '../base/turns.js'
 import { randomUuid } from '../base/uuid.js'
 import type { MessageData } from '../content/message.js'
+import { withLock } from '../session/lock.js'
 import { listFolders } from '../storage/bulk.js'
 import type { Storage } from '../storage/storage.js'
 import { readRecord, writeRecord } from './json-records.js'
-import { withLock } from './lock.js'
 import type { ExtractionResult } from './types.js'
 
 export interface Waiting {
@@ -43,7 +44,7 @@ export class Backlog {
   readonly #attended: Set<string>
   /** Not stored yet, or the write failed. */
   readonly #unsaved = new Set<Waiting>()
-  #saving: Promise<unknown> = Promise.resolve()
+  readonly #saves = new Turns()
 
   constructor(storage: Storage, attended = new Set<string>()) {
     this.#attended = attended
@@ -72,14 +73,12 @@ export class Backlog {
   }
 
   #save(): Promise<void> {
-    const saved = this.#saving.then(async () => {
+    return this.#saves.run(async () => {
       for (const waiting of this.#unsaved) {
         await writeRecord(this.#storage, `${this.#folder}/${String(waiting.number).padStart(9, '0')}`, waiting)
         this.#unsaved.delete(waiting)
       }
     })
-    this.#saving = saved.catch(() => {})
-    return saved
   }
 
   #drain(folder: string, outlet: Outlet): Promise<void> {

@@ -7,11 +7,11 @@
 
 import { randomUuid } from '../../base/uuid.js'
 import { fingerprint, KeywordIndex } from '../../search/keyword-index.js'
+import { withLock } from '../../session/lock.js'
 import { readAll } from '../../storage/bulk.js'
 import { addressOf, namespace } from '../../storage/namespace.js'
 import type { Storage } from '../../storage/storage.js'
 import { readRecord, writeRecord } from '../json-records.js'
-import { withLock } from '../lock.js'
 
 const PRIVATE = '.belay/'
 const CHANGES = `${PRIVATE}changes`

@@ -1,15 +1,16 @@
 import { toError } from '../../base/errors.js'
 import { logger } from '../../base/logging.js'
 import { identifier } from '../../session/ids.js'
-import { lock, type Release } from '../../session/lock.js'
+import { lock, type Release, withLock } from '../../session/lock.js'
 import { attempt } from '../../session/records.js'
 import { listFolders } from '../../storage/bulk.js'
 import { addressOf } from '../../storage/namespace.js'
+import { openChannel } from '../tabs/channel.js'
 import type { Activity, ThreadRecord, ThreadRecords } from './records.js'
 import { activityOfSession } from './stored-session.js'
 import type { Thread, ThreadsState } from './types.js'
 
-export const LOADING: ThreadsState = { threads: [], status: { type: 'loading' } }
+const LOADING: ThreadsState = { threads: [], status: { type: 'loading' } }
 
 const RUNNING = ['streaming', 'retrying', 'offline']
 
@@ -32,7 +33,7 @@ export class ThreadList {
   /** What could not be stored. It is shown until something newer is. */
   readonly #unsaved = new Map<string, Activity>()
   #reads = 0
-  #channel: BroadcastChannel | undefined
+  #post: ((id: string) => void) | undefined
   #status = LOADING.status
   #threads: readonly Thread[] | undefined = LOADING.threads
   #state = LOADING
@@ -54,16 +55,15 @@ export class ThreadList {
     return lock(this.#records.sessions, { folder: `${id}/` }, { wait: true })
   }
 
-  async withLock<T>(id: string, work: () => Promise<T>): Promise<T> {
-    const release = await this.lock(id)
-    return work().finally(release)
+  withLock<T>(id: string, work: () => Promise<T>): Promise<T> {
+    return withLock(this.#records.sessions, `${id}/`, work)
   }
 
   /** Reads every record. Resolves with the search for sessions that have none, which goes on. Neither rejects. */
   async load(): Promise<{ searched?: Promise<void> }> {
     const fail = (error: unknown) => this.#setStatus({ type: 'failed', error: toError(error) })
     try {
-      this.#channel ??= this.#listen()
+      this.#post ??= openChannel(`belay:threads:${addressOf(this.#records.sessions)}`, this)
       this.#unsaved.clear()
       const read = ++this.#reads
       const records = await this.#records.read()
@@ -100,7 +100,7 @@ export class ThreadList {
 
   /** Has every tab show a change that was stored. */
   announce(id: string): Promise<ThreadRecord> {
-    this.#channel?.postMessage(id)
+    this.#post?.(id)
     return this.read(id)
   }
 
@@ -122,12 +122,13 @@ export class ThreadList {
     await this.#records.write(id, 'removed', { isPurged: true })
   }
 
-  #listen(): BroadcastChannel {
-    const name = `belay:threads:${addressOf(this.#records.sessions)}`
-    const channel: BroadcastChannel & { unref?(): void } = new BroadcastChannel(name)
-    channel.onmessage = ({ data: id }) => this.read(id).catch((error) => warn(id, error))
-    channel.unref?.()
-    return channel
+  /** Another tab has changed the thread. */
+  hear(id: string): void {
+    this.read(id).catch((error) => warn(id, error))
+  }
+
+  onReturn(): void {
+    void this.load()
   }
 
   async #adoptSessions(known: Map<string, ThreadRecord>): Promise<void> {

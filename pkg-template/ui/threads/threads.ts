@@ -9,11 +9,11 @@ import { turnAfter } from '../../session/write-order.js'
 import { readAll } from '../../storage/bulk.js'
 import { namespace } from '../../storage/namespace.js'
 import { storageRule } from '../../storage/storage.js'
-import { oncePerFrame } from '../frames.js'
+import { Publisher } from '../publisher.js'
 import { getAgentStore, storeOptionRules } from '../store.js'
 import { readThreadFile, writeThreadFile } from './file.js'
 import { now, ThreadFollower } from './follower.js'
-import { LOADING, ThreadList } from './list.js'
+import { ThreadList } from './list.js'
 import { ThreadRecords } from './records.js'
 import { oneLine } from './title.js'
 import type { Thread, Threads, ThreadsConfig } from './types.js'
@@ -28,23 +28,17 @@ export function createThreads(config: ThreadsConfig): Threads {
   const { storage, createAgent, title, ...storeOptions } = config
   const records = new ThreadRecords(storage)
   const opened = new Map<string, { agent: Promise<Agent>; removal: AbortController }>()
-  const listeners = new Set<() => void>()
-  let announced = LOADING
   let loaded: ReturnType<ThreadList['load']> | undefined
   let choosing: Promise<string> | undefined
 
-  const notifyNextFrame = oncePerFrame(() => {
-    if (list.state === announced) return
-    announced = list.state
-    for (const notify of listeners) queueMicrotask(notify)
-  })
   const list: ThreadList = new ThreadList(records, (removedId) => {
     if (removedId) {
       opened.get(removedId)?.removal.abort()
       opened.delete(removedId)
     }
-    notifyNextFrame()
+    publisher.publish()
   })
+  const publisher = new Publisher(() => list.state)
   const start = () => (loaded ??= list.load())
 
   async function find(id: string): Promise<Thread | undefined> {
@@ -108,21 +102,17 @@ export function createThreads(config: ThreadsConfig): Threads {
 
   return {
     subscribe(listener) {
-      if (typeof listener !== 'function') {
-        throw new TypeError(`subscribe: the listener must be a function, but got ${is.describe(listener)}`)
-      }
-      const notify = () => listeners.has(notify) && listener()
-      listeners.add(notify)
+      const unsubscribe = publisher.subscribe(listener)
       void start()
-      return () => void listeners.delete(notify)
+      return unsubscribe
     },
 
     getSnapshot() {
       void start()
-      return list.state
+      return publisher.snapshot
     },
 
-    getInitialSnapshot: () => LOADING,
+    getInitialSnapshot: () => publisher.initial,
 
     async refresh() {
       const loading = list.load()
