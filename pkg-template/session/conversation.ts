@@ -1,7 +1,8 @@
 import type { Journal } from '../state/scope.js'
 import type { Storage } from '../storage/storage.js'
 import type { Layout } from './layout.js'
-import { lockName, type Release, type Waiting } from './lock.js'
+import { lockName, type Release, takeLock, type Waiting } from './lock.js'
+import { Records, type Wait } from './records.js'
 
 /** Keeps one owner's conversation stored: step by step in a durable session, and in snapshots in a plain one. */
 export interface Keeper extends Journal {
@@ -39,14 +40,19 @@ export class StoredConversation {
     this.#keeper = keeper
   }
 
-  /** Takes the lock and catches the agent up. `work` may run the agent, and a run may call this. */
-  async withLock<T>(work: () => Promise<T>, waiting?: Waiting): Promise<T> {
-    const release = await this.#keeper.hold(waiting)
-    try {
-      return await work()
-    } finally {
-      await release()
-    }
+  /** Takes the lock and catches the agent up. Its holder may run the agent, and a run may call this. */
+  hold(waiting?: Waiting): Promise<Release> {
+    return this.#keeper.hold(waiting)
+  }
+
+  /** A second lock, for what is kept beside the session. A plain session has it too. */
+  lockBeside(name: string, wait: boolean): Promise<Release | undefined> {
+    return takeLock(this.address + name, wait)
+  }
+
+  /** Its storage, for text. Every call goes through `wait`. */
+  records(wait: Wait): Records {
+    return new Records(this.storage, wait)
   }
 
   catchUp(): Promise<boolean> {

@@ -4,7 +4,7 @@ import type { Storage } from '../storage/storage.js'
 import { landedWrite, type Write, writeInOrder } from './write-order.js'
 
 /** Stands between each call to the storage and its caller. */
-type Wait = <T>(call: Promise<T>) => Promise<T>
+export type Wait = <T>(call: Promise<T>) => Promise<T>
 
 /** Text under keys. Whatever the storage throws becomes a `StorageError` that names the key. */
 export class Records {

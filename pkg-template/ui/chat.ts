@@ -1,6 +1,5 @@
 import type { Agent } from '../agent/agent.js'
-import { CancelledError, toError } from '../base/errors.js'
-import { Grace } from '../base/grace.js'
+import { toError } from '../base/errors.js'
 import { drain } from '../base/streams.js'
 import type { AgentStreamEvent } from '../contract/events.js'
 import { type AgentResult, isWhole } from '../contract/result.js'
@@ -11,9 +10,12 @@ import { AgentFollower } from './follow/agent-follower.js'
 import { HistoryReader } from './follow/history-reader.js'
 import { Inputs } from './inputs.js'
 import { Publisher } from './publisher.js'
-import { type Release, Sync } from './sync.js'
+import { startAgent } from './startup.js'
+import { Sync } from './sync.js'
 import type { Activity, Request } from './tabs/notes.js'
-import { Tabs } from './tabs/tabs.js'
+import { OtherTabs, type RemoteRun } from './tabs/others.js'
+import type { Tabs } from './tabs/tabs.js'
+import { Tasks } from './tasks.js'
 import type { ChatState, ChatStatus, Prices } from './types.js'
 import { View } from './view.js'
 
@@ -26,16 +28,18 @@ export type Job = (signal: AbortSignal) => Events | undefined | Promise<Events |
 export interface Director {
   /** What follows a run that was not stopped and did not fail. */
   next(hasEndedWell: boolean): Job | undefined
-  serve(request: Request): Promise<void>
+  /** Does what another tab has asked of this one's run. */
+  serve: (request: Request) => Promise<void>
 }
-
-/** How long the agent may take to start before the stored messages are drawn without it. */
-const SLOW_START_MS = 100
 
 const NONE = [] as const
 const STREAMING = { type: 'streaming' } as const
 
-/** One conversation in one tab: who is running it, and the state that a page draws. `Actions` says what to run. */
+/**
+ * One conversation in one tab: who is running it, and the state that a page draws. `Actions` says what to run.
+ *
+ * It is run by the store (`run`), by the app (which only `follower` knows), by another tab (`remote`), or by nobody.
+ */
 export class Chat {
   readonly agent: Agent
   readonly conversation: Conversation
@@ -46,16 +50,13 @@ export class Chat {
   readonly view: View
   readonly follower: AgentFollower
   readonly publisher: Publisher<ChatState>
-  tabs: Tabs | undefined
+  readonly others: OtherTabs
   /** The run that the store has started. */
   run: { controller: AbortController; ended: Promise<void> } | undefined
-  /** The run of another tab. */
-  remote: { activity?: Activity; ended: Promise<void> } | undefined
   /** The status while nothing is running. */
   #rest: ChatStatus = { type: 'loading' }
   #hasStarted = false
-  /** The end of the last task that needed the lock. They go in the order in which a person asked for them. */
-  #lastTask: Promise<unknown> = Promise.resolve()
+  readonly #tasks = new Tasks(this)
   readonly #director: Director
   /** Present if the agent stands in for a graph or a swarm. */
   readonly #ensemble: Ensemble | undefined
@@ -72,6 +73,7 @@ export class Chat {
     this.inputs = new Inputs(agent, this.conversation)
     this.reader = new HistoryReader(agent, this.conversation)
     this.sync = new Sync(agent, this.conversation, this.reader)
+    this.others = new OtherTabs(this, director.serve)
     this.#ensemble = agent.join?.(this)
     this.reader.read()
     this.follower = new AgentFollower(this)
@@ -79,6 +81,15 @@ export class Chat {
     agent.runScope.followers.add(this.follower)
     agent.runScope.watchers++
     agent.runScope.steering.listeners.add(() => this.publish())
+  }
+
+  get tabs(): Tabs | undefined {
+    return this.others.tabs
+  }
+
+  /** The run of another tab. */
+  get remote(): RemoteRun | undefined {
+    return this.others.run
   }
 
   get status(): ChatStatus {
@@ -100,8 +111,17 @@ export class Chat {
   async load(): Promise<void> {
     if (this.#rest.type !== 'loading') return
     if (this.agent.isInvoking && !this.run) return this.follower.joinLate()
-    const failure = await this.#start().then(() => this.#look(), toError)
+    const failure = await this.start().then(() => this.others.look(), toError)
     if (this.#rest.type === 'loading' && !this.isRunning && !this.remote) this.#takeRest(failure)
+  }
+
+  /** Starts the agent, unless that has succeeded before. */
+  async start(): Promise<void> {
+    if (this.#hasStarted) return
+    await startAgent(this.agent, this.sync)
+    this.#hasStarted = true
+    // A stop did not wait for this.
+    if (this.#rest.type === 'idle' && !this.run) void this.refresh()
   }
 
   /** Has the store run the agent, and resolves when that run and those that follow from it have ended. */
@@ -115,7 +135,7 @@ export class Chat {
   /** Changes the conversation without a run. A failure shows in the status. */
   async change(work?: () => unknown): Promise<void> {
     let hasMoved = false
-    const failure = await this.#underLock(new AbortController().signal, async () => {
+    const failure = await this.#tasks.run(new AbortController().signal, async () => {
       const { leaf } = this.conversation.transcript
       await work?.()
       hasMoved = leaf !== this.conversation.transcript.leaf
@@ -142,188 +162,47 @@ export class Chat {
 
   /** Shows a snapshot that the app has loaded, and stores it. */
   followRestore(): void {
-    const isUnsaved = this.sync.followRestore()
+    const isUnsaved = this.sync.history.followRestore()
     this.publish()
     if (this.isRunning || this.#rest.type === 'loading') return
     this.#takeRest(undefined)
     if (isUnsaved) void this.change()
   }
 
-  /** Listens to other tabs from now on. It comes before reading, so that nothing falls between the two. */
-  #connect(): void {
-    const { stored } = this.sync
-    this.tabs ??=
-      stored &&
-      new Tabs(stored, this.conversation, {
-        activity: () => {
-          const { open: approvals, replyId } = this.approvals
-          return { status: this.status, approvals, replyId, steering: this.agent.runScope.steering.waiting }
-        },
-        refresh: () => void this.refresh(),
-        follow: (activity) => {
-          this.sync.hasHearsay = true
-          this.#noteRemote(activity)
-        },
-        serve: (request) => this.#director.serve(request),
-      })
+  /** Catches up without the lock, unless this tab has it. */
+  async refresh(): Promise<void> {
+    const [{ version }, { checkpoint }] = [this.conversation, this.agent.runScope]
+    const failure = await this.others.look()
+    const hasNews = failure || version !== this.conversation.version || checkpoint !== this.agent.runScope.checkpoint
+    if (hasNews) this.takeStock(failure)
   }
 
-  /** Takes the locks and catches up. By then no other tab is running. */
-  async acquire(isInvocation = false): Promise<Release> {
-    this.#connect()
-    const release = await this.sync.acquire(isInvocation, () => this.#noteRemote())
-    this.#endRemote()
-    return release
+  /** Shows where another tab has left the conversation, unless a run is going on. */
+  takeStock(failure: Error | undefined): void {
+    if (!this.isRunning && !this.remote) this.#takeRestAndStore(failure)
+  }
+
+  /** What other tabs show of this one's run. */
+  activity(): Activity {
+    const { open: approvals, replyId } = this.approvals
+    return { status: this.status, approvals, replyId, steering: this.agent.runScope.steering.waiting }
   }
 
   async #drive(job: Job, signal: AbortSignal): Promise<void> {
     let result: AgentResult | undefined
-    const failure = await this.#underLock(signal, async () => {
+    const failure = await this.#tasks.run(signal, async () => {
       const starting = job(signal)
-      const events = starting instanceof Promise ? await this.#unlessStopped(starting, signal) : starting
+      const events = starting instanceof Promise ? await this.#tasks.unlessStopped(starting, signal) : starting
       if (events) result = await drain(events)
     })
     this.run = undefined
     return this.finish(failure, result, signal.aborted)
   }
 
-  /** Runs `work` once this tab may write, stores what came of it, and gives the error of either. */
-  async #underLock(signal: AbortSignal, work: () => Promise<void>): Promise<Error | undefined> {
-    const earlier = this.#lastTask
-    let done!: () => void
-    this.#lastTask = new Promise<void>((resolve) => (done = resolve))
-    this.agent.runScope.grace.abandonLeftovers()
-    const acquiring = (async () => {
-      await this.#start()
-      await earlier
-      const release = await this.acquire()
-      while (this.agent.isInvoking) await this.follower.released()
-      return release
-    })()
-    const finishing = async (release: Release, ending: 'stopped' | 'failed') => {
-      // A late one must leave alone the run that has begun since.
-      if (!this.agent.isInvoking) {
-        this.reader.settle(ending)
-        this.sync.close()
-      }
-      await this.inputs.handOn()
-      await this.sync.save()
-      await release()
-      this.tabs?.announce()
-    }
-
-    let failure: Error | undefined
-    try {
-      const release = await this.#unlessStopped(acquiring, signal)
-      if (!release) {
-        acquiring.then((late) => late()).catch(() => {})
-        return undefined
-      }
-      try {
-        this.inputs.fileCut()
-        void this.inputs.handOn()
-        await work()
-      } catch (error) {
-        failure = toError(error)
-      }
-      await this.#unlessStopped(finishing(release, failure ? 'failed' : 'stopped'), signal)
-      failure ??= this.sync.failure
-    } catch (error) {
-      failure ??= toError(error)
-    } finally {
-      done()
-    }
-    return failure instanceof CancelledError && signal.aborted ? undefined : failure
-  }
-
-  /** Waits outside an invocation as the agent does within one: after a stop, only briefly. */
-  async #unlessStopped<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-    const grace = new Grace()
-    const start = () => grace.start()
-    if (signal.aborted) start()
-    signal.addEventListener('abort', start)
-    const waited = grace.wait<T | undefined>(work, () => void this.agent.runScope.grace.abandon())
-    return waited.finally(() => signal.removeEventListener('abort', start))
-  }
-
-  /** The session is restored after the plugins have started, so one that fails or hangs would hide the chat. */
-  async #start(): Promise<void> {
-    if (this.#hasStarted) return
-    let drawn: Promise<void> | undefined
-    // Starting reports what is wrong with the storage.
-    const draw = () => (drawn ??= this.sync.draw().catch(() => {}))
-    const timer = setTimeout(draw, SLOW_START_MS)
-    try {
-      await this.agent.initialize()
-      this.#hasStarted = true
-    } catch (error) {
-      // The chat comes with the error, unless the storage is slow too.
-      await Promise.race([draw(), new Promise((resolve) => setTimeout(resolve, SLOW_START_MS))])
-      throw error
-    } finally {
-      clearTimeout(timer)
-    }
-    // A stop did not wait for this.
-    if (this.#rest.type === 'idle' && !this.run) void this.refresh()
-  }
-
-  /** Reads what is stored, and follows the run of another tab if there is one. Gives what went wrong. */
-  async #look(): Promise<Error | undefined> {
-    try {
-      this.#connect()
-      await this.sync.look()
-      if (this.sync.mayWrite) return undefined
-      if (this.conversation.transcript.isOpen && !this.remote) {
-        // A run is going on or was cut off, and only the lock tells which.
-        await new Promise((resolve, reject) =>
-          this.sync.outwait(() => resolve(this.#noteRemote())).then(resolve, reject),
-        )
-      }
-      this.tabs?.join(this.sync.watch())
-      return undefined
-    } catch (error) {
-      // A transcript that cannot be opened must not hide the history.
-      if (!this.sync.isLoaded) this.reader.read()
-      return error instanceof CancelledError ? undefined : toError(error)
-    }
-  }
-
-  /** Catches up without the lock, unless this tab has it. */
-  async refresh(): Promise<void> {
-    const [{ version }, { checkpoint }] = [this.conversation, this.agent.runScope]
-    const failure = await this.#look()
-    const hasNews = failure || version !== this.conversation.version || checkpoint !== this.agent.runScope.checkpoint
-    if (hasNews && !this.isRunning && !this.remote) this.#takeRestAndStore(failure)
-  }
-
-  #noteRemote(activity?: Activity): void {
-    if (this.sync.mayWrite) return
-    if (!this.remote) {
-      const ended = this.sync.outwait().then(() => undefined, toError)
-      const remote = {
-        ended: ended.then((failure) => {
-          if (this.remote !== remote) return
-          this.#endRemote()
-          if (!this.isRunning) this.#takeRestAndStore(failure)
-        }),
-      }
-      this.remote = remote
-    }
-    if (activity) this.remote.activity = activity
-    this.publish()
-  }
-
-  #endRemote(): void {
-    if (!this.remote) return
-    this.remote = undefined
-    this.tabs?.leave()
-    this.conversation.apply({ reply: null })
-  }
-
   /** With no failure to show, there is no `retry()` to store what only this tab has. */
   #takeRestAndStore(failure: Error | undefined, result?: AgentResult): void {
     this.#takeRest(failure, result)
-    if ((this.inputs.areHeld || this.sync.hasUnstored) && this.#hasStarted && !failure) void this.change()
+    if ((this.inputs.areHeld || this.sync.stored?.unstored.size) && this.#hasStarted && !failure) void this.change()
   }
 
   #takeRest(failure: Error | undefined, result?: AgentResult): void {

@@ -100,8 +100,10 @@ test("a tab can wait for another's lock, and then has caught up", async (t) => {
     () => new Promise((resolve) => Object.assign(globalThis, { isNotifying: resolve }) && carryOn(agent)),
   )
   const whileHeld = await second.evaluate(async () => {
-    const refusal = await failure(conversation.withLock(async () => {}))
-    globalThis.waiting = conversation.withLock(async () => agent.messages.length, { wait: true })
+    const refusal = await failure(conversation.hold())
+    globalThis.waiting = conversation
+      .hold({ wait: true })
+      .then((release) => release().then(() => agent.messages.length))
     return refusal.split(':')[0]
   })
   assert.equal(whileHeld, 'ConcurrentInvocationError')

@@ -89,12 +89,12 @@ test('work under the lock waits for a run, sees its end, and may run the agent i
   const conversation = second.sessionManager.conversationOf(second)
   const running = first.stream('one')
   await running.next()
-  await assert.rejects(conversation.withLock(assert.fail), belay.ConcurrentInvocationError)
+  await assert.rejects(conversation.hold(), belay.ConcurrentInvocationError)
   async function work() {
     await second.invoke('two')
     await assert.rejects(first.invoke('three'), belay.ConcurrentInvocationError)
   }
-  const waiting = conversation.withLock(work, { wait: true })
+  const waiting = conversation.hold({ wait: true }).then((release) => work().finally(release))
   for await (const _ of running);
   await waiting
   assert.equal(await first.sessionManager.conversationOf(first).catchUp(), true)

@@ -2,11 +2,12 @@ import type { Agent } from '../../agent/agent.js'
 import type { Usage } from '../../content/usage.js'
 import type { AgentStreamEvent } from '../../contract/events.js'
 import type { AgentResult } from '../../contract/result.js'
+import type { Release } from '../../session/lock.js'
 import type { Follower } from '../../state/follower.js'
 import type { Approvals } from '../approvals.js'
 import type { Conversation } from '../conversation.js'
 import type { Inputs } from '../inputs.js'
-import type { Release, Sync } from '../sync.js'
+import type { Sync } from '../sync.js'
 import type { Tabs } from '../tabs/tabs.js'
 import type { ChatStatus } from '../types.js'
 import type { HistoryReader } from './history-reader.js'
@@ -23,13 +24,13 @@ interface ChatHost {
   readonly reader: HistoryReader
   readonly sync: Sync
   readonly tabs: Tabs | undefined
+  readonly others: { acquire(isInvocation?: boolean): Promise<Release> }
   readonly publisher: { publishNextFrame(): void }
   readonly status: ChatStatus
   /** Set if the store has started the invocation, and so takes stock after it. */
   readonly run: object | undefined
   publish(): void
   load(): Promise<void>
-  acquire(isInvocation: boolean): Promise<Release>
   finish(failure: Error | undefined, result: AgentResult | undefined, isStopped: boolean): unknown
   followRestore(): void
 }
@@ -134,11 +135,10 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
       chat.publish()
       await chat.sync.save()
       await release()
-      if (!this.#invocation) chat.tabs?.announce()
     }
     // A storage that fails is reported by the next run.
-    chat
-      .acquire(false)
+    chat.others
+      .acquire()
       .then(count)
       .catch(() => {})
   }
@@ -170,7 +170,6 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
     const unlock = async (release: Release) => {
       if (isUnsaved) await chat.sync.save()
       await release()
-      if (!chat.run) chat.tabs?.announce()
     }
     invocation?.joined.then(unlock).catch(() => {})
     for (const resolve of this.#onRelease.splice(0)) resolve()
@@ -182,7 +181,9 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
 
   reload(): void {
     const { agent, sync } = this.#chat
-    if (!sync.noteReload(agent.isInvoking && !this.#invocation?.recorder)) return
+    const isStarting = agent.sessionManager && !sync.isLoaded
+    const isCatchingUp = agent.isInvoking && !this.#invocation?.recorder
+    if (!sync.history.noteLoad(!isStarting && !isCatchingUp)) return
     // A session sets the checkpoint after it has loaded the snapshot.
     queueMicrotask(() => this.#chat.followRestore())
   }
@@ -205,7 +206,7 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
   async #join(invocation: Invocation): Promise<Release> {
     const chat = this.#chat
     const { agent, conversation, reader, sync } = chat
-    const release = await chat.acquire(true)
+    const release = await chat.others.acquire(true)
     if (invocation.isOver) return release
     chat.tabs?.beginRun()
     reader.read()
@@ -230,7 +231,7 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
     recorder.end(!!failure)
     this.hadEnded = recorder.hasEnded
     this.#chat.approvals.read(this.#chat.agent)
-    this.#chat.sync.close()
+    this.#chat.sync.history.close()
     return true
   }
 }

@@ -1,5 +1,6 @@
 import { randomUuid } from '../../base/uuid.js'
-import { attempt, opening, Records } from '../../session/records.js'
+import type { StoredConversation } from '../../session/conversation.js'
+import { attempt, opening, type Records, type Wait } from '../../session/records.js'
 import { readAll } from '../../storage/bulk.js'
 import type { Storage } from '../../storage/storage.js'
 import type { Change } from '../transcript/changes.js'
@@ -36,7 +37,7 @@ export class TranscriptLog {
   readonly #storage: Storage
   readonly #folder: string
   readonly #records: Records
-  readonly #wait: <T>(call: Promise<T>) => Promise<T>
+  readonly #wait: Wait
   #media: Media
   readonly #mediaFolder: string
   #unfolded: ReadFile[] = []
@@ -45,11 +46,12 @@ export class TranscriptLog {
   #obsolete: string[] = []
 
   /** Every call to the storage goes through `wait`, which may give it up. */
-  constructor(storage: Storage, agentFolder: string, wait: <T>(call: Promise<T>) => Promise<T>) {
+  constructor(session: Pick<StoredConversation, 'storage' | 'folder' | 'records'>, wait: Wait) {
+    const { storage, folder } = session
     this.#storage = storage
-    this.#folder = `${agentFolder}transcript/steps/`
-    this.#mediaFolder = `${agentFolder}transcript/media/`
-    this.#records = new Records(storage, wait)
+    this.#folder = `${folder}transcript/steps/`
+    this.#mediaFolder = `${folder}transcript/media/`
+    this.#records = session.records(wait)
     this.#wait = wait
     this.#media = new Media(storage, this.#mediaFolder)
   }

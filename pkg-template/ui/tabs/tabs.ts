@@ -1,7 +1,7 @@
 import { randomUuid } from '../../base/uuid.js'
 import { type Conversation, isChange, type Update } from '../conversation.js'
 import { reuse } from '../parts.js'
-import type { Stored } from '../sync.js'
+import type { StoredTranscript } from '../stored/stored-transcript.js'
 import { openChannel } from './channel.js'
 import * as notes from './notes.js'
 
@@ -32,7 +32,7 @@ interface SharedRun {
  * what is true, so a note that is lost or late does no harm.
  */
 export class Tabs {
-  readonly #stored: Stored
+  readonly #stored: StoredTranscript
   readonly #conversation: Conversation
   readonly #host: TabHost
   readonly #send: (note: notes.Note & { transcript: string | undefined }) => void
@@ -42,7 +42,7 @@ export class Tabs {
   #hello: { id: string; isFresh(): boolean; isAnswered?: boolean } | undefined
   #isFlushDue = false
 
-  constructor(stored: Stored, conversation: Conversation, host: TabHost) {
+  constructor(stored: StoredTranscript, conversation: Conversation, host: TabHost) {
     this.#stored = stored
     this.#conversation = conversation
     this.#host = host

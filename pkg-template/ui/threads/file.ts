@@ -2,6 +2,7 @@
 import { decodeBase64, encodeBase64 } from '../../base/base64.js'
 import { StorageError, toError } from '../../base/errors.js'
 import * as is from '../../base/options.js'
+import { Records } from '../../session/records.js'
 import type { Entry } from '../../storage/bulk.js'
 import type { Storage } from '../../storage/storage.js'
 import { TranscriptLog } from '../stored/log.js'
@@ -68,8 +69,9 @@ async function openSession(values: Map<string, Uint8Array>): Promise<ThreadStatu
     read: async (key: string) => values.get(key) ?? null,
     list: async (prefix: string) => [...values.keys()].filter((key) => key.startsWith(prefix)).sort(),
   } as Storage
-  for (const { folder } of await layoutsIn(storage, ''))
-    await new TranscriptLog(storage, folder, (call) => call).readAll()
+  for (const { folder } of await layoutsIn(storage, '')) {
+    await new TranscriptLog({ storage, folder, records: () => new Records(storage) }, (call) => call).readAll()
+  }
   return (await activityOfSession(storage, ''))?.status ?? 'idle'
 }
 

@@ -1,0 +1,108 @@
+import type { Agent } from '../../agent/agent.js'
+import type { Message } from '../../content/message.js'
+import type { StoredConversation } from '../../session/conversation.js'
+import type { Conversation } from '../conversation.js'
+import type { Node } from '../transcript/transcript.js'
+import { align, giveBranch, isAtLeaf, leaveFor, rewordedIn } from './branches.js'
+import type { HistoryReader } from './history-reader.js'
+
+/**
+ * Keeps the agent's history and the branch that is shown the same. It notes which of the two has moved and why, since
+ * that decides which gives way: a snapshot that the app has loaded outweighs all that is stored.
+ */
+export class HistorySync {
+  /** What the agent holds and its session lacks: a branch of the transcript, or a snapshot of the app's. */
+  unsaved: 'branch' | 'snapshot' | undefined
+  /** Why the two have to be compared again: a reading of storage, or a snapshot of the app's. */
+  #movedBy: 'storage' | 'app' | undefined
+  /** Another tab has stored steps. A plain session reads nothing by itself, so only the transcript tells of that. */
+  #isBehind = false
+  /** How many snapshots the agent has loaded. The first is its session's, at its start. */
+  #loads = 0
+  /** While a session is being read, a snapshot that the agent loads is not the app's. */
+  #sessionReads = 0
+  readonly #agent: Agent
+  readonly #conversation: Conversation
+  readonly #reader: HistoryReader
+  readonly #redact: (message: Message) => void
+
+  constructor(agent: Agent, conversation: Conversation, reader: HistoryReader, redact: (message: Message) => void) {
+    this.#agent = agent
+    this.#conversation = conversation
+    this.#reader = reader
+    this.#redact = redact
+  }
+
+  /** The agent has loaded a snapshot. Says whether that was the app's doing, and not its session's. */
+  noteLoad(mayBeApp: boolean): boolean {
+    const isApp = mayBeApp && this.#sessionReads === 0
+    this.#loads++
+    this.#movedBy = isApp ? 'app' : (this.#movedBy ?? 'storage')
+    return isApp
+  }
+
+  /** The transcript has been read. At its first reading, its steps are news only if they go beyond the session's. */
+  noteRead(hasSteps: boolean, isFirst: boolean): void {
+    const agent = this.#agent
+    const isAsStarted = this.#loads === 1 || agent.messages.length === 0
+    this.#movedBy ??= 'storage'
+    if (hasSteps) this.#isBehind ||= !isFirst || (isAsStarted && !isAtLeaf(agent, this.#conversation.transcript))
+  }
+
+  /** For a call that may load the session into the agent. */
+  readingSession<T>(read: () => Promise<T>): Promise<T> {
+    this.#sessionReads++
+    return read().finally(() => this.#sessionReads--)
+  }
+
+  /** Has the agent load what other tabs have saved to a plain session. */
+  async catchUpPlain(session: StoredConversation | undefined): Promise<void> {
+    const target = this.#agent
+    const holdsAppSnapshot = this.#movedBy === 'app' || this.unsaved === 'snapshot'
+    if (session && !session.isDurable && this.#isBehind && !holdsAppSnapshot) {
+      await target.sessionManager?.restoreSnapshot({ target })
+    }
+    this.#isBehind = false
+  }
+
+  /** Brings the two together, if either has moved. */
+  reconcile(isDurable: boolean): void {
+    if (!this.#movedBy) return
+    const [agent, conversation, reader] = [this.#agent, this.#conversation, this.#reader]
+    const isRestored = this.#movedBy === 'app'
+    this.#movedBy = undefined
+    if (align(agent, conversation, reader.countKnown(), { isRestored, isDurable })) this.unsaved ??= 'branch'
+    if (!isRestored) rewordedIn(agent, conversation.transcript).forEach(this.#redact)
+    reader.read()
+    if (!reader.witness) reader.settle('stopped')
+  }
+
+  /** Follows a snapshot that the app has loaded. Says whether there is anything to store. */
+  followRestore(): boolean {
+    const { version } = this.#conversation
+    // Whether the session is durable counts only where the agent gives way.
+    if (this.#movedBy === 'app') this.reconcile(false)
+    if (version !== this.#conversation.version) this.unsaved = 'snapshot'
+    return !!(this.unsaved && this.#agent.sessionManager)
+  }
+
+  /** Makes the branch that ends at `node` the agent's, with `run` as its checkpoint. */
+  goTo(node: Node, run: unknown): void {
+    const conversation = this.#conversation
+    conversation.make({ open: true })
+    leaveFor(this.#agent, conversation, node)
+    giveBranch(this.#agent, conversation.transcript, run)
+    this.unsaved ??= 'branch'
+  }
+
+  async save(): Promise<void> {
+    await this.#agent.sessionManager?.saveSnapshot({ target: this.#agent, isLatest: true })
+    this.unsaved = undefined
+  }
+
+  /** Says in the transcript that the session has all that it has, if that is so. */
+  close(): void {
+    const isAhead = this.unsaved || this.#agent.runScope.saveAgain
+    if (this.#conversation.transcript.isOpen && !isAhead) this.#conversation.make({ open: false })
+  }
+}
