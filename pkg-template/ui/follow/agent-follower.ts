@@ -150,7 +150,7 @@ export class AgentFollower implements Follower<AgentStreamEvent> {
     reader.readTurn()
     // A plain session is saved when its run ends, and so is its transcript.
     if (sync.stored?.session.isDurable) await sync.save()
-    if (!invocation.isAnnounced) tabs?.announce()
+    if (!invocation.isAnnounced) tabs?.announce('changed')
     invocation.isAnnounced = true
   }
 

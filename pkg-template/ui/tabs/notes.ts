@@ -23,6 +23,8 @@ export type Request =
   | { type: 'respond'; id: string; answer: Answer; replyId: string | undefined }
 
 export type Note =
+  /** The sender has taken the lock. It may die before it can say what it has stored. */
+  | { type: 'locked' }
   /** More has been stored, or a run has begun. */
   | { type: 'changed' }
   /** Asks the running tab for its run so far. */

@@ -63,10 +63,11 @@ export class OtherTabs {
     const { sync } = this.#chat
     this.#connect()
     const release = await sync.acquire(isInvocation, () => this.#noteRun())
+    this.tabs?.announce('locked')
     this.#endRun()
     return async () => {
       await release()
-      if (!sync.mayWrite) this.tabs?.announce()
+      if (!sync.mayWrite) this.tabs?.announce('changed')
     }
   }
 
@@ -79,6 +80,7 @@ export class OtherTabs {
       new Tabs(stored, chat.conversation, {
         activity: () => chat.activity(),
         refresh: () => void chat.refresh(),
+        untilFree: () => chat.sync.untilFree(),
         follow: (activity) => {
           stored.hasHearsay = true
           this.#noteRun(activity)

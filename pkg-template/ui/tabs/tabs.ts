@@ -11,6 +11,8 @@ export interface TabHost {
   activity(): notes.Activity
   /** Another tab has stored more. */
   refresh(): void
+  /** Resolves when no other tab has the lock. */
+  untilFree(): Promise<void>
   /** Another tab is running the conversation, and has said how that is going. */
   follow(activity: notes.Activity): void
   serve(request: notes.Request): Promise<void>
@@ -41,6 +43,8 @@ export class Tabs {
   /** This tab's last hello. Once it is answered, the tab has all the updates of another's run so far. */
   #hello: { id: string; isFresh(): boolean; isAnswered?: boolean } | undefined
   #isFlushDue = false
+  /** Another tab has taken the lock, and has said nothing of a change since. */
+  #isNewsDue = false
 
   constructor(stored: StoredTranscript, conversation: Conversation, host: TabHost) {
     this.#stored = stored
@@ -56,8 +60,8 @@ export class Tabs {
     })
   }
 
-  announce(): void {
-    this.#post({ type: 'changed' })
+  announce(type: 'locked' | 'changed'): void {
+    this.#post({ type })
   }
 
   beginRun(): void {
@@ -96,7 +100,11 @@ export class Tabs {
   }
 
   hear(note: notes.Note & { transcript: string | undefined }): void {
-    if (note.type === 'changed') this.#host.refresh()
+    if (note.type === 'changed') this.#refresh()
+    if (note.type === 'locked') {
+      this.#isNewsDue = true
+      void this.#host.untilFree().then(() => this.#isNewsDue && this.#refresh())
+    }
     // Two storages of users' own share a channel, though they may hold different conversations.
     if (!note.transcript || note.transcript !== this.#stored.log.id) return
     if (note.type === 'done') {
@@ -110,6 +118,11 @@ export class Tabs {
   }
 
   onReturn(): void {
+    this.#refresh()
+  }
+
+  #refresh(): void {
+    this.#isNewsDue = false
     this.#host.refresh()
   }
 
