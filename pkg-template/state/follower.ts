@@ -25,6 +25,8 @@ export interface Follower<Event = never> {
   end?(error: Error | undefined): Promise<void>
   /** The invocation is over, however far it came, and the agent is free. */
   release?(error: Error | undefined): void
+  /** The store has acted with no invocation, as to show another branch, and now has this status. */
+  rest?(status: string): void
   /** A snapshot was loaded into the agent. */
   reload?(): void
   /** A direct call of a tool has added to the history. */

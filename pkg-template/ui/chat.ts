@@ -77,7 +77,7 @@ export class Chat {
     this.#ensemble = agent.join?.(this)
     this.reader.read()
     this.follower = new AgentFollower(this)
-    this.publisher = new Publisher(() => this.#ensemble?.draw(this.#state()) ?? this.#state())
+    this.publisher = new Publisher(() => this.#ensemble?.draw(this.#state()) ?? this.#state(), !!agent.sessionManager)
     agent.runScope.followers.add(this.follower)
     agent.runScope.watchers++
     agent.runScope.steering.listeners.add(() => this.publish())
@@ -147,6 +147,7 @@ export class Chat {
       failure ?? (kept?.type === 'failed' ? kept.error : undefined),
       kept?.type === 'idle' ? kept.result : undefined,
     )
+    this.#tellRest()
   }
 
   /** Goes on from an invocation that has ended, or takes stock if nothing follows. */
@@ -185,18 +186,26 @@ export class Chat {
   /** What other tabs show of this one's run. */
   activity(): Activity {
     const { open: approvals, replyId } = this.approvals
-    return { status: this.status, approvals, replyId, steering: this.agent.runScope.steering.waiting }
+    // Never the status at rest, which is the run before's, and holds what a channel cannot carry.
+    const status = this.follower.status ?? STREAMING
+    return { status, approvals, replyId, steering: this.agent.runScope.steering.waiting }
   }
 
   async #drive(job: Job, signal: AbortSignal): Promise<void> {
+    let events: Events | undefined
     let result: AgentResult | undefined
     const failure = await this.#tasks.run(signal, async () => {
       const starting = job(signal)
-      const events = starting instanceof Promise ? await this.#tasks.unlessStopped(starting, signal) : starting
+      events = starting instanceof Promise ? await this.#tasks.unlessStopped(starting, signal) : starting
       if (events) result = await drain(events)
     })
     this.run = undefined
-    return this.finish(failure, result, signal.aborted)
+    await this.finish(failure, result, signal.aborted)
+    if (!events) this.#tellRest()
+  }
+
+  #tellRest(): void {
+    if (!this.isRunning && !this.remote) this.agent.runScope.followers.tell('rest', this.#rest.type)
   }
 
   /** With no failure to show, there is no `retry()` to store what only this tab has. */

@@ -2,17 +2,22 @@ import { describe } from '../base/options.js'
 import { oncePerFrame } from './frames.js'
 import { reuse } from './parts.js'
 
+/** A channel holds its listener weakly, and a page that only watches may hold nothing but its subscription. */
+const keptAlive = /* @__PURE__ */ new Set<object>()
+
 /** Gives out a state as snapshots, and tells listeners of a new one at most once a frame. */
 export class Publisher<State extends object> {
   readonly initial: State
   readonly #read: () => State
   readonly #listeners = new Set<() => void>()
+  readonly #hearsOtherTabs: boolean
   #snapshot: State
   #announced: State
   #isStale = false
 
-  constructor(read: () => State) {
+  constructor(read: () => State, hearsOtherTabs = false) {
     this.#read = read
+    this.#hearsOtherTabs = hearsOtherTabs
     this.initial = this.#snapshot = this.#announced = read()
   }
 
@@ -29,7 +34,11 @@ export class Publisher<State extends object> {
     // Wrapped, so that one function can hold two subscriptions.
     const notify = () => this.#listeners.has(notify) && listener()
     this.#listeners.add(notify)
-    return () => void this.#listeners.delete(notify)
+    if (this.#hearsOtherTabs) keptAlive.add(notify)
+    return () => {
+      this.#listeners.delete(notify)
+      keptAlive.delete(notify)
+    }
   }
 
   /** What a caller has just done, or awaited, shows in `snapshot` at once. Listeners still wait for the frame. */

@@ -1,4 +1,6 @@
 import { setTimeout } from 'node:timers/promises'
+import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
 import { Agent } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { ScriptedModel } from 'belay-agents/testing'
@@ -40,4 +42,15 @@ export async function reloaded(storage, options) {
   const { threads } = tab({ storage, ...options })
   await threads.refresh()
   return threads
+}
+
+/** Whether the target of a `WeakRef` goes within so many collections. */
+export async function isCollected(weak, tries = 50) {
+  setFlagsFromString('--expose-gc')
+  const collect = runInNewContext('gc')
+  for (let tried = 0; tried < tries && weak.deref(); tried++) {
+    await setTimeout(20)
+    collect()
+  }
+  return !weak.deref()
 }

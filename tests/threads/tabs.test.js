@@ -2,11 +2,12 @@ import assert from 'node:assert/strict'
 import { execFile } from 'node:child_process'
 import { test } from 'node:test'
 import { promisify } from 'node:util'
+import { tool } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { getAgentStore } from 'belay-agents/ui'
 import { copyOf, hang, hangIn } from '../../test-support/storage.js'
-import { countingTool, screen } from '../ui/support.js'
-import { eventually, plain, reloaded, rowOf, started, tab, titles } from './support.js'
+import { countingTool, idOf, screen } from '../ui/support.js'
+import { eventually, isCollected, plain, reloaded, rowOf, started, tab, titles } from './support.js'
 
 const onlyTheMark = async (storage, id) => assert.deepEqual(await storage.list(''), [`belay.threads/${id}/removed`])
 
@@ -139,4 +140,50 @@ test("deleting a thread's session removes the thread", async () => {
   await agent.sessionManager.deleteSession()
   assert.deepEqual(titles(threads), [])
   await onlyTheMark(storage, id)
+})
+
+test('a list that only its subscriber holds goes on following', async () => {
+  const storage = new InMemoryStorage()
+  let shown = []
+  const watcher = await (async ({ threads }) => {
+    threads.subscribe(() => (shown = titles(threads)))
+    await threads.refresh()
+    return new WeakRef(threads)
+  })(tab({ storage }))
+  assert.equal(await isCollected(watcher, 3), false)
+  await started(tab({ storage }).threads, 'Hello')
+  await eventually(() => shown[0] === 'Hello')
+})
+
+test('the status in the list is that of the branch that is shown', async () => {
+  const pay = tool({ name: 'pay', description: 'Pays.', needsApproval: true, callback: () => 'Paid' })
+  const { threads, storage } = tab({ replies: ['Hi.', { toolCalls: [{ name: 'pay' }] }], agent: { tools: [pay] } })
+  const other = await reloaded(storage)
+  const { id, agent } = await started(threads, 'Hello')
+  const store = getAgentStore(agent)
+  await store.edit(idOf(store, 'Hello'), 'Pay')
+  const { updatedAt } = rowOf(threads, id)
+  const [idle, paused] = store.getSnapshot().messages[0].siblings
+  for (const [status, version] of Object.entries({ idle, paused })) {
+    await store.switchBranch(version)
+    assert.equal(store.getSnapshot().status.type, status)
+    await eventually(() => [threads, other].every((list) => rowOf(list, id)?.status === status))
+  }
+  assert.equal(rowOf(threads, id).updatedAt, updatedAt)
+})
+
+test('a thread whose last save failed is idle once retry() has stored it', async () => {
+  const storage = plain(new InMemoryStorage())
+  const { write } = storage
+  const { threads } = tab({ storage })
+  const id = await threads.create()
+  const store = getAgentStore(await threads.open(id))
+  const isLastSave = (key, data) => key.endsWith('snapshot_latest.json') && Buffer.from(data).includes('Noted.')
+  storage.write = (key, data) => (isLastSave(key, data) ? Promise.reject(new Error('Full')) : write(key, data))
+  await store.send('Hello')
+  await eventually(() => rowOf(threads, id).status === 'failed')
+  storage.write = write
+  await store.retry()
+  assert.equal(store.getSnapshot().status.type, 'idle')
+  await eventually(() => rowOf(threads, id).status === 'idle')
 })

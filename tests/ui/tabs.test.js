@@ -1,13 +1,12 @@
 // Two agents on one storage behave as two tabs.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { setFlagsFromString } from 'node:v8'
-import { runInNewContext } from 'node:vm'
 import { Agent, SessionManager } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { ScriptedModel } from 'belay-agents/testing'
 import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
 import { contentsOf } from '../../test-support/storage.js'
+import { eventually, isCollected } from '../threads/support.js'
 import {
   countingTool,
   fed,
@@ -214,15 +213,44 @@ test('two storages do not hear each other, even if both are the app’s own', as
 })
 
 test('a channel keeps no agent alive', async () => {
-  setFlagsFromString('--expose-gc')
-  const collect = runInNewContext('gc')
   const storage = new InMemoryStorage()
   const agent = await (async ({ agent, store }) => store.send('a').then(() => new WeakRef(agent)))(
     scripted(shout, sessionIn(storage)),
   )
-  for (let tries = 0; tries < 50 && agent.deref(); tries++) {
-    await new Promise((resolve) => setTimeout(resolve, 20))
-    collect()
-  }
-  assert.equal(agent.deref(), undefined)
+  assert.ok(await isCollected(agent))
+})
+
+test('a store that only its subscriber holds goes on following, until it is unsubscribed', async () => {
+  const storage = new InMemoryStorage()
+  let [shown, isWanted] = [[], true]
+  const watcher = await (async ({ agent, store }) => {
+    const unsubscribe = store.subscribe(() => {
+      shown = screen(store)
+      if (!isWanted) unsubscribe()
+    })
+    await loaded(store)
+    return new WeakRef(agent)
+  })(scripted([], sessionIn(storage)))
+  assert.equal(await isCollected(watcher, 3), false)
+  const { store } = scripted(shout, sessionIn(storage))
+  await store.send('a')
+  await eventually(() => shown.at(-1) === 'assistant: A')
+  isWanted = false
+  await store.send('b')
+  assert.ok(await isCollected(watcher))
+})
+
+test("how this tab's last run ended is not sent as the status of the app's next", async () => {
+  const storage = new InMemoryStorage()
+  const slow = countingTool('slow', { held: true })
+  const here = scripted(['A', { toolCalls: [{ name: 'slow' }] }, 'B'], { tools: [slow.tool], ...sessionIn(storage) })
+  const there = scripted([], sessionIn(storage)).store
+  // The result holds this function, which no channel can carry.
+  await here.agent.invoke('a', { invocationState: { navigate() {} } })
+  const invoked = here.agent.invoke('b')
+  await untilReply(there, '[slow running]')
+  slow.release()
+  assert.equal(String(await invoked), 'B')
+  await untilIdleWith(there, 5)
+  assert.deepEqual(kept(there), kept(here.store))
 })

@@ -78,6 +78,17 @@ export class ThreadFollower implements Follower<AgentStreamEvent> {
     this.#activity = this.#lock = undefined
   }
 
+  rest(status: ThreadStatus): void {
+    const [id, list, time] = [this.#id, this.#list, now()]
+    const update = async () => {
+      const { activity, removed } = await list.read(id)
+      // A run may have had the lock first.
+      const isStale = activity && !removed && activity.status !== status && activity.updatedAt < time
+      if (isStale) await list.saveActivity(id, { ...activity, status })
+    }
+    list.withLock(id, update).catch((error) => warn(id, error))
+  }
+
   #setStatus(status: ThreadStatus): void {
     if (status !== this.#activity?.status) this.#save({ status })
   }

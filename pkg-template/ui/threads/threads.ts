@@ -38,7 +38,7 @@ export function createThreads(config: ThreadsConfig): Threads {
     }
     publisher.publish()
   })
-  const publisher = new Publisher(() => list.state)
+  const publisher = new Publisher(() => list.state, true)
   const start = () => (loaded ??= list.load())
 
   async function find(id: string): Promise<Thread | undefined> {
