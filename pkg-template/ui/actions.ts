@@ -236,10 +236,11 @@ export class Actions {
 
   #find(action: string, id: string, role?: Message['role']): void {
     checkId(`${action}: expected the id of a message`, id)
-    const { conversation, inputs } = this.chat
+    const { conversation, inputs, view } = this.chat
     const node = conversation.transcript.nodes.get(id)
     const message = node?.entry.message ?? inputs.unsent.find((input) => input.id === id)?.message
-    const found = message?.role ?? (conversation.reply?.id === id ? 'assistant' : undefined)
+    // The screen may be a frame behind, or an edit box may have outlived its message.
+    const found = message?.role ?? (conversation.reply?.id === id ? 'assistant' : view.roleOf(id))
     if (!found) throw new TypeError(`${action}: there is no message with the id ${describe(id)}`)
     if (role && found !== role)
       throw new TypeError(`${action}: the message must be the ${role}'s, but it is the ${found}'s`)

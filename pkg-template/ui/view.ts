@@ -100,6 +100,12 @@ export class View {
     return drawn?.parts.length ? drawn : undefined
   }
 
+  /** Of a message that has been among `messages`, whether or not it still is. */
+  roleOf(id: string): ChatMessage['role'] | undefined {
+    const drawn = this.#drawn.get(id)
+    return drawn?.siblings && drawn.message.role
+  }
+
   /** For a reply that has ended, so that its message has the same parts. */
   keepParts(reply: Reply): void {
     if (this.#conversation.transcript.nodes.has(reply.id)) this.#drawReply(reply)

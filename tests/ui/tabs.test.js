@@ -115,6 +115,18 @@ for (const [kind, durable] of Object.entries({ plain: false, durable: true })) {
     assert.deepEqual(screen(there.store).slice(2), ['user: s', 'assistant: S'])
   })
 
+  test(`an edit of a message that another ${kind} tab has done away with is sent`, async () => {
+    const [here, there, storage] = await twoTabs(shout)
+    await here.store.send('a')
+    const [prompt, reply] = (await untilIdleWith(there.store, 2)).messages
+    await new SessionManager({ storage, durable }).deleteSession()
+    await here.store.send('b')
+    await until(there.store, ({ messages, busy }) => !busy && messages[0]?.parts[0].text === 'b')
+    await there.store.regenerate(reply.id)
+    await there.store.edit(prompt.id, 'c')
+    assert.deepEqual(screen(there.store), ['user: b', 'assistant: B', 'user: c', 'assistant: C'])
+  })
+
   test(`a deleted ${kind} conversation stays deleted`, async () => {
     const [here, there, storage] = await twoTabs(shout)
     await here.store.send('old secret')
