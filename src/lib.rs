@@ -13,6 +13,7 @@ pub mod bindings;
 #[cfg(target_arch = "wasm32")]
 pub mod browser;
 pub mod conversation;
+pub mod download;
 pub mod failure;
 pub mod json;
 pub mod multiagent;

@@ -23,6 +23,7 @@ export const PARTS = {
     ],
   },
   attachments: { exports: ['planAttachment'] },
+  download: { exports: ['checkModelFile', 'startDownload'] },
   hitl: { exports: ['mustAsk', 'responseTrusts'] },
   interventions: { exports: ['deliverGuidance', 'ruleOnIntervention'] },
   multiagent: { exports: ['Schedule'] },

@@ -6,6 +6,7 @@
 mod attachments;
 mod attempt;
 mod diagnose;
+mod download;
 mod errors;
 mod foreign;
 mod history;

@@ -2,14 +2,14 @@
 
 use js_sys::{ArrayBuffer, Function, Reflect, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{AbortController, RequestInit};
+use web_sys::{AbortController, RequestCache, RequestInit};
 
 use crate::failure::Failure;
 use crate::providers::Head;
 use crate::race::within;
 use crate::retry::Place;
 use crate::wire::sigv4::BodyHasher;
-use crate::wire::{Headers, HttpRequest};
+use crate::wire::{Headers, HttpRequest, Url};
 
 use super::contact::note_answer;
 use super::contract::model::WrittenHistory;
@@ -59,7 +59,7 @@ pub struct Body {
     request: InFlight,
 }
 
-/// A POST that is aborted when it is dropped, unless it is done.
+/// A request, a POST unless `init` is changed, that is aborted when it is dropped, unless it is done.
 pub(super) struct InFlight {
     pub init: RequestInit,
     abort: ReleasedOnPanic<AbortOnDrop>,
@@ -91,18 +91,31 @@ impl Client {
     }
 
     pub async fn post(&self, request: &HttpRequest, payload: Payload) -> Result<(Head, Body), Fault> {
+        self.send(&request.url, &request.headers, &|init| init.set_body(&payload.0)).await
+    }
+
+    /// For a file that the caller stores, so the browser's cache is spared a second copy.
+    pub async fn get(&self, url: &Url, headers: &Headers) -> Result<(Head, Body), Fault> {
+        let prepare = |init: &RequestInit| {
+            init.set_method("GET");
+            init.set_cache(RequestCache::NoStore);
+        };
+        self.send(url, headers, &prepare).await
+    }
+
+    async fn send(&self, url: &Url, headers: &Headers, prepare: &dyn Fn(&RequestInit)) -> Result<(Head, Body), Fault> {
         let fetch = self.fetch();
         let is_platform = is_platform_fetch(&fetch);
         let thrown = |cause| Fault::thrown(cause, Place { is_platform, is_mid_reply: false });
 
-        let in_flight = InFlight::new(&request.headers, &self.signal).map_err(thrown)?;
-        in_flight.init.set_body(&payload.0);
-        let response = within(self.stall_timeout.run_out(), in_flight.send(&fetch, &request.url.href())).await;
+        let in_flight = InFlight::new(headers, &self.signal).map_err(thrown)?;
+        prepare(&in_flight.init);
+        let response = within(self.stall_timeout.run_out(), in_flight.send(&fetch, &url.href())).await;
         let response = response.ok_or_else(|| self.stall_timeout.stalled())?.map_err(thrown)?;
 
         let not_a_response = || Failure::other("The fetch function did not return a Response.");
         let status = response.number("status").ok_or_else(not_a_response)? as u16;
-        note_answer(&request.url);
+        note_answer(url);
         let reader = response.present("body").map(|body| body.invoke("getReader", &[])).transpose();
         let reader = reader.map_err(|cause| Fault::thrown(cause, Place { is_platform: false, is_mid_reply: true }))?;
         let (watchdog, pace) = (Watchdog::new(self.stall_timeout), Pace::start());
@@ -135,7 +148,8 @@ impl Body {
         Ok(Some(piece))
     }
 
-    async fn next_chunk(&mut self) -> Result<Option<Uint8Array>, Fault> {
+    /// As [`Body::read`], for bytes that stay in JavaScript.
+    pub async fn next_chunk(&mut self) -> Result<Option<Uint8Array>, Fault> {
         let Some(reader) = &self.reader else { return Ok(None) };
         let read = within(self.watchdog.run_out(), settle(reader.invoke("read", &[]))).await;
         let place = Place { is_platform: self.is_platform, is_mid_reply: true };

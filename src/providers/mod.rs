@@ -48,7 +48,7 @@ pub use installed::protocol_named;
 pub use open_reply::{Adjustment, Need, OpenReply, TRAILER_GRACE_MS};
 pub use openai::library_options as openai_library_options;
 pub use redact::Redactor;
-pub use refusal::Refusal;
+pub use refusal::{Refusal, delay_in_headers};
 pub use screening::MediaLimits;
 pub use stream::SizeLimits;
 pub use turns::TurnCache;

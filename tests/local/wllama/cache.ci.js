@@ -1,0 +1,191 @@
+// The cache, locks and CORS in Chromium, with a fake engine.
+import assert from 'node:assert/strict'
+import { after, before, describe, test } from 'node:test'
+import { startBrowser } from '../../../test-support/browser.js'
+import { digest, file, gguf, startHost } from './file-server.js'
+
+const MB = 1 << 20
+const [A, B, LARGE] = [gguf(9000, 'a'), gguf(9000, 'b'), gguf(20 * MB)]
+
+let browser
+before(async () => {
+  browser = await startBrowser()
+})
+after(() => browser?.close())
+
+async function newPage(t) {
+  const page = await browser.newPage()
+  t.after(() => page.close())
+  return page
+}
+
+/** Runs in the page. Loads a new model, and gives the digest of the file that its engine got, or else the error. */
+async function load({ fake, stopAt, failure, byAgent, ...options }) {
+  const { Agent } = await import('belay-agents')
+  const { WllamaModel } = await import('belay-agents/models/local')
+  const { fakeWllama } = await import('/tests/local/wllama/fake-wllama.js')
+  const { Wllama, seen } = fakeWllama({ ...fake, onLoad: () => failure && Promise.reject(new Error(failure)) })
+  const stop = new AbortController()
+  const onProgress = (progress) => {
+    globalThis.loadedBytes = progress?.loadedBytes
+    if (progress?.stage === stopAt && stopAt) stop.abort()
+  }
+  globalThis.model = new WllamaModel({ Wllama, onProgress, ...options })
+  try {
+    await (byAgent ? new Agent({ model }).invoke('Hi') : model.load({ cancelSignal: stop.signal }))
+  } catch ({ name, message, diagnosis }) {
+    return { name, message, diagnosis }
+  }
+  const hash = await crypto.subtle.digest('SHA-256', await seen.loads[0].files[0].arrayBuffer())
+  return new Uint8Array(hash).toHex()
+}
+
+/** Runs in the page. Gives each stored file's path, with a record's text or a piece's size. */
+async function stored() {
+  const files = {}
+  for await (const folder of (
+    await (await navigator.storage.getDirectory()).getDirectoryHandle('belay-models')
+  ).values()) {
+    for await (const handle of folder.values()) {
+      const file = await handle.getFile()
+      files[`${folder.name}/${file.name}`] = file.name.endsWith('.json') ? await file.text() : file.size
+    }
+  }
+  return files
+}
+
+const at = ({ model, wasm }, options) => ({ model, wasm, ...options })
+const isDownloaded = (page) => page.evaluate(() => model.isDownloaded())
+
+describe('the cache', { concurrency: 2 }, () => {
+  test('is not reached without CORS, and the error says so', async (t) => {
+    const [open, shut] = [await startHost(t, []), await startHost(t, [file(A)], { cors: false })]
+    const error = await (await newPage(t)).evaluate(
+      load,
+      at(open, { model: `${shut.model}?token=dummy-token`, byAgent: true }),
+    )
+    assert.deepEqual([error.name, error.diagnosis], ['ModelNetworkError', 'cors'])
+    assert.match(error.message, /could not download "model".*Probably CORS is not set up/)
+    assert.ok(shut.requests.every(({ method, path }) => method === 'GET' || path === '/model.gguf'))
+  })
+
+  test('serves a model and its engine with no request, and stores no token', async (t) => {
+    const [host, page] = [await startHost(t, [file(A)]), await newPage(t)]
+    const options = at(host, { model: `${host.model}?token=dummy-token` })
+    assert.equal(await page.evaluate(load, options), digest(A))
+    await page.reload()
+    assert.equal(await page.evaluate(load, options), digest(A))
+    assert.deepEqual(
+      host.requests.map(({ path }) => path),
+      ['/wllama.wasm', '/model.gguf?token=dummy-token'],
+    )
+    assert.doesNotMatch(JSON.stringify(await page.evaluate(stored)), /dummy/)
+
+    assert.equal(await isDownloaded(page), true)
+    await page.evaluate(() => model.deleteDownload())
+    assert.equal(await isDownloaded(page), false)
+  })
+
+  test('goes on after a reload, though CORS hides the ETag and the range', async (t) => {
+    const host = await startHost(t, [file(LARGE, { until: 12 * MB, ending: 'hold' }), file(LARGE)])
+    const page = await newPage(t)
+    page.evaluate(load, at(host)).catch(() => {})
+    const hasPiece = async () =>
+      Object.values(await page.evaluate(stored).catch(() => ({}))).some((size) => size >= 8 * MB)
+    while (!(await hasPiece()));
+    assert.equal(await isDownloaded(page), false)
+    await page.reload()
+    assert.equal(await page.evaluate(load, at(host)), digest(LARGE))
+    assert.ok(host.starts()[1] >= 8 * MB)
+    assert.equal(host.starts().length, 2)
+  })
+
+  test('does not splice a new version onto a cancelled download', async (t) => {
+    const [host, page] = [await startHost(t, [file(A, { until: 3000 }), file(B)]), await newPage(t)]
+    assert.equal((await page.evaluate(load, at(host, { stopAt: 'reconnecting' }))).name, 'AbortError')
+    assert.equal(await page.evaluate(load, at(host)), digest(B))
+    assert.deepEqual(host.starts(), [0, 3000, 0])
+  })
+
+  test('fetches once for two tabs, and a tab takes over from one that closes', async (t) => {
+    const host = await startHost(t, [file(A, { until: 3000, ending: 'hold' }), file(A)])
+    const first = await newPage(t)
+    const openTab = async () => {
+      const [tab] = await Promise.all([first.waitForEvent('popup'), first.evaluate(() => void open(location.href))])
+      await tab.waitForLoadState()
+      return tab
+    }
+    const [closing, second] = [await openTab(), await openTab()]
+    closing.evaluate(load, at(host)).catch(() => {})
+    await closing.waitForFunction(() => globalThis.loadedBytes > 0)
+    const loads = [first, second].map((page) => page.evaluate(load, at(host)))
+    while ((await first.evaluate(() => navigator.locks.query())).pending.length < 2);
+    await closing.close()
+    assert.deepEqual(await Promise.all(loads), [digest(A), digest(A)])
+    assert.equal(host.starts().length, 2)
+  })
+
+  test('says that storage is full, and gives back the room', async (t) => {
+    const [host, page] = [await startHost(t, [file(LARGE)]), await newPage(t)]
+    const devTools = await page.context().newCDPSession(page)
+    await devTools.send('Storage.overrideQuotaForOrigin', { origin: browser.url, quotaSize: 10 * MB })
+    assert.match((await page.evaluate(load, at(host))).message, /storage is too full for "model" \(21 MB\)/)
+    assert.deepEqual(
+      Object.keys(await page.evaluate(stored)).filter((path) => path.startsWith(digest(host.model))),
+      [],
+    )
+    assert.equal(await page.evaluate(load, at(host, { cache: false })), digest(LARGE))
+  })
+
+  test('goes by cacheKey for a model, and by the release for an engine', async (t) => {
+    const [host, page] = [await startHost(t, [file(A)]), await newPage(t)]
+    for (const release of ['b1', 'b2']) {
+      const options = at(host, { model: `${host.model}?sig=${release}`, cacheKey: 'a', fake: { release } })
+      assert.equal(await page.evaluate(load, options), digest(A))
+    }
+    assert.deepEqual(
+      host.requests.map(({ path }) => path),
+      ['/wllama.wasm', '/model.gguf?sig=b1', '/wllama.wasm'],
+    )
+  })
+
+  test('drops a file that the engine finds damaged, but not for a lack of memory', async (t) => {
+    const [host, page] = [await startHost(t, [file(A), file(B)]), await newPage(t)]
+    await page.evaluate(load, at(host, { failure: 'out of memory' }))
+    assert.equal(await isDownloaded(page), true)
+    const { message } = await page.evaluate(load, at(host, { failure: 'model is corrupted or incomplete' }))
+    assert.match(message, /damaged or incomplete/)
+    assert.equal(await page.evaluate(load, at(host)), digest(B))
+  })
+
+  test('opens version 1 of its format, and fetches a file again that lacks a piece', async (t) => {
+    const [host, page] = [await startHost(t, [file(A)]), await newPage(t)]
+    const write = async ([name, files]) => {
+      const root = await (await navigator.storage.getDirectory()).getDirectoryHandle('belay-models', { create: true })
+      const folder = await root.getDirectoryHandle(name, { create: true })
+      for (const [name, text] of Object.entries(files)) {
+        await new Blob([text])
+          .stream()
+          .pipeTo(await (await folder.getFileHandle(name, { create: true })).createWritable())
+      }
+    }
+    const record = '{"version":1,"validator":"\\"a\\"","totalBytes":11,"wholeBytes":11}'
+    await page.evaluate(write, [digest(host.model), { 'record.json': record, 0: 'GGUF', 4: 'weights' }])
+    assert.equal(await page.evaluate(load, at(host)), digest('GGUFweights'))
+    await page.evaluate(write, [digest(host.model), { 4: '' }])
+    assert.equal(await page.evaluate(load, at(host)), digest(A))
+  })
+
+  test('that lacks the model says at once that the browser is offline', async (t) => {
+    const [host, page] = [await startHost(t, []), await newPage(t)]
+    // Loopback is never taken to be offline, so this needs a name. The stub keeps any request from leaving.
+    await page.evaluate(() => {
+      Object.defineProperty(navigator, 'onLine', { value: false })
+      globalThis.fetches = 0
+      globalThis.fetch = () => Promise.reject(new TypeError('Failed to fetch', fetches++))
+    })
+    const error = await page.evaluate(load, at(host, { wasm: 'https://models.invalid/wllama.wasm', byAgent: true }))
+    assert.equal(error.message.match(/says that it is offline/g).length, 1)
+    assert.deepEqual([error.diagnosis, await page.evaluate(() => fetches)], ['offline', 1])
+  })
+})
