@@ -7,7 +7,7 @@ import { Clock, type Limit } from './clock.js'
 import type { TasksConfig } from './config.js'
 import type { Connection, Send } from './connection.js'
 import { faultOf, type McpFault } from './fault.js'
-import { isSessionless, type SdkClient, type ToolListing } from './sdk.js'
+import { ANYTHING, isSessionless, type SdkClient, type ToolListing } from './sdk.js'
 import type { McpProgress } from './tool.js'
 
 export interface Call {
@@ -19,7 +19,7 @@ export interface Call {
   tasks: Required<TasksConfig> | undefined
 }
 
-const UNANSWERED: McpFault[] = ['silent', 'unreachable', 'closed', 'serverFailed']
+const UNANSWERED: McpFault[] = ['silent', 'unreachable', 'closed', 'serverFailed', 'unreadable']
 
 export async function callOnce(connection: Connection, call: Call): Promise<JSONValue> {
   const { listing, signal, limit, tasks } = call
@@ -52,7 +52,8 @@ export async function callOnce(connection: Connection, call: Call): Promise<JSON
     const fault = faultOf(thrown, transport, client.transport === transport)
     const cause = connection.explain(thrown, fault, transport)
     if (thrown instanceof LostTask || UNANSWERED.includes(fault)) {
-      throw new Error(`The call got no answer, so whether the tool ran is unknown. ${cause.message}`, { cause })
+      const answer = fault === 'unreadable' ? 'no answer that can be read' : 'no answer'
+      throw new Error(`The call got ${answer}, so whether the tool ran is unknown. ${cause.message}`, { cause })
     }
     if (fault !== 'sessionEnded') throw cause
     // A gateway may answer the next ping itself.
@@ -68,7 +69,10 @@ async function checkServer(client: SdkClient, send: Send): Promise<SdkClient> {
   const { transport } = client
   const isNewer = isSessionless(transport?.protocolVersion)
   if (!isNewer && transport?.sessionId === undefined) return client
-  await send(async (options) => (isNewer ? client.discover?.(options) : client.ping(options))).catch((error) => {
+  // The SDK's own `ping` refuses any answer but an empty one.
+  const check = async (options: object) =>
+    isNewer ? client.discover?.(options) : client.request({ method: 'ping' }, ANYTHING, options)
+  await send(check).catch((error) => {
     // Even an error shows that it is there.
     if (faultOf(error, transport, client.transport === transport) !== 'answered') throw error
   })

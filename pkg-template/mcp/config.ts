@@ -71,8 +71,8 @@ export interface McpClientConfig extends McpClientOptions {
   url?: string | URL
   /** A transport of the MCP SDK, in place of `url`. */
   transport?: McpTransport
-  /** Sent with each request to `url`. */
-  headers?: Record<string, string>
+  /** Sent with each request to `url`, but for those that are `undefined`. */
+  headers?: Record<string, string | undefined>
   /** Gets tokens for `url` with a client's id and secret. */
   auth?: McpClientCredentials
   /** The MCP SDK's `OAuthClientProvider`, in place of `auth`. */
@@ -88,7 +88,8 @@ export const timeoutRule: is.Rule = {
 
 export function checkConfig(config: McpClientConfig): void {
   const credentials = { clientId: is.text, clientSecret: is.text, scopes: is.listOf(is.text) }
-  is.checkOptions(OWNER, config, {
+  // A URL object is held to the same rule as its text.
+  is.checkOptions(OWNER, config?.url instanceof URL ? { ...config, url: config.url.href } : config, {
     ...listRules(),
     url: is.either(endpointRule, is.instanceOf(URL, 'a URL')),
     transport: { expects: 'an MCP transport', accepts: (value) => is.isObject(value) && 'start' in value },

@@ -2,11 +2,11 @@
 import { anySignal, unlessAborted } from '../base/abort.js'
 import { toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
-import { rust } from '../runtime/wasm.js'
 import { Clock, type Limit, type SendOptions } from './clock.js'
-import type { ElicitationCallback, McpClientConfig, ServerLog } from './config.js'
+import { type ElicitationCallback, type McpClientConfig, OWNER, type ServerLog } from './config.js'
 import { describeFault, faultOf, type McpFault, statusOf } from './fault.js'
 import { httpTransport } from './http.js'
+import { waitToResend } from './resend.js'
 import { isSessionless, loadSdk, type McpTransport, type Sdk, type SdkClient } from './sdk.js'
 import { Secrets } from './secrets.js'
 
@@ -17,11 +17,6 @@ export type Send = <T>(request: (options: SendOptions) => Promise<T>) => Promise
 export class Disconnected extends Error {}
 
 const CONNECT_TIMEOUT_MS = 10_000
-
-/** Enough for a blip, and a wrong URL is still named in seconds. */
-const RETRY_POLICY = { maxAttempts: 3 }
-
-const PASSING: McpFault[] = ['unreachable', 'closed', 'serverFailed', 'sessionEnded']
 
 const LOG_LEVELS: Record<string, 'debug' | 'info' | 'warn' | undefined> = {
   debug: 'debug',
@@ -107,8 +102,9 @@ export class Connection {
         const isStale = fault === 'sessionEnded' || fault === 'versionRefused' || statusOf(toError(error)) === 400
         if (isStale) this.retire(transport)
         // Another request may have found out first, and closed this one's connection.
-        const mayPass = isStale || PASSING.includes(fault) || (fault !== 'silent' && client.transport !== transport)
-        if (!mayPass || !(await this.#waitToRetry(attempt, signal))) throw this.explain(error, fault, transport)
+        const isLost = isStale || (fault !== 'silent' && client.transport !== transport)
+        if (await this.#mayResend(isLost ? 'sessionEnded' : fault, attempt, signal)) continue
+        throw this.explain(error, fault, transport)
       }
     }
   }
@@ -142,7 +138,12 @@ export class Connection {
   }
 
   get #url(): URL | undefined {
-    return this.#config.url ? new URL(this.#config.url, globalThis.location?.href) : undefined
+    const { url } = this.#config
+    const page = globalThis.location?.href
+    if (!url) return undefined
+    if (URL.canParse(url, page)) return new URL(url, page)
+    // The platform's own error would hold the whole URL, and any key in it.
+    throw new TypeError(`${OWNER}: option "url" is relative, but there is no page for it to be relative to`)
   }
 
   async #connect(signal: AbortSignal): Promise<SdkClient> {
@@ -180,8 +181,8 @@ export class Connection {
           continue
         }
         // In a page, version 2 takes a blip for a server of the older protocol.
-        const mayPass = PASSING.includes(fault) || (isRefused && sdk.version === 2)
-        if (!mayPass || !(await this.#waitToRetry(attempt, signal))) throw this.explain(error, fault, transport)
+        if (await this.#mayResend(isRefused && sdk.version === 2 ? 'unreachable' : fault, attempt, signal)) continue
+        throw this.explain(error, fault, transport)
       }
     }
   }
@@ -209,27 +210,17 @@ export class Connection {
     }
   }
 
-  /** Rust's policy says whether to try again, and when. The user's own transport cannot start a second time. */
-  async #waitToRetry(attempt: number, signal: AbortSignal): Promise<boolean> {
-    const unknown = { retryAfterMs: undefined, url: undefined, callStartedAt: undefined, budget: undefined }
-    const { waitMs } = rust().decideRetry(RETRY_POLICY, {
-      ...unknown,
-      attempt,
-      class: 'server',
-      isRetryable: true,
-      modelHasAnswered: false,
-    })
-    if (waitMs === undefined || !this.#config.url) return false
-    await unlessAborted(new Promise((resolve) => setTimeout(resolve, waitMs)), signal)
-    return true
+  /** The user's own transport cannot start a second time. */
+  async #mayResend(fault: McpFault, attempt: number, signal: AbortSignal): Promise<boolean> {
+    return !!this.#config.url && waitToResend(fault, attempt, signal)
   }
 
   #createTransport(sdk: Sdk): McpTransport {
     const { transport, headers, auth } = this.#config
     if (transport) return transport
     if (auth) {
-      const { scopes, ...credentials } = auth
-      this.#authProvider ??= new sdk.ClientCredentialsProvider({ ...credentials, scope: scopes?.join(' ') })
+      const credentials = { clientId: auth.clientId.trim(), clientSecret: auth.clientSecret.trim() }
+      this.#authProvider ??= new sdk.ClientCredentialsProvider({ ...credentials, scope: auth.scopes?.join(' ') })
     }
     // The SDK's HTTP transport can start only once.
     return httpTransport(sdk, this.#url as URL, { headers, authProvider: this.#authProvider }, this.secrets)

@@ -12,8 +12,11 @@ export type McpFault =
   | 'sessionEnded'
   | 'versionRefused'
   | 'serverFailed'
-  /** Any other HTTP status, or a success that is not MCP. */
+  | 'throttled'
+  /** Any other HTTP status. */
   | 'refused'
+  /** A success that is not MCP, or not whole. */
+  | 'unreadable'
   /** A JSON-RPC error. */
   | 'answered'
   | 'other'
@@ -26,6 +29,9 @@ export const CLOSED = { code: CONNECTION_CLOSED, message: 'Connection closed', d
 
 const UNSUPPORTED_VERSION = -32022
 
+/** Version 1's code for the wrong type of content, and version 2's for that and for a result of the wrong shape. */
+const UNREADABLE: unknown[] = [-1, 'CLIENT_HTTP_UNEXPECTED_CONTENT', 'INVALID_RESULT']
+
 /** `transport` is the one that the request went by, and `isOpen` whether the client still has it. */
 export function faultOf(thrown: unknown, transport: McpTransport | undefined, isOpen = true): McpFault {
   if (thrown instanceof Silence) return 'silent'
@@ -34,22 +40,29 @@ export function faultOf(thrown: unknown, transport: McpTransport | undefined, is
   if (data?.isClosed || code === 'CONNECTION_CLOSED' || (code === CONNECTION_CLOSED && !isOpen)) return 'closed'
   if (code === UNSUPPORTED_VERSION) return 'versionRefused'
   if (name === 'McpError' || name === 'ProtocolError') return 'answered'
+  if (isUnreadable(error)) return 'unreadable'
 
   const status = statusOf(error)
   if (status === undefined)
     return rust().classifyThrown(error, false, false).class === 'other' ? 'other' : 'unreachable'
-  if (status >= 500) return 'serverFailed'
+  if (status === 408 || status >= 500) return 'serverFailed'
+  if (status === 429) return 'throttled'
   if (status === 400 && textOf(error).includes(String(UNSUPPORTED_VERSION))) return 'versionRefused'
   // The specification asks for a 404, and many servers follow the SDK's examples, which answer 400.
   const isGone = status === 404 || status === 410 || (status === 400 && /session|initiali[sz]/i.test(textOf(error)))
   return isGone && transport?.sessionId !== undefined ? 'sessionEnded' : 'refused'
 }
 
-/** The HTTP status of one of the transport's errors; -1 for a success that is not MCP. */
+/** The wrong type of content, JSON that does not parse, or a message that the SDK's schemas refuse. */
+function isUnreadable({ name, code, cause }: SdkError): boolean {
+  if (code === 'ERA_NEGOTIATION_FAILED') return cause instanceof Error && isUnreadable(cause)
+  return UNREADABLE.includes(code) || /SyntaxError|ZodError/.test(name)
+}
+
+/** The HTTP status of one of the transport's errors. */
 export function statusOf({ name, message, code, data, cause }: SdkError): number | undefined {
   if (name === 'SdkHttpError') return data?.status
   if (message.startsWith('Streamable HTTP error')) return code as number
-  if (code === 'CLIENT_HTTP_UNEXPECTED_CONTENT') return -1
   return code === 'ERA_NEGOTIATION_FAILED' && cause instanceof Error ? statusOf(cause) : undefined
 }
 
@@ -65,6 +78,12 @@ export interface Circumstances {
   sdkVersion: number | undefined
 }
 
+const DEEDS: Partial<Record<McpFault, string>> = {
+  unreachable: 'could not be reached',
+  unreadable: 'answered oddly',
+  versionRefused: 'refused the version of the protocol',
+}
+
 /** What the server did and what to do, to follow "The MCP server". Nothing, if the error says it best. */
 export function describeFault(fault: McpFault, error: Error, circumstances: Circumstances): string | undefined {
   if (fault === 'answered' || fault === 'closed' || fault === 'other') return undefined
@@ -72,10 +91,8 @@ export function describeFault(fault: McpFault, error: Error, circumstances: Circ
     const { ms, option } = error.limit
     return `did not answer within the ${option} of ${ms} ms. If it is only slow, raise that option.`
   }
-  const status = statusOf(error)
-  const what = status === undefined ? 'could not be reached' : status > 0 ? `answered HTTP ${status}` : 'answered oddly'
-  const deed = fault === 'versionRefused' ? 'refused the version of the protocol' : what
-  return `${deed} (${textOf(error).slice(0, 300)}). ${remedy(fault, error, circumstances)}`
+  const deed = DEEDS[fault] ?? `answered HTTP ${statusOf(error)}`
+  return `${deed} (${textOf(error).replace(/\s+/g, ' ').slice(0, 300)}). ${remedy(fault, error, circumstances)}`
 }
 
 function remedy(fault: McpFault, error: Error, { url, transport, sdkVersion }: Circumstances): string {
@@ -97,7 +114,7 @@ function remedy(fault: McpFault, error: Error, { url, transport, sdkVersion }: C
     }
     return `Update "${PACKAGES[2]}".`
   }
-  if (fault === 'serverFailed' || status === 408 || status === 429) return 'Try again later.'
+  if (fault === 'serverFailed' || fault === 'throttled') return 'Try again later.'
   if (status === 401 || status === 403) {
     return url ? 'Check "headers", "auth" or "authProvider".' : "Check the transport's credentials."
   }

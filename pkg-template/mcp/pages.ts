@@ -4,16 +4,10 @@ import { warnOnce } from '../base/logging.js'
 import type { Send } from './connection.js'
 import { faultOf } from './fault.js'
 import { usable } from './listing.js'
-import type { SdkClient, ToolListing } from './sdk.js'
+import { ANYTHING, type SdkClient, type ToolListing } from './sdk.js'
 
 const MAX_PAGES = 200
 const METHOD_NOT_FOUND = -32601
-
-/** A schema that takes anything, in the form of each version of the SDK. Theirs refuse a whole page for one odd tool. */
-const ANYTHING = {
-  safeParse: (data: unknown) => ({ success: true, data }),
-  '~standard': { version: 1, vendor: 'belay', validate: (value: unknown) => ({ value }) },
-}
 
 interface Page {
   tools?: unknown
@@ -42,6 +36,7 @@ export async function listEveryPage(client: SdkClient, send: Send): Promise<Tool
 }
 
 async function readPage(client: SdkClient, send: Send, cursor: unknown): Promise<Page> {
+  // The SDK's own schema refuses a whole page for one odd tool.
   const request = { method: 'tools/list', ...(cursor !== undefined && { params: { cursor } }) }
   // In the newer protocol the SDK checks a page before any schema is asked, unless told that the caller will.
   const checkAgain = client.acceptResultType?.(request.method, 'complete')

@@ -66,7 +66,7 @@ export interface RpcMessage {
   jsonrpc: '2.0'
   id?: string | number
   method?: string
-  params?: { id?: string | number }
+  params?: { requestId?: string | number }
   error?: { code: number; message: string }
 }
 
@@ -88,6 +88,12 @@ export interface Sdk {
 
 /** Version 1's code for a request whose connection closed. */
 export const CONNECTION_CLOSED = -32000
+
+/** @internal A schema that takes anything, in the form of each version of the SDK. */
+export const ANYTHING = {
+  safeParse: (data: unknown) => ({ success: true, data }),
+  '~standard': { version: 1, vendor: 'belay', validate: (value: unknown) => ({ value }) },
+}
 
 export const PACKAGES = { 1: '@modelcontextprotocol/sdk', 2: '@modelcontextprotocol/client' }
 

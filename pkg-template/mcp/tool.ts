@@ -61,6 +61,8 @@ interface CallResult {
 /** The protocol's code for "the user has to visit a page first". */
 const URL_ELICITATION_REQUIRED = -32042
 
+const CANCELLED = 'Error: The call was cancelled, and its outcome is unknown.'
+
 /** A tool of an MCP server, or of a page with WebMCP. */
 export class McpTool extends Tool {
   readonly name: string
@@ -98,6 +100,8 @@ export class McpTool extends Tool {
       return ToolResultBlock.fromJSON({ toolResult: { toolUseId, status, content: contentOf(result) } })
     } catch (thrown) {
       const error: Error & { code?: unknown; data?: unknown } = toError(thrown)
+      // "Aborted" alone reads as if nothing had happened, and the model would make the call again.
+      if (signal.aborted && thrown === signal.reason) return errorResult(toolUseId, CANCELLED, error)
       const pages = error.code === URL_ELICITATION_REQUIRED ? ` ${JSON.stringify(error.data)}` : ''
       return errorResult(toolUseId, `Error: ${error.message}${pages}`, error)
     } finally {

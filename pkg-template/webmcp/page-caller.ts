@@ -44,8 +44,7 @@ export class PageCaller implements Caller {
     try {
       return fromPage(await context.executeTool(tool, inBothForms(input as object), { signal }))
     } catch (cause) {
-      if (signal?.aborted)
-        throw new Error('The call was cancelled after it began, so its outcome is unknown.', { cause })
+      signal?.throwIfAborted()
       throw new Error(`The call failed, and may have done part of its work. ${toError(cause).message}`, { cause })
     }
   }

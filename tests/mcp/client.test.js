@@ -20,6 +20,8 @@ describe('options', () => {
     [undefined, /exactly one of the options "url" and "transport"/],
     [{ url, transport }, /exactly one/],
     [{ url: 'localhost:3000/mcp' }, /option "url"/],
+    [{ url: new URL('ws://127.0.0.1/mcp') }, /"url" must be a URL that starts with https/],
+    [{ url: new URL('http://me:dummy@127.0.0.1/mcp') }, /"url" holds a user name or password/],
     [{ transport, headers: {} }, /need "url"/],
     [{ url, auth: { clientId: 'a', clientSecret: 'b' }, authProvider: {} }, /only one of the options "auth"/],
     [{ url, auth: { clientId: 'a', clientSecret: 12345 } }, /"auth.clientSecret" must be .* but got a number$/],
@@ -38,6 +40,14 @@ describe('options', () => {
     assert.throws(() => new McpClient({ url }).client, /await connect\(\)/)
   })
 
+  test('a relative URL where there is no page is named, without its key', async () => {
+    await assert.rejects(new McpClient({ url: '/mcp?key=dummy-in-query' }).connect(), (error) => {
+      assert.match(error.message, /"url" is relative, but there is no page/)
+      assert.doesNotMatch(inspect(error), /dummy-in/)
+      return true
+    })
+  })
+
   test('headers and a token from client credentials go to the server', async (t) => {
     const seen = []
     function intercept({ url, headers }, response) {
@@ -49,8 +59,9 @@ describe('options', () => {
       seen.push([headers['x-team'], headers.authorization])
       return !headers.authorization && send(401, {})
     }
-    const auth = { clientId: 'till', clientSecret: 'dummy' }
-    const { call } = await stage(t, ORDER, { auth, headers: { 'X-Team': ' a\n' }, server: { intercept } })
+    const auth = { clientId: ' till', clientSecret: 'dummy\r\n' }
+    const headers = { 'X-Team': ' a\n', Authorization: undefined }
+    const { call } = await stage(t, ORDER, { auth, headers, server: { intercept } })
     assert.deepEqual(await call(), says('Ordered'))
     assert.deepEqual(seen.at(-1), ['a', 'Bearer for till:dummy'])
   })

@@ -66,6 +66,28 @@ test('a crash during a call is an unknown outcome, and the call is not sent agai
   assert.deepEqual(server.calls, ['order', 'order'])
 })
 
+test('cancelled calls do not use up the connections that a page has for a server', { timeout: 50_000 }, async (t) => {
+  const hang = { run: (_, { report }) => report({ progress: 1 }).then(() => new Promise(() => {})) }
+  const { page, order } = await stage(t, { ...ordering(), hang })
+  await page.evaluate(async () => {
+    for (let count = 0; count < 7; count++) {
+      const stop = new AbortController()
+      const options = { signal: stop.signal, onProgress: () => stop.abort() }
+      await client.callTool({ name: 'hang' }, {}, options).catch(() => {})
+    }
+  })
+  assert.equal(await order(), 'Ordered size 2')
+})
+
+test('a call that the browser itself sends again has the same id, by which a server can know it', async (t) => {
+  const ids = []
+  const intercept = ({ socket }, _, body) =>
+    body?.method === 'tools/call' && ids.push(body.id) === 1 && socket.destroy()
+  const { order } = await stage(t, ordering(), { intercept })
+  await order()
+  assert.equal(new Set(ids).size, 1)
+})
+
 test('while the server is down, the model is told that the call was not sent', async (t) => {
   const { server, order } = await stage(t, ordering())
   await order()
