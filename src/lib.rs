@@ -18,6 +18,7 @@ pub mod failure;
 pub mod json;
 pub mod multiagent;
 pub mod options;
+pub mod page;
 pub mod partial_json;
 pub mod prompt_api;
 pub mod providers;

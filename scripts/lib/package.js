@@ -7,6 +7,7 @@ import { filesIn, makeIfStale, replaceFile } from './files.js'
 import { adaptGlue, exportModules, wasmExportsOfParts } from './glue.js'
 import { fail, outputOf, root, run, succeeds } from './shell.js'
 import { ensureNpmPackages, ensureWasmToolchain, WASM_TARGET } from './toolchain.js'
+import { vendorLibraries } from './vendor.js'
 import { readSections, withoutCustomSections, writeSections } from './wasm/binary.js'
 import { withShortImportNames } from './wasm/import-names.js'
 import { readModule } from './wasm/module.js'
@@ -30,6 +31,7 @@ export function buildPackage({ wasm = true, optimize = true } = {}) {
   if (wasm) buildWasm({ optimize })
   rmSync(compiledDir, { recursive: true, force: true })
   const typesAreSound = succeeds('tsc', ['--outDir', compiledDir])
+  vendorLibraries(compiledDir)
   publish([generatedDir, compiledDir], { prune: wasm && typesAreSound })
   if (!typesAreSound) fail('TypeScript reported errors.')
 }

@@ -27,6 +27,7 @@ export const PARTS = {
   hitl: { exports: ['mustAsk', 'responseTrusts'] },
   interventions: { exports: ['deliverGuidance', 'ruleOnIntervention'] },
   multiagent: { exports: ['Schedule'] },
+  page: { exports: ['isSecretField', 'maskAddress', 'maskName', 'maskText', 'writeChanges', 'writeOutline'] },
   'partial-json': { exports: ['scanJson'] },
   'prompt-api': { exports: ['planPrompt', 'readPromptReply'] },
   routing: { exports: ['decideDetour', 'decideFailover', 'fallbackCandidate', 'isCandidateOpen'] },

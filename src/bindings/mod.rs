@@ -14,6 +14,7 @@ mod hooks;
 mod host;
 mod interventions;
 mod model;
+mod page;
 mod panic;
 mod partial_json;
 mod parts;

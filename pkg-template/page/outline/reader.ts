@@ -1,76 +1,129 @@
+import { rust } from '../../runtime/wasm.js'
+import { pagePart } from '../../wasm/parts/page.js'
+import { nameOf } from './names.js'
+import { Privacy } from './privacy.js'
+import { gone, nodeOf } from './refs.js'
+import { KINDS, kindOf, roleOf } from './roles.js'
+import { Snapshot } from './snapshot.js'
+import { isElement, isWithin, parentOf } from './tree.js'
+import { watch } from './typing.js'
+import { controlBehind, walk } from './walk.js'
+
+export type { Snapshot }
+
 export interface PageReaderOptions {
   root?: Element | string | undefined
   exclude?: string | undefined
 }
 
-export type Snapshot = readonly string[]
-
-const CONTROLS = 'a[href],button,input:not([type=hidden]),select,textarea'
-const ROLES: Record<string, string> = { a: 'link', select: 'combobox', checkbox: 'checkbox', radio: 'radio' }
-const elements: Element[] = []
-const firstRef = Date.now() % 1e8
-
-/** Reads the page for a model. */
+/** Reads the page for a model. Every text that it gives or throws is free of secrets. */
 export class PageReader {
-  readonly #options: PageReaderOptions
+  readonly #root: Element | string
+  readonly #exclude: string | undefined
 
-  constructor(options: PageReaderOptions = {}) {
-    this.#options = options
+  constructor({ root = 'body', exclude }: PageReaderOptions = {}) {
+    this.#root = root
+    this.#exclude = exclude?.trim() || undefined
+    if (globalThis.document) watch(document)
   }
 
-  read(_from?: string): string {
-    return [`Page: ${document.title}`, `URL: ${this.address(location.href)}`, ...this.snapshot()].join('\n')
+  /** The outline, within its cap. `from` is the X of a `[from=X]` in an earlier one. */
+  read(from?: string): string {
+    const page = this.#walk()
+    const secrets = this.#secrets()
+    const first = from?.trim() ? page.indexOf(nodeOf(from)) : undefined
+    if (first === -1) throw gone()
+    const skip = Number(/\d:(\d{1,9})/.exec(from ?? '')?.[1] ?? 0)
+    const lines = rust(pagePart).writeOutline(page, page.shape(), secrets, first, skip)
+    const title = rust(pagePart).maskName(document.title, secrets)
+    return `Page: ${title}\nURL: ${maskAddress(location.href, secrets)}${lines || '\nThere is nothing to read.'}`
   }
 
+  /** Throws, with a reason for the model, unless the ref names an element that may be read now. */
   find(ref: string): Element {
-    const element = elements[Number(ref.slice(1)) - firstRef]
-    if (!element?.isConnected) throw new Error('That ref is no longer on the page. Read the page again.')
+    const element = nodeOf(ref)
+    const root = this.#findRoot()
+    if (!isElement(element)) throw new Error('That is only a place to read on from. Give the X of a [ref=X].')
+    if (this.isExcluded(element) || !isWithin(element, (node) => node === root)) throw gone()
     return element
   }
 
   describe(element: Element): { role: string; name: string } {
-    const { localName, type, labels } = element as HTMLInputElement
-    const role = ROLES[localName] ?? ROLES[type] ?? (element.matches('button,[type=submit]') ? 'button' : 'textbox')
-    return { role, name: (element.ariaLabel ?? (labels?.[0] ?? element).textContent).trim() }
+    const privacy = this.#privacy()
+    const control = controlBehind(element, privacy)
+    const role = roleOf(control ?? element)
+    const parent = parentOf(element)
+    let name = ''
+    if (!privacy.isLeftOut(element) && !(parent && privacy.isPrivate(parent))) {
+      if (!control) name = nameOf(element, privacy)
+      if (!name && kindOf(role) !== KINDS.field) name = new Snapshot(walk(element, privacy), privacy).text()
+    }
+    return { role: kindOf(role) === undefined ? 'generic' : role, name: rust(pagePart).maskName(name, this.#secrets()) }
   }
 
   isSecret(element: Element): boolean {
-    return element.matches('[type=password],[type=hidden],[autocomplete^=cc-],[autocomplete=one-time-code]')
+    return this.#privacy().isSecret(element)
   }
 
   isExcluded(element: Element): boolean {
-    return element.closest(`[data-belay-exclude],${this.#options.exclude ?? 'belay-inspector'}`) !== null
+    return isWithin(element, this.#privacy().isLeftOut)
   }
 
+  /** The page as it is now, for `changes`. */
   snapshot(): Snapshot {
-    const { root = 'body' } = this.#options
-    const all = (typeof root === 'string' ? document.querySelector(root) : root)?.querySelectorAll('*') ?? []
-    return [...all].flatMap((element) => {
-      if (this.isExcluded(element) || !element.checkVisibility()) return []
-      if (!element.matches(CONTROLS)) return element.childElementCount ? [] : `- text: ${element.textContent.trim()}`
-      if (!elements.includes(element)) elements.push(element)
-      const { role, name } = this.describe(element)
-      const value = this.isSecret(element) ? '' : (element as HTMLInputElement).value
-      return `- ${role} "${name}" [ref=e${firstRef + elements.indexOf(element)}]${value ? `: ${value}` : ''}`
-    })
+    // What a secret field holds now may be gone from it, and shown elsewhere, by the next reading.
+    this.#secrets()
+    return this.#walk().keep()
   }
 
+  /** The lines that came, changed or went since `before`, within a cap. Empty if there are none. */
   changes(before: Snapshot): string {
-    return this.snapshot()
-      .filter((line) => !before.includes(line))
-      .join('\n')
+    const now = this.#walk()
+    const secrets = this.#secrets()
+    return rust(pagePart).writeChanges(before, before.shape(), before.facts(), now, now.shape(), now.facts(), secrets)
   }
 
   mask(text: string): string {
-    return text
+    return rust(pagePart).maskText(text, this.#secrets())
   }
 
+  /** A URL without its credentials, its query and its tokens. */
   address(url: string): string {
-    const { origin, pathname } = new URL(url)
-    return origin + pathname
+    return maskAddress(url, this.#secrets())
   }
 
+  /** All the text of the page, on one line and with no cap. */
   text(): string {
-    return this.snapshot().join('\n')
+    return this.mask(this.#walk().text().replace(/\s+/g, ' ').trim())
   }
+
+  #walk(): Snapshot {
+    const root = this.#findRoot()
+    if (!root?.isConnected) throw new Error('The part of the page that may be read (`root`) is not on this page.')
+    const privacy = this.#privacy()
+    return new Snapshot(this.isExcluded(root) ? [] : walk(root, privacy), privacy)
+  }
+
+  #findRoot(): Element | null {
+    return typeof this.#root === 'string' ? document.querySelector(this.#root) : this.#root
+  }
+
+  #privacy(): Privacy {
+    return new Privacy(this.#exclude)
+  }
+
+  #secrets(): string {
+    return this.#privacy().secrets(this.#findRoot() ?? document)
+  }
+}
+
+function maskAddress(url: string, secrets: string): string {
+  const address = new URL(url, document.baseURI)
+  address.username = address.password = ''
+  // Decoded, so that a secret is known in it.
+  const decoded = address.href.replace(
+    /(%[\da-f]{2})+/gi,
+    (escaped) => new URLSearchParams(`=${escaped}`).get('') ?? '',
+  )
+  return rust(pagePart).maskAddress(decoded, secrets)
 }

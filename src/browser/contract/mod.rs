@@ -12,6 +12,7 @@ mod convert;
 pub mod decisions;
 pub mod events;
 pub mod model;
+pub mod page;
 pub mod parts;
 pub mod run;
 pub mod values;
