@@ -4,7 +4,7 @@ use crate::json::Json;
 /// The tool's name, the content and the finish reason, from a reply that comes one character at a time.
 fn read(text: &str, ending: PromptEnding) -> [String; 3] {
     let (mut sent, mut said) = (None, [String::new(), String::new(), String::new()]);
-    let steps = text.char_indices().map(|(at, _)| (&text[..at], None)).chain([(text, Some(ending))]);
+    let steps = text.char_indices().map(|(at, _)| (text.split_at(at).0, None)).chain([(text, Some(ending))]);
     for (text, ending) in steps {
         let (chunk, now_sent) = Reply { text, is_constrained: true, call_id: "id", sent, ending }.read();
         sent = now_sent;
@@ -42,7 +42,7 @@ fn half_a_reply_is_never_a_whole_one() {
         r#"{"answer":"Once up"#,
         r#"{"tool":"t","input":{}"#,
         r#"{"answer":1}"#,
-        r#"{"answer":"","tool":"t"}"#,
+        r#"{"answer":"x","tool":"t"}"#,
         "Hello",
         "",
     ] {
