@@ -12,7 +12,7 @@ const ROUNDS = 15
 const TURNS = [50, 400]
 const TURN_ROUNDS = 3
 
-const site = await startSite()
+const site = await startSite({ asShipped: true })
 const profile = newProfile()
 const browser = await profile.launch()
 try {

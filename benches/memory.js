@@ -9,7 +9,7 @@ import { startSite } from '../test-support/durable/site.js'
 const ENTRIES = 10_000
 const PAGES = 5
 
-const site = await startSite()
+const site = await startSite({ asShipped: true })
 const profile = newProfile()
 const browser = await profile.launch()
 try {

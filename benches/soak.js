@@ -26,7 +26,7 @@ const { runs, seed } = readOptions()
 /** For each model call, the fault that each of its attempts drew, if any. */
 const draws = new Map()
 const servers = await Promise.all(NATIVE.map((name) => startFaultServer(PROTOCOLS[name], { strike })))
-const browser = await startBrowser()
+const browser = await startBrowser({ asShipped: true })
 
 try {
   const page = await browser.newPage()

@@ -10,7 +10,7 @@ const THREADS = 1000
 const KEYS_PER_THREAD = [1, 50]
 const ROUNDS = 7
 
-const site = await startSite()
+const site = await startSite({ asShipped: true })
 const profile = newProfile()
 const browser = await profile.launch()
 try {

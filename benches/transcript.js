@@ -9,7 +9,7 @@ import { startSite } from '../test-support/durable/site.js'
 const LENGTHS = [50, 5000]
 const ROUNDS = 11
 
-const site = await startSite()
+const site = await startSite({ asShipped: true })
 const profile = newProfile()
 const browser = await profile.launch()
 try {

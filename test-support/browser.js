@@ -1,13 +1,13 @@
-// Headless Chromium, and a blank loopback page that imports the built package as a user's page does.
+// Headless Chromium, and a blank loopback page that imports the built package through an import map.
 import { builtinModules } from 'node:module'
 import { build } from 'esbuild'
 import { chromium } from 'playwright-core'
-import { ensureChromium, QUIET_FLAGS } from '../scripts/lib/chromium.js'
 import { listen, packageImports, sendFile } from '../scripts/lib/http.js'
 import { root } from '../scripts/lib/shell.js'
+import { launchOptions } from './chromium.js'
+import { joinedPackage } from './joined-package.js'
 
 const FOLDERS = {
-  '/pkg/': 'pkg',
   '/tests/': 'tests',
   '/test-support/': 'test-support',
   '/benches/': 'benches',
@@ -30,17 +30,13 @@ const PATIENCE_MS = 120_000
  * @param {string[]} [options.bundled] Further npm modules for page code to import.
  * @param {string[]} [options.hosts] Hosts that may be reached besides loopback.
  * @param {string[]} [options.flags] Further flags for Chromium.
+ * @param {boolean} [options.asShipped] Serves pkg/ itself, and not the joined copy that loads sooner.
  */
-export async function startBrowser({ bundled = [], hosts = [], flags = [] } = {}) {
-  const exclusions = hosts.map((host) => `, EXCLUDE ${host}`).join('')
-  const args = QUIET_FLAGS.map((flag) => (flag.startsWith('--host-resolver-rules') ? flag + exclusions : flag))
+export async function startBrowser({ bundled = [], hosts = [], flags = [], asShipped = false } = {}) {
   const bundles = await bundle(['@smithy/eventstream-codec', ...bundled])
-  const browser = await chromium.launch({
-    executablePath: ensureChromium(),
-    args: [...args, ...flags],
-    timeout: PATIENCE_MS,
-  })
-  const site = await serveSite(bundles)
+  const hostRules = hosts.map((host) => `EXCLUDE ${host}`)
+  const browser = await chromium.launch({ ...launchOptions({ hostRules, flags }), timeout: PATIENCE_MS })
+  const site = await serveSite(bundles, { ...FOLDERS, '/pkg/': asShipped ? 'pkg' : joinedPackage() })
   return {
     /** The origin of the blank page. */
     url: site.url,
@@ -57,7 +53,7 @@ export async function startBrowser({ bundled = [], hosts = [], flags = [] } = {}
   }
 }
 
-function serveSite(bundles) {
+function serveSite(bundles, folders) {
   const imports = { ...packageImports(), ...bundles.imports, zod: '/zod/index.js' }
   const html = `<!doctype html><meta charset="utf-8"><title>Belay test</title><link rel="icon" href="data:,">
     <script type="importmap">${JSON.stringify({ imports })}</script>`
@@ -67,7 +63,7 @@ function serveSite(bundles) {
     const code = bundles.files.get(path)
     if (path === '/') response.writeHead(200, { 'content-type': 'text/html' }).end(html)
     else if (code) response.writeHead(200, { 'content-type': 'text/javascript' }).end(code)
-    else sendFile(response, path, FOLDERS)
+    else sendFile(response, path, folders)
   })
 }
 

@@ -19,8 +19,10 @@ export function readJson(path) {
 export function replaceFile(path, content) {
   if (existsSync(path) && readFileSync(path).equals(Buffer.from(content))) return
   mkdirSync(dirname(path), { recursive: true })
-  writeFileSync(`${path}.new`, content)
-  renameSync(`${path}.new`, path)
+  // Test processes that run side by side may make the same file.
+  const draft = `${path}.${process.pid}.new`
+  writeFileSync(draft, content)
+  renameSync(draft, path)
 }
 
 /** Calls `make`, unless `output` exists and was made from inputs with the same names and contents. */

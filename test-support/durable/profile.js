@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { chromium } from 'playwright-core'
-import { ensureChromium, QUIET_FLAGS } from '../../scripts/lib/chromium.js'
+import { launchOptions } from '../chromium.js'
 
 /** A name for loopback that the browser does not count as secure. */
 export const PLAIN_HOST = 'plain.test'
@@ -21,14 +21,10 @@ export async function kill(browser) {
 /** A Chromium profile on disk. Playwright's usual contexts keep IndexedDB in memory. */
 export function newProfile() {
   const folder = mkdtempSync(join(tmpdir(), 'belay-profile-'))
-  const args = QUIET_FLAGS.map((flag) => flag.replace('rules=', `rules=MAP ${PLAIN_HOST} 127.0.0.1, `))
+  const options = { ...launchOptions({ hostRules: [`MAP ${PLAIN_HOST} 127.0.0.1`] }), timeout: 0 }
   return {
     async launch() {
-      const browser = await chromium.launchPersistentContext(folder, {
-        executablePath: ensureChromium(),
-        args,
-        timeout: 0,
-      })
+      const browser = await chromium.launchPersistentContext(folder, options)
       browser.setDefaultTimeout(0)
       return browser
     },

@@ -3,6 +3,7 @@
 import { EventEmitter, once } from 'node:events'
 import { json } from 'node:stream/consumers'
 import { listen, packageImports, sendFile } from '../../scripts/lib/http.js'
+import { joinedPackage } from '../joined-package.js'
 
 const BLANK = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">
   <script type="importmap">${JSON.stringify({ imports: packageImports() })}</script>`
@@ -15,7 +16,9 @@ const PAGES = {
 
 const CALLS = ['/ready', '/note', '/report']
 
-export async function startSite() {
+/** With `asShipped` it serves pkg/ itself, and not the joined copy that loads sooner. */
+export async function startSite({ asShipped = false } = {}) {
+  const folders = { '/pkg/': asShipped ? 'pkg' : joinedPackage(), '/test-support/': 'test-support' }
   const news = new EventEmitter()
   const waiting = []
   let notes = []
@@ -23,8 +26,7 @@ export async function startSite() {
     response.setHeader('access-control-allow-origin', '*')
     const [html, headers] = PAGES[request.url] ?? []
     if (html) return response.writeHead(200, { 'content-type': 'text/html', ...headers }).end(html)
-    if (!CALLS.includes(request.url))
-      return sendFile(response, request.url, { '/pkg/': 'pkg', '/test-support/': 'test-support' })
+    if (!CALLS.includes(request.url)) return sendFile(response, request.url, folders)
 
     const body = await json(request)
     if (request.url === '/ready') return news.emit('ready', waiting.push(response))

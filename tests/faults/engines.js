@@ -5,9 +5,9 @@ import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { build } from 'esbuild'
 import { chromium } from 'playwright-core'
-import { ensureChromium, QUIET_FLAGS } from '../../scripts/lib/chromium.js'
 import { listen, packageImports, sendFile } from '../../scripts/lib/http.js'
 import { root } from '../../scripts/lib/shell.js'
+import { launchOptions } from '../../test-support/chromium.js'
 import { openInFirefox, openInWebKit } from '../../test-support/other-browsers.js'
 
 export async function startNode() {
@@ -18,8 +18,7 @@ export async function startNode() {
 /** Names under `.test` lead to loopback. `newTab` gives a further engine, which has `setOffline`. */
 export async function startChromium() {
   const site = await serveSite('')
-  const args = QUIET_FLAGS.map((flag) => flag.replace('MAP * ', 'MAP *.test 127.0.0.1, MAP * '))
-  const browser = await chromium.launch({ executablePath: ensureChromium(), args })
+  const browser = await chromium.launch(launchOptions({ hostRules: ['MAP *.test 127.0.0.1'] }))
   async function newTab() {
     const page = await browser.newPage()
     page.setDefaultTimeout(0)

@@ -41,7 +41,7 @@ const common = { apiKey: apiKey ?? 'no-key', modelId: setting('MODEL') ?? 'defau
 
 let browser
 before(async () => {
-  browser = await startBrowser({ hosts: [new URL(baseURL).hostname] })
+  browser = await startBrowser({ hosts: [new URL(baseURL).hostname], asShipped: true })
 })
 after(() => browser?.close())
 
