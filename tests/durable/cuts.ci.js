@@ -1,14 +1,10 @@
 import { test } from 'node:test'
-import {
-  assertChildrenSurviveEachCut,
-  assertChildrenSurviveEachFailure,
-  assertSurvivesEachPairOfCuts,
-  testEachChange,
-} from './cuts.js'
+import { check, testEachChange } from './each-change.js'
 
 testEachChange('message')
 testEachChange('trigger')
-test('a page dies at each change, and again at each change of its recovery', assertSurvivesEachPairOfCuts)
+test('a page dies at each change, and again at each change of its recovery', () =>
+  check('assertSurvivesEachPairOfCuts'))
 
 for (const options of [
   { lands: false },
@@ -17,9 +13,9 @@ for (const options of [
   { lands: true, twice: true },
 ]) {
   test(`a page with children dies at each change: ${JSON.stringify(options)}`, () =>
-    assertChildrenSurviveEachCut(options))
+    check('assertChildrenSurviveEachCut', options))
 }
 for (const lands of [false, true]) {
   test(`each write of a run with children fails, ${lands ? 'after' : 'before'} it lands`, () =>
-    assertChildrenSurviveEachFailure({ lands }))
+    check('assertChildrenSurviveEachFailure', { lands }))
 }

@@ -1,6 +1,5 @@
 // Breaks a run at every change that it makes to its storage.
 import assert from 'node:assert/strict'
-import { describe, test } from 'node:test'
 import { setImmediate as tick } from 'node:timers/promises'
 import { StorageError } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
@@ -54,35 +53,25 @@ async function assertRecovers(disk, notes, saveLatestOn) {
   return outcome
 }
 
-export function testEachChange(saveLatestOn) {
-  describe(`with saveLatestOn: ${saveLatestOn}`, () => {
-    for (const lands of [false, true]) {
-      const when = lands ? 'after it has landed' : 'before it lands'
+export async function assertSurvivesEachCut({ lands, saveLatestOn }) {
+  const seen = new Set()
+  for (let at = 0; ; at++) {
+    const notes = []
+    const { disk, outcome } = await live(new InMemoryStorage(), notes, { at, lands, saveLatestOn })
+    if (outcome) break
+    const { found, left } = await assertRecovers(disk, notes, saveLatestOn)
+    if (found.unfinished) seen.add('unfinished')
+    if (found.pending.length > 0) seen.add('pending')
+    if (/unknown/.test(left.history[2][1])) seen.add('unknown')
+    if (notes.filter((note) => note === 'ran search').length > 1) seen.add('repeated')
+  }
+  assert.deepEqual([...seen].sort(), ['pending', 'repeated', 'unfinished', 'unknown'])
+}
 
-      test(`a page dies at each change, ${when}`, async () => {
-        const seen = new Set()
-        for (let at = 0; ; at++) {
-          const notes = []
-          const { disk, outcome } = await live(new InMemoryStorage(), notes, { at, lands, saveLatestOn })
-          if (outcome) break
-          const { found, left } = await assertRecovers(disk, notes, saveLatestOn)
-          if (found.unfinished) seen.add('unfinished')
-          if (found.pending.length > 0) seen.add('pending')
-          if (/unknown/.test(left.history[2][1])) seen.add('unknown')
-          if (notes.filter((note) => note === 'ran search').length > 1) seen.add('repeated')
-        }
-        assert.deepEqual([...seen].sort(), ['pending', 'repeated', 'unfinished', 'unknown'])
-      })
-
-      for (const lasts of [false, true]) {
-        test(`each change fails ${when}, ${lasts ? 'and so do all that follow' : 'once'}`, async () => {
-          let at = 0
-          while (await failAndRecover({ at, lands, lasts, saveLatestOn })) at++
-          assert.ok(at > 12)
-        })
-      }
-    }
-  })
+export async function assertSurvivesEachFailure(options) {
+  let at = 0
+  while (await failAndRecover({ ...options, at })) at++
+  assert.ok(at > 12)
 }
 
 async function assertChildrenRecover(disk, notes, saveLatestOn) {

@@ -1,6 +1,6 @@
 import { test } from 'node:test'
-import { assertChildrenSurviveEachCut, testEachChange } from './cuts.js'
+import { check, testEachChange } from './each-change.js'
 
 testEachChange('invocation')
 test('a page with children and steering dies at every third change', () =>
-  assertChildrenSurviveEachCut({ lands: true, every: 3 }))
+  check('assertChildrenSurviveEachCut', { lands: true, every: 3 }))

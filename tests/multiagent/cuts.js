@@ -9,7 +9,7 @@ import { answering, belay, hands, textOf } from './cast.js'
 const hash = (words) => [...words].reduce((sum, letter) => (Math.imul(sum, 31) + letter.charCodeAt(0)) >>> 0, 7)
 
 /** Plain data. Its result does not depend on the order in which parallel nodes end. */
-export function randomShape(seed) {
+function randomShape(seed) {
   const { below, pick, some } = seeded(spread(seed))
   let count = 0
   const agent = () => ({

@@ -1,5 +1,8 @@
 import { test } from 'node:test'
-import { play } from './two-tabs.js'
+import { inThread } from '../../test-support/thread.js'
+
+const call = inThread(new URL('./two-tabs.js', import.meta.url))
+const play = (seed, options) => call('play', seed, options)
 
 const SEEDS = 20
 
