@@ -43,7 +43,7 @@ export function createMcpServer(tools, list = (cursor) => pageOf(tools, cursor))
 }
 
 /** The same, from version 2. */
-export function createNewMcpServer(tools, list = (cursor) => pageOf(tools, cursor)) {
+function createNewMcpServer(tools, list = (cursor) => pageOf(tools, cursor)) {
   const server = new NewServer(IDENTITY, OPTIONS)
   server.setRequestHandler('tools/list', ({ params }) => list(params?.cursor))
   server.setRequestHandler('tools/call', ({ params }, { mcpReq }) =>

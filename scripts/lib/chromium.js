@@ -25,7 +25,7 @@ const MAC_APPS = [
 const APT_PACKAGES = ['chromium', 'chromium-driver']
 
 /** The browser's path: `CHROME_BIN`, else the first one installed, else one that `ensureChromium` downloaded. */
-export function findChromium() {
+function findChromium() {
   const installed = [...COMMANDS.map(which), ...MAC_APPS].find((path) => path && existsSync(path))
   return process.env.CHROME_BIN || installed || downloaded('chrome')
 }

@@ -32,7 +32,7 @@ export const EVENTS = [
   'agentResult',
 ]
 
-export const LEAVE = Symbol('leave the stream')
+const LEAVE = Symbol('leave the stream')
 
 /**
  * @typedef {object} Scenario Every field is optional.

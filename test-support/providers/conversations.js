@@ -8,7 +8,7 @@ export const toolUse = (toolUseId, name, input = {}) => ({ toolUse: { toolUseId,
 export const toolResult = (toolUseId, ...content) => ({
   toolResult: { toolUseId, status: 'success', content: blocks(content) },
 })
-export const toolError = (toolUseId, text) => ({ toolResult: { toolUseId, status: 'error', content: [{ text }] } })
+const toolError = (toolUseId, text) => ({ toolResult: { toolUseId, status: 'error', content: [{ text }] } })
 
 /** What a model is sent in place of content that it cannot take. */
 export const leftOut = (what) => `[The ${what} was left out here, because it cannot be sent to this model.]`
