@@ -2,7 +2,6 @@ import { readFile } from 'node:fs/promises'
 import { listen, sendFile } from '../lib/http.js'
 import { answerAsBedrock } from './stand-in.js'
 
-const FOLDERS = { '/pkg/': 'pkg', '/': 'www' }
 const LIBRARIES = new Map([
   ['/vendor/dompurify.js', 'dompurify'],
   ['/vendor/markdown-it.js', 'markdown-it/browser'],
@@ -16,9 +15,10 @@ const MAX_ORIGINS_WITHOUT_CORS = 8
  * Serves the page, the built package and the Bedrock stand-in on loopback.
  *
  * @param {number} [port]
- * @param {{ frameIntervalMs?: number }} [pace] How fast the stand-in talks.
+ * @param {{ pkg?: string, frameIntervalMs?: number }} [options] The package's folder, and how fast the stand-in talks.
  */
-export async function startPlayground(port = 0, pace = {}) {
+export async function startPlayground(port = 0, { pkg = 'pkg', ...pace } = {}) {
+  const folders = { '/pkg/': pkg, '/': 'www' }
   const origins = []
 
   function serveStandIn(request, response) {
@@ -39,7 +39,7 @@ export async function startPlayground(port = 0, pace = {}) {
     if (serveStandIn(request, response)) return
     if (request.method === 'POST' && path === '/origins-without-cors') response.end(await openOriginWithoutCors())
     else if (LIBRARIES.has(path)) await sendLibrary(response, LIBRARIES.get(path))
-    else await sendFile(response, path === '/' ? '/index.html' : path, FOLDERS)
+    else await sendFile(response, path === '/' ? '/index.html' : path, folders)
   }, port)
   return { url: site.url, close: () => Promise.all([site, ...origins].map((server) => server.close())) }
 }

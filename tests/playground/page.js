@@ -1,20 +1,23 @@
-// Opens the playground, served as `npm start` serves it, and does there what a person does.
+// Opens the playground, and does there what a person does.
 import assert from 'node:assert/strict'
 import { after, before } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import { startPlayground } from '../../scripts/playground/server.js'
 import { startBrowser } from '../../test-support/browser.js'
+import { joinedPackage } from '../../test-support/joined-package.js'
 import { inTurn, startServer } from '../../test-support/server.js'
 
 export const PREAMBLE = 'I should not guess at that, so I will ask the tools in your page.'
 
+/** `asShipped` is what `npm start` serves. `playground` differs in its joined package, which loads sooner. */
 export const running = {}
 before(async () => {
-  running.playground = await startPlayground(0, { frameIntervalMs: 2 })
+  running.asShipped = await startPlayground(0, { frameIntervalMs: 2 })
+  running.playground = await startPlayground(0, { frameIntervalMs: 2, pkg: joinedPackage() })
   running.browser = await startBrowser()
 })
-after(() => Promise.all([running.browser?.close(), running.playground?.close()]))
+after(() => Promise.all(Object.values(running).map((each) => each.close())))
 
 export async function openPlayground(t, options) {
   const page = await running.browser.newPage({ url: running.playground.url, ...options })

@@ -20,7 +20,7 @@ import {
 } from './page.js'
 
 test('works at once with no key, says that its replies are scripted, and runs tools', async (t) => {
-  const page = await openPlayground(t, { timezoneId: 'UTC' })
+  const page = await openPlayground(t, { url: running.asShipped.url, timezoneId: 'UTC' })
   assert.ok(await page.getByText('The replies are scripted').isVisible())
   await page.clock.setFixedTime('2030-03-04T05:06:07Z')
   await press(page, 'Run two tools')
@@ -197,7 +197,7 @@ test('nothing overflows a phone’s screen, whose faults are in a drawer, in dar
 test('the server gives out the page and the package, and nothing else of the repository', async () => {
   const statusOf = async (path) => {
     // Unlike fetch, this sends the path as it is written.
-    const [response] = await once(get(running.playground.url, { path }), 'response')
+    const [response] = await once(get(running.asShipped.url, { path }), 'response')
     return response.resume().statusCode
   }
   for (const path of ['/', '/main.js?v=1', '/pkg/entries/index.js']) assert.equal(await statusOf(path), 200, path)
