@@ -18,8 +18,11 @@ const HALF_AN_ANSWER = 40
 
 let choice
 const hasLastModel = offerModels((chosen) => {
+  choice?.model.unload?.()
   choice = chosen
   byId('model-name').textContent = choice.name
+  byId('change-model').title = choice.name
+  byId('no-network').hidden = !choice.model.worksOffline
   for (const node of document.querySelectorAll('#scripted-notice, [data-fault]')) node.hidden = !choice.scripted
 })
 

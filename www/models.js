@@ -1,18 +1,22 @@
 // The models that the page can talk to. Each provider has its fields, with their defaults, and a way to make its model.
+import { Wllama } from '@wllama/wllama'
 import { BedrockModel } from 'belay-agents'
 import { AnthropicModel } from 'belay-agents/models/anthropic'
 import { GoogleModel } from 'belay-agents/models/google'
+import { BuiltInModel, WllamaModel } from 'belay-agents/models/local'
 import { OpenAIModel } from 'belay-agents/models/openai'
 
 export const FIELDS = {
-  baseURL: { label: 'Base URL' },
+  baseURL: { label: 'Base URL', isAddress: true },
+  modelURL: { label: 'Model URL', option: 'model', isAddress: true },
+  modelFile: { label: 'Model file', type: 'file', accept: '.gguf' },
   region: { label: 'Region' },
   modelId: { label: 'Model ID' },
-  apiKey: { label: 'API key', secret: true },
-  serverKey: { label: 'API key (optional)', option: 'apiKey', secret: true, optional: true },
-  accessKeyId: { label: 'Access key ID', secret: true },
-  secretAccessKey: { label: 'Secret access key', secret: true },
-  sessionToken: { label: 'Session token (optional)', secret: true, optional: true },
+  apiKey: { label: 'API key', type: 'password' },
+  serverKey: { label: 'API key (optional)', option: 'apiKey', type: 'password', optional: true },
+  accessKeyId: { label: 'Access key ID', type: 'password' },
+  secretAccessKey: { label: 'Secret access key', type: 'password' },
+  sessionToken: { label: 'Session token (optional)', type: 'password', optional: true },
 }
 
 /** The ordinary Bedrock client, pointed at the script behind `npm start`. */
@@ -50,6 +54,21 @@ const compatible = (group, label, baseURL, modelId, hint) => ({
 const local = (label, port, modelId, hint) =>
   compatible('On this computer', label, `http://localhost:${port}/v1`, modelId, hint)
 
+const GGUF_HINT = 'Take one of under 2 GB that can call tools, such as Qwen3 0.6B. It is slow without a GPU.'
+
+/** The engine comes from the playground's own server, and the model only from where the person says. */
+const gguf = (label, field, hint) => ({
+  group: 'In this page',
+  label,
+  hint: `${GGUF_HINT} ${hint}`,
+  fields: { [field]: '' },
+  nameOf: ({ [field]: model }) => model.name ?? new URL(model, location).pathname.split('/').at(-1),
+  create: ({ [field]: model }, onProgress) =>
+    new WllamaModel({ Wllama, wasm: '/vendor/wllama.wasm', model, onProgress }),
+})
+
+export const hasBuiltInModel = async () => (await new BuiltInModel().availability()) !== 'unavailable'
+
 export const PROVIDERS = {
   standIn: {
     group: 'No key needed',
@@ -57,6 +76,15 @@ export const PROVIDERS = {
     hint: 'A script, not a model. It can tell the time, do arithmetic, save a note and explain belaying.',
     fields: {},
     create: () => standInModel(),
+  },
+  ggufFromUrl: gguf('A GGUF model, from a URL', 'modelURL', 'It is downloaded once, into this site’s storage.'),
+  ggufFromFile: gguf('A GGUF model, from a file', 'modelFile', 'The file stays on this computer.'),
+  builtIn: {
+    group: 'In this page',
+    label: 'The browser’s own model',
+    hint: 'The first time, the browser downloads it, which takes several gigabytes.',
+    fields: {},
+    create: (_, onProgress) => new BuiltInModel({ onProgress }),
   },
   bedrock: hosted('Amazon Bedrock, with an API key', BedrockModel, BEDROCK),
   bedrockAccessKeys: {

@@ -1,10 +1,12 @@
 // What comes under the last message: what the run is doing.
 import { button, byId, element, seconds, setChildren } from './dom.js'
+import { ProgressView } from './progress.js'
 
 export class Status {
   #store
   #shown
   #endsWithTools
+  #progress = new ProgressView()
 
   constructor(store) {
     this.#store = store
@@ -24,6 +26,7 @@ export class Status {
   #describe(status, failures) {
     switch (status.type) {
       case 'streaming':
+        if (status.progress) return this.#progress.show(status.progress)
         return element('span', { className: 'pulse', role: 'img', ariaLabel: 'Working' })
       case 'retrying':
         return callout(

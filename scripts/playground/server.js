@@ -5,6 +5,8 @@ import { answerAsBedrock } from './stand-in.js'
 const LIBRARIES = new Map([
   ['/vendor/dompurify.js', 'dompurify'],
   ['/vendor/markdown-it.js', 'markdown-it/browser'],
+  ['/vendor/wllama.js', '@wllama/wllama'],
+  ['/vendor/wllama.wasm', '@wllama/wllama/esm/wasm/wllama.wasm'],
 ])
 const CONVERSE_STREAM = /^\/stand-in\/(?<fault>\w+)\/model\/[^/]+\/converse-stream$/
 
@@ -45,6 +47,7 @@ export async function startPlayground(port = 0, { pkg = 'pkg', ...pace } = {}) {
 }
 
 async function sendLibrary(response, name) {
-  const code = await readFile(new URL(import.meta.resolve(name)))
-  response.writeHead(200, { 'content-type': 'text/javascript; charset=utf-8' }).end(code)
+  const content = await readFile(new URL(import.meta.resolve(name)))
+  const type = name.endsWith('.wasm') ? 'application/wasm' : 'text/javascript; charset=utf-8'
+  response.writeHead(200, { 'content-type': type }).end(content)
 }
