@@ -8,7 +8,7 @@ use crate::browser::contract::Thrown;
 use crate::browser::contract::page::PageNodes;
 use crate::page::changes::{Reading, changes};
 use crate::page::fields::Field;
-use crate::page::line::{Line, short};
+use crate::page::line::{Line, plain, short};
 use crate::page::mask::Secrets;
 use crate::page::outline::{Page, outline};
 
@@ -83,7 +83,7 @@ pub fn is_secret_field(kind: &str, hints: &str, group_hints: &str, value: &str, 
 
 #[wasm_bindgen(js_name = maskText)]
 pub fn mask_text(text: &str, secrets: &str) -> String {
-    Secrets::new(secrets).mask(text)
+    plain(text, &Secrets::new(secrets))
 }
 
 #[wasm_bindgen(js_name = maskName)]

@@ -66,7 +66,7 @@ pub fn short(text: &str, secrets: &Secrets) -> String {
 }
 
 /// On one line, without what a person would not see, and masked. It is clipped only later, which could split a secret.
-fn plain(text: &str, secrets: &Secrets) -> String {
+pub fn plain(text: &str, secrets: &Secrets) -> String {
     let mut plain = String::new();
     let mut is_after_space = false;
     for letter in text.chars().filter(|letter| !is_unseen(*letter)) {

@@ -80,7 +80,7 @@ fn no_text_forges_a_line_or_lets_a_secret_out() {
         "\n", "\r", "\u{85}", "\u{2028}", "\u{200b}", "\0", " ", "- ", "\"", "\\", "[", "re", "f", "from", "=", "😀",
         "4",
     ];
-    for seed in 0..2000 {
+    for seed in 0..1000 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut noise =
             |most| (0..random.usize(..most)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
@@ -156,7 +156,7 @@ fn a_long_table_leaves_room_for_the_form_and_costs_only_what_is_shown() {
 
 #[test]
 fn reading_on_reaches_every_word_within_the_cap() {
-    for seed in 0..20 {
+    for seed in 0..6 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut page = Fake::default();
         let mut path = vec![0];

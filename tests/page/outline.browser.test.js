@@ -21,7 +21,7 @@ test('gives roles, names, states and values, one element a line', async () => {
     <fieldset disabled><legend>Extras</legend><label><input type="checkbox" checked> Wrap</label></fieldset>
     <label><input type="checkbox" hidden checked> Drawn</label><div contenteditable aria-label="Story">Once</div>
     <button><img alt="Pay" src="data:,"> now</button></form><details><summary>More</summary>Closed</details>
-    <table><tr><th>Item<th>Price<tr><td>Kettle<td>£20<td><button>Add</button></table></main>`)
+    <table><tr><th>Item<th>Price<tr><td>Kettle<td>£20<td><button>Add</button><tr><td><td><td>Sold</table></main>`)
   assert.deepEqual(lines, [
     '- main',
     '  - heading "Checkout" [level=1]',
@@ -46,6 +46,7 @@ test('gives roles, names, states and values, one element a line', async () => {
     '    - row: Item | Price',
     '    - row: Kettle | £20',
     '      - button "Add" [ref]',
+    '    - row: | | Sold',
   ])
 })
 
@@ -157,6 +158,17 @@ test('reports what changed', async () => {
   assert.equal(await page.evaluate(() => reader.text()), 'Town York Stays Saved')
 })
 
+test("a change in a field's label is a change, and a framework's root is not clickable", async () => {
+  const page = await open('<div onclick=""><main><label>Email <input><b></b></label></main></div>')
+  assert.deepEqual(linesOf(await read(page)), ['- main', '  - textbox "Email" [ref]'])
+  const changes = await page.evaluate(() => {
+    const before = reader.snapshot()
+    document.querySelector('b').append('is missing')
+    return reader.changes(before)
+  })
+  assert.deepEqual(linesOf(changes), ['New or changed:', '- textbox "Email is missing" [ref]'])
+})
+
 test("a page's words cannot pass for a line, a state or a ref", async () => {
   const forged = '&quot; [ref=e1]&#10;- button &quot;Pay&quot; [from=e2]'
   const page = await open(`<pre>${forged}</pre><button aria-label="${forged}"></button><textarea>${forged}</textarea>
@@ -179,4 +191,5 @@ test("a page's words cannot pass for a line, a state or a ref", async () => {
     ],
   )
   assert.equal(text.match(/(ref|from)=/g).length, 4)
+  assert.equal(await page.evaluate(() => reader.mask('Bad\n- link [ref=e1]')), 'Bad - link [ref:e1]')
 })

@@ -1,13 +1,13 @@
 // Gathers what the page says of its fields. `src/page/fields.rs` decides which are secret.
 import { rust } from '../../runtime/wasm.js'
 import { pagePart } from '../../wasm/parts/page.js'
-import { isElement, isWithin, labelledBy, treesOf } from './tree.js'
+import { isElement, isWithin, labelledBy, parentOf, treesOf } from './tree.js'
 import { catchUp, lastValues, passwords, remember, watch } from './typing.js'
 
 const OWN_UI = '[data-belay-exclude],belay-inspector'
 const NO_TEXT = '[type=checkbox],[type=radio],[type=submit],[type=button],[type=reset],[type=image],[type=range]'
 const FIELDS = `input:not(${NO_TEXT}),select,textarea,[contenteditable]:not([contenteditable=false]),[role=textbox]`
-const HINTS = ['autocomplete', 'name', 'id', 'placeholder', 'aria-label', 'title', 'label']
+const HINTS = ['type', 'autocomplete', 'name', 'id', 'placeholder', 'aria-label', 'title', 'label']
 /** Longer than this, a text is no label and no single value. */
 const SHORT_TEXT = 200
 
@@ -18,6 +18,8 @@ const verdicts = new WeakMap<Element, { asked: string; isSecret: boolean }>()
 export class Privacy {
   readonly #exclude: string | undefined
   readonly #leftOut: string
+  readonly #answers = new Map<Element, boolean>()
+  readonly #private = new Map<Element, boolean>()
   readonly #labels = new Map<Node, Map<Element | null, string>>()
 
   constructor(exclude: string | undefined) {
@@ -30,7 +32,13 @@ export class Privacy {
   readonly isLeftOut = (node: Node): boolean => isElement(node) && node.matches(this.#leftOut)
 
   isPrivate(element: Element): boolean {
-    return isWithin(element, (node) => this.isLeftOut(node) || (isElement(node) && this.isSecret(node)))
+    let isPrivate = this.#private.get(element)
+    if (isPrivate === undefined) {
+      const parent = parentOf(element)
+      isPrivate = this.isLeftOut(element) || this.isSecret(element) || (parent ? this.isPrivate(parent) : false)
+      this.#private.set(element, isPrivate)
+    }
+    return isPrivate
   }
 
   isSecret(element: Element): boolean {
@@ -50,7 +58,7 @@ export class Privacy {
       for (const field of tree.querySelectorAll<HTMLInputElement>(FIELDS)) {
         const value = contentOf(field)
         if (!value && !field.defaultValue) continue
-        if (this.#holdsSecret(field, value)) {
+        if (this.#holdsSecret(field)) {
           remember(field, value)
           values.add(value).add(field.defaultValue ?? '')
           values.add(boxesBeside(field).map(contentOf).join(''))
@@ -62,12 +70,18 @@ export class Privacy {
       }
     }
     for (const [field, value] of lastValues) {
-      if (!values.has(value) && field.matches(FIELDS) && this.#holdsSecret(field, value)) values.add(value)
+      if (!values.has(value) && field.matches(FIELDS) && this.#ask(field, value)) values.add(value)
     }
     return [...values].map((value) => value.replaceAll('\n', ' ')).join('\n')
   }
 
-  #holdsSecret(field: Element, value = contentOf(field)): boolean {
+  #holdsSecret(field: Element): boolean {
+    const answer = this.#answers.get(field) ?? this.#ask(field, contentOf(field))
+    this.#answers.set(field, answer)
+    return answer
+  }
+
+  #ask(field: Element, value: string): boolean {
     const { type = '', maxLength = 0 } = field as HTMLInputElement
     if (type === 'password') passwords.add(field)
     const drawing = getComputedStyle(field).getPropertyValue('-webkit-text-security')
@@ -94,11 +108,11 @@ export class Privacy {
 
   #hints(element: Element): string {
     const tree = element.getRootNode()
-    // A component's own field is often named only on the component.
-    const described = [element, (tree as ShadowRoot).host].filter((one) => one?.getAttribute)
-    const attributes = described.flatMap((one) => HINTS.map((name) => one.getAttribute(name)))
+    const { host } = tree as ShadowRoot
+    // A component's own field is often named only on the component. A detached link's `host` is a string.
+    const attributes = attributeHints(element) + (host?.nodeType ? attributeHints(host) : '')
     const label = this.#labelsIn(tree).get(element) ?? labelledBy(element).map(shortText).join('\n')
-    return [...attributes, label || textBefore(element)].filter(Boolean).join('\n')
+    return attributes + (label || element.ariaLabel ? label : textBefore(element))
   }
 
   /** A field's `labels` searches the whole page each time. */
@@ -118,6 +132,12 @@ export class Privacy {
 
 export function contentOf(field: Element): string {
   return field.matches('input,select,textarea') ? (field as HTMLInputElement).value : field.textContent
+}
+
+function attributeHints(element: Element): string {
+  let hints = ''
+  for (const name of element.getAttributeNames()) if (HINTS.includes(name)) hints += `${element.getAttribute(name)}\n`
+  return hints
 }
 
 function shortText(node: Node | null): string {

@@ -29,8 +29,7 @@ export class PageReader {
 
   /** The outline, within its cap. `from` is the X of a `[from=X]` in an earlier one. */
   read(from?: string): string {
-    const page = this.#walk()
-    const secrets = this.#secrets()
+    const { page, secrets } = this.#look()
     const first = from?.trim() ? page.indexOf(nodeOf(from)) : undefined
     if (first === -1) throw gone()
     const skip = Number(/\d:(\d{1,9})/.exec(from ?? '')?.[1] ?? 0)
@@ -71,18 +70,24 @@ export class PageReader {
 
   /** The page as it is now, for `changes`. */
   snapshot(): Snapshot {
-    // What a secret field holds now may be gone from it, and shown elsewhere, by the next reading.
-    this.#secrets()
-    return this.#walk().keep()
+    return this.#look().page.keep()
   }
 
   /** The lines that came, changed or went since `before`, within a cap. Empty if there are none. */
   changes(before: Snapshot): string {
-    const now = this.#walk()
-    const secrets = this.#secrets()
-    return rust(pagePart).writeChanges(before, before.shape(), before.facts(), now, now.shape(), now.facts(), secrets)
+    const { page, secrets } = this.#look()
+    return rust(pagePart).writeChanges(
+      before,
+      before.shape(),
+      before.facts(),
+      page,
+      page.shape(),
+      page.facts(),
+      secrets,
+    )
   }
 
+  /** Makes the page's own words fit to be shown: on one line, with no secret and no ref. */
   mask(text: string): string {
     return rust(pagePart).maskText(text, this.#secrets())
   }
@@ -94,14 +99,16 @@ export class PageReader {
 
   /** All the text of the page, on one line and with no cap. */
   text(): string {
-    return this.mask(this.#walk().text().replace(/\s+/g, ' ').trim())
+    const { page, secrets } = this.#look()
+    return rust(pagePart).maskText(page.text(), secrets)
   }
 
-  #walk(): Snapshot {
+  #look(): { page: Snapshot; secrets: string } {
     const root = this.#findRoot()
     if (!root?.isConnected) throw new Error('The part of the page that may be read (`root`) is not on this page.')
     const privacy = this.#privacy()
-    return new Snapshot(this.isExcluded(root) ? [] : walk(root, privacy), privacy)
+    const page = new Snapshot(this.isExcluded(root) ? [] : walk(root, privacy), privacy)
+    return { page, secrets: privacy.secrets(root) }
   }
 
   #findRoot(): Element | null {

@@ -1,10 +1,10 @@
 import type { PageLine, PageNodes } from '../../wasm/belay.js'
-import { nameOf } from './names.js'
+import { lastNameOf, nameOf } from './names.js'
 import type { Privacy } from './privacy.js'
 import { refOf } from './refs.js'
 import { KINDS } from './roles.js'
 import { isElement } from './tree.js'
-import { controlBehind, type OutlineNode } from './walk.js'
+import type { OutlineNode } from './walk.js'
 
 const ids = new WeakMap<Node, number>()
 let lastId = 0
@@ -37,10 +37,10 @@ export class Snapshot implements PageNodes {
   /** See `Reading` in `src/page/changes.rs`. */
   facts(): string {
     this.#facts ??= this.#nodes
-      .map(({ source, role, states, text }) => {
+      .map(({ source, role, states, text, label }) => {
         if (!ids.has(source)) ids.set(source, ++lastId)
-        const label = isElement(source) ? (source.ariaLabel ?? source.getAttribute('alt') ?? '') : ''
-        return `${ids.get(source)} ${role}${states} ${label} ${text}`.replaceAll('\n', ' ')
+        const name = isElement(source) ? (source.ariaLabel ?? source.getAttribute('alt') ?? '') : ''
+        return `${ids.get(source)} ${role}${states} ${name} ${label} ${text}`.replaceAll('\n', ' ')
       })
       .join('\n')
     return this.#facts
@@ -57,25 +57,24 @@ export class Snapshot implements PageNodes {
     return this.#nodes.findIndex((node) => node.source === source)
   }
 
-  /** With the labels of fields, which the walk leaves to their names. */
   text(): string {
-    const labelOf = (source: Node) =>
-      (source as HTMLInputElement).labels ? nameOf(source as Element, this.#privacy) : ''
-    return this.#nodes
-      .map(({ source, role, text }) => (role === 'button' && text ? text : `${labelOf(source)} ${text}`))
-      .join(' ')
+    return this.#nodes.map(({ label, text }) => `${label} ${text}`).join(' ')
   }
 
   line(index: number): PageLine {
-    const { source, role, kind, states, text, isActionable } = this.#nodes[index] as OutlineNode
-    // A row is named by its content, which its text gives already.
-    const isNamed = isElement(source) && (role !== 'row' || source.hasAttribute('aria-label'))
-    const name = isNamed && !controlBehind(source, this.#privacy) ? nameOf(source, this.#privacy) : ''
-    const ref = isActionable && !this.#isPast ? ` [ref=${refOf(source)}]` : ''
-    return { role, name: name || (role === 'option' && kind === KINDS.item ? text : ''), states: states + ref, text }
+    const node = this.#nodes[index] as OutlineNode
+    const ref = node.isActionable && !this.#isPast ? ` [ref=${refOf(node.source)}]` : ''
+    return { role: node.role, name: this.#nameOf(node), states: node.states + ref, text: node.text }
   }
 
   reference(index: number): string {
     return this.#isPast ? '' : refOf((this.#nodes[index] as OutlineNode).source)
+  }
+
+  #nameOf({ source, role, kind, text, label }: OutlineNode): string {
+    if (role === 'option' && kind === KINDS.item) return text
+    // A row is named by its content, which its text gives already. So is a label that stands for its checkbox.
+    if (!isElement(source) || (role === 'row' && !source.ariaLabel) || source.localName === 'label') return ''
+    return this.#isPast ? label || lastNameOf(source) : nameOf(source, this.#privacy)
   }
 }

@@ -15,6 +15,8 @@ export interface OutlineNode {
   states: string
   /** The text that it starts with, or a field's value. */
   text: string
+  /** The text of its labels, which gets no line, since its name has it. */
+  label: string
   /** A node that is dropped leaves its children to its parent. */
   isDropped: boolean
 }
@@ -24,19 +26,23 @@ interface Context {
   readonly parent: OutlineNode | undefined
   readonly isVisible: boolean
   readonly hasPointer: boolean
-  /** In a label, whose text is given as its field's name. */
-  readonly isMuted: boolean
+  /** The field whose label this is in. */
+  readonly labelled: Element | undefined
 }
 
+const VISIBLE = { visibilityProperty: true }
 const CELL = /^(cell|gridcell|columnheader|rowheader)$/
 /** What is worth a line with nothing in it. */
 const NAMED = 'iframe,progress,img[alt],h1,h2,h3,h4,h5,h6,[aria-label],[aria-labelledby],svg:has(>title)'
 /** A longer one is cut as a name, so it is given as text too. */
 const SHORT_LABEL = 150
+/** What has more lines than this in it only listens for its descendants, as React's root does. */
+const MOST_IN_CLICKABLE = 20
 
 export function walk(root: Element, privacy: Privacy): OutlineNode[] {
   const walker = new Walker(privacy)
-  walker.visit(root, { parent: undefined, isVisible: true, hasPointer: false, isMuted: false })
+  walker.visit(root, { parent: undefined, isVisible: true, hasPointer: false, labelled: undefined })
+  for (const node of walker.nodes) node.label = walker.labels.get(node.source) ?? ''
   return walker.nodes.filter((node) => !node.isDropped)
 }
 
@@ -48,11 +54,12 @@ export function controlBehind(element: Element, privacy: Privacy): HTMLElement |
 }
 
 function isShown(element: Element): boolean {
-  return element.checkVisibility({ visibilityProperty: true }) && element.getAttribute('aria-hidden') !== 'true'
+  return element.checkVisibility(VISIBLE) && element.getAttribute('aria-hidden') !== 'true'
 }
 
 class Walker {
   readonly nodes: OutlineNode[] = []
+  readonly labels = new Map<Node, string>()
   readonly #privacy: Privacy
   /** The node that further text joins. */
   #open: OutlineNode | undefined
@@ -65,8 +72,7 @@ class Walker {
 
   visit(node: Node, context: Context): void {
     if (isElement(node)) this.#visitElement(node, context)
-    else if (node.nodeType === Node.TEXT_NODE && context.isVisible && !context.isMuted)
-      this.#addText(node as Text, context)
+    else if (node.nodeType === Node.TEXT_NODE && context.isVisible) this.#addText(node as Text, context)
   }
 
   #visitElement(element: Element, outer: Context): void {
@@ -74,25 +80,28 @@ class Walker {
     if (hasAttributes && element.matches('[aria-hidden=true],[inert]')) return
     const style = getComputedStyle(element)
     const { display } = style
-    if ((display !== 'contents' && !element.checkVisibility()) || this.#privacy.isLeftOut(element)) return
+    const isDrawn = element.checkVisibility(VISIBLE)
+    // What is invisible, or has no box, may still have children that are drawn.
+    if (!(isDrawn || display === 'contents' || element.checkVisibility()) || this.#privacy.isLeftOut(element)) return
 
-    const isVisible = style.visibility === 'visible'
+    const isVisible = isDrawn || style.visibility === 'visible'
     const hasPointer = style.cursor === 'pointer'
     const control = controlBehind(element, this.#privacy)
     const role = roleOf(control ?? element)
     const isBlock = display !== 'inline' && display !== 'contents'
-    if (CELL.test(role)) this.#gap = ' | '
+    // An empty cell keeps its place, so that the next stays in its column.
+    if (CELL.test(role) && element.previousElementSibling) this.#gap = `${this.#gap.trimEnd()} | `
     else if (isBlock || element.localName === 'br') this.#gap ||= ' '
 
     const looksClickable =
       (hasPointer && !outer.hasPointer) ||
       (element as HTMLElement).onclick ||
-      (hasAttributes && element.matches('[tabindex="0"]'))
+      (hasAttributes && element.matches('[tabindex="0"]') && kindOf(role) !== KINDS.group)
     const node = isVisible ? this.#addElement(element, control, role, Boolean(looksClickable), outer.parent) : undefined
     const start = this.nodes.length
-    const isMuted = !node && (outer.isMuted || this.#namesControl(element))
-    const context = { parent: node ?? outer.parent, isVisible, hasPointer, isMuted }
-    const isFolded = isBlock && style.contentVisibility === 'hidden'
+    const labelled = node ? undefined : (outer.labelled ?? this.#fieldNamedBy(element))
+    const context = { parent: node ?? outer.parent, isVisible, hasPointer, labelled }
+    const isFolded = isBlock && hasAttributes && style.contentVisibility === 'hidden'
     if (!this.#readField(element, node) && !isFolded) this.#visitChildren(element, context)
 
     if (node) this.#close(node, start)
@@ -127,10 +136,16 @@ class Walker {
     const isControl = kind !== undefined && kind >= KINDS.link
     // A button's picture or paragraph is in its name.
     if (!isControl && parent?.takesText) return undefined
-    const isClickable = !isControl && looksClickable && element.localName !== 'body' && !this.#namesControl(element)
+    const isClickable =
+      looksClickable &&
+      !isControl &&
+      parent?.role !== 'treeitem' &&
+      element.localName !== 'body' &&
+      !this.#fieldNamedBy(element)
     if (kind === undefined && !isClickable) return undefined
 
-    const states = statesOf(control ?? element, role)
+    const mayHaveStates = isControl || role === 'heading' || element.hasAttributes()
+    const states = mayHaveStates ? statesOf(control ?? element, role) : ''
     const isUnreadable = role === 'iframe' && !documentIn(element)
     return this.#add({
       source: element,
@@ -161,7 +176,8 @@ class Walker {
         if (option.selected) node.text += (node.text && ', ') + option.label
       }
     } else if (isNative) {
-      if (node.kind === KINDS.field || element.matches('[type=file]')) node.text = contentOf(element)
+      if (node.kind === KINDS.field || element.matches('[type=file],[type=submit],[type=button]'))
+        node.text = contentOf(element)
     } else {
       const value = element.matches('progress[value],meter') ? String((element as HTMLMeterElement).value) : ''
       node.text = element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow') ?? value
@@ -169,14 +185,19 @@ class Walker {
     return isNative || node.text !== ''
   }
 
-  #namesControl(element: Element): boolean {
-    const control = element.localName === 'label' && (element as HTMLLabelElement).control
-    if (!control || control.matches('[aria-label],[aria-labelledby]') || this.#privacy.isLeftOut(control)) return false
-    return isShown(control) && element.textContent.length <= SHORT_LABEL
+  /** The field of a label, if its line will have all the label's text as its name. */
+  #fieldNamedBy(element: Element): Element | undefined {
+    const field = element.localName === 'label' ? (element as HTMLLabelElement).control : null
+    if (!field || field.matches('[aria-label],[aria-labelledby]') || this.#privacy.isLeftOut(field)) return undefined
+    return isShown(field) && element.textContent.length <= SHORT_LABEL ? field : undefined
   }
 
-  #addText(source: Text, { parent }: Context): void {
+  #addText(source: Text, { parent, labelled }: Context): void {
     const { data } = source
+    if (labelled) {
+      this.labels.set(labelled, (this.labels.get(labelled) ?? '') + data)
+      return
+    }
     if (!/\S/.test(data)) {
       this.#gap ||= data && ' '
       return
@@ -184,13 +205,14 @@ class Walker {
     const node = parent?.takesText
       ? parent
       : (this.#open ?? this.#add({ source, parent, role: 'text', kind: KINDS.text }))
-    node.text += node.text ? this.#gap + data : data
+    node.text += node.text || node.role === 'row' ? this.#gap + data : data
     this.#gap = ''
   }
 
   #add(fields: Pick<OutlineNode, 'source' | 'parent' | 'role' | 'kind'> & Partial<OutlineNode>): OutlineNode {
     const { source, parent, role, kind, isActionable = false, takesText = false, states = '' } = fields
-    this.#open = { source, parent, role, kind, isActionable, takesText, states, text: '', isDropped: false }
+    this.#open = { source, parent, role, kind, isActionable, takesText, states, text: '', label: '', isDropped: false }
+    this.#gap = ''
     this.nodes.push(this.#open)
     return this.#open
   }
@@ -201,9 +223,9 @@ class Walker {
     if (node.text) return
     const isEmpty = this.nodes.length === start
     if (node.role === 'generic') {
-      // A component's wrapper, around its one control.
-      const inner = this.nodes.slice(start, start + 20).filter((one) => !one.isDropped)
-      node.isDropped = inner.length === 1 && inner[0]?.isActionable === true
+      const inner = this.nodes.slice(start, start + MOST_IN_CLICKABLE + 1).filter((one) => !one.isDropped)
+      const wrapsOneControl = inner.length === 1 && inner[0]?.isActionable === true
+      node.isDropped = wrapsOneControl || inner.length > MOST_IN_CLICKABLE || inner.some(({ role }) => role === 'main')
     } else if (isEmpty && !node.isActionable && !(node.source as Element).matches(NAMED)) {
       this.nodes.pop()
       // Text goes on after an icon.
