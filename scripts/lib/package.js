@@ -12,7 +12,7 @@ import { readSections, withoutCustomSections, writeSections } from './wasm/binar
 import { withShortImportNames } from './wasm/import-names.js'
 import { readModule } from './wasm/module.js'
 import { split } from './wasm/split.js'
-import { withoutUnusedFormatters } from './wasm/unused-formatters.js'
+import { trim } from './wasm/trim.js'
 
 const WASM = 'belay_bg.wasm'
 const bindgenDir = join(root, 'target/bindgen')
@@ -82,7 +82,9 @@ function compileCrate() {
   const sources = ['src', 'wasm', '.cargo'].flatMap((folder) =>
     filesIn(join(root, folder)).map((name) => join(folder, name)),
   )
-  const inputs = ['Cargo.toml', 'Cargo.lock', 'scripts/lib/embed.js', ...sources].map((name) => join(root, name))
+  const inputs = ['Cargo.toml', 'Cargo.lock', 'scripts/lib/embed.js', 'scripts/lib/wasm/trim.js', ...sources].map(
+    (name) => join(root, name),
+  )
   makeIfStale({ output, inputs }, () => {
     rmSync(bindgenDir, { recursive: true, force: true })
     const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', bindgenDir, 'wasm']
@@ -92,7 +94,7 @@ function compileCrate() {
     // wasm-bindgen leaves the relocations in, though they no longer fit the code.
     const sections = readSections(readFileSync(output))
     const bound = writeSections(sections.filter(({ name = '' }) => !/^(linking$|reloc\.)/.test(name)))
-    replaceFile(output, withoutUnusedFormatters({ linked: readFileSync(linkedFile), bound }))
+    replaceFile(output, trim({ linked: readFileSync(linkedFile), bound }))
   })
   return output
 }

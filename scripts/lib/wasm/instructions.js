@@ -1,7 +1,7 @@
 // Finds the instructions in a function's body. An instruction that is not listed here ends the build.
 import { join, Reader, unsigned } from './binary.js'
 
-export const OPCODE = { end: 0x0b, call: 0x10, callIndirect: 0x11, localGet: 0x20, i32Const: 0x41 }
+export const OPCODE = { unreachable: 0, end: 0x0b, call: 0x10, callIndirect: 0x11, localGet: 0x20, i32Const: 0x41 }
 
 const numbers = (count) => (reader) => {
   for (let n = 0; n < count; n++) reader.unsigned()

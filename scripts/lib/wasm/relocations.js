@@ -7,6 +7,9 @@ const [SEGMENT_INFO, SYMBOL_TABLE] = [5, 8]
 const SYMBOL = { function: 0, data: 1, section: 3 }
 const [IS_UNDEFINED, HAS_EXPLICIT_NAME, IS_ABSOLUTE] = [0x10, 0x40, 0x200]
 
+/** A number in the code that the linker fills in is padded to this length. */
+const RELOCATED_BYTES = 5
+
 const RELOCATION = {
   /** To a function that is called, a type, a global or a table. */
   index: [0, 6, 7, 20],
@@ -17,11 +20,17 @@ const RELOCATION = {
 /**
  * A graph whose nodes each have `uses`. There is one for each function, by index, for each function that has a `slot`,
  * and for each piece of data, which has an `address`, a `size` and `isConstant`.
+ *
+ * `ignoringArgumentOf` has the indices of functions that make no use of their last argument.
  */
-export function readReferences(module) {
+export function readReferences(module, { ignoringArgumentOf = [] } = {}) {
   const functions = module.functions.map(({ body, offset }) => ({ offset, size: body?.length, uses: [] }))
-  for (const [index, { body }] of module.functions.entries()) {
-    if (body) functions[index].uses = callsIn(body).map(({ callee }) => functions[callee])
+  const ignored = new Set()
+  for (const [index, { body, offset }] of module.functions.entries()) {
+    for (const { callee, start } of body ? callsIn(body) : []) {
+      functions[index].uses.push(functions[callee])
+      if (ignoringArgumentOf.includes(callee)) ignored.add(offset + start - 1 - RELOCATED_BYTES)
+    }
   }
   const slots = [...module.slots].map(([slot, index]) => ({ slot, uses: [functions[index]] }))
   const symbols = readSymbols(module)
@@ -33,6 +42,7 @@ export function readReferences(module) {
   }
   for (const [section, nodes] of Object.entries({ 'reloc.CODE': functions, 'reloc.DATA': data })) {
     for (const relocation of readRelocations(module, section)) {
+      if (nodes === functions && ignored.has(relocation.offset)) continue
       const users = nodes.filter(({ offset, size }) => offset <= relocation.offset && relocation.offset < offset + size)
       if (users.length === 0) throw new Error(`Nothing owns offset ${relocation.offset} of ${section}.`)
       for (const user of users) user.uses.push(...targetsOf(relocation))

@@ -127,10 +127,7 @@ function writeModule(whole, piece, { imported, imports, state, exports }) {
     export: exports.map(({ name: field, kind, index }) =>
       join(name(field), kind, unsigned(kind === KIND.function ? newIndexOf(index) : index)),
     ),
-    element: runsOf(piece.slots, 0).map((slots) => {
-      const pointers = slots.map((slot) => unsigned(newIndexOf(whole.slots.get(slot))))
-      return join(2, pointerTable(whole), constant(slots[0]), KIND.function, list(pointers))
-    }),
+    element: elementSegments(whole, piece.slots, newIndexOf),
     code: defined.map((index) => sized(renumberCalls(bodyOf(index), newIndexOf))),
     data: dataSegments(whole, piece),
   }
@@ -139,10 +136,18 @@ function writeModule(whole, piece, { imported, imports, state, exports }) {
   )
 }
 
+export function elementSegments(whole, slots, newIndexOf) {
+  return runsOf(slots, 0).map((run) => {
+    const pointers = run.map((slot) => unsigned(newIndexOf(whole.slots.get(slot))))
+    return join(2, pointerTable(whole), constant(run[0]), KIND.function, list(pointers))
+  })
+}
+
 function dataSegments({ segments }, { addresses }) {
   // A gap is filled with the bytes that belong there: they are constants too, and another piece may have written them.
   return segments.flatMap(({ address, bytes }) => {
-    const within = addresses.filter((at) => address <= at && at < address + bytes.length)
+    // Fresh memory is zero already.
+    const within = addresses.filter((at) => bytes[at - address] > 0)
     return runsOf(within, LONGEST_FILLED_GAP).map((run) =>
       join(0, constant(run[0]), sized(bytes.subarray(run[0] - address, run.at(-1) - address + 1))),
     )
