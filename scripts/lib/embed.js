@@ -11,6 +11,8 @@ const PIECE_TYPE = '{ layout: number[]; text: string }'
 export const RUST_FLAGS = [
   // Data lies above the stack. With half the usual one, each address in the code is a byte shorter.
   '-Clink-arg=-zstack-size=524288',
+  // Inlining a function that has a large frame makes its caller's larger, and the offsets in a large frame compress badly.
+  '-Cllvm-args=-inline-max-stacksize=32',
   // These say which data and table slots each function uses.
   '-Clink-arg=--emit-relocs',
   // A panic names its file, and that must not show where the package was built.
