@@ -96,6 +96,13 @@ pub fn document_text(media: &Media) -> Option<Text> {
     }
 }
 
+/// The same under its name and context, to go as plain text.
+pub fn document_in_words(media: &Media) -> Option<Text> {
+    let text = document_text(media)?;
+    let context = media.context.as_ref().map(|context| [" (", &context.decode(), ")"].concat()).unwrap_or_default();
+    Some(["Document \"", &media.name.decode(), "\"", &context, ":\n", &text.decode()].concat().into())
+}
+
 /// The greater of an image's width and height, as its header gives them.
 pub fn longest_side(base64: &Base64) -> Option<usize> {
     let byte = |at: usize| decode(&base64.digits(at / 3 * 4..at / 3 * 4 + 4)?).get(at % 3).copied().map(usize::from);

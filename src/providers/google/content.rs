@@ -151,10 +151,7 @@ impl Writer<'_> {
 fn media_part(media: &Media) -> Json {
     let file = |uri: &Text| object! { "fileData": object! { "mimeType": mime_type(media), "fileUri": uri } };
     match &media.source {
-        Source::Text(_) | Source::Paragraphs(_) => {
-            let text = media::document_text(media).unwrap_or_default();
-            object! { "text": format!("Document \"{}\":\n{}", media.name.decode(), text.decode()) }
-        }
+        Source::Text(_) | Source::Paragraphs(_) => object! { "text": media::document_in_words(media) },
         Source::Base64(data) => object! { "inlineData": object! { "mimeType": mime_type(media), "data": data } },
         Source::Url(uri) | Source::S3 { uri, .. } => file(uri),
         Source::FileId(name) => file(&[FILES_ROOT, &name.decode()].concat().into()),

@@ -264,6 +264,13 @@ fn results_have_a_turn_to_themselves_and_hold_media_only_from_gemini_3() {
 }
 
 #[test]
+fn a_text_document_goes_as_words_with_its_context() {
+    let document = r#"{"document":{"name":"a","format":"txt","context":"A draft","source":{"text":"Hi"}}}"#;
+    let body = google(GEMINI_3, &[&format!(r#"{{"role":"user","content":[{document}]}}"#)]).body();
+    assert_eq!(body["contents"].first()["parts"].first()["text"].decoded(), "Document \"a\" (A draft):\nHi");
+}
+
+#[test]
 fn content_that_gemini_cannot_take_is_named_in_a_warning_and_leaves_no_empty_turn() {
     let blocks = [
         (r#"{"video":{"format":"mp4","source":{"location":{"uri":"s3://a/b"}}}}"#, "S3 video"),

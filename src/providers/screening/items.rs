@@ -152,12 +152,7 @@ impl Item<'_> {
     pub fn plainer(&self) -> Option<Text> {
         match self.block() {
             Block::Json(value) => Some(value.stringify().into()),
-            Block::Media(media) if media.kind == MediaKind::Document => {
-                let text = media::document_text(media)?;
-                let context = media.context.as_ref().map(|context| [" (", &context.decode(), ")"].concat());
-                let heading = ["Document \"", &media.name.decode(), "\"", &context.unwrap_or_default(), ":\n"];
-                Some((heading.concat() + &text.decode()).into())
-            }
+            Block::Media(media) if media.kind == MediaKind::Document => media::document_in_words(media),
             _ => None,
         }
     }

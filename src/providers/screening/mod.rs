@@ -111,11 +111,12 @@ impl Pass<'_> {
     fn exclude(&mut self, item: &mut Item, reason: &str) {
         // With nowhere to remember that they were told, only the latest message can count as new.
         let remembers = self.call.options().modelState().is_present();
+        let fingerprint = item.fingerprint(Change::LeftOut);
         if item.is_new_attachment() && (remembers || item.position == Position::Latest) {
             let sentence = format!("Belay cannot send {} to {}: {reason}. ", item.description(), self.call.model_id());
-            self.obstacles.push((sentence, item.fingerprint(Change::LeftOut)));
+            self.obstacles.push((sentence, fingerprint.clone()));
         }
-        self.changes.push(item.fingerprint(Change::LeftOut));
+        self.changes.push(fingerprint);
         self.warn(&item.description(), reason);
         item.leave_out(reason);
     }
