@@ -71,7 +71,7 @@ import {
 import type { AgentParts } from './host/context.js'
 import { RunHost } from './host.js'
 import { CARRY_ON, checkEdits, readSteering } from './input.js'
-import { type InstalledOption, pluginFor } from './installed.js'
+import { type InstalledOption, managerFrom, pluginFor } from './installed.js'
 import { MiddlewareRegistry } from './middleware-registry.js'
 import { Printer } from './printer.js'
 import { type Run, streamRun } from './run.js'
@@ -472,8 +472,7 @@ function sandboxTools(sandbox: Sandbox): Plugin {
 /** A store supplies the class, so that an app with no memory bundles none. */
 function toMemoryManager(given: AgentConfig['memoryManager']): MemoryManager | undefined {
   if (!given || 'initAgent' in given) return given
-  const stores = [given.stores].flat() as { newManager?(config: MemoryManagerConfig): MemoryManager }[]
-  const manager = stores.find((store) => store?.newManager)?.newManager?.(given)
+  const manager = managerFrom<MemoryManager>(given, 'stores')
   if (manager) return manager
   throw new TypeError(
     'Agent: option "memoryManager" has none of Belay\'s stores, so pass new MemoryManager({ stores })',

@@ -20,10 +20,14 @@ export function pluginFor(
   const value = config[option]
   if (!value) return undefined
   if ((value as Plugin).initAgent) return value as Plugin
-  // What `Offload` makes brings its manager along.
-  const strategies = [(value as { strategies?: unknown }).strategies].flat() as { newManager?: Maker }[]
-  const make = installed[option] ?? strategies.find((strategy) => strategy?.newManager)?.newManager
-  if (make) return make(value as never, parts, hooks)
+  const plugin = installed[option]?.(value as never, parts, hooks) ?? managerFrom<Plugin>(value, 'strategies')
+  if (plugin) return plugin
   const subpath = option === 'backgroundTasks' ? 'background-tasks' : 'experimental'
   throw new TypeError(`Agent: option "${option}" needs import 'belay-agents/${subpath}'`)
+}
+
+/** A memory store, and what `Offload` makes, bring their manager along. A config that lists one needs no other import. */
+export function managerFrom<Manager>(config: unknown, list: string): Manager | undefined {
+  const items = [(config as Record<string, unknown>)[list]].flat() as { newManager?(config: unknown): Manager }[]
+  return items.find((item) => item?.newManager)?.newManager?.(config)
 }
