@@ -48,6 +48,7 @@ fn parse(text: &str) -> Json {
 /// A real attempt on the stand-in, read as the fake host's JSON.
 fn attempt_on(server: &Server, host: &FakeHost) -> fake_host::Attempt {
     belay::providers::installed::bedrock();
+    belay::browser::install_digests();
     let history = host.history.borrow().to_json().stringify();
     let attempt = NativeAttempt::new(server.native_call(&history), HistoryReader::default());
     let pull = |(mut attempt, mut content): (NativeAttempt, Vec<Json>)| async move {

@@ -183,7 +183,7 @@ fn exchange(settings: &str, history: &WrittenHistory) -> Result<(Json, Exchange)
 }
 
 fn redact_and_annotate(exchange: &Exchange, failure: Failure, head: Option<&Head>) -> Failure {
-    exchange.redact_and_annotate(failure, &Request::new("", Json::Absent, Framing::Json), head)
+    exchange.redact_and_annotate(failure, &Request::new("", Json::Absent, Framing::JSON), head)
 }
 
 fn blocks(content: &[Block]) -> Json {

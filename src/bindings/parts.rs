@@ -2,6 +2,7 @@
 
 use wasm_bindgen::prelude::*;
 
+use crate::browser::install_digests;
 use crate::providers::installed;
 
 #[wasm_bindgen]
@@ -12,6 +13,7 @@ pub fn install_anthropic() {
 #[wasm_bindgen]
 pub fn install_bedrock() {
     installed::bedrock();
+    install_digests();
 }
 
 #[wasm_bindgen]

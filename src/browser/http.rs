@@ -13,6 +13,7 @@ use crate::wire::{Headers, HttpRequest, Url};
 
 use super::contact::note_answer;
 use super::contract::model::WrittenHistory;
+use super::digest::digest;
 use super::js::{self, Fields, settle};
 use super::pace::Pace;
 use super::release::ReleasedOnPanic;
@@ -83,8 +84,8 @@ impl Client {
     ) -> Result<(Payload, Vec<u8>), Fault> {
         let thrown = |cause| Fault::thrown(cause, Place { is_platform: false, is_mid_reply: false });
         let payload = Payload::new(&text, history, is_platform_fetch(&self.fetch())).await.map_err(thrown)?;
-        let digest = match hasher {
-            Some(hasher) => payload.digest(hasher).await.map_err(thrown)?,
+        let digest = match hasher.and_then(|hasher| digest(&payload, hasher)) {
+            Some(digest) => digest.await.map_err(thrown)?,
             None => Vec::new(),
         };
         Ok((payload, digest))

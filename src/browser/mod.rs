@@ -5,6 +5,7 @@
 mod contact;
 pub mod contract;
 mod csp;
+mod digest;
 mod http;
 mod js;
 mod listener;
@@ -19,6 +20,7 @@ mod url;
 
 pub use contact::{back_online, gone_offline, has_answered, is_offline};
 pub use csp::CspWatch;
+pub use digest::install_digests;
 pub use http::{Body, Client, Fault};
 pub use listener::{Listener, aborted};
 pub use payload::Payload;

@@ -1,8 +1,8 @@
 //! Model protocols. No browser, no clock.
 //!
 //! A provider only translates: a [`Call`] into a [`Request`], its frames into model events, and a [`Refusal`] into a
-//! failure. What cut, corrupt and unknown input mean is decided once, in `ReplyStream`, and what an attempt does
-//! next in [`OpenReply`].
+//! failure. What cut, corrupt and unknown input mean is decided once, in `ReplyStream` and its [`Framing`], and what
+//! an attempt does next in [`OpenReply`].
 
 mod anthropic;
 mod bedrock;
@@ -15,6 +15,7 @@ pub mod ending;
 mod endpoint;
 mod excerpt;
 mod exchange;
+mod framing;
 mod google;
 mod image;
 pub mod installed;
@@ -44,6 +45,7 @@ pub use emitter::{Emitter, ReplyStage};
 pub use ending::camel_case;
 pub use excerpt::excerpt;
 pub use exchange::{Exchange, Head, MAX_ERROR_BODY_BYTES, check_header};
+pub use framing::Framing;
 pub use installed::protocol_named;
 pub use open_reply::{Adjustment, Need, OpenReply, TRAILER_GRACE_MS};
 pub use openai::library_options as openai_library_options;
@@ -101,15 +103,6 @@ impl Request {
     pub fn new(path: &str, body: Json, framing: Framing) -> Request {
         Request { path: path.to_owned(), headers: Headers::default(), body, framing }
     }
-}
-
-/// How the reply's body divides into frames.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Framing {
-    ServerSentEvents,
-    AwsEventStream,
-    /// The whole body is one JSON object, and one frame with no name.
-    Json,
 }
 
 /// Translates the frames of one reply.

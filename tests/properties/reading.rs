@@ -4,7 +4,7 @@ use belay::conversation::{Assembler, Message, ModelEvent};
 use belay::failure::Failure;
 use belay::json::Json;
 use belay::object;
-use belay::providers::{Call, Exchange, Framing, Head, Need, OpenReply, Request};
+use belay::providers::{Call, Exchange, Head, Need, OpenReply, Request};
 use belay::wire::Url;
 
 use super::frames;
@@ -54,7 +54,7 @@ impl Model {
 
     /// The body that a sample stands for. Samples are text, so binary frames are written as lines.
     pub fn body_of(&self, sample: &[u8]) -> Vec<u8> {
-        if self.request.framing == Framing::AwsEventStream { frames::from_lines(sample) } else { sample.to_vec() }
+        if self.request.path.ends_with("/converse-stream") { frames::from_lines(sample) } else { sample.to_vec() }
     }
 
     /// Each body is a list of pieces. A later one is read only if the provider pauses its reply.

@@ -27,7 +27,7 @@ impl Protocol for Anthropic {
     }
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {
-        Ok(with_headers(call, Request::new("/v1/messages", request::body(call), Framing::ServerSentEvents)))
+        Ok(with_headers(call, Request::new("/v1/messages", request::body(call), Framing::SERVER_SENT_EVENTS)))
     }
 
     fn reader(&self, _call: &Call, request: &Request) -> Box<dyn Reader> {
@@ -50,7 +50,7 @@ impl Protocol for Anthropic {
     fn count_request(&self, call: &Call) -> Option<(Request, &'static str)> {
         let whole = request::body(call);
         let body = COUNTED.iter().fold(Json::Absent, |body, &key| body.with(key, &whole[key]));
-        Some((with_headers(call, Request::new("/v1/messages/count_tokens", body, Framing::Json)), "input_tokens"))
+        Some((with_headers(call, Request::new("/v1/messages/count_tokens", body, Framing::JSON)), "input_tokens"))
     }
 }
 

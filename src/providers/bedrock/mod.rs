@@ -28,7 +28,7 @@ impl Protocol for Bedrock {
         check_credentials(call)?;
         let streams = !call.config().stream().is_false();
         let (operation, framing) =
-            if streams { ("converse-stream", Framing::AwsEventStream) } else { ("converse", Framing::Json) };
+            if streams { ("converse-stream", Framing::AWS_EVENT_STREAM) } else { ("converse", Framing::JSON) };
         Ok(Request::new(&path(call, operation)?, request::body(call, streams), framing))
     }
 
@@ -77,7 +77,7 @@ impl Protocol for Bedrock {
     fn count_request(&self, call: &Call) -> Option<(Request, &'static str)> {
         check_credentials(call).ok()?;
         let body = object! { "input": object! { "converse": request::prompt(call) } };
-        Some((Request::new(&path(call, "count-tokens").ok()?, body, Framing::Json), "inputTokens"))
+        Some((Request::new(&path(call, "count-tokens").ok()?, body, Framing::JSON), "inputTokens"))
     }
 }
 

@@ -19,7 +19,7 @@ pub fn generate(call: &Call) -> Request {
     let body = prompt(call).merged(&Json::Object(top_level.cloned().collect())).with("toolConfig", &tool_config(call));
     let body =
         body.merged(&object! { "generationConfig": generation_config(call.config()).merged(&response_format(call)) });
-    Request::new(&path(call, "streamGenerateContent?alt=sse"), body, Framing::ServerSentEvents)
+    Request::new(&path(call, "streamGenerateContent?alt=sse"), body, Framing::SERVER_SENT_EVENTS)
 }
 
 pub fn count_tokens(call: &Call) -> Request {
@@ -30,7 +30,7 @@ pub fn count_tokens(call: &Call) -> Request {
             object! { "generateContentRequest": prompt(call).merged(&object! { "model": model_name(call), "toolConfig": tool_config(call) }) }
         }
     };
-    Request::new(&path(call, "countTokens"), body, Framing::Json)
+    Request::new(&path(call, "countTokens"), body, Framing::JSON)
 }
 
 /// The model's resource name. Its id may already have the collection in front, as Google's own listings do.

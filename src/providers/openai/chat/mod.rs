@@ -46,7 +46,7 @@ impl Protocol for Chat {
     }
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {
-        Ok(Request::new(&Server::path(call, "/chat/completions"), request::body(call), Framing::ServerSentEvents))
+        Ok(Request::new(&Server::path(call, "/chat/completions"), request::body(call), Framing::SERVER_SENT_EVENTS))
     }
 
     fn reader(&self, call: &Call, _request: &Request) -> Box<dyn Reader> {

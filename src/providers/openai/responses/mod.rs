@@ -49,7 +49,7 @@ impl Protocol for Responses {
     }
 
     fn request(&self, call: &Call) -> Result<Request, Failure> {
-        Ok(Request::new(&Server::path(call, "/responses"), request_body(call), Framing::ServerSentEvents))
+        Ok(Request::new(&Server::path(call, "/responses"), request_body(call), Framing::SERVER_SENT_EVENTS))
     }
 
     fn reader(&self, call: &Call, request: &Request) -> Box<dyn Reader> {
@@ -75,7 +75,7 @@ impl Protocol for Responses {
         const COUNTED: [&str; 6] = ["model", "input", "instructions", "tools", "tool_choice", "previous_response_id"];
         let whole = request_body(call);
         let body = COUNTED.iter().fold(object! {}, |body, key| body.with(key, &whole[key]));
-        Some((Request::new(&Server::path(call, "/responses/input_tokens"), body, Framing::Json), "input_tokens"))
+        Some((Request::new(&Server::path(call, "/responses/input_tokens"), body, Framing::JSON), "input_tokens"))
     }
 }
 
