@@ -3,6 +3,7 @@
 //   --install  only installs what the suites need, which can be done during a build
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
+import { pack } from '../test-support/project.js'
 import { aptInstall } from './lib/apt.js'
 import { ensureChromedriver, ensureChromium } from './lib/chromium.js'
 import { buildPackage } from './lib/package.js'
@@ -34,5 +35,6 @@ if (missing.length > 0 && !aptInstall(missing)) {
 
 if (!values.install) {
   buildPackage()
-  runChecks({ 'slow suites': () => runNodeTests(files) })
+  const env = { BELAY_TARBALL: await pack() }
+  runChecks({ 'slow suites': () => runNodeTests(files, env) })
 }

@@ -1,7 +1,7 @@
 // A user's project: a folder outside the checkout, with the packed tarball installed by npm.
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs'
+import { cpSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { promisify, stripVTControlCharacters } from 'node:util'
@@ -65,10 +65,26 @@ export async function serveFolder(t, folder, headers = {}) {
   return server.url
 }
 
-let tarball
+/** Writes an index.html that runs `script`, if there is one. */
+export function writePage(folder, script) {
+  const tag = script ? `<script type="module" src="${script}"></script>` : ''
+  writeFileSync(join(folder, 'index.html'), `<!doctype html><meta charset="utf-8"><body>${tag}`)
+}
+
+/** Builds a folder with Next.js, and serves it for the length of a test. */
+export async function serveWithNext(t, site) {
+  // A copy, which is quicker than an install. Turbopack follows no link out of its project.
+  await run(site, ['cp', '-RP', join(toolsFolder, 'node_modules'), '.'])
+  const next = join(site, 'node_modules/.bin/next')
+  await run(site, [next, 'build'])
+  return serveWith(t, site, [next, 'start', '--hostname', '127.0.0.1', '--port', '0'])
+}
+
+/** `npm run test:ci` packs once for all its files. */
+let tarball = process.env.BELAY_TARBALL
 
 /** The path of the package as `npm publish` would send it, from the build that is in pkg/. */
-export function pack() {
+export async function pack() {
   tarball ??= (async () => {
     const folder = tempFolder()
     await run(root, ['npm', 'pack', '--ignore-scripts', '--pack-destination', folder])
@@ -77,11 +93,10 @@ export function pack() {
   return tarball
 }
 
-/** Copies folders of the repository into one project, and installs the package there. */
-export async function createProject(templates, { source, env } = {}) {
-  const project = tempFolder()
+/** Copies folders of the repository into one project, and installs the package there, with any further `packages`. */
+export async function createProject(templates, { source, env, packages = [], folder = tempFolder() } = {}) {
   const filter = (path) => basename(path) !== 'node_modules'
-  for (const template of templates) cpSync(join(root, template), project, { recursive: true, filter })
-  await run(project, ['npm', 'install', `belay-agents@${source ?? (await pack())}`], env)
-  return project
+  for (const template of templates) cpSync(join(root, template), folder, { recursive: true, filter })
+  await run(folder, ['npm', 'install', `belay-agents@${source ?? (await pack())}`, ...packages], env)
+  return folder
 }

@@ -27,8 +27,8 @@ export function testFiles(tiers, filters = []) {
   return files
 }
 
-export function runNodeTests(files) {
-  // Node's default leaves a core idle, and these tests spend much of their time waiting.
-  const options = [`--test-concurrency=${availableParallelism()}`, `--test-timeout=${FILE_TIMEOUT_MS}`]
-  return succeeds(process.execPath, ['--test', '--test-reporter=spec', ...options, ...files])
+export function runNodeTests(files, env) {
+  // One file more than there are cores, since many spend much of their time waiting.
+  const options = [`--test-concurrency=${availableParallelism() + 1}`, `--test-timeout=${FILE_TIMEOUT_MS}`]
+  return succeeds(process.execPath, ['--test', '--test-reporter=spec', ...options, ...files], env)
 }

@@ -1,52 +1,66 @@
 // Each version of the MCP SDK is an optional peer. With no bundler settings, an app builds with either, both or neither.
 import assert from 'node:assert/strict'
-import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, before, describe, test } from 'node:test'
 import { promisify } from 'node:util'
 import * as esbuild from 'esbuild'
 import manifest from '../../package.json' with { type: 'json' }
-import { filesIn } from '../../scripts/lib/files.js'
+import { filesIn, replaceFile } from '../../scripts/lib/files.js'
+import { root } from '../../scripts/lib/shell.js'
 import { startBrowser } from '../../test-support/browser.js'
 import { startMcpServer } from '../../test-support/mcp-server.js'
-import { createProject, run, serveFolder, serveWith, tempFolder } from '../../test-support/project.js'
+import { createProject, serveFolder, serveWithNext, tempFolder, writePage } from '../../test-support/project.js'
 import { vite, webpack } from '../packaging/tools/index.js'
 
 const SCOPE = '@modelcontextprotocol/'
 const pinned = (name) => `${SCOPE}${name}@${manifest.devDependencies[SCOPE + name]}`
 
-let browser, server, newServer, project
+/** The apps are installed side by side in this folder, so that one build of Next.js can have a page for each. */
+const site = tempFolder()
+
+const APPS = [
+  { title: 'without an SDK', sdks: [], outcome: /could not load "@modelcontextprotocol\/sdk". Install it/ },
+  { title: 'with version 1', sdks: ['sdk'] },
+  { title: 'with both versions', sdks: ['sdk', 'client'] },
+  { title: 'with version 2', sdks: ['client'] },
+].map((app, n) => ({ ...app, project: join(site, `project-${n}`) }))
+
+let browser, server, newServer
 before(async () => {
-  const templates = ['tests/mcp/app', 'tests/packaging/tools']
-  ;[browser, server, newServer, project] = await Promise.all([
+  ;[browser, server, newServer] = await Promise.all([
     startBrowser(),
     startMcpServer({ order: {} }),
     startMcpServer({ order: {} }, { legacy: 'reject' }),
-    createProject(templates),
   ])
+  for (const { project, sdks } of APPS) {
+    await createProject(['tests/mcp/app'], { folder: project, packages: sdks.map(pinned) })
+  }
 })
 after(() => Promise.all([browser?.close(), server?.stop(), newServer?.stop()]))
 
-function writePage(folder, script) {
-  writeFileSync(join(folder, 'index.html'), `<!doctype html><body><script type="module" src="${script}"></script>`)
+async function assertOutcomeAt(t, url, { sdks, outcome = /^order$/ }) {
+  const page = await browser.newPage({ url: `${url}?mcp=${(sdks.includes('client') ? newServer : server).url}` })
+  t.after(() => page.close())
+  assert.match(await page.locator('output').textContent(), outcome)
 }
 
 /** Each builds an entry into a folder that has an index.html, and gives its warnings about the SDK. */
 const BUNDLERS = {
-  async esbuild(entry, outdir) {
+  async esbuild(project, entry, outdir) {
     const options = { absWorkingDir: project, entryPoints: { main: entry }, outdir, bundle: true, minify: true }
     const { warnings } = await esbuild.build(options)
     writePage(outdir, 'main.js')
     return warnings
   },
-  async vite(entry, outDir) {
+  async vite(project, entry, outDir) {
     const warnings = []
     writePage(project, `/${entry}`)
     const rollupOptions = { onwarn: (warning) => warnings.push(warning.message) }
     await vite.build({ root: project, logLevel: 'error', build: { outDir, rollupOptions } })
     return warnings.filter((message) => message.includes(SCOPE))
   },
-  async webpack(entry, path) {
+  async webpack(project, entry, path) {
     const options = { mode: 'production', context: project, entry: `./${entry}`, output: { path } }
     const { errors, warnings } = (await promisify(webpack)(options)).compilation
     assert.deepEqual(errors, [])
@@ -55,38 +69,19 @@ const BUNDLERS = {
   },
 }
 
-/** Each has the packages of the one before it, but for what it `adds` or `drops`. */
-const APPS = {
-  'without an SDK': { outcome: /could not load "@modelcontextprotocol\/sdk". Install it/ },
-  'with version 1': { adds: 'sdk' },
-  'with both versions': { adds: 'client', isServerNew: true },
-  'with version 2': { drops: 'sdk', isServerNew: true },
-}
-
-for (const [title, { adds, drops, isServerNew, outcome = /^order$/ }] of Object.entries(APPS)) {
+for (const app of APPS) {
+  const { title, project } = app
   describe(title, () => {
-    before(async () => {
-      if (adds) await run(project, ['npm', 'install', pinned(adds)])
-      // `npm uninstall` keeps a package that is still an optional peer.
-      if (drops) rmSync(join(project, 'node_modules', SCOPE + drops), { recursive: true })
-    })
-
-    async function outcomeAt(t, url) {
-      const page = await browser.newPage({ url: `${url}?mcp=${(isServerNew ? newServer : server).url}` })
-      t.after(() => page.close())
-      return page.locator('output').textContent()
-    }
-
     for (const [name, bundle] of Object.entries(BUNDLERS)) {
       test(`${name} builds an app that uses McpClient`, async (t) => {
         const folder = tempFolder()
-        await bundle('src/used.js', folder)
-        assert.match(await outcomeAt(t, `${await serveFolder(t, folder)}/index.html`), outcome)
+        await bundle(project, 'src/used.js', folder)
+        await assertOutcomeAt(t, `${await serveFolder(t, folder)}/index.html`, app)
       })
 
       test(`${name} puts nothing of it in an app that does not, and has no warning`, async () => {
         const folder = tempFolder()
-        assert.deepEqual(await bundle('src/unused.js', folder), [])
+        assert.deepEqual(await bundle(project, 'src/unused.js', folder), [])
         const hasMcp = (file) => /tools\/list|McpClient could not/.test(readFileSync(join(folder, file), 'utf8'))
         assert.deepEqual(filesIn(folder).filter(hasMcp), [])
       })
@@ -95,17 +90,19 @@ for (const [title, { adds, drops, isServerNew, outcome = /^order$/ }] of Object.
     test("vite's dev server", async (t) => {
       writePage(project, '/src/used.js')
       const options = { root: project, cacheDir: tempFolder(), logLevel: 'error', server: { host: '127.0.0.1' } }
-      const site = await (await vite.createServer(options)).listen()
-      t.after(() => site.close())
-      assert.match(await outcomeAt(t, site.resolvedUrls.local[0]), outcome)
-    })
-
-    test('Next.js', async (t) => {
-      const next = join(project, 'node_modules/.bin/next')
-      rmSync(join(project, '.next'), { recursive: true, force: true })
-      await run(project, [next, 'build'])
-      const url = await serveWith(t, project, [next, 'start', '--hostname', '127.0.0.1', '--port', '0'])
-      assert.match(await outcomeAt(t, url), outcome)
+      const devServer = await (await vite.createServer(options)).listen()
+      t.after(() => devServer.close())
+      await assertOutcomeAt(t, devServer.resolvedUrls.local[0], app)
     })
   })
 }
+
+test('Next.js', async (t) => {
+  cpSync(join(root, 'tests/mcp/app/package.json'), join(site, 'package.json'))
+  cpSync(join(root, 'tests/packaging/next/app/layout.js'), join(site, 'app/layout.js'))
+  for (const n of APPS.keys()) {
+    replaceFile(join(site, `app/${n}/page.js`), `export { default } from '../../project-${n}/src/page.js'`)
+  }
+  const url = await serveWithNext(t, site)
+  for (const [n, app] of APPS.entries()) await t.test(app.title, (t) => assertOutcomeAt(t, `${url}/${n}`, app))
+})

@@ -4,14 +4,15 @@ import { join, resolve } from 'node:path'
 import { test } from 'node:test'
 import { root } from '../../scripts/lib/shell.js'
 import { WASM_TARGET } from '../../scripts/lib/toolchain.js'
-import { createProject, run, tempFolder } from '../../test-support/project.js'
+import { run, tempFolder } from '../../test-support/project.js'
+import { createApp } from './app.js'
 import { ANSWER, startModel } from './model.js'
 
 test('npm install from a git URL builds a package that works', async (t) => {
   const model = await startModel()
   t.after(() => model.close())
   const source = `git+file://${await commitWorkingTree()}`
-  const project = await createProject(['tests/packaging/app'], { source, env: { CARGO_TARGET_DIR: warmTarget() } })
+  const project = await createApp({ source, env: { CARGO_TARGET_DIR: warmTarget() } })
   assert.equal(await run(project, ['node', 'src/node.js', model.url]), ANSWER)
 })
 

@@ -1,26 +1,22 @@
 // The packed tarball runs an agent wherever users put it, with no plugin, no configuration and none of its peers.
 import assert from 'node:assert/strict'
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, before, test } from 'node:test'
 import { promisify } from 'node:util'
 import * as esbuild from 'esbuild'
 import { filesIn } from '../../scripts/lib/files.js'
 import { startBrowser } from '../../test-support/browser.js'
-import { createProject, run, serveFolder, serveWith, tempFolder } from '../../test-support/project.js'
+import { run, serveFolder, serveWithNext, tempFolder, writePage } from '../../test-support/project.js'
+import { createApp } from './app.js'
 import { ANSWER, startModel } from './model.js'
 import { vite, webpack } from './tools/index.js'
 
 let browser, model, project
 before(async () => {
-  ;[browser, model, project] = await Promise.all([startBrowser(), startModel(), createProject(['tests/packaging/app'])])
+  ;[browser, model, project] = await Promise.all([startBrowser(), startModel(), createApp()])
 })
 after(() => Promise.all([browser?.close(), model?.close()]))
-
-function writePage(folder, script) {
-  const tag = script ? `<script type="module" src="${script}"></script>` : ''
-  writeFileSync(join(folder, 'index.html'), `<!doctype html><meta charset="utf-8"><body>${tag}`)
-}
 
 /** What the page at `url` shows once its agent is done, or the first error that it leaves uncaught. */
 async function outcomeAt(t, url) {
@@ -141,16 +137,13 @@ async function askWorker({ kind, baseURL }) {
 }
 
 test('Next.js, on the server and in the page that it rendered', async (t) => {
-  const site = await createProject(['app', 'next', 'tools'].map((name) => `tests/packaging/${name}`))
+  const site = await createApp({ templates: ['tests/packaging/next'] })
+  const url = await serveWithNext(t, site)
   const peers = ['zod', '@modelcontextprotocol', '@opentelemetry']
   assert.deepEqual(
     readdirSync(join(site, 'node_modules')).filter((name) => peers.includes(name)),
     [],
   )
-
-  const next = join(site, 'node_modules/.bin/next')
-  await run(site, [next, 'build'])
-  const url = await serveWith(t, site, [next, 'start', '--hostname', '127.0.0.1', '--port', '0'])
 
   const html = await (await fetch(`${url}/?model=${model.url}`)).text()
   assert.ok(html.includes(`<p id="server">${ANSWER}</p>`), html)

@@ -2,13 +2,13 @@
 import assert from 'node:assert/strict'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { before, test } from 'node:test'
+import { after, before, test } from 'node:test'
 import { promisify } from 'node:util'
 import * as esbuild from 'esbuild'
 import { filesIn, readJson } from '../../scripts/lib/files.js'
 import { CONTENTS_FILE } from '../../scripts/lib/package.js'
 import { startBrowser } from '../../test-support/browser.js'
-import { createProject, serveFolder, tempFolder } from '../../test-support/project.js'
+import { createProject, serveFolder, tempFolder, writePage } from '../../test-support/project.js'
 import { vite, webpack } from './tools/index.js'
 
 const pieces = readJson(CONTENTS_FILE)
@@ -69,10 +69,11 @@ function piecesOf(parts) {
   return pieces.map(({ name }) => name).filter(isNeeded)
 }
 
-let project
+let browser, project
 before(async () => {
-  project = await createProject(['tests/packaging/app'])
+  ;[browser, project] = await Promise.all([startBrowser(), createProject(['tests/packaging/app'])])
 })
+after(() => browser?.close())
 
 async function bundleWith(bundler, imported) {
   const [name, subpath] = imported.split(' from ')
@@ -94,11 +95,10 @@ for (const bundler of Object.keys(BUNDLERS)) {
 
   test(`${bundler}: the default model says that it has no credentials, without its part`, async (t) => {
     const { folder } = await bundleWith(bundler, '')
-    writeFileSync(join(folder, 'index.html'), '<!doctype html><script type="module" src="main.js"></script>')
-    const browser = await startBrowser()
-    t.after(() => browser.close())
+    writePage(folder, 'main.js')
     const url = `${await serveFolder(t, folder)}/index.html`
     const page = await browser.newPage({ url })
+    t.after(() => page.close())
     assert.match(await page.evaluate(askDefaultModel), /^ModelAuthError: BedrockModel has no credentials/)
   })
 }

@@ -1,6 +1,6 @@
 'use client'
 import { useEffect, useState } from 'react'
-import { listTools } from '../src/list.js'
+import { listTools } from './list.js'
 
 export default function Page() {
   const [outcome, setOutcome] = useState()
