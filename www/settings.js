@@ -141,10 +141,12 @@ function showRefusal(message) {
   const wrong = inputs.find(({ name }) => [name, FIELDS[name].option].includes(path.split('.').at(-1)))
   for (const input of inputs) input.ariaInvalid = input === wrong
   wrong?.focus()
-  if (!wrong) return showNotice('failure', message)
+  if (!wrong) return showNotice('failure', withoutClassName(message))
   const label = FIELDS[wrong.name].label.replace(' (optional)', '')
   showNotice('failure', `${label} ${complaint.replace(/\.$/, '')}.`)
 }
+
+const withoutClassName = (message) => message.replace(/^\w+Model: (.)/, (_, first) => first.toUpperCase())
 
 function filledFields() {
   const filled = [...form.querySelectorAll('input')].filter(({ value, required }) => required || value.trim())

@@ -4,7 +4,17 @@ import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
 import { installPromptApi } from '../../test-support/prompt-api.js'
 import { file, gguf, startHost, status } from '../local/wllama/file-server.js'
-import { chooseModel, openPlayground, press, running, say, transcript, untilStatus, untilTexts } from './page.js'
+import {
+  chooseModel,
+  inject,
+  openPlayground,
+  press,
+  running,
+  say,
+  transcript,
+  untilStatus,
+  untilTexts,
+} from './page.js'
 
 const [FROM_URL, FROM_FILE] = ['A GGUF model, from a URL', 'A GGUF model, from a file']
 const BUILT_IN = 'The browser’s own model'
@@ -91,7 +101,7 @@ test('a bad address or file is explained in the dialog, and the model in use sta
     [() => chooseModel(page, FROM_URL, { 'Model URL': host.model }), /HTTP 404/],
     [() => chooseFile(page, Buffer.from('<html>')), /an HTML page/],
     // It has got as far as llama.cpp.
-    [() => chooseFile(page, WEIGHTS), /could not start the model.*gguf/is],
+    [() => chooseFile(page, WEIGHTS), /^Could not start the model.*gguf/s],
   ]) {
     await choose()
     assert.match(await page.getByRole('alert').innerText(), message)
@@ -123,7 +133,11 @@ test('the browser’s own model is offered only where there is one, and a run ou
   await download(1)
   assert.deepEqual(await transcript(page, 2), ['Hi', 'Hello.'])
 
+  assert.ok(await page.getByText('taken for a crash').isVisible())
+  await inject(page, 'Reset')
   await say(page, 'What is belaying?')
+  await untilStatus(page, 'failed')
+  await press(page, 'Try again')
   await page.getByText('Once upon').waitFor()
   await chooseModel(page, 'Scripted stand-in', {})
   assert.match((await transcript(page, 4))[3], /^To belay is/)
