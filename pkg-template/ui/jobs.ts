@@ -1,3 +1,4 @@
+import { randomUuid } from '../base/uuid.js'
 import { Message } from '../content/message.js'
 import type { InvokeOptions } from '../contract/agent.js'
 import type { Chat, Job } from './chat.js'
@@ -42,8 +43,9 @@ export class Jobs {
     return async (signal) => {
       const { agent, conversation, sync } = this.#chat
       const { leaf, nodes } = conversation.transcript
-      // The last reply may be one that never came.
-      const isMissing = leaf.entry.message?.role === 'user' || (leaf.entry.results && leaf.entry.status === 'complete')
+      const { results, output, status } = leaf.entry
+      // The last reply may be one that never came. None is due after a structured output.
+      const isMissing = leaf.entry.message?.role === 'user' || (results && !output && status === 'complete')
       const asker = id === undefined && isMissing ? leaf : (id === undefined ? leaf : nodes.get(id))?.parent
       if (!asker?.parent) return undefined
       const { message, isTaken } = asker.entry
@@ -52,8 +54,9 @@ export class Jobs {
         return this.send(again, options, { replaces: asker.entry.id })(signal)
       }
       this.#options = options
-      await sync.goTo(asker, { cut: true })
-      return agent.resumeStream(this.#with(signal))
+      const guidance = this.#guidanceAfter(asker)
+      await sync.goTo(asker, guidance[0] ? undefined : { cut: true })
+      return guidance[0] ? agent.stream(guidance, this.#with(signal)) : agent.resumeStream(this.#with(signal))
     }
   }
 
@@ -138,6 +141,16 @@ export class Jobs {
     if (replaced) return sync.goTo(replaced.parent as Node, undefined, () => inputs.file(input)).then(run)
     inputs.file(input)
     return run()
+  }
+
+  /** What made the model speak again straight after a reply of its own, such as a goal's feedback. As new messages. */
+  #guidanceAfter(asker: Node): Message[] {
+    const { agent, conversation, reader } = this.#chat
+    const { nodes, lastTaken } = conversation.transcript
+    if (asker.entry.message.role === 'user' || asker.entry.results) return []
+    const answered = asker.children.map((id) => nodes.get(id)?.entry.before).find(Boolean)
+    const unanswered = asker === lastTaken ? agent.messages.slice(reader.countKnown()) : []
+    return (answered ?? unanswered).map((message) => new Message({ ...message, trackingId: randomUuid() }))
   }
 
   #with(cancelSignal: AbortSignal): InvokeOptions {

@@ -6,6 +6,8 @@ import { OpenAIModel } from 'belay-agents/models/openai'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { getAgentStore } from 'belay-agents/ui'
 import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
+import { GoalLoop } from 'belay-agents/vended-plugins/goal'
+import { z } from 'zod'
 import * as responses from '../../test-support/providers/responses-wire.js'
 import { copyOf } from '../../test-support/storage.js'
 import { countingTool, heard, idOf, kept, loaded, screen, scripted, sessionIn, shout } from './support.js'
@@ -179,4 +181,46 @@ test('a session with no keys keeps the history of the branch that is shown', asy
   const later = open()
   await loaded(later)
   assert.deepEqual(screen(later), ['user: a', 'assistant: A'])
+})
+
+test('a structured output is asked for again without the old one, which stays as a version', async () => {
+  const gives = (n) => ({ toolCalls: [{ name: 'strands_structured_output', input: { n } }] })
+  const { store, model } = scripted([gives(1), gives(2)], { structuredOutputSchema: z.object({ n: z.number() }) })
+  await store.send('a')
+  await store.regenerate()
+  const { output, messages } = store.getSnapshot()
+  assert.deepEqual([output, heard(model.calls[1])], [{ n: 2 }, ['a']])
+  await store.switchBranch(messages.at(-1).siblings[0])
+  assert.deepEqual(store.getSnapshot().output, { n: 1 })
+})
+
+test("a reply to a goal's feedback is asked for again with that feedback, also if it was cut off", async () => {
+  for (const faults of [[], ['ok', 'drop']]) {
+    const storage = new InMemoryStorage()
+    const goal = new GoalLoop({
+      goal: (reply) => reply.content[0].text !== 'Poor' || { passed: false, feedback: 'Better' },
+      resumePromptTemplate: (feedback) => feedback,
+      maxAttempts: 2,
+    })
+    let count = 0
+    const replies = ({ messages }) => (messages.length === 1 ? 'Poor' : `Good ${++count}`)
+    const { store, model, agent } = scripted(replies, {
+      faults,
+      retryStrategy: null,
+      plugins: [goal],
+      ...sessionIn(storage),
+    })
+    await store.send('a')
+    assert.equal(store.getSnapshot().status.type, faults[1] ? 'failed' : 'idle')
+    for (const _ of [1, 2]) {
+      await store.regenerate()
+      assert.deepEqual(heard(model.calls.at(-1)), ['a', 'Poor', 'Better'])
+      assert.deepEqual(screen(store), ['user: a', 'assistant: Poor', `assistant: Good ${count}`])
+    }
+    await store.switchBranch(store.getSnapshot().messages[2].siblings.at(-2))
+    assert.deepEqual(heard(agent), ['a', 'Poor', 'Better', `Good ${count - 1}`])
+    const reloaded = scripted([], sessionIn(storage)).store
+    await loaded(reloaded)
+    assert.deepEqual(kept(reloaded), kept(store))
+  }
 })
