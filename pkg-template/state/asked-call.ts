@@ -9,7 +9,7 @@ import { type ToolTurn, toolCalls } from './tool-turn.js'
 export interface Held {
   turn: ToolTurn | undefined
   interrupts: Map<string, Interrupt>
-  children: { has(toolUseId: string): boolean }
+  children: Map<string, { state?: { note?: unknown } | undefined }>
 }
 
 /** The id of an interrupt that one call raised starts with one of these, the call's id and a colon. */
@@ -29,7 +29,9 @@ export function interruptsOf(toolUseId: string | undefined, held: Held): Interru
 /** Undefined if it is about a whole turn. */
 export function askedCall(interrupt: Interrupt, held: Held): AskedCall | undefined {
   const raiser = raiserOf(interrupt, held)
-  const isChilds = raiser && interrupt.id.startsWith('tool:') && held.children.has(raiser.toolUseId)
+  const record = raiser && held.children.get(raiser.toolUseId)
+  // A record with a `CallNote` is the tool's own.
+  const isChilds = record && !record.state?.note && interrupt.id.startsWith('tool:')
   return interrupt.belay?.call ?? (isChilds ? undefined : raiser)
 }
 
