@@ -15,6 +15,7 @@ mod host;
 mod interventions;
 mod model;
 mod page;
+mod page_actions;
 mod panic;
 mod partial_json;
 mod parts;

@@ -1,0 +1,62 @@
+// What a page that ends during an action leaves for the next. It is in `sessionStorage`, which belongs to one tab and
+// can still be written as the page goes. `src/page/arrival.rs` decides what it proves.
+import { rust } from '../runtime/wasm.js'
+import { pagePart } from '../wasm/parts/page.js'
+
+const KEY = 'belay:page-departure:1'
+
+export interface Departure {
+  /** The action's. */
+  id: string
+  /** The page that ended. Addresses have no query, which may hold a secret. */
+  from: string
+  /** Where the action led, if that is known. */
+  to?: string | undefined
+  /** How many navigations began. */
+  starts: number
+  /** The first page that came after. */
+  arrival?: { type: string; at: string; isLinked: boolean; status: number }
+}
+
+export function placeOf(url: string | URL): string {
+  return String(url).replace(/[?#].*/, '')
+}
+
+export function noteDeparture(departure: Departure): void {
+  try {
+    sessionStorage.setItem(KEY, JSON.stringify(departure))
+  } catch {
+    // Where storage is refused, the next page says that the outcome is unknown.
+  }
+}
+
+/** Only the first page after a departure counts, since a reload of that page must not undo what it proved. */
+export function noteArrival(type?: 'back_forward'): void {
+  const departure = readDeparture()
+  if (!departure || departure.arrival) return
+  const [load] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[]
+  const arrival = {
+    type: type ?? load?.type ?? '',
+    at: placeOf(load?.name ?? location.href),
+    isLinked: !!(document.referrer || load?.redirectCount),
+    status: load?.responseStatus ?? 0,
+  }
+  noteDeparture({ ...departure, arrival })
+}
+
+/** Throws unless that action is known to have loaded a page. */
+export function checkArrival(id: string): void {
+  const departure = readDeparture()
+  const { from = '', to = '', starts = 0, arrival } = departure?.id === id ? departure : {}
+  const { type = '', at = '', isLinked = false, status = 0 } = arrival ?? {}
+  const doubt = rust(pagePart).doubtArrival(type, starts, !!to, at !== from, at === to || isLinked, status)
+  if (doubt) throw new Error(doubt)
+}
+
+function readDeparture(): Departure | undefined {
+  try {
+    return JSON.parse(sessionStorage.getItem(KEY) as string) ?? undefined
+  } catch {
+    return undefined
+  }
+}

@@ -1,0 +1,2 @@
+export { PageTools } from './page-tools.js'
+export type { PageAction, PageToolsConfig } from './types.js'

@@ -1,0 +1,94 @@
+// Checks an action against the page as it is, and words it. Nothing is done until `perform`.
+import { type Destination, destinationOfClick } from './destination.js'
+import { BUTTONS, click, destinationOfPress, fill, press, select, TOGGLES } from './gestures.js'
+import type { PageReader } from './outline/reader.js'
+import { nameFor, reach } from './reach.js'
+import type { PageAction } from './types.js'
+
+/** Each tool has some of these, as its schema says. */
+export type ActionInput = { ref?: string; value: string; values: string[]; key: string; url: string }
+
+export interface Plan {
+  words: string
+  destination?: Destination | undefined
+  perform(): void
+}
+
+const SECRET_FIELD = 'That field is for a secret, which you may not handle. Ask the user to fill it in.'
+
+const MOST_OPTIONS_LISTED = 50
+
+/** Throws the reason if it cannot be done. `element` is absent for a navigation. */
+export function planFor(
+  tool: PageAction['tool'],
+  input: ActionInput,
+  element: Element | undefined,
+  reader: PageReader,
+): Plan {
+  if (!element) {
+    const url = new URL(input.url, document.baseURI)
+    // Whole, since a query can carry data away.
+    return { words: `Go to ${reader.mask(url.href)}`, destination: { url }, perform: () => location.assign(url) }
+  }
+  const target = element as HTMLInputElement
+  const name = nameFor(target, reader)
+  reach(target, reader)
+  if (tool === 'page_click') {
+    return { words: `Click ${name}`, destination: destinationOfClick(target), perform: () => click(target) }
+  }
+  if (tool === 'page_press') {
+    const { key } = input
+    return {
+      words: `Press ${key} on ${name}`,
+      destination: destinationOfPress(target, key),
+      perform: () => press(target, key),
+    }
+  }
+  if (reader.isSecret(target)) throw new Error(SECRET_FIELD)
+  if (tool === 'page_fill') {
+    checkFill(target, input.value)
+    return { words: `Fill ${name} with ${JSON.stringify(input.value)}`, perform: () => fill(target, input.value) }
+  }
+  const list = element as HTMLSelectElement
+  const chosen = findOptions(list, input.values, reader)
+  return { words: `Choose ${labelsOf(chosen, reader)} in ${name}`, perform: () => select(list, chosen) }
+}
+
+function checkFill(field: HTMLInputElement, value: string): void {
+  if (field.isContentEditable) return
+  if (!field.matches(`textarea,input:not(${BUTTONS},${TOGGLES},[type=file])`)) {
+    throw new Error('That element takes no text. Use page_select for a list of options, and otherwise page_click.')
+  }
+  if (field.readOnly) throw new Error('That field is read-only.')
+  if (field.maxLength >= 0 && value.length > field.maxLength) {
+    throw new Error(`That field takes at most ${field.maxLength} characters.`)
+  }
+  // The browser empties a field that is given what it cannot hold, so a copy goes first.
+  const copy = Object.assign(field.cloneNode() as HTMLInputElement, { value })
+  if (value.trim() && !copy.value) {
+    throw new Error(`That field takes a ${field.type}, in HTML's format, such as 1.5, 2030-12-31 or 23:59.`)
+  }
+}
+
+function findOptions(list: HTMLSelectElement, wanted: string[], reader: PageReader): HTMLOptionElement[] {
+  if (!list.matches('select'))
+    throw new Error('That is not a native list. Use page_click on it, and then on an option.')
+  if (!list.multiple && wanted.length !== 1) throw new Error('That list takes one option.')
+  const options = [...list.options].filter(
+    (option) => !(option.matches(':disabled,[hidden]') || reader.isExcluded(option)),
+  )
+  const plain = (text: string) => text.trim().replace(/\s+/g, ' ').toLowerCase()
+  return wanted.map((text) => {
+    const option =
+      options.find(({ label }) => label === text) ??
+      options.find(({ label }) => plain(label) === plain(text)) ??
+      options.find(({ value }) => value === text)
+    if (option) return option
+    const listed = labelsOf(options.slice(0, MOST_OPTIONS_LISTED), reader)
+    throw new Error(`That list has no such option to choose. Its ${options.length} begin: ${listed}`)
+  })
+}
+
+function labelsOf(options: HTMLOptionElement[], reader: PageReader): string {
+  return reader.mask(options.map(({ label }) => JSON.stringify(label)).join(', ')) || 'nothing'
+}
