@@ -99,7 +99,7 @@ function leafFor(item: Item): Leaf {
   return leaf
 }
 
-/** Besides its content, each kind of item has at most one part that is replaced. An answer may be null. */
+/** Besides its content, the one part that is replaced. An interrupt has an `input` too, and its answer may be null. */
 function partOf({ metadata, input, response }: Item): unknown {
-  return metadata ?? input ?? response
+  return response === undefined ? (metadata ?? input) : response
 }
