@@ -21,7 +21,7 @@ const SUBPATH_BUDGETS = {
   'models/anthropic': 17,
   'models/bedrock': 20.5,
   'models/google': 18.5,
-  'models/local': 27,
+  'models/local': 36, // Both models.
   'models/openai': 28.5,
   'models/routing': 5,
   'models/vercel': 26,

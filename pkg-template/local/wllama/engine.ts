@@ -22,7 +22,7 @@ export class WllamaEngine implements Engine {
   readonly #wllama: WllamaInstance
   readonly #files: EngineFiles
   readonly #wasmUrl: string
-  /** wllama only logs the failure of its worker, and would wait for it for ever. */
+  /** wllama only logs that its worker has failed to start, and would wait for it for ever. */
   readonly #workerFailure = new AbortController()
   #errors: string[] = []
   #lastReply: Promise<unknown> = Promise.resolve()
@@ -89,6 +89,12 @@ export class WllamaEngine implements Engine {
     }
     if (typeof line !== 'string') return
     logger.debug(`wllama | ${line}`)
+    if (line.startsWith('failed to asynchronously prepare wasm')) {
+      const advice = /NetworkError|fetch/.test(line)
+        ? ' A Content Security Policy has to allow blob: in connect-src.'
+        : ''
+      this.#workerFailure.abort(new Error(`its worker ${line}${advice}`))
+    }
     if (isError && !line.startsWith('Stack trace') && this.#errors.length < KEPT_ERRORS) this.#errors.push(line.trim())
   }
 }

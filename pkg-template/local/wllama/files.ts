@@ -51,18 +51,28 @@ export class WllamaFiles {
     return this.#compat && wantsCompat(this.#Wllama) ? this.#compat : [this.#wasm]
   }
 
-  /** The engine comes first: it is small, and a fault in its address should not wait for the model. */
+  /** The engine comes first: it is small, and a fault in it should not wait for the model. */
   async open(signal: AbortSignal, report: Report, stallTimeoutMs: number | undefined): Promise<EngineFiles> {
     const engine: Blob[] = []
     for (const source of this.engine) {
       engine.push(await source.open({ signal, stallTimeoutMs, report: ({ stage }) => report({ stage }) }))
     }
+    await this.#checkEngine(engine[0] as Blob, signal)
     const model: Blob[] = []
     for (const source of this.model) {
       const reportPart: Report = (part) => report(overall(part, model, this.model.length))
       model.push(await source.open({ signal, stallTimeoutMs, report: reportPart }))
     }
     return { wasm: engine[0] as Blob, worker: engine[1], model }
+  }
+
+  async #checkEngine(wasm: Blob, signal: AbortSignal): Promise<void> {
+    const bytes = await wasm.arrayBuffer()
+    await WebAssembly.compile(bytes).catch(async (cause: Error) => {
+      for (const source of this.engine) await source.forget(signal)
+      const advice = 'Either its file is damaged, or this browser needs the option "compat", as Safari does.'
+      throw new Error(`the engine does not compile (${cause.message}). ${advice}`, { cause })
+    })
   }
 }
 

@@ -90,13 +90,13 @@ describe('the cache', { concurrency: 2 }, () => {
     const host = await startHost(t, [file(LARGE, { until: 12 * MB, ending: 'hold' }), file(LARGE)])
     const page = await newPage(t)
     page.evaluate(load, at(host)).catch(() => {})
-    const hasPiece = async () =>
-      Object.values(await page.evaluate(stored).catch(() => ({}))).some((size) => size >= 8 * MB)
+    // By its name, since Chromium also lists a piece that is still being written.
+    const hasPiece = async () => (await page.evaluate(stored).catch(() => ({})))[`${digest(host.model)}/0`] >= 8 * MB
     while (!(await hasPiece()));
     assert.equal(await isDownloaded(page), false)
     await page.reload()
     assert.equal(await page.evaluate(load, at(host)), digest(LARGE))
-    assert.ok(host.starts()[1] >= 8 * MB)
+    assert.ok(host.starts()[1] >= 8 * MB, `It went on from ${host.starts()}`)
     assert.equal(host.starts().length, 2)
   })
 
@@ -187,5 +187,25 @@ describe('the cache', { concurrency: 2 }, () => {
     const error = await page.evaluate(load, at(host, { wasm: 'https://models.invalid/wllama.wasm', byAgent: true }))
     assert.equal(error.message.match(/says that it is offline/g).length, 1)
     assert.deepEqual([error.diagnosis, await page.evaluate(() => fetches)], ['offline', 1])
+  })
+
+  test('waits for a browser that goes offline midway', async (t) => {
+    const [host, page] = [await startHost(t, [file(A, { until: 3000 }), file(A)]), await newPage(t)]
+    await page.evaluate((loopback) => {
+      const platformFetch = fetch
+      let calls = 0
+      // Offline for more attempts than a download has while it is online.
+      const isOffline = () => calls > 1 && calls < 10
+      Object.defineProperty(navigator, 'onLine', { get: () => !isOffline() })
+      setInterval(() => dispatchEvent(new Event('online')), 20)
+      globalThis.fetch = async (url, init) => {
+        if (url !== 'https://models.invalid/model.gguf') return platformFetch(url, init)
+        calls++
+        if (isOffline()) throw new TypeError('Failed to fetch')
+        return platformFetch(loopback, init)
+      }
+    }, host.model)
+    assert.equal(await page.evaluate(load, at(host, { model: 'https://models.invalid/model.gguf' })), digest(A))
+    assert.deepEqual(host.starts(), [0, 3000])
   })
 })

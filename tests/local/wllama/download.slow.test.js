@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib'
 import { Agent, ModelAuthError, ModelError } from 'belay-agents'
 import { WllamaModel } from 'belay-agents/models/local'
 import { getAgentStore } from 'belay-agents/ui'
-import { fakeWllama, GGUF, says, WASM } from './fake-wllama.js'
+import { fakeWllama, GGUF, says, WASM, wasmNamed } from './fake-wllama.js'
 import { digest, file, gguf, startHost, status } from './file-server.js'
 
 const [A, B] = [gguf(9000, 'a'), gguf(9000, 'b')]
@@ -145,9 +145,15 @@ describe('a download', { concurrency: true }, () => {
       await model.load()
       const paths = host.requests.map(({ path }) => path)
       assert.deepEqual(paths, needsCompat ? ['/compat.wasm', '/compat.js'] : ['/wllama.wasm'])
-      assert.equal(await seen.loads[0].wasm.text(), `\0asm${paths[0]}`)
+      assert.equal(await seen.loads[0].wasm.text(), wasmNamed(paths[0]))
       assert.equal(seen.loads[0].compat?.worker.code, needsCompat ? 'var Module' : undefined)
     }
+  })
+
+  test('does not begin for an engine that this browser cannot run', async (t) => {
+    const host = await startHost(t, [file(A)])
+    await assert.rejects(modelAt(host.model, { wasm: WASM.slice(0, -1) }).model.load(), /does not compile.*"compat"/)
+    assert.deepEqual(host.requests, [])
   })
 
   test('says what to do where there is no storage', async (t) => {

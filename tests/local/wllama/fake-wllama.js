@@ -1,6 +1,9 @@
 // Stands in for wllama's class, in Node or in a page. tests/live/wllama.live.js runs the real one.
 
-export const WASM = new Blob(['\0asm', 'engine'])
+/** A module that holds only its name. */
+export const wasmNamed = (name) => `\0asm\x01\0\0\0\0${String.fromCharCode(name.length + 1, name.length)}${name}`
+
+export const WASM = new Blob([wasmNamed('engine')])
 export const GGUF = new Blob(['GGUF', 'weights'])
 
 const chunk = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] })

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { listen } from '../../../scripts/lib/http.js'
+import { wasmNamed } from './fake-wllama.js'
 
 /** No two stretches of it are alike, so a splice at a wrong place shows. */
 export function gguf(size, seed = 'a') {
@@ -51,7 +52,7 @@ export async function startHost(t, responders, { cors = true } = {}) {
     response.setHeader('connection', 'close')
     if (cors) response.setHeader('access-control-allow-origin', '*')
     if (method !== 'GET') return response.writeHead(405).end()
-    if (path.endsWith('.wasm')) return response.end(`\0asm${path}`)
+    if (path.endsWith('.wasm')) return response.end(wasmNamed(path))
     return (responders.length > 1 ? responders.shift() : responders[0])(request, response)
   })
   t.after(() => server.close())

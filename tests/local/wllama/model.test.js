@@ -141,12 +141,17 @@ test('a cancel while the model starts ends its worker', async () => {
   assert.equal(seen.exits, 1)
 })
 
-test('a worker that cannot start is not waited for', async () => {
-  const onLoad = (logger) => {
-    logger.error(new Event('error'))
-    return gate()
+test('a worker that only logs its failure to start is not waited for', async () => {
+  for (const [log, words] of [
+    [(logger) => logger.error(new Event('error')), /blob: in worker-src/],
+    [(logger) => logger.log('failed to asynchronously prepare wasm: NetworkError.'), /blob: in connect-src/],
+  ]) {
+    const onLoad = (logger) => {
+      log(logger)
+      return gate()
+    }
+    await assert.rejects(setUp({ onLoad }).model.load(), words)
   }
-  await assert.rejects(setUp({ onLoad }).model.load(), /its worker failed.*worker-src/)
 })
 
 test('a local file of the wrong kind is refused before the engine sees it', async () => {
