@@ -27,6 +27,7 @@ const SUBPATH_BUDGETS = {
   'models/vercel': 26,
   multiagent: 23,
   output: 3,
+  page: 20,
   react: 25, // With the store, as are the other frameworks.
   sandbox: 1,
   storage: 2.5,
