@@ -28,10 +28,10 @@ const SUBPATH_BUDGETS = {
   multiagent: 23,
   output: 3,
   page: 20,
-  react: 25, // With the store, as are the other frameworks.
+  react: 24.5, // With the store, as are the other frameworks.
   sandbox: 1,
   storage: 2.5,
-  svelte: 25,
+  svelte: 24.5,
   'storage/search': 4,
   telemetry: 1,
   testing: 20,
@@ -52,9 +52,9 @@ const SUBPATH_BUDGETS = {
   'vended-tools/shell': 1.5,
   'vended-tools/sleep': 1.5,
   'vended-tools/web-fetch': 5,
-  vue: 25,
+  vue: 24.5,
   webmcp: 4,
-  worker: 28, // Both sides, with the store.
+  worker: 27.5, // Both sides, with the store.
 }
 
 const measure = async ([app, source]) => {
