@@ -59,8 +59,13 @@ function reachedFrom(entry, importsOf) {
   return [...reached]
 }
 
+function codeOf(folder, files) {
+  return files.map((file) => readFileSync(join(folder, file), 'utf8')).join('')
+}
+
 function piecesIn(folder, files) {
-  const code = files.map((file) => readFileSync(join(folder, file), 'utf8')).join('')
+  // Terser escapes the end of an HTML comment, which a piece may happen to hold.
+  const code = codeOf(folder, files).replaceAll('--\\x3e', '-->')
   return pieces.filter(({ text }) => code.includes(text)).map(({ name }) => name)
 }
 
@@ -90,6 +95,7 @@ for (const bundler of Object.keys(BUNDLERS)) {
       const { folder, eager } = await bundleWith(bundler, imported)
       assert.deepEqual(piecesIn(folder, eager), piecesOf(parts))
       assert.deepEqual(piecesIn(folder, filesIn(folder)), piecesOf(parts))
+      assert.equal(codeOf(folder, eager).includes('useFipsEndpoint'), parts.includes('bedrock'), "Bedrock's client")
     })
   }
 
