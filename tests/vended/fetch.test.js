@@ -92,6 +92,13 @@ test('a body that is too long, cut off or too slow is an error, and its connecti
   await Promise.all(site.requests.map(({ closed }) => closed))
 })
 
+test("a POST that gets a 5xx may have had its effect, as a gateway's timeout hides", async () => {
+  const send = (method, status) => httpRequest.invoke({ method, url: site.at({ status }) })
+  await assert.rejects(send('POST', 504), /HTTP 504.*may still have acted/)
+  await assert.rejects(send('POST', 400), /HTTP 400(?!.*acted)/)
+  await assert.rejects(send('GET', 504), /HTTP 504(?!.*acted)/)
+})
+
 test('a cancel ends the request', async () => {
   for (const tool of [httpRequest, webFetch]) {
     const input = { method: 'GET', url: `${site.url}/hang`, prompt: 'What?', timeout: 1e9 }

@@ -53,7 +53,9 @@ export async function fetchText(
   const signal = anySignal(cancelSignal, ending.signal)
   try {
     const response = await follow(asked, options, signal)
-    if (!response.ok) throw new Error(`HTTP ${`${response.status} ${response.statusText}`.trim()}: ${method} ${url}`)
+    const { ok, status, statusText } = response
+    // A gateway's 5xx says nothing of what the server behind it did.
+    if (!ok) throw new Error(`HTTP ${`${status} ${statusText}`.trim()}: ${method} ${url}${status < 500 ? '' : warning}`)
     return { response, text: await readBody(response, options.maxBytes) }
   } catch (error) {
     throw signal.aborted ? signal.reason : error
@@ -80,7 +82,8 @@ async function follow(asked: Asked, { allowedOrigins, credentials = 'omit' }: Fe
     if (response.type === 'opaqueredirect') {
       throw new Error(
         `${method} ${url} was answered with a redirect. A browser hides where that leads, so it cannot be checked ` +
-          'against the allowed origins, and was not followed. Ask for the final URL.',
+          'against the allowed origins, and was not followed. ' +
+          (isSafe(method) ? 'Ask for the final URL.' : MAY_HAVE_ACTED),
       )
     }
     const location = response.headers.get('location')
