@@ -12,7 +12,6 @@ import {
 } from '../contract/events.js'
 import { ContextWindowOverflowError } from '../models/errors.js'
 import { estimateTokens, type Model } from '../models/model.js'
-import { NativeModel } from '../models/native.js'
 import { rust } from '../runtime/wasm.js'
 import { removedFrom } from './history.js'
 import { Reductions } from './reductions.js'
@@ -115,7 +114,7 @@ export abstract class ConversationManager extends Unproxied implements Plugin {
   #keepToStatedWindow(agent: LocalAgent, reduce: Reduce, reductions: Reductions): void {
     agent.addHook(BeforeModelCallEvent, async (event) => {
       const { model } = event
-      const limit = NativeModel.statedWindow(model)
+      const limit = model._statedWindow?.()
       if (!limit) return
       const toolSpecs = agent.toolRegistry.list().map((tool) => tool.toolSpec)
       const estimate = () => estimateTokens(agent.messages, { ...definedFields(agent, 'systemPrompt'), toolSpecs })

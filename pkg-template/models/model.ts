@@ -81,6 +81,9 @@ export abstract class Model<T extends BaseModelConfig = BaseModelConfig> extends
   /** Makes one attempt, with no retry. The reply counts as whole only if a `modelMessageStopEvent` comes. */
   abstract stream(messages: Message[], options?: StreamOptions): AsyncIterable<ModelStreamEvent>
 
+  /** @internal The `contextWindowLimit` that the app has set, as against one that Belay knows by the model's id. */
+  _statedWindow?(): number | undefined
+
   get modelId(): string | undefined {
     return this.getConfig().modelId
   }

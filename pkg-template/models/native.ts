@@ -118,9 +118,9 @@ export abstract class NativeModel<T extends NativeModelConfig> extends Model<T> 
     return model.countTokens === stock.countTokens && #call in model && !model.#countsNatively
   }
 
-  /** @internal The `contextWindowLimit` that the app has set, as against one that Belay knows by the model's id. */
-  static statedWindow(model: Model): number | undefined {
-    return #config in model ? model.#config.contextWindowLimit : undefined
+  /** @internal */
+  override _statedWindow(): number | undefined {
+    return this.#config.contextWindowLimit
   }
 
   /** @internal */

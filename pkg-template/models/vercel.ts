@@ -39,6 +39,11 @@ export class VercelModel extends Model<VercelModelConfig> {
     return { modelId, ...config, ...(contextWindowLimit && { contextWindowLimit }) }
   }
 
+  /** @internal */
+  override _statedWindow(): number | undefined {
+    return this.#config.contextWindowLimit
+  }
+
   async *stream(messages: Message[], options: StreamOptions = {}): AsyncIterable<ModelStreamEvent> {
     yield* new VercelAttempt(this.#provider, this.#config, messages, options).events()
   }

@@ -21,6 +21,13 @@ const OVERFLOWS = [
   'The number of tokens to keep is greater than the context length.',
   'The request exceeds the available context size.',
   'Context size has been exceeded.',
+  "The input (9000 tokens) is longer than the model's context length (8192 tokens).",
+  'The decoder prompt (length 9000) is longer than the maximum model length of 8192.',
+  'Your request exceeded model token limit: 262144',
+  'invalid params, context window exceeds limit',
+  'Prompt exceeds max length',
+  'prompt too long; exceeded max context length by 808 tokens',
+  'the input length exceeds the context length',
 ]
 
 const NOW = 'Sat, 26 Dec 2026 12:00:00 GMT'

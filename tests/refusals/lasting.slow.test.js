@@ -4,6 +4,7 @@ import { describe, test } from 'node:test'
 import { Agent, SessionManager, tool } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { z } from 'zod'
+import { warnings } from '../../test-support/logs.js'
 import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
 import { assistant, user } from '../../test-support/providers/conversations.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
@@ -139,4 +140,54 @@ test('a server that keeps the conversation is not asked to follow a blocked repl
   assert.match((await agent.invoke('Something forbidden')).stopReason, BLOCKED)
   await assertAnswered(agent.invoke('Hello'))
   assert.equal(server.accepted.at(-1).json.previous_response_id, 'resp_1')
+})
+
+for (const [status, message] of [
+  [400, "Previous response with id 'resp_1' not found."],
+  [404, "Response with id 'resp_1' not found."],
+]) {
+  test(`a conversation that its server has lost starts afresh, after a ${status}`, async (t) => {
+    for (const [lost, sent] of [
+      ['resp_old', /Left out here: earlier turns.*Call read/],
+      ['resp_1', /Left out here: earlier turns.*Call read.*"function_call".*forbidden/],
+    ]) {
+      const server = await startPickyServer(t, responses)
+      const isLost = (json) => json.previous_response_id === lost && server.accepted.length < 2
+      server.rules.push((_, json) => isLost(json) && { status, message })
+      const model = await server.model({ stateful: true })
+      const agent = new Agent({ model, tools, modelState: { responseId: 'resp_old' } })
+      await assertAnswered(agent.invoke('Call read'))
+      assert.match(server.accepted.find(({ json }) => !json.previous_response_id).body, sent)
+      await assertAnswered(agent.invoke('Hello'))
+      assert.equal(server.accepted.at(-1).json.previous_response_id, 'resp_1')
+      assert.doesNotMatch(server.accepted.at(-1).body, /Left out here/)
+    }
+    assert.ok(warnings().some((line) => line.includes('no longer has this conversation')))
+  })
+}
+
+test('a schema that gets a 500 goes in words', async (t) => {
+  const message = 'JSON schema conversion failed:\nUnrecognized schema: {"default":10}'
+  const server = await startPickyServer(t, chat, refusing('{"default":10}', message, 500))
+  const inputSchema = { type: 'object', properties: { count: { default: 10 } } }
+  const news = tool({ name: 'news', description: 'Lists news.', inputSchema, callback: () => 'None today' })
+  const agent = new Agent({ model: await server.model(), tools: [...tools, news], retryStrategy: null })
+  await assertAnswered(agent.invoke('Call news'))
+  assert.match(server.accepted.at(-1).body, /None today/)
+  assert.equal(server.accepted.at(-1).body.match(/must fit this JSON Schema/g).length, 1)
+})
+
+test("text that outgrows a proxy's limit fails no run, and the oldest makes way", async (t) => {
+  const tooLarge = { status: 413, message: 'Request Entity Too Large' }
+  const server = await startPickyServer(t, chat, (body) => body.length > 10_000 && tooLarge)
+  const words = 'word '.repeat(400)
+  const page = tool({ name: 'page', description: 'Reads.', callback: (_, { toolUse }) => words + toolUse.toolUseId })
+  const agent = new Agent({ model: await server.model(), tools: [page] })
+  for (let turn = 1; turn <= 6; turn++) {
+    await assertAnswered(agent.invoke(`Turn ${turn}. ${words} Call page`))
+    const [prompt, , result] = server.accepted.at(-1).json.messages.slice(-3)
+    assert.deepEqual([prompt.content.slice(0, 6), result.content.slice(0, 4)], [`Turn ${turn}`, 'word'])
+  }
+  assert.doesNotMatch(server.accepted.at(-1).body, /Turn 1/)
+  assert.equal(agent.messages.length, 24)
 })

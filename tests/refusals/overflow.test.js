@@ -10,6 +10,7 @@ import {
 } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { warnings } from '../../test-support/logs.js'
+import { AI_SDK } from '../../test-support/providers/ai-sdk.js'
 import { assistant, user } from '../../test-support/providers/conversations.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 import { assertAnswered, startPickyServer } from './picky-server.js'
@@ -93,6 +94,26 @@ for (const [what, input, cause] of [
   })
 }
 
+test('nor does it when it is tried twice', async (t) => {
+  const server = await startPickyServer(t, chat, (body) => body.length > 10_000 && OVERFLOW)
+  const agent = new Agent({ model: await server.model(), messages: history() })
+  for (const _ of [1, 2]) {
+    await assert.rejects(agent.invoke(LONG), { name: 'ContextWindowOverflowError' })
+    await assertAnswered(agent.invoke('Hello'))
+  }
+  assert.deepEqual(textsOf(agent).slice(0, 12), TWELVE)
+})
+
+test('nor after a photo that has more bytes than it', async (t) => {
+  const server = await startPickyServer(t, chat, (body) => body.includes(LONG) && OVERFLOW)
+  const photo = { image: { format: 'png', source: { bytes: new Uint8Array(100_000) } } }
+  const messages = [...history(), user(photo), assistant('Seen.')]
+  const agent = new Agent({ model: await server.model(), messages })
+  await assert.rejects(agent.invoke(LONG), { name: 'ContextWindowOverflowError' })
+  await assertAnswered(agent.invoke('Hello'))
+  assert.match(server.accepted.at(-1).body, /Question 1.*image_url.*Left out here.*Hello/)
+})
+
 test('a stated contextWindowLimit is kept to, on a server that would cut in silence', async (t) => {
   const server = await startPickyServer(t, chat)
   const ask = async (prompt, conversationManager) => {
@@ -105,3 +126,13 @@ test('a stated contextWindowLimit is kept to, on a server that would cut in sile
   assert.equal(await ask(LONG), 13, 'where no trim makes it fit, nothing is dropped')
   assert.match(warnings().at(-1), /context_window_limit=<250> .* does not fit/)
 })
+
+for (const protocol of Object.values(AI_SDK)) {
+  test(`${protocol.name}: a stated contextWindowLimit is kept to as well`, async (t) => {
+    const server = await startPickyServer(t, protocol)
+    const model = await server.model()
+    model.updateConfig({ contextWindowLimit: 250 })
+    await assertAnswered(new Agent({ model, messages: history(' word'.repeat(80)) }).invoke('Hello'))
+    assert.equal(protocol.turns(server.requests[0].json).length, 5)
+  })
+}

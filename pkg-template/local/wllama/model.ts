@@ -2,7 +2,6 @@ import { toError } from '../../base/errors.js'
 import * as is from '../../base/options.js'
 import { ModelError } from '../../models/errors.js'
 import { addSentence } from '../../models/failure.js'
-import { NativeModel } from '../../models/native.js'
 import type { ModelProgress } from '../../models/progress.js'
 import { sourceRule } from '../download/source.js'
 import type { Engine } from '../engine.js'
@@ -92,7 +91,7 @@ export class WllamaModel extends LocalModel {
     const engine = new WllamaEngine(this.#Wllama, await this.#open(signal, report))
     report({ stage: 'starting' })
     try {
-      await engine.start({ n_ctx: NativeModel.statedWindow(this) ?? CONTEXT_WINDOW, ...this.#params }, signal)
+      await engine.start({ n_ctx: this._statedWindow() ?? CONTEXT_WINDOW, ...this.#params }, signal)
       return engine
     } catch (error) {
       signal.throwIfAborted()

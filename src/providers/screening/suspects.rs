@@ -34,6 +34,7 @@ enum Group {
     Form,
     /// Made plainer.
     CommonSchema,
+    /// Of a request that is too large, all that is earlier.
     EarlierMedia,
     NewResultMedia,
     UnansweredText,
@@ -85,7 +86,8 @@ impl Screening {
             (Class::Auth, Some(403)) if is_stuck || clues.point_to_media() => "fault",
             // A local server answers 500 for an image that it cannot read, and may not say so.
             (Class::Server, Some(500)) if is_stuck && items.iter().any(|item| item.media().is_some()) => "fault",
-            (Class::Server, _) if clues.point_to_media() => "fault",
+            // llama.cpp answers 500 for a schema that it cannot make a grammar of.
+            (Class::Server, _) if clues.point_to_media() || clues.has_any(&["schema", "grammar"]) => "fault",
             _ => return Json::Absent,
         };
         let mut list = List { done: Fingerprints::of(&self.changes), suspects: Vec::new() };
@@ -137,6 +139,8 @@ impl List {
             (Some(_), Position::Answered) => Group::EarlierMedia,
             (Some(_), _) if item.is_in_result() => Group::NewResultMedia,
             (Some(_), _) => Group::NewAttachment,
+            // A history that has outgrown a proxy's limit would outgrow it again with each turn.
+            (None, Position::Answered) if !is_stuck && clues.is_too_large => Group::EarlierMedia,
             (None, Position::Answered) if !is_stuck => return,
             (None, Position::Answered) if matches!(item.block(), Block::ToolUse(_)) => Group::EarlierCall,
             (None, Position::Answered) => Group::EarlierText,
@@ -167,10 +171,22 @@ impl List {
 
     /// Input that overflowed by itself stays in the history, where a trim would reach it only after all that is older.
     fn add_oversized_input(&mut self, items: &[Item]) {
-        let unanswered = || items.iter().filter(|item| item.position == Position::Unanswered);
-        if unanswered().map(Item::size).sum::<usize>() > items.iter().map(Item::size).sum::<usize>() / 2 {
-            unanswered()
-                .for_each(|item| self.add(Group::UnansweredText, item.fingerprint(Change::LeftOut), true, None));
+        let (mut unanswered, mut rest) = (0, 0);
+        for item in items {
+            let fingerprint = item.fingerprint(Change::LeftOut);
+            match item.position {
+                _ if self.done.contains(&fingerprint) => {}
+                Position::Unanswered => {
+                    unanswered += item.size();
+                    self.add(Group::UnansweredText, fingerprint, true, None);
+                }
+                // A photo has many bytes, and takes few tokens.
+                _ if item.media().is_some() => {}
+                _ => rest += item.size(),
+            }
+        }
+        if unanswered <= rest {
+            self.suspects.clear();
         }
     }
 }

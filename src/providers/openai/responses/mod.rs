@@ -58,6 +58,9 @@ impl Protocol for Responses {
 
     fn classify(&self, call: &Call, refusal: &Refusal) -> Failure {
         let failure = errors::classify(call, refusal, &SIGNS);
+        if let Some(repair) = stateful::fresh_start(call, refusal) {
+            return failure.with_repair(Some(repair));
+        }
         // A 404 that names no model and no item is about the path.
         let lacks_the_path = refusal.status == Some(404) && !refusal.says("model") && !refusal.says(" id ");
         if lacks_the_path {

@@ -1,10 +1,11 @@
 //! Conversations that the server keeps. A request names the response that it follows, and holds only what is new.
 
 use crate::conversation::{Block, Message, Role, ToolUse};
+use crate::failure::Repair;
 use crate::json::{Json, Text};
 use crate::object;
-use crate::providers::Call;
 use crate::providers::openai::dialect::Dialect;
+use crate::providers::{Call, Refusal};
 
 use super::input;
 use super::replay::PROTOCOL;
@@ -24,8 +25,23 @@ pub fn state(response_id: &Text, call_ids: &[Text]) -> Json {
     object! { "responseId": response_id }.with(OPEN_CALLS_KEY, &open)
 }
 
+/// Responses expire. If the one to follow has, the repair that starts afresh: both members of the state become null.
+pub fn fresh_start(call: &Call, refusal: &Refusal) -> Option<Repair> {
+    let is_lost = refusal.error()["code"].tag() == "previous_response_not_found"
+        || refusal.says("response with id") && refusal.says("not found");
+    (is_lost && is_on(call))
+        .then(|| Repair::Request(object! { "responseId": Json::Null }.with(OPEN_CALLS_KEY, &Json::Null)))
+}
+
 /// The response to follow, and the input that it has not seen.
 pub fn news(call: &Call, dialect: &Dialect) -> (Option<Text>, Json) {
+    if call.options().modelState()[OPEN_CALLS_KEY] == Json::Null {
+        call.warn("The server no longer has this conversation, so it goes on without its earlier turns.");
+        let note = Block::Text(Text::literal("[Left out here: earlier turns, because the server has lost them.]"));
+        let mut messages = vec![Message::new(Role::User, vec![note]).into()];
+        messages.extend_from_slice(&call.messages);
+        return (None, input::items(call, dialect, &messages, 0));
+    }
     // The history is asked before the state, whose response may be one that a hook threw away.
     let in_history = call.messages.iter().enumerate().rev().find_map(|(at, message)| {
         let origin = message.provenance();
