@@ -25,7 +25,7 @@ if (!folder) throw new Error('Name the folder to write to: node fuzz/seed.js <fo
 
 const codec = new EventStreamCodec((bytes) => Buffer.from(bytes).toString(), Buffer.from)
 
-for (const protocol of Object.values(PROTOCOLS)) {
+for (const protocol of Object.values(PROTOCOLS).filter(({ wraps }) => !wraps)) {
   const replies = [...written(protocol), ...recorded(protocol)]
   const samples = [...replies, ...fromUnitTests(protocol)].map((frames) => frames.map(asText).join(''))
   const inputs = samples.flatMap((sample) => [VARIANTS.defaults + sample, VARIANTS.options + sample])
