@@ -1,7 +1,7 @@
 // The outline against Playwright's `ariaSnapshot`, on the examples and on Shoelace. Both must have the same elements
 // in the same order, with the same roles, names and states, and the outline must have every word. Each exception is below.
 import assert from 'node:assert/strict'
-import { existsSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { fileURLToPath } from 'node:url'
@@ -27,12 +27,13 @@ const TEXT_ONLY = new Set([
 const SHARED_STATES = /\[(checked(=mixed)?|disabled|expanded|level=\d|pressed|selected)\]/g
 
 function elementsOf(outline) {
-  return outline.split('\n').flatMap((line) => {
+  return outline.split('\n').flatMap((line, index, lines) => {
     const [, role, name = '', states, rest] =
       /^ *- '?([a-z]+)(?: "((?:[^"\\]|\\.)*)")?((?: \[[^\]]*\])*)(.*)/.exec(line) ?? []
     if (!role || TEXT_ONLY.has(role)) return []
+    const hasChildren = lines[index + 1]?.indexOf('-') > line.indexOf('-')
     // An empty container, such as a status with nothing to say yet, gets no line of ours.
-    if (!name && !rest && /^(status|alert|list|paragraph|log|img)$/.test(role)) return []
+    if (!name && !rest && !hasChildren && /^(status|alert|list|paragraph|log|img)$/.test(role)) return []
     // Playwright names a row by its cells, which we give as its text.
     return [role, role === 'row' ? '' : name, ...(states.match(SHARED_STATES) ?? []).sort()].filter(Boolean).join(' ')
   })
@@ -99,7 +100,7 @@ for (const [example, entry] of Object.entries({ graph: 'main.js', react: 'src/ma
 }
 
 for (const file of ['plain/index.html', 'shop/index.html', 'shop/order.html', 'shop/receipt.html']) {
-  test(`examples/${file}, as it is served`, { skip: !existsSync(join(root, 'examples', file)) }, async () => {
+  test(`examples/${file}, as it is served`, async () => {
     await compare(await open(bodyOf(`examples/${file}`)))
   })
 }
