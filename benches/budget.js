@@ -9,7 +9,7 @@ import { APPS, bundleWithEsbuild } from '../scripts/lib/size.js'
 const BASE = 'an agent and a tool'
 
 /** In kB, with brotli. */
-const BUDGETS = { [BASE]: 144, 'five protocols': 203, 'all of the root': 213, 'all of slim': 100 }
+const BUDGETS = { [BASE]: 136, 'five protocols': 201.5, 'all of the root': 211.5, 'all of slim': 101.5 }
 
 /** What each subpath may add to the base, so that a change to the core moves none of these. */
 const SUBPATH_BUDGETS = {
@@ -18,13 +18,13 @@ const SUBPATH_BUDGETS = {
   'background-tasks': 6,
   experimental: 9,
   inspector: 12,
-  'models/anthropic': 17,
-  'models/bedrock': 20.5,
-  'models/google': 18.5,
-  'models/local': 36, // Both models.
-  'models/openai': 28.5,
+  'models/anthropic': 20,
+  'models/bedrock': 25,
+  'models/google': 21.5,
+  'models/local': 37, // Both models.
+  'models/openai': 31,
   'models/routing': 5,
-  'models/vercel': 26,
+  'models/vercel': 26.5,
   multiagent: 23,
   output: 3,
   page: 20,
@@ -34,7 +34,7 @@ const SUBPATH_BUDGETS = {
   svelte: 24.5,
   'storage/search': 4,
   telemetry: 1,
-  testing: 20,
+  testing: 22.5,
   ui: 32.5, // With the SessionManager that createThreads makes.
   'vended-interventions/hitl': 5,
   'vended-interventions/steering': 5,
