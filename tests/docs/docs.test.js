@@ -11,11 +11,25 @@ const pagesIn = (folder) =>
 const names = ['README.md', 'CONTRIBUTING.md', ...pagesIn('docs'), ...pagesIn('examples')]
 const pages = Object.fromEntries(names.map((name) => [name, readFileSync(join(root, name), 'utf8')]))
 
-/** The repository's files that a page links to. */
+const withoutCode = (name) => pages[name].replace(/```.*?```/gs, '')
+
+/** A page's links within the repository. `heading` is what follows the `#`, if anything does. */
 function linksFrom(name) {
-  const prose = pages[name].replace(/```.*?```|`[^`\n]*`/gs, '')
-  return [...prose.matchAll(/\]\((?!\w+:)([^)#]+)[^)]*\)/g)].map(([, path]) => join(dirname(name), path))
+  const prose = withoutCode(name).replace(/`[^`\n]*`/g, '')
+  return [...prose.matchAll(/\]\((?!\w+:)([^)#]*)#?([^)]*)\)/g)].map(([, path, heading]) => ({
+    path: path ? join(dirname(name), path) : name,
+    heading,
+  }))
 }
+
+/** A page's headings, as GitHub spells them in a link. */
+const headingsOf = (name) =>
+  [...withoutCode(name).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  )
 
 test('every snippet type-checks', async () => {
   assert.deepEqual(await typeErrors(pages), [])
@@ -33,15 +47,17 @@ test('a wrong option, a wrong method, a missing import and what only strict mode
   assert.deepEqual(new Set(places), new Set(['page:3', 'page:6', 'page:9', 'page:12']))
 })
 
-test('every link leads to a file', () => {
+test('every link leads to a file, and to a heading that it has', () => {
+  const isSound = ({ path, heading }) =>
+    existsSync(join(root, path)) && (!heading || headingsOf(path).includes(heading))
   const broken = names.flatMap((name) =>
-    linksFrom(name).flatMap((path) => (existsSync(join(root, path)) ? [] : `${name}: ${path}`)),
+    linksFrom(name).flatMap((link) => (isSound(link) ? [] : `${name}: ${link.path}#${link.heading}`)),
   )
   assert.deepEqual(broken, [])
 })
 
 test('the README lists every page of the manual', () => {
-  const listed = ['README.md', 'docs/providers.md'].flatMap(linksFrom)
+  const listed = ['README.md', 'docs/providers.md'].flatMap(linksFrom).map(({ path }) => path)
   assert.deepEqual(
     pagesIn('docs').filter((name) => !listed.includes(name)),
     [],
