@@ -6,7 +6,7 @@ import { buildPackage } from './lib/package.js'
 
 const { ts, quick } = parseArgs({ options: { ts: { type: 'boolean' }, quick: { type: 'boolean' } } }).values
 
-buildPackage({ wasm: !ts, optimize: !quick })
+await buildPackage({ wasm: !ts, optimize: !quick })
 
 if (!ts && !quick) {
   // Imported late, because it needs an npm package that the build may only just have installed.

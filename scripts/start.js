@@ -9,7 +9,7 @@ if (chosenPort && !(/^\d+$/.test(chosenPort) && Number(chosenPort) <= 65535)) {
   fail(`PORT must be a number from 0 to 65535, not "${chosenPort}".`)
 }
 
-buildPackage()
+await buildPackage()
 
 // Imported late, because it needs an npm package that the build may only just have installed.
 const { startPlayground } = await import('./playground/server.js')

@@ -34,7 +34,7 @@ if (missing.length > 0 && !aptInstall(missing)) {
 }
 
 if (!values.install) {
-  buildPackage()
+  await buildPackage()
   const env = { BELAY_TARBALL: await pack() }
   runChecks({ 'slow suites': () => runNodeTests(files, env) })
 }

@@ -21,7 +21,7 @@ if (!values.quick) {
   rustChecks['Rust tests in Chromium'] = () => testWasm(browser, driver)
 }
 
-buildPackage({ optimize: !values.quick })
+await buildPackage({ optimize: !values.quick })
 runChecks({ ...(filters.length === 0 && rustChecks), 'package tests': () => runNodeTests(files) })
 
 function testWasm(browser, driver) {

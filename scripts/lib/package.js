@@ -26,12 +26,12 @@ export const WASM_FILE = join(pkgDir, 'wasm', WASM)
 export const CONTENTS_FILE = join(root, 'target/contents.json')
 
 /** Installs what is missing, then builds. `wasm: false` reuses the last wasm; `optimize: false` skips wasm-opt. */
-export function buildPackage({ wasm = true, optimize = true } = {}) {
+export async function buildPackage({ wasm = true, optimize = true } = {}) {
   ensureNpmPackages()
   if (wasm) buildWasm({ optimize })
   rmSync(compiledDir, { recursive: true, force: true })
   const typesAreSound = succeeds('tsc', ['--outDir', compiledDir])
-  vendorLibraries(compiledDir)
+  await vendorLibraries(compiledDir)
   publish([generatedDir, compiledDir], { prune: wasm && typesAreSound })
   if (!typesAreSound) fail('TypeScript reported errors.')
 }

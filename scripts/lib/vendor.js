@@ -1,25 +1,38 @@
 // Copies a library into the package, which has no dependencies and must load in a page that has no bundler.
 import { copyFileSync, readFileSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { root } from './shell.js'
 
 /** Each compiled file that only re-exports from a library, with that library. */
 const VENDORED = { 'page/outline/accessibility.js': 'dom-accessibility-api' }
 
+/** What browsers have in place of dom-accessibility-api's polyfills, which are for Internet Explorer. */
+const BUILT_IN = { 'array.from.mjs': 'Array.from', 'SetLike.mjs': 'Set' }
+
+const withoutPolyfills = {
+  name: 'without-polyfills',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /polyfills/ }, ({ path }) => {
+      const builtIn = BUILT_IN[basename(path)]
+      return builtIn && { contents: `export default ${builtIn}` }
+    }),
+}
+
 /** Replaces each such file with the code that it exports, and puts the library's licence beside it. */
-export function vendorLibraries(compiledDir) {
+export async function vendorLibraries(compiledDir) {
   // Loaded late, because the build may only just have installed it.
-  const { buildSync } = createRequire(import.meta.url)('esbuild')
+  const { build } = createRequire(import.meta.url)('esbuild')
   for (const [name, library] of Object.entries(VENDORED)) {
     const [file, folder] = [join(compiledDir, name), join(root, 'node_modules', library)]
     const { version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'))
     const licenceFile = join(folder, 'LICENSE.md')
     const [copyright] = readFileSync(licenceFile, 'utf8').match(/^Copyright.*/m)
-    buildSync({
+    await build({
       stdin: { contents: readFileSync(file, 'utf8'), resolveDir: root },
       absWorkingDir: dirname(realpathSync(folder)),
       bundle: true,
+      plugins: [withoutPolyfills],
       format: 'esm',
       banner: { js: `/*! ${library} ${version} | ${license} | ${copyright} */` },
       outfile: file,
