@@ -34,7 +34,7 @@ type ActionTool = PageAction['tool']
 export const QUESTION = 'pageAction'
 
 const LONGEST_LOAD_MS = 30_000
-const CHANGED = 'Not done: the page has changed since this action was decided on. Read the page again.'
+const CHANGED = 'Not done: the page has changed since. Read the page again.'
 
 export class Actions {
   readonly #reader: PageReader
@@ -155,18 +155,11 @@ export class Actions {
     }
     if (watch.hasLeft) return this.#reportArrival(note, signal)
     if (watch.isLeaving) {
-      throw new Error(
-        'A page began to load and has not come, so the outcome is unknown. Do not repeat this: ask the user.',
-      )
+      throw new Error('Another page is still loading, so the outcome is unknown. Do not repeat this.')
     }
     if (watch.problems.size > 0) throw new Error([...watch.problems].join('\n'))
-    const opensTab =
-      action.url && (action.element?.closest('[target]') as HTMLAnchorElement | null)?.target === '_blank'
-    return report(
-      `Done: ${note.description}.${opensTab ? ' That is for a new tab, which you cannot see.' : ''}`,
-      reader,
-      before,
-    )
+    const opensTab = action.url && action.element?.closest('[target=_blank]')
+    return report(`Done: ${note.description}.${opensTab ? ' You cannot read its new tab.' : ''}`, reader, before)
   }
 
   async #reportArrival({ id, description }: ActionNote, signal: AbortSignal): Promise<TextBlock[]> {

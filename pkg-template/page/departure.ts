@@ -49,8 +49,9 @@ export function checkArrival(id: string): void {
   const departure = readDeparture()
   const { from = '', to = '', starts = 0, arrival } = departure?.id === id ? departure : {}
   const { type = '', at = '', isLinked = false, status = 0 } = arrival ?? {}
-  const doubt = rust(pagePart).doubtArrival(type, starts, !!to, at !== from, at === to || isLinked, status)
-  if (doubt) throw new Error(doubt)
+  if (rust(pagePart).provesLoad(type, starts, !!to, at !== from, at === to || isLinked, status)) return
+  // Never "not done", since a request may have left.
+  throw new Error('The page was cut off during this action, so the outcome is unknown. Check before you repeat this.')
 }
 
 function readDeparture(): Departure | undefined {

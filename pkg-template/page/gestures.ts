@@ -60,7 +60,7 @@ export function press(element: HTMLElement, code: string): void {
   element.focus()
   if (send('keydown') && (code !== 'Enter' || send('keypress'))) {
     const target = activatedBy(element, code)
-    if (target?.matches('form')) HTMLFormElement.prototype.requestSubmit.call(target)
+    if (target?.matches('form')) (target as HTMLFormElement).requestSubmit()
     else target?.click()
     const dialog = closest(element, 'dialog:modal') as HTMLDialogElement | undefined
     if (code === 'Escape' && dialog?.dispatchEvent(new Event('cancel', { cancelable: true }))) dialog.close()

@@ -6,6 +6,7 @@ import type { PageReader, Snapshot } from './outline/reader.js'
 import { parentOf } from './outline/tree.js'
 import { settle, waitUntil } from './settle.js'
 import { pageTool } from './specs.js'
+import { plain } from './words.js'
 
 const TRAITS = { idempotent: true } as const
 
@@ -19,7 +20,7 @@ export function lookingTools(reader: PageReader): Tool[] {
       async ({ ref, direction }, { cancelSignal }) => {
         const element = ref ? reader.find(ref) : undefined
         const before = reader.snapshot()
-        let words = 'Scrolled.'
+        let words = 'Done.'
         if (element && !direction) element.scrollIntoView({ block: 'center', behavior: 'instant' })
         else if (!scrollAround(element, direction === 'up' ? -1 : 1)) words = 'It scrolls no further.'
         await settle(reader, cancelSignal, element)
@@ -29,11 +30,11 @@ export function lookingTools(reader: PageReader): Tool[] {
 
     pageTool<{ text?: string; seconds?: number }>('page_wait', TRAITS, async ({ text, seconds }, { cancelSignal }) => {
       const before = reader.snapshot()
-      const wanted = text?.trim().replace(/\s+/g, ' ').toLowerCase()
-      const isShown = () => wanted && reader.text().toLowerCase().includes(wanted)
+      const wanted = plain(text ?? '')
+      const isShown = () => wanted && plain(reader.text()).includes(wanted)
       const hasCome = await waitUntil(isShown, (seconds ?? (wanted ? 10 : 1)) * 1000, cancelSignal)
       if (wanted && !hasCome) throw new Error('The page does not show that text yet.')
-      return report(wanted ? 'The page shows that text.' : 'Waited.', reader, before)
+      return report(wanted ? 'The page shows that text.' : 'Done.', reader, before)
     }),
   ]
 }

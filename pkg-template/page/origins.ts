@@ -35,7 +35,5 @@ function readOrigin(given: string, index: number): string {
   const url = URL.canParse(href) ? new URL(href) : undefined
   // To drop a path would allow more than was written.
   if (url?.host && !/[*@]|:$/.test(text) && /^\/*$/.test(url.pathname + url.search)) return originOf(url)
-  throw new TypeError(
-    `PageTools: option "allowedOrigins[${index}]" must be an origin such as "https://shop.example", with no path and no wildcard`,
-  )
+  throw new TypeError(`PageTools: option "allowedOrigins[${index}]" must be an origin, with no path or wildcard`)
 }

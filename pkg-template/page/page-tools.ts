@@ -46,7 +46,7 @@ export class PageTools extends Unproxied implements Plugin {
   }
 
   initAgent(agent: LocalAgent): void {
-    if (!globalThis.document) throw new Error('PageTools needs a page. Make its agent there, and not in a worker.')
+    if (!globalThis.document) throw new Error('PageTools needs a page, and cannot run in a worker')
     const highlight = new Highlight(() => this.#askedElement(agent))
     agent.toolRegistry.add([
       ...lookingTools(this.#reader),

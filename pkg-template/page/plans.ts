@@ -2,8 +2,9 @@
 import { type Destination, destinationOfClick } from './destination.js'
 import { BUTTONS, click, destinationOfPress, fill, press, select, TOGGLES } from './gestures.js'
 import type { PageReader } from './outline/reader.js'
-import { nameFor, reach } from './reach.js'
+import { reach } from './reach.js'
 import type { PageAction } from './types.js'
+import { nameFor, plain } from './words.js'
 
 /** Each tool has some of these, as its schema says. */
 export type ActionInput = { ref?: string; value: string; values: string[]; key: string; url: string }
@@ -14,7 +15,7 @@ export interface Plan {
   perform(): void
 }
 
-const SECRET_FIELD = 'That field is for a secret, which you may not handle. Ask the user to fill it in.'
+const SECRET_FIELD = 'That field is secret. Ask the user to fill it in.'
 
 const MOST_OPTIONS_LISTED = 50
 
@@ -57,7 +58,7 @@ export function planFor(
 function checkFill(field: HTMLInputElement, value: string): void {
   if (field.isContentEditable) return
   if (!field.matches(`textarea,input:not(${BUTTONS},${TOGGLES},[type=file])`)) {
-    throw new Error('That element takes no text. Use page_select for a list of options, and otherwise page_click.')
+    throw new Error('That element takes no text. Use page_select or page_click.')
   }
   if (field.readOnly) throw new Error('That field is read-only.')
   if (field.maxLength >= 0 && value.length > field.maxLength) {
@@ -66,18 +67,16 @@ function checkFill(field: HTMLInputElement, value: string): void {
   // The browser empties a field that is given what it cannot hold, so a copy goes first.
   const copy = Object.assign(field.cloneNode() as HTMLInputElement, { value })
   if (value.trim() && !copy.value) {
-    throw new Error(`That field takes a ${field.type}, in HTML's format, such as 1.5, 2030-12-31 or 23:59.`)
+    throw new Error(`That field takes a ${field.type}, in HTML's format.`)
   }
 }
 
 function findOptions(list: HTMLSelectElement, wanted: string[], reader: PageReader): HTMLOptionElement[] {
-  if (!list.matches('select'))
-    throw new Error('That is not a native list. Use page_click on it, and then on an option.')
-  if (!list.multiple && wanted.length !== 1) throw new Error('That list takes one option.')
+  if (!list.matches('select')) throw new Error('That element is not a <select>. Use page_click.')
+  if (!list.multiple && wanted.length !== 1) throw new Error('That field takes one option.')
   const options = [...list.options].filter(
     (option) => !(option.matches(':disabled,[hidden]') || reader.isExcluded(option)),
   )
-  const plain = (text: string) => text.trim().replace(/\s+/g, ' ').toLowerCase()
   return wanted.map((text) => {
     const option =
       options.find(({ label }) => label === text) ??
@@ -85,7 +84,7 @@ function findOptions(list: HTMLSelectElement, wanted: string[], reader: PageRead
       options.find(({ value }) => value === text)
     if (option) return option
     const listed = labelsOf(options.slice(0, MOST_OPTIONS_LISTED), reader)
-    throw new Error(`That list has no such option to choose. Its ${options.length} begin: ${listed}`)
+    throw new Error(`That field has no such option. The first are: ${listed}`)
   })
 }
 

@@ -1,6 +1,7 @@
 import { closest } from './destination.js'
 import type { PageReader } from './outline/reader.js'
 import { isWithin } from './outline/tree.js'
+import { nameFor } from './words.js'
 
 /** Scrolls to the element, and throws the reason if a person could not use it now. */
 export function reach(element: Element, reader: PageReader): void {
@@ -13,14 +14,9 @@ export function reach(element: Element, reader: PageReader): void {
   if (!coverOf(element)) return
   element.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' })
   const cover = coverOf(element)
-  if (cover === true) throw new Error('That element is out of reach: something else has the page, or it is off screen.')
+  if (cover === true) throw new Error('That element is covered, or off the screen.')
   if (cover)
     throw new Error(`That element is covered by ${nameFor(closest(cover, 'dialog,[role=dialog]') ?? cover, reader)}.`)
-}
-
-export function nameFor(element: Element, reader: PageReader): string {
-  const { role, name } = reader.describe(element)
-  return `the ${role === 'generic' ? 'element' : role}${name && ` ${JSON.stringify(name)}`}`
 }
 
 /** What would take a click in its place, or `true` if nothing would. The agent's own panel may lie over anything. */

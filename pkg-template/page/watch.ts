@@ -2,8 +2,8 @@ import { type Departure, noteDeparture, placeOf } from './departure.js'
 import { type Destination, destinationOfClick, destinationOfForm } from './destination.js'
 import { leavesPage, type Origins } from './origins.js'
 import type { PageReader } from './outline/reader.js'
-import { nameFor } from './reach.js'
 import type { PageAction } from './types.js'
+import { nameFor } from './words.js'
 
 /** Follows what one action sets off. It keeps that within the allowed origins, and leaves word if the page ends. */
 export class ActionWatch {
@@ -49,7 +49,7 @@ export class ActionWatch {
   /** The browser's message may quote the value. */
   #noteInvalid(field: HTMLInputElement, reader: PageReader): void {
     const isPrivate = reader.isExcluded(field) || reader.isSecret(field)
-    const why = isPrivate ? 'The user has to fill it in.' : reader.mask(field.validationMessage)
+    const why = isPrivate ? 'Ask the user to fill it in.' : reader.mask(field.validationMessage)
     this.problems.add(`The form does not accept ${nameFor(field, reader)}: ${why}`)
   }
 
@@ -90,7 +90,7 @@ export class ActionWatch {
 
   #allows(url: URL | undefined): boolean {
     const objection = url && this.#origins.objection(url)
-    if (objection) this.problems.add(`The page acted, but a navigation was stopped. ${objection}`)
+    if (objection) this.problems.add(`Done, but a navigation was stopped. ${objection}`)
     return !objection
   }
 

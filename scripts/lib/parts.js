@@ -30,11 +30,12 @@ export const PARTS = {
   page: {
     exports: [
       'digestText',
-      'doubtArrival',
+
       'isSecretField',
       'maskAddress',
       'maskName',
       'maskText',
+      'provesLoad',
       'writeChanges',
       'writeOutline',
     ],

@@ -5,16 +5,16 @@ use wasm_bindgen::prelude::*;
 use crate::page::arrival::Arrival;
 use crate::search::fingerprint;
 
-#[wasm_bindgen(js_name = doubtArrival)]
-pub fn doubt_arrival(
+#[wasm_bindgen(js_name = provesLoad)]
+pub fn proves_load(
     kind: &str,
     starts: u32,
     had_destination: bool,
     has_moved: bool,
     is_expected: bool,
     status: u32,
-) -> Option<String> {
-    Arrival { kind, starts, had_destination, has_moved, is_expected, status }.doubt()
+) -> bool {
+    Arrival { kind, starts, had_destination, has_moved, is_expected, status }.proves_load()
 }
 
 /// Enough to tell whether a page has changed, and too short to give it back.

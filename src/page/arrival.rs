@@ -1,7 +1,7 @@
 //! What became of an action whose page ended before it had a result.
 
 /// What the page that ended saw, and how the next one in its tab came.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Arrival<'a> {
     /// `navigate`, `reload` or `back_forward`, as the browser says. Empty if the action left no word in this tab.
     pub kind: &'a str,
@@ -18,22 +18,12 @@ pub struct Arrival<'a> {
 }
 
 impl Arrival<'_> {
-    /// What the model is told in place of a success. No answer means "not done", since a request may have left.
-    pub fn doubt(&self) -> Option<String> {
+    /// Whether the action itself loaded this page, and the site took it well.
+    pub fn proves_load(&self) -> bool {
         let was_only_start = self.starts == 1 || self.starts == 0 && self.had_destination;
-        let cause = match self.kind {
-            // A reload is of the page that is shown, so at another path that page had come.
-            "reload" if !(was_only_start && self.has_moved) => "The page was reloaded",
-            "back_forward" => "The user went back or forward",
-            "navigate" | "reload" if !(was_only_start && self.is_expected) => "Another page was opened",
-            "navigate" | "reload" if self.status >= 400 => "The site answered with an error page",
-            "navigate" | "reload" => return None,
-            _ => "The run was cut off",
-        };
-        Some(
-            [cause, " during this action, so its outcome is unknown. Find out if it took effect before you repeat it."]
-                .concat(),
-        )
+        // A reload is of the page that is shown, so at another path that page had come.
+        let has_come = self.kind == "navigate" || self.kind == "reload" && self.has_moved;
+        was_only_start && has_come && self.is_expected && self.status < 400
     }
 }
 
@@ -53,19 +43,19 @@ mod tests {
             Arrival { starts: 0, status: 0, ..LOADED },
             Arrival { kind: "reload", ..LOADED },
         ] {
-            assert_eq!(arrival.doubt(), None);
+            assert!(arrival.proves_load(), "{arrival:?}");
         }
-        for (arrival, cause) in [
-            (Arrival { kind: "reload", has_moved: false, ..LOADED }, "reloaded"),
-            (Arrival { kind: "reload", starts: 2, ..LOADED }, "reloaded"),
-            (Arrival { kind: "back_forward", ..LOADED }, "went back"),
-            (Arrival { starts: 2, ..LOADED }, "Another page"),
-            (Arrival { starts: 0, had_destination: false, ..LOADED }, "Another page"),
-            (Arrival { is_expected: false, ..LOADED }, "Another page"),
-            (Arrival { status: 502, ..LOADED }, "error page"),
-            (Arrival { kind: "", ..LOADED }, "cut off"),
+        for arrival in [
+            Arrival { kind: "reload", has_moved: false, ..LOADED },
+            Arrival { kind: "reload", starts: 2, ..LOADED },
+            Arrival { kind: "back_forward", ..LOADED },
+            Arrival { starts: 2, ..LOADED },
+            Arrival { starts: 0, had_destination: false, ..LOADED },
+            Arrival { is_expected: false, ..LOADED },
+            Arrival { status: 502, ..LOADED },
+            Arrival { kind: "", ..LOADED },
         ] {
-            assert!(arrival.doubt().is_some_and(|doubt| doubt.contains(cause)), "{cause}");
+            assert!(!arrival.proves_load(), "{arrival:?}");
         }
     }
 }

@@ -79,7 +79,7 @@ test('a reload after a click that loads nothing is no success', async (t) => {
     '/order': '',
   })
   await site.leave(...order)
-  assert.match(await site.resume(), /^error: .*reloaded.*outcome is unknown/)
+  assert.match(await site.resume(), /^error: .*outcome is unknown/)
   assert.deepEqual(site.posts(), ['POST /order'])
 })
 
@@ -90,11 +90,11 @@ test('an error page is no success, nor is a return from a page with no agent', a
     '/plain': (response) => void response.end('Plain'),
   })
   await site.leave(...order)
-  assert.match(await site.resume(), /^error: .*error page.*outcome is unknown/)
+  assert.match(await site.resume(), /^error: .*outcome is unknown/)
   await site.page.goto(site.url)
   await site.leave('call', 'click', { on: 'Plain' })
   await site.page.goBack()
-  assert.match(await site.resume(), /^error: .*went back.*outcome is unknown/)
+  assert.match(await site.resume(), /^error: .*outcome is unknown/)
 })
 
 test('calls that were stored in format 1 carry on', async (t) => {
