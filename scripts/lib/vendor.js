@@ -10,12 +10,14 @@ const VENDORED = { 'page/outline/accessibility.js': 'dom-accessibility-api' }
 /** What browsers have in place of dom-accessibility-api's polyfills, which are for Internet Explorer. */
 const BUILT_IN = { 'array.from.mjs': 'Array.from', 'SetLike.mjs': 'Set' }
 
-const withoutPolyfills = {
-  name: 'without-polyfills',
+/** The library is published as ES5, which is larger than the sources in its maps. */
+const fromSources = {
+  name: 'from-sources',
   setup: ({ onLoad }) =>
-    onLoad({ filter: /polyfills/ }, ({ path }) => {
+    onLoad({ filter: /\.mjs$/ }, ({ path }) => {
       const builtIn = BUILT_IN[basename(path)]
-      return builtIn && { contents: `export default ${builtIn}` }
+      const [source] = JSON.parse(readFileSync(`${path}.map`, 'utf8')).sourcesContent
+      return { contents: builtIn ? `export default ${builtIn}` : source, loader: 'ts' }
     }),
 }
 
@@ -32,7 +34,8 @@ export async function vendorLibraries(compiledDir) {
       stdin: { contents: readFileSync(file, 'utf8'), resolveDir: root },
       absWorkingDir: dirname(realpathSync(folder)),
       bundle: true,
-      plugins: [withoutPolyfills],
+      plugins: [fromSources],
+      resolveExtensions: ['.mjs'],
       format: 'esm',
       banner: { js: `/*! ${library} ${version} | ${license} | ${copyright} */` },
       outfile: file,
