@@ -53,7 +53,7 @@ export class Actions {
   }
 
   /** It is called afresh after an answer and after a cut, and tells from its note how far it had come. */
-  async run(tool: ActionTool, input: ActionInput, context: ToolContext, onAnswer: () => void): Promise<TextBlock[]> {
+  async run(tool: ActionTool, input: ActionInput, context: ToolContext): Promise<TextBlock[]> {
     const { agent, toolUse, cancelSignal, interrupt, runScope = scopeOf(agent) } = context
     const kept = new CallNote<ActionNote>(runScope, toolUse.toolUseId)
     let note = kept.value
@@ -84,8 +84,7 @@ export class Actions {
     if (mustAsk) {
       kept.set(note)
       const response = interrupt({ name: QUESTION, reason: `${note.description}?` })
-      onAnswer()
-      if (!approves(response)) throw new Error('DENIED: The user did not approve this action.')
+      if (!approves(response)) throw new Error('DENIED: The user did not approve this call.')
     }
 
     kept.set({ ...note, stage: 'acting' })
@@ -155,7 +154,7 @@ export class Actions {
     }
     if (watch.hasLeft) return this.#reportArrival(note, signal)
     if (watch.isLeaving) {
-      throw new Error('Another page is still loading, so the outcome is unknown. Do not repeat this.')
+      throw new Error('Another page is still loading, so its outcome is unknown. Check before you repeat this.')
     }
     if (watch.problems.size > 0) throw new Error([...watch.problems].join('\n'))
     const opensTab = action.url && action.element?.closest('[target=_blank]')

@@ -51,7 +51,9 @@ export function checkArrival(id: string): void {
   const { type = '', at = '', isLinked = false, status = 0 } = arrival ?? {}
   if (rust(pagePart).provesLoad(type, starts, !!to, at !== from, at === to || isLinked, status)) return
   // Never "not done", since a request may have left.
-  throw new Error('The page was cut off during this action, so the outcome is unknown. Check before you repeat this.')
+  throw new Error(
+    'The run was cut off while this tool was running, so its outcome is unknown. Check before you repeat this.',
+  )
 }
 
 function readDeparture(): Departure | undefined {

@@ -34,7 +34,7 @@ export function lookingTools(reader: PageReader): Tool[] {
       const isShown = () => wanted && plain(reader.text()).includes(wanted)
       const hasCome = await waitUntil(isShown, (seconds ?? (wanted ? 10 : 1)) * 1000, cancelSignal)
       if (wanted && !hasCome) throw new Error('The page does not show that text yet.')
-      return report(wanted ? 'The page shows that text.' : 'Done.', reader, before)
+      return report('Done.', reader, before)
     }),
   ]
 }
@@ -43,7 +43,7 @@ export function lookingTools(reader: PageReader): Tool[] {
 export function report(words: string, reader: PageReader, before: Snapshot): TextBlock[] {
   return [
     new TextBlock(words),
-    new TextBlock(view(() => reader.changes(before), CHANGES) || 'Nothing has changed so far.'),
+    new TextBlock(view(() => reader.changes(before), CHANGES) || 'Nothing has changed yet.'),
   ]
 }
 

@@ -51,9 +51,7 @@ export class PageTools extends Unproxied implements Plugin {
     agent.toolRegistry.add([
       ...lookingTools(this.#reader),
       ...ACTIONS.map((name) =>
-        pageTool<ActionInput>(name, { resumable: true }, (input, context) =>
-          this.#actions.run(name, input, context, highlight.update),
-        ),
+        pageTool<ActionInput>(name, { resumable: true }, (input, context) => this.#actions.run(name, input, context)),
       ),
     ])
     amendRequests(agent, withLatestOutline)

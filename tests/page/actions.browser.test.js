@@ -114,7 +114,7 @@ test("acts in shadow roots and frames, far down the page, and under the agent's 
   assert.match(await call('scroll', { direction: 'up' }), /no further/)
   await call('scroll', { direction: 'down' })
   assert.ok(await page.evaluate(() => scrollY > 0))
-  assert.match(await turn(['click', { on: 'Far' }], ['wait', { text: ' INSIDE' }]), /shows that text/)
+  assert.match(await turn(['click', { on: 'Far' }], ['wait', { text: ' INSIDE' }]), /^success.*^success/ms)
   await call('press', { on: 'Inside', key: 'Escape' })
   assert.equal(await page.evaluate(() => box.open), false)
 })
