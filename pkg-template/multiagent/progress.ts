@@ -1,4 +1,4 @@
-// How far a run of a graph or a swarm has come. docs/multi-agent.md describes its stored form.
+// How far a run of a graph or a swarm has come. docs/stored-formats.md describes its stored form.
 import * as is from '../base/options.js'
 import type { JSONValue } from '../content/json.js'
 import { type ContentBlock, contentBlockFromData } from '../content/message.js'

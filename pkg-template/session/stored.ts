@@ -8,7 +8,7 @@ import { identifier } from './ids.js'
 import type { Layout } from './layout.js'
 import { opening, type Records } from './records.js'
 
-/** The version of all that durable runs add to Strands' format. docs/durable-runs.md describes it. */
+/** The version of all that durable runs add to Strands' format. docs/stored-formats.md describes it. */
 export const FORMAT_VERSION = 2
 
 /** Strands ignores the extra field, and drops it when it saves, which retires the journal too. */

@@ -1,4 +1,4 @@
-// The files of a stored transcript. docs/transcript.md describes them.
+// The files of a stored transcript. docs/stored-formats.md describes them.
 import { describe } from '../../base/options.js'
 import { opening } from '../../session/records.js'
 

@@ -1,4 +1,4 @@
-// A thread as one JSON file. docs/threads.md describes it.
+// A thread as one JSON file. docs/stored-formats.md describes it.
 import { decodeBase64, encodeBase64 } from '../../base/base64.js'
 import { StorageError, toError } from '../../base/errors.js'
 import * as is from '../../base/options.js'

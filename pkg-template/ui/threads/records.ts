@@ -1,4 +1,4 @@
-// What is stored about each thread beside its session. docs/threads.md describes it.
+// What is stored about each thread beside its session. docs/stored-formats.md describes it.
 import { StorageError } from '../../base/errors.js'
 import { attempt } from '../../session/records.js'
 import { listFolders, readAll, setBulkReader } from '../../storage/bulk.js'

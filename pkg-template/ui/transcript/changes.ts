@@ -1,4 +1,4 @@
-// What a transcript is made of. docs/transcript.md describes how it is stored.
+// What a transcript is made of. docs/stored-formats.md describes how it is stored.
 import type { JSONValue } from '../../content/json.js'
 import type { Message } from '../../content/message.js'
 import type { Usage } from '../../content/usage.js'
