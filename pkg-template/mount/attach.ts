@@ -1,6 +1,7 @@
 // The agent's side of mounting. It runs where the agent does, and knows the page only as `Mounted`.
 
 import type { Agent } from '../agent/agent.js'
+import { waitAtMost } from '../base/wait.js'
 import type { Message } from '../content/message.js'
 import {
   BeforeInvocationEvent,
@@ -16,7 +17,6 @@ import { type Held, interruptsOf } from '../state/asked-call.js'
 import { toolCalls } from '../state/tool-turn.js'
 import { sendContext } from './context.js'
 import type { Mounted } from './types.js'
-import { waitAtMost } from './wait.js'
 
 /** How long a run that is carried on waits for components to mount its tools. */
 const MOUNT_WAIT_MS = 5000
@@ -71,10 +71,11 @@ function prepare(agent: Agent): (mounted: Mounted) => () => void {
   async function catchUp(): Promise<void> {
     if (awaited.length > 0 && sources.size > 0) {
       const names = awaited.splice(0)
-      await waitAtMost(MOUNT_WAIT_MS, (done) => {
+      const mounting = new Promise<void>((done) => {
         onChange = () => names.every((name) => registry.get(name)) && done()
         onChange()
       })
+      await waitAtMost(MOUNT_WAIT_MS, mounting)
     }
     await Promise.all(fromAll((mounted) => mounted.ready(hasToolRun)))
     hasToolRun = false

@@ -10,10 +10,10 @@ import {
   useMemo,
   useState,
 } from 'react'
+import { waitAtMost } from '../base/wait.js'
 import { Provider } from '../mount/provider.js'
 import { provided } from '../mount/stores.js'
 import type { ChatSource, ToolCallProps } from '../mount/types.js'
-import { waitAtMost } from '../mount/wait.js'
 import type { AgentStore } from '../ui/types.js'
 import { useSource } from './source.js'
 
@@ -49,9 +49,10 @@ export function AgentProvider({ agent, children }: AgentProviderProps): ReactEle
   const [mounts] = useState(() => {
     const update = (done: () => void) => setWaiting((others) => [...others, done])
     return new Provider<Render>(async (hasToolRun) => {
-      await waitAtMost(COMMIT_WAIT_MS, update)
+      await waitAtMost(COMMIT_WAIT_MS, new Promise<void>(update))
       // A tool may have navigated, or set state that an effect passes on. A transition comes after both.
-      if (hasToolRun) await waitAtMost(TRANSITION_WAIT_MS, (done) => startTransition(() => update(done)))
+      if (hasToolRun)
+        await waitAtMost(TRANSITION_WAIT_MS, new Promise<void>((done) => startTransition(() => update(done))))
     })
   })
   // A click can come between the commit and its passive effects, and the run that it starts has to wait for those.

@@ -1,5 +1,5 @@
 // A cancelled run leaves its save behind. Whoever in the page then opens or deletes that session has to allow for it.
-import { turnAfter } from './write-order.js'
+import { waitAtMost } from '../base/wait.js'
 
 /** How long a save is waited for. One that takes longer may never end. */
 const LONGEST_WAIT_MS = 3000
@@ -45,7 +45,7 @@ export class Saves {
 
   async wait(): Promise<void> {
     const saves = [...underWay].filter(({ of }) => of.#address === this.#address)
-    await Promise.all(saves.map((save) => (save.waited ??= turnAfter(save.ended, LONGEST_WAIT_MS))))
+    await Promise.all(saves.map((save) => (save.waited ??= waitAtMost(LONGEST_WAIT_MS, save.ended))))
   }
 
   /** Those that have not begun to write never will. */

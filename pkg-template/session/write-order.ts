@@ -1,5 +1,7 @@
 // A write cannot be called back, and a cancelled run does not wait for one. This keeps it from undoing a newer one.
+
 import { logger } from '../base/logging.js'
+import { waitAtMost } from '../base/wait.js'
 
 /** How long a write waits for the one before it, which may never end. */
 const TURN_MS = 1000
@@ -30,7 +32,7 @@ export function writeInOrder(storage: object, key: string, write: Write): Promis
   writes.open++
   writes.newest = write
   const written = (async () => {
-    if (writes.last) await turnAfter(writes.last, TURN_MS)
+    if (writes.last) await waitAtMost(TURN_MS, writes.last)
     writes.sent = write
     try {
       await write.send()
@@ -55,12 +57,4 @@ export function landedWrite(storage: object, key: string): Write | undefined {
 
 export function keysBeingWritten(storage: object): string[] {
   return [...(underWay.get(storage)?.keys() ?? [])]
-}
-
-/** Resolves when `earlier` does, or after `ms`. */
-export function turnAfter(earlier: Promise<unknown>, ms: number): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms)
-    earlier.then(() => resolve(clearTimeout(timer)))
-  })
 }

@@ -1,4 +1,5 @@
 import type { Agent } from '../agent/agent.js'
+import { waitAtMost } from '../base/wait.js'
 import type { Sync } from './sync.js'
 
 /** How long the agent may take to start before the stored messages are drawn without it. */
@@ -14,7 +15,7 @@ export async function startAgent(agent: Agent, sync: Sync): Promise<void> {
     await agent.initialize()
   } catch (error) {
     // The chat comes with the error, unless the storage is slow too.
-    await Promise.race([draw(), new Promise((resolve) => setTimeout(resolve, SLOW_START_MS))])
+    await waitAtMost(SLOW_START_MS, draw())
     throw error
   } finally {
     clearTimeout(timer)

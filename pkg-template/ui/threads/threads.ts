@@ -2,10 +2,10 @@ import type { Agent } from '../../agent/agent.js'
 import { StorageError } from '../../base/errors.js'
 import * as is from '../../base/options.js'
 import { randomUuid } from '../../base/uuid.js'
+import { waitAtMost } from '../../base/wait.js'
 import { identifier } from '../../session/ids.js'
 import { SessionManager } from '../../session/manager.js'
 import { attempt } from '../../session/records.js'
-import { turnAfter } from '../../session/write-order.js'
 import { readAll } from '../../storage/bulk.js'
 import { namespace } from '../../storage/namespace.js'
 import { storageRule } from '../../storage/storage.js'
@@ -73,9 +73,9 @@ export function createThreads(config: ThreadsConfig): Threads {
     agent.runScope.followers.add(new ThreadFollower(id, agent, list, title))
     removal.signal.onabort = () => agent.cancel()
     // A failure comes again at the first run, and in the store's status.
-    await turnAfter(
-      agent.initialize().catch(() => {}),
+    await waitAtMost(
       LONGEST_START_MS,
+      agent.initialize().catch(() => {}),
     )
     return agent
   }

@@ -1,5 +1,5 @@
 import { toError } from '../../base/errors.js'
-import { waitAtMost } from '../../mount/wait.js'
+import { waitAtMost } from '../../base/wait.js'
 import { Channel } from '../wire/channel.js'
 import { type Hello, VERSION } from '../wire/protocol.js'
 
@@ -22,7 +22,7 @@ export class WorkerLink {
   readonly #serves: Hello['serves']
   #life: { channel: Promise<Channel>; ending: AbortController } | undefined
   /** Until the last worker has gone it holds its conversation's lock, and the next would take it for another tab. */
-  #gone: Promise<unknown> | undefined
+  #gone: Promise<unknown> = Promise.resolve()
 
   constructor(create: () => Worker, serves: Hello['serves']) {
     this.#create = create
@@ -49,7 +49,7 @@ export class WorkerLink {
     const { signal } = ending
     const die = (message: string, options?: ErrorOptions) => ending.abort(new WorkerError(message, options))
     const onEnd = (listener: () => void) => signal.addEventListener('abort', listener)
-    await waitAtMost(LONGEST_END_MS, (done) => void Promise.resolve(this.#gone).then(done))
+    await waitAtMost(LONGEST_END_MS, this.#gone)
     signal.throwIfAborted()
 
     return new Promise((resolve, reject) => {
