@@ -3,7 +3,7 @@
 import { toError } from '../base/errors.js'
 import type { JSONSchema } from '../content/json.js'
 
-interface Issue {
+export interface Issue {
   readonly message: string
   readonly path?: ReadonlyArray<PropertyKey | { readonly key: PropertyKey }> | undefined
 }
@@ -68,7 +68,8 @@ export async function parse(schema: StandardSchema, value: unknown): Promise<unk
   throw Object.assign(new TypeError(JSON.stringify(shown, spellBigInt, 2)), { issues })
 }
 
-function summarize({ message, path = [] }: Issue): Issue {
+/** An issue as plain data, whichever library made it. */
+export function summarize({ message, path = [] }: Issue): { path: PropertyKey[]; message: string } {
   return { path: Array.from(path, (step) => (typeof step === 'object' ? step.key : step)), message }
 }
 

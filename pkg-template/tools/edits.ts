@@ -1,13 +1,15 @@
 // Checks the input that a person gives with an answer, before the answer is taken.
 
 import { toError } from '../base/errors.js'
-import { isObject } from '../base/options.js'
 import { copyJson } from '../content/json.js'
 import type { LocalAgent } from '../contract/agent.js'
+import { type Issue, summarize } from '../contract/schema.js'
 import type { Tool } from '../contract/tool.js'
 import { askedCall } from '../state/asked-call.js'
 import { scopeOf } from '../state/scope.js'
 import { schemaProblem } from './schema-problem.js'
+
+type Owner = LocalAgent & { initialize?(): unknown }
 
 /** Rejects with a `TypeError` if the tool that the interrupt asks about would not take `input`. It changes nothing. */
 export async function checkEdit(agent: LocalAgent, interruptId: string, input: unknown): Promise<void> {
@@ -16,12 +18,11 @@ export async function checkEdit(agent: LocalAgent, interruptId: string, input: u
   const call = interrupt && askedCall(interrupt, checkpoint)
   // Taking the answer says what is wrong with it.
   if (!call) return
-  let owner: LocalAgent | undefined = agent
+  let owner: Owner | undefined = agent
   for (const name of call.via ?? []) {
-    const child = owner?.toolRegistry.get(name) as { agent?: LocalAgent & { initialize?(): unknown } } | undefined
+    owner = (owner?.toolRegistry.get(name) as { agent?: Owner } | undefined)?.agent
     // Its plugins may bring the tool.
-    await child?.agent?.initialize?.()
-    owner = child?.agent
+    await owner?.initialize?.()
   }
   await checkInput(owner?.toolRegistry.get(call.name), call.name, input)
 }
@@ -34,11 +35,9 @@ export async function checkInput(tool: Tool | undefined, name: string, input: un
     if (problem) throw new Error(problem)
     await tool?.parseInput?.(json)
   } catch (cause) {
-    const { message, issues } = toError(cause) as Error & { issues?: { path?: unknown[]; message: string }[] }
-    const said = issues?.map((issue) => `${['input', ...(issue.path ?? []).map(keyOf)].join('.')}: ${issue.message}`)
+    const { message, issues } = toError(cause) as Error & { issues?: Issue[] }
+    const said = issues?.map(summarize).map(({ path, message }) => `${['input', ...path].join('.')}: ${message}`)
     const error = new TypeError(`Tool '${name}' cannot take this input. ${said?.join('; ') ?? message}`, { cause })
     throw Object.assign(error, issues && { issues })
   }
 }
-
-const keyOf = (step: unknown) => String(isObject(step) ? step.key : step)

@@ -13,10 +13,9 @@ export function schemaProblem(schema: unknown, value: JSONValue, path: string, r
   if (kind === 'null' && rules.nullable) return undefined
   const under = (other: unknown) => schemaProblem(other, value, path, root)
   const fitsNone = (options: unknown[]) => options.every(under)
-  // NaN breaks no bound.
-  const number = typeof value === 'number' ? value : Number.NaN
-  const length = typeof value === 'string' ? [...value].length : Number.NaN
-  const count = Array.isArray(value) ? value.length : Number.NaN
+  // Those of another kind are undefined, which breaks no bound.
+  const size = kind === 'string' || kind === 'array' ? [...(value as string)].length : value
+  const { number, string: length, array: count } = { [kind]: size } as Record<typeof kind, number>
   const breaks = {
     type: (type: string | string[]) =>
       ![type].flat().some((each) => each.toLowerCase() === kind || (/^integer$/i.test(each) && number % 1 === 0)),
@@ -29,6 +28,14 @@ export function schemaProblem(schema: unknown, value: JSONValue, path: string, r
     exclusiveMaximum: (bound: number) => typeof bound === 'number' && number >= bound,
     minLength: (least: number) => length < least,
     maxLength: (most: number) => length > most,
+    pattern(source: string) {
+      try {
+        return kind === 'string' && !RegExp(source, 'u').test(value as string)
+      } catch {
+        // It is in another language's dialect, and to guess at that could refuse what is right.
+        return false
+      }
+    },
     minItems: (least: number) => count < least,
     maxItems: (most: number) => count > most,
     required: (keys: string[]) =>
