@@ -30,6 +30,18 @@ test('send and edit take files among texts and blocks, and an image has a URL, a
   }
 })
 
+test("a form's file input with nothing chosen is no file", async () => {
+  const { store, model } = scripted(() => 'Seen')
+  // What a browser's FormData has for it.
+  const none = new File([], '', { type: 'application/octet-stream' })
+  await store.send(['', none])
+  await store.send(['Hello', none])
+  assert.deepEqual(model.calls.map(heard), [['Hello']])
+  for (const empty of [new File([], 'notes.txt'), new Blob([])]) {
+    await assert.rejects(store.send(['Hello', empty]), { reason: 'empty' })
+  }
+})
+
 test('a file that cannot be sent is refused by name, and changes nothing', async () => {
   const { store, model } = scripted(() => 'Seen')
   const before = await loaded(store)

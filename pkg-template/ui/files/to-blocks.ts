@@ -24,8 +24,13 @@ export function blocksOf(piece: Piece): ContentBlock[] {
 
 /** A copy, since a file input's list is emptied with its form. Undefined if it is no input at all. */
 export function piecesOf(input: Attachable): Piece[] | undefined {
-  if (typeof input === 'string' || isFile(input as Piece)) return [input as Piece]
-  return Symbol.iterator in Object(input) ? [...(input as Iterable<Piece>)] : undefined
+  const pieces = typeof input === 'string' || isFile(input as Piece) ? [input] : input
+  return Symbol.iterator in Object(pieces) ? [...(pieces as Iterable<Piece>)].filter(isChosen) : undefined
+}
+
+/** For a file input with nothing chosen, a form's data has a file with no name and no bytes. */
+function isChosen(piece: Piece): boolean {
+  return (piece as File)?.name !== '' || (piece as File).size !== 0
 }
 
 /** A file from another frame is no instance of this one's `Blob`. */
