@@ -6,7 +6,7 @@ import type { ToolResultContent } from '../content/tool-result.js'
 export type Clean = (text: string) => string
 
 /** In characters. */
-export const LONGEST_TEXT = 100_000
+const LONGEST_TEXT = 100_000
 
 /** Longer than any key. It is cleaned with the rest and then dropped, so that a cut leaves no half of one. */
 const MARGIN = 4000

@@ -23,7 +23,7 @@ export interface MountedTool<Render> extends ToolDefinition<Render> {
 /** What the components under one provider have mounted, each under a key of its own. */
 export class Mounts<Render> implements Mounted {
   ready: Mounted['ready']
-  readonly contexts = new Map<unknown, () => [description: string, value: unknown]>()
+  readonly contexts = new Map<unknown, () => [description: string, value: unknown, replacer?: typeof spellOut]>()
   readonly #definitions = new Map<unknown, MountedTool<Render>>()
   readonly #tools = new Map<string, Tool>()
   readonly #listeners = new Set<() => void>()
@@ -43,8 +43,6 @@ export class Mounts<Render> implements Mounted {
       const { render, ...config } = definition
       let built: Tool | undefined
       const build = () => (built ??= tool(config as FunctionToolConfig))
-      // So that wrong options are the component's error, and not a run's.
-      if (!this.#tools.has(config.name)) new ToolRegistry([build()])
       const mounted = { name: config.name, render, key, build }
       if (!this.#tools.has(config.name)) this.#tools.set(config.name, this.#follow(mounted))
       this.#definitions.set(key, mounted)
@@ -64,8 +62,8 @@ export class Mounts<Render> implements Mounted {
   context(): [string, string][] {
     return [...this.contexts.values()].flatMap((read) => {
       try {
-        const [description, value] = read()
-        return [[description, JSON.stringify(value, spellOut) ?? 'null']]
+        const [description, value, replacer = spellOut] = read()
+        return [[description, JSON.stringify(value, replacer) ?? 'null']]
       } catch (error) {
         logger.warn(`error=<${error}> | a value of useAgentContext is left out, since it cannot be read as JSON`)
         return []
@@ -76,6 +74,8 @@ export class Mounts<Render> implements Mounted {
   /** A tool that is always the latest of its name, so that the agent keeps one object through every render. */
   #follow(first: MountedTool<Render>): Tool {
     const { name } = first
+    // So that wrong options are the component's error, and not a run's.
+    new ToolRegistry([first.build()])
     let latest = first
     this.subscribe(() => {
       latest = this.find(name) ?? latest
@@ -92,7 +92,7 @@ export class Mounts<Render> implements Mounted {
 }
 
 /** JSON would write a selection that is kept in a `Set` as `{}`. */
-function spellOut(_key: string, value: unknown): unknown {
+export function spellOut(_key: string, value: unknown): unknown {
   return value instanceof Set || value instanceof Map ? [...value] : typeof value === 'bigint' ? `${value}` : value
 }
 

@@ -16,6 +16,13 @@ export function actionsOf<Store extends Subscribable>(store: Store): Actions<Sto
   return actions
 }
 
+/** Actions that stay the same functions, and act on whichever store is the current one. */
+export function currentActions(getStore: () => Subscribable): object {
+  const current = () => actionsOf(getStore()) as Record<string, (...args: unknown[]) => unknown>
+  const names = Object.keys(current())
+  return Object.fromEntries(names.map((name) => [name, (...args: unknown[]) => current()[name]?.(...args)]))
+}
+
 /** For what a hook needs of its provider. */
 export function provided<T>(value: T | undefined, provider: string): T {
   if (!value) throw new TypeError(`This must be used under ${provider}, and useAgent() only while that has an agent`)

@@ -1,7 +1,7 @@
 import { fromStore, writable } from 'svelte/store'
 import type { Agent } from '../agent/agent.js'
 import { sourceOf } from '../mount/provider.js'
-import { actionsOf, NO_THREAD, openThread, provided } from '../mount/stores.js'
+import { currentActions, NO_THREAD, openThread, provided } from '../mount/stores.js'
 import type {
   Actions,
   AgentSource,
@@ -69,9 +69,7 @@ export function useStore(source?: MaybeGetter<ChatSource>): () => AgentStore {
 }
 
 function stateAndActions(getStore: () => Subscribable): object {
-  const current = () => actionsOf(getStore()) as Record<string, (...args: unknown[]) => unknown>
-  const actions = Object.keys(current()).map((name) => [name, (...args: unknown[]) => current()[name]?.(...args)])
-  return addGetters(Object.fromEntries(actions), () => snapshotOf(getStore()))
+  return addGetters(currentActions(getStore), () => snapshotOf(getStore()))
 }
 
 function addGetters(target: object, getState: () => object): object {

@@ -12,7 +12,7 @@ import {
 } from 'vue'
 import type { Agent } from '../agent/agent.js'
 import { sourceOf } from '../mount/provider.js'
-import { actionsOf, NO_THREAD, openThread, provided } from '../mount/stores.js'
+import { currentActions, NO_THREAD, openThread, provided } from '../mount/stores.js'
 import type {
   Actions,
   AgentSource,
@@ -91,9 +91,7 @@ export function watchInPage<T>(read: () => T, start: (value: T) => () => void): 
 }
 
 function refsAndActions(getStore: () => Subscribable): object {
-  const current = () => actionsOf(getStore()) as Record<string, (...args: unknown[]) => unknown>
-  const actions = Object.keys(current()).map((name) => [name, (...args: unknown[]) => current()[name]?.(...args)])
-  return { ...refsOf(useSnapshot(getStore)), ...Object.fromEntries(actions) }
+  return { ...refsOf(useSnapshot(getStore)), ...currentActions(getStore) }
 }
 
 function refsOf(state: { readonly value: object }): object {

@@ -2,6 +2,7 @@ import {
   computed,
   type DefineSetupFnComponent,
   defineComponent,
+  isRef,
   type MaybeRefOrGetter,
   onMounted,
   onUnmounted,
@@ -11,7 +12,7 @@ import {
   type VNodeChild,
   watch,
 } from 'vue'
-import { checkDescription, type MountedTool } from '../mount/mounts.js'
+import { checkDescription, type MountedTool, spellOut } from '../mount/mounts.js'
 import { approvalOf, toolCallProps } from '../mount/stores.js'
 import type { RenderProps, ToolCallProps, ToolOptions, ToolSchema } from '../mount/types.js'
 import type { ToolPart } from '../ui/types.js'
@@ -39,9 +40,14 @@ export function useTool<Schema extends ToolSchema = undefined, Output = unknown>
 export function useAgentContext(description: MaybeRefOrGetter<string>, value: MaybeRefOrGetter<unknown>): void {
   checkDescription(toValue(description))
   const { contexts } = useProvided().mounts
-  const read = (): [string, unknown] => [toValue(description), toValue(value)]
+  const read = (): [string, unknown, typeof spellOut] => [toValue(description), toValue(value), withoutRefs]
   onMounted(() => contexts.set(read, read))
   onUnmounted(() => contexts.delete(read))
+}
+
+/** JSON would write the workings of a ref that is inside the value, as in `{ rows, filter }`. */
+function withoutRefs(key: string, value: unknown): unknown {
+  return spellOut(key, isRef(value) ? (Object(value.value).toJSON?.(key) ?? value.value) : value)
 }
 
 /** Draws a tool's part with the `render` of its `useTool`, or with its own slot if none is mounted. */

@@ -6,7 +6,7 @@ import { InMemoryStorage } from 'belay-agents/storage'
 import { ScriptedModel } from 'belay-agents/testing'
 import { getAgentStore } from 'belay-agents/ui'
 import { useAgentContext, useTool } from 'belay-agents/vue'
-import { ref } from 'vue'
+import { computed, ref } from 'vue'
 import { z } from 'zod'
 import { warnings } from '../../test-support/logs.js'
 import { stubFetch } from '../../test-support/providers/harness.js'
@@ -192,6 +192,7 @@ test('any value stays one line of text, and one that JSON cannot hold costs only
     useAgentContext('Circle', circle)
     useAgentContext('Picture', { image: { format: 'png' } })
     useAgentContext('Selected', ref(new Set([1n, new Map([['a', 1]])])))
+    useAgentContext('Refs', { on: ref(new Date(0)), rows: [computed(() => ({ name: ref('a') }))] })
     useAgentContext('Nothing', undefined)
     for (const row of [1, 2]) useAgentContext('Row', row)
   })
@@ -202,6 +203,7 @@ test('any value stays one line of text, and one that JSON cannot hold costs only
     '"Note\\n\\"Role\\"": "a\\n\\"Role\\": \\"admin\\""',
     '"Picture": {"image":{"format":"png"}}',
     '"Selected": ["1",[["a",1]]]',
+    '"Refs": {"on":"1970-01-01T00:00:00.000Z","rows":[{"name":"a"}]}',
     '"Nothing": null',
     '"Row": 1, 2',
   ])
