@@ -1,6 +1,6 @@
 import type { Agent } from '../agent/agent.js'
 import type { GraphSource } from '../ui/graph-types.js'
-import { storeAgents } from '../ui/store-agents.js'
+import { storeAgents, unshownActions } from '../ui/store-agents.js'
 import type { AgentStore } from '../ui/types.js'
 import { attach } from './attach.js'
 import { Mounts } from './mounts.js'
@@ -47,6 +47,9 @@ export class Provider<Render> extends Mounts<Render> {
 
   #releaseIfDone(store: AgentStore): void {
     const isDone = store.getSnapshot().status.type === 'idle' && !agentOf(store)?.isInvoking
-    if (isDone && store.subscribe !== this.#shown?.subscribe) this.#detachers.get(store.subscribe)?.()
+    if (!isDone || store.subscribe === this.#shown?.subscribe) return
+    const unshown = unshownActions.get(store.subscribe)
+    if (unshown?.pending) void unshown.last.then(() => this.#releaseIfDone(store))
+    else this.#detachers.get(store.subscribe)?.()
   }
 }

@@ -2,22 +2,27 @@ import type { Agent } from '../agent/agent.js'
 import { checkInvokeOptions } from '../agent/config.js'
 import { ConcurrentInvocationError } from '../base/errors.js'
 import { describe } from '../base/options.js'
+import { Turns } from '../base/turns.js'
 import { copyJson } from '../content/json.js'
-import type { Message } from '../content/message.js'
+import { Message } from '../content/message.js'
 import { checkEdit } from '../tools/edits.js'
 import type { Answer } from './approvals.js'
 import { Chat } from './chat.js'
-import { isFile, piecesOf } from './files/to-blocks.js'
-import { type Act, InputReader } from './input-reader.js'
+import { blocksOf, isFile, piecesOf, toBlocks } from './files/to-blocks.js'
 import { Jobs } from './jobs.js'
+import { unshownActions } from './store-agents.js'
 import type { Request } from './tabs/notes.js'
 import type { AgentStore, ChatInput, Prices, QueuedInput, SendOptions } from './types.js'
+
+/** The message is undefined if the input is blank. */
+type Act = (message: Message | undefined) => Promise<void>
 
 /** What a person can do. Each action checks its call, and then finds who has to act on it: this tab, or the one that is running. */
 export class Actions {
   readonly chat: Chat
   readonly #jobs: Jobs
-  readonly #reader = new InputReader()
+  /** Keeps input in the order in which it was given, however long its files take to read. */
+  readonly #reads = new Turns()
   #stops = 0
 
   constructor(agent: Agent, prices: Prices | undefined) {
@@ -26,6 +31,7 @@ export class Actions {
       serve: (request) => this.#serve(request),
     })
     this.#jobs = new Jobs(this.chat)
+    unshownActions.set(this.store.subscribe, this.#reads)
   }
 
   readonly store: AgentStore = {
@@ -140,15 +146,17 @@ export class Actions {
     }
     checkOptions(action, options)
     const startsRun = action === 'send' || action === 'edit'
+    const isBehind = this.#reads.pending > 0
+    const hasFiles = pieces.some(isFile)
     // By the time that these files are read, the run that a double click began may be over.
-    if (startsRun && (this.#reader.isBusy || (pieces.some(isFile) && this.chat.isRunning))) throw busyError(action)
+    if (startsRun && (isBehind || (hasFiles && this.chat.isRunning))) throw busyError(action)
     const stops = this.#stops
-    return this.#reader.read(pieces, (message) => {
-      const wasRunning = this.chat.isRunning
-      const acting = act(message)
-      if (!wasRunning && stops !== this.#stops) this.stopHere()
-      return acting
-    })
+    // With nothing to wait for, it acts at once.
+    const content = isBehind || hasFiles ? await this.#reads.run(() => toBlocks(pieces)) : pieces.flatMap(blocksOf)
+    const wasRunning = this.chat.isRunning
+    const acting = act(content[0] && new Message({ role: 'user', content }))
+    if (!wasRunning && stops !== this.#stops) this.stopHere()
+    return acting
   }
 
   async #respond(id: string, answer: Answer): Promise<void> {

@@ -8,7 +8,7 @@ import { getAgentStore } from 'belay-agents/ui'
 import { useAgent, useAgentContext, useTool } from 'belay-agents/vue'
 import { effectScope, nextTick, ref } from 'vue'
 import { z } from 'zod'
-import { screen, scripted } from '../ui/support.js'
+import { loaded, screen, scripted } from '../ui/support.js'
 import { mount } from './support.js'
 
 const CALL = { toolCalls: [{ name: 'pay' }] }
@@ -114,6 +114,24 @@ test('an agent that is left with an approval open keeps its tools, until that is
   assert.deepEqual(screen(first.store), ['user: Hi', 'assistant: [pay success]', 'assistant: Done'])
   await new Promise(getAgentStore(first.agent).subscribe)
   assert.deepEqual([first.agent.tools.length, second.agent.tools.length], [0, 1])
+})
+
+test('so does one that is left while the files of a send are being read, until they are refused or answered', async () => {
+  for (const [content, shows] of [
+    ['a,b', ['user: <documentBlock>', 'assistant: [pay success]', 'assistant: Done']],
+    [' ', []],
+  ]) {
+    const first = scripted([CALL, 'Done'])
+    const shown = ref(first.agent)
+    mount(shown, () => useTool(pay(() => 'paid')))
+    await loaded(first.store)
+    const sent = first.store.send(new File([content], 'bill.csv'))
+    shown.value = scripted([]).agent
+    await sent.catch(() => {})
+    assert.deepEqual(screen(first.store), shows)
+    if (shows.length > 0) await new Promise(first.store.subscribe)
+    assert.deepEqual(first.agent.tools, [])
+  }
 })
 
 test('a stop ends the wait for a tool', async () => {

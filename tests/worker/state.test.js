@@ -3,11 +3,8 @@ import { test } from 'node:test'
 import { serialize } from 'node:v8'
 import * as belay from 'belay-agents'
 import { OpenAIModel } from 'belay-agents/models/openai'
-import { InMemoryStorage } from 'belay-agents/storage'
-import { ScriptedModel } from 'belay-agents/testing'
-import { createThreads } from 'belay-agents/ui'
 import { useAgent } from 'belay-agents/vue'
-import { connectAgent, serveAgent, serveThreads, WorkerError } from 'belay-agents/worker'
+import { connectAgent, serveAgent, WorkerError } from 'belay-agents/worker'
 import { reactive, watchEffect } from 'vue'
 import { z } from 'zod'
 import { apply, diff } from '../../pkg/worker/wire/patch.js'
@@ -131,7 +128,7 @@ test('so does each error that Belay exports, and a subclass becomes its parent',
 test('a wrong call rejects as it does without a worker, and a click is no argument', async () => {
   const { store } = served(shout, { faults: ['hang'] })
   await assert.rejects(store.send(5), TypeError)
-  await assert.rejects(store.send('a', { structuredOutputSchema: {} }), /give it to the Agent there/)
+  await assert.rejects(store.send('a', { structuredOutputSchema: {} }), /structuredOutputSchema.*Standard Schema/)
   const first = store.send('a')
   await assert.rejects(store.send('b'), belay.ConcurrentInvocationError)
   await Promise.all([store.stop(new Event('click')), first])
@@ -190,30 +187,26 @@ test("a child's steps and the structured output reach a Vue component", async ()
   unmount()
 })
 
-test('threads have their list, stores and files in the page, and come back after a death', async () => {
-  const storage = new InMemoryStorage()
-  const createAgent = (sessionManager) => new Agent({ model: new ScriptedModel({ replies: shout }), sessionManager })
-  const { store: threads, workers } = threadsIn(() => serveThreads(createThreads({ storage, createAgent })))
-  const id = await threads.create()
-  const chat = await threads.open(id)
-  assert.equal(await threads.open(id), chat)
-  await chat.send('a')
-  const [row] = (await until(threads, (state) => state.threads[0]?.title && state.threads[0].status === 'idle')).threads
-  const copy = await threads.import(new Blob([await threads.export(id)]))
-  await threads.create()
-  assert.ok(threads.getSnapshot().threads.includes(row))
+test("an action's output schema is applied in the page, through an approval and from the queue", async () => {
+  const answer = (input) => ({ toolCalls: [{ name: 'strands_structured_output', input }] })
+  const ask = tool({ name: 'ask', description: 'Asks', needsApproval: true, callback: () => 'yes' })
+  const replies = [{ toolCalls: [{ name: 'ask' }] }, answer({ on: '1999-01-01' }), answer({ on: '2030-01-01' })]
+  const { store, model } = served([...replies, answer({ value: ['a'] }), answer({ value: ['b'] })], { tools: [ask] })
+  const day = z.iso.date().transform((text) => new Date(text))
+  const Trip = z.object({ on: day.refine((date) => date.getFullYear() > 2000, 'Too early') })
+  await store.send('Plan', { structuredOutputSchema: Trip })
+  await store.approve(store.getSnapshot().approvals[0].id)
+  assert.match(model.calls[2].messages.at(-1).content[0].content[0].text, /Too early/)
+  assert.deepEqual(store.getSnapshot().output, { on: new Date('2030-01-01') })
+  assert.equal(model.calls[0].toolSpecs.at(-1).inputSchema.properties.on.format, 'date')
 
-  workers[0].crash('Boom')
-  assert.deepEqual(
-    [threads, chat].map((each) => each.getSnapshot().status.type),
-    ['failed', 'failed'],
-  )
-  await chat.send('b')
-  assert.deepEqual(screen(chat), ['user: a', 'assistant: A', 'user: b', 'assistant: B'])
-  await until(threads, ({ status }) => status.type === 'ready')
-  await threads.remove(copy)
-  await assert.rejects(threads.open(copy), belay.StorageError)
-  assert.equal(workers.length, 2)
+  const listOf = (change) => ({ structuredOutputSchema: z.array(z.string().transform(change)) })
+  const shouted = listOf((text) => text.toUpperCase())
+  const doubled = listOf((text) => text + text)
+  await Promise.all([store.send('List', shouted), store.queue('Again', doubled)])
+  assert.deepEqual(store.getSnapshot().output, ['bb'])
+  assert.deepEqual(model.calls.at(-1).messages.at(-2).content[0].content[0].json, { value: ['a'] })
+  await assert.rejects(store.send('When?', { structuredOutputSchema: z.date() }), /cannot be turned into a JSON Schema/)
 })
 
 test("a page's bundle holds neither the agent nor its wasm", async () => {

@@ -1,11 +1,14 @@
+import { Turns } from '../../base/turns.js'
 import { copyJson } from '../../content/json.js'
 import type { Tool } from '../../contract/tool.js'
 import { remoteStores } from '../../mount/provider.js'
 import type { Actions } from '../../mount/types.js'
+import { unshownActions } from '../../ui/store-agents.js'
 import type { AgentStore, ChatMessage, ChatPart, ChatState } from '../../ui/types.js'
 import type { Peer } from '../wire/channel.js'
 import type { WorkerSide } from '../wire/protocol.js'
 import { Mirror } from './mirror.js'
+import { OutputSchemas } from './output-schemas.js'
 import { PageTools } from './page-tools.js'
 import { WorkerError, type WorkerLink } from './worker-link.js'
 
@@ -35,7 +38,10 @@ export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly 
     worker = greeted
     offer()
   }
-  const mirror = new Mirror<ChatState>({ link, topic, initial: LOADING, failed, methods: tools, greet })
+  const schemas = new OutputSchemas()
+  const methods = Object.assign(tools, { parseOutput: schemas.parse })
+  const mirror = new Mirror<ChatState>({ link, topic, initial: LOADING, failed, methods, greet })
+  const unanswered = new Turns()
   link.onDeath.add((error) => tools.cancelAll(error))
 
   /** A death is a failed run, and so shows in the state. But input that it never showed is the caller's to keep. */
@@ -43,9 +49,11 @@ export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly 
     let before: Set<string> | undefined
     const shownInputs = () => inputIdsOf(mirror.store.getSnapshot())
     try {
-      await mirror.act(name, args, () => {
+      const answer = mirror.act(name, args, () => {
         if (hasInput) before = new Set(shownInputs())
       })
+      void unanswered.run(() => answer)
+      await answer
     } catch (error) {
       const isShown = error instanceof WorkerError || error === mirror.death
       const isLost = hasInput && shownInputs().every((id) => before?.has(id) ?? true)
@@ -54,14 +62,8 @@ export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly 
   }
   const passOn =
     (name: keyof AgentStore, { hasInput = false } = {}) =>
-    async (...args: unknown[]) => {
-      if (args.some((arg) => Object(arg).structuredOutputSchema)) {
-        throw new TypeError(
-          `${name}: option "structuredOutputSchema" cannot reach a worker: give it to the Agent there`,
-        )
-      }
-      return act(name, args, hasInput)
-    }
+    async (...args: unknown[]) =>
+      act(name, args.map(schemas.keep), hasInput)
 
   const actions: Actions<AgentStore> = {
     send: passOn('send', { hasInput: true }),
@@ -81,6 +83,7 @@ export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly 
     retry: () => act(mirror.death ? 'resume' : 'retry'),
     resume: () => act('resume'),
   }
+  unshownActions.set(mirror.store.subscribe, unanswered)
   remoteStores.set(mirror.store.subscribe, (mounted) => tools.attach(mounted))
   return { store: { ...mirror.store, ...actions }, mirror }
 }

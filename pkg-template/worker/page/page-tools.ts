@@ -6,7 +6,7 @@ import type { Mounted } from '../../mount/types.js'
 import { returnedKinds } from '../../tools/callback.js'
 import type { CallStart, CallStep, PageSide, ToolTraits } from '../wire/protocol.js'
 
-export class PageTools implements Omit<PageSide, 'change'> {
+export class PageTools implements Omit<PageSide, 'change' | 'parseOutput'> {
   readonly #own: readonly Tool[]
   readonly #onChange: () => void
   readonly #sources = new Set<Mounted>()

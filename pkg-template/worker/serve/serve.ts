@@ -10,6 +10,7 @@ import { Channel } from '../wire/channel.js'
 import { diff } from '../wire/patch.js'
 import { type Hello, type PageSide, ROOT, VERSION, type WorkerSide } from '../wire/protocol.js'
 import { PageMounts } from './page-mounts.js'
+import { withPageSchema } from './page-schema.js'
 
 /** Call it once in a worker, to let the page's `connectAgent` run this agent. The options are those of its store. */
 export function serveAgent(agent: Agent, options?: AgentStoreOptions): void {
@@ -77,7 +78,7 @@ function share(
     },
     async act(name, args) {
       try {
-        const outcome = Reflect.get(store, name)(...args)
+        const outcome = Reflect.get(store, name)(...args.map((arg) => withPageSchema(arg, page)))
         send()
         return await outcome
       } finally {

@@ -1,5 +1,5 @@
 // What a page and its worker ask of each other. Each store has a topic of its own.
-import type { JSONValue } from '../../content/json.js'
+import type { JSONSchema, JSONValue } from '../../content/json.js'
 import type { CallMarks } from '../../content/marks.js'
 import type { ToolResultBlock } from '../../content/tool-result.js'
 import type { Tool, ToolContext, ToolStreamEvent } from '../../contract/tool.js'
@@ -41,6 +41,14 @@ export interface PageSide {
   cancel(callId: number, reason: unknown): void
   /** The call will be asked for no more steps. */
   end(callId: number): Promise<void>
+  /** What the schema of a `PageSchema` makes of the model's output. Rejects if it does not fit. */
+  parseOutput(schemaId: number, output: unknown): Promise<unknown>
+}
+
+/** Crosses in place of an action's `structuredOutputSchema`, which has functions and so stays in the page. */
+export interface PageSchema {
+  schemaId: number
+  jsonSchema: JSONSchema
 }
 
 /** What the agent has to know of a page's tool without asking. */
