@@ -2,7 +2,7 @@ import type { FinishReason, UIMessage, UIMessageChunk } from 'ai'
 import { toError } from '../base/errors.js'
 import type { AgentStore, ChatState } from '../ui/types.js'
 import { ChunkWriter } from './chunks.js'
-import { answerIdOf, metadataOf, type Turn } from './to-kit.js'
+import { answerIdOf, metadataOf, outputOf, type Turn } from './to-kit.js'
 
 /** What a request of the kit's has set going. */
 export interface Run {
@@ -45,7 +45,8 @@ export function streamOf(store: AgentStore, { ended, turnIn, continued }: Run): 
   function update(isLast = false): Turn | undefined {
     const state = store.getSnapshot()
     const turn = turnIn(state)
-    if (!turn || (!hasStarted && turn.replies.length === 0)) return undefined
+    const hasOutput = isLast && outputOf(state) !== undefined
+    if (!turn || !(hasStarted || turn.replies.length > 0 || hasOutput)) return undefined
     if (!hasStarted) write({ type: 'start', messageId: answerIdOf(turn) })
     hasStarted = true
     writer.update(turn.replies, isLast ? state.approvals : undefined)
@@ -54,10 +55,10 @@ export function streamOf(store: AgentStore, { ended, turnIn, continued }: Run): 
 
   function finish(): void {
     const turn = update(true)
-    const { status, output } = store.getSnapshot()
+    const state = store.getSnapshot()
+    const { status } = state
     writer.endStep()
-    const messageMetadata = turn && { ...metadataOf(turn), ...(output !== undefined && { output }) }
-    if (messageMetadata) write({ type: 'message-metadata', messageMetadata })
+    if (turn) write({ type: 'message-metadata', messageMetadata: metadataOf(turn, outputOf(state)) })
     if (status.type === 'failed') throw status.error
     const reason = status.type === 'idle' ? status.result?.stopReason : undefined
     if (reason === 'cancelled') write({ type: 'abort' })

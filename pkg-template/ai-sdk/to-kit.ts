@@ -29,20 +29,28 @@ export function answerIdOf({ prompt }: Turn): string {
 }
 
 export function toKitMessages(state: ChatState): UIMessage[] {
-  return turnsOf(state).flatMap((turn) => {
+  return turnsOf(state).flatMap((turn, at, turns) => {
     const { prompt, replies } = turn
     const messages: UIMessage[] = []
     if (prompt) messages.push({ id: prompt.id, role: 'user', parts: kitPartsOf(prompt) })
     const steps = replies.map((reply) => kitPartsOf(reply, state.approvals)).filter((parts) => parts.length > 0)
     const parts = steps.flatMap((step) => [{ type: 'step-start' } as const, ...step])
-    if (parts.length > 0) messages.push({ id: answerIdOf(turn), role: 'assistant', parts, metadata: metadataOf(turn) })
+    const metadata = metadataOf(turn, at === turns.length - 1 ? outputOf(state) : undefined)
+    if (parts.length > 0 || 'output' in metadata) {
+      messages.push({ id: answerIdOf(turn), role: 'assistant', parts, metadata })
+    }
     return messages
   })
 }
 
-/** The kit has no mark of its own for half an answer. */
-export function metadataOf({ replies }: Turn): { status: ChatMessage['status'] | undefined } {
-  return { status: replies.at(-1)?.status }
+/** The kit has no mark of its own for half an answer. A reply that is only structured output is not among `replies`. */
+export function metadataOf({ replies }: Turn, output: unknown): object {
+  return output === undefined ? { status: replies.at(-1)?.status } : { status: 'complete', output }
+}
+
+/** Not while it arrives: the kit merges metadata, so a retry could not take it back. */
+export function outputOf({ status, output }: ChatState): unknown {
+  return status.type === 'idle' ? output : undefined
 }
 
 export function kitPartsOf({ parts, status }: ChatMessage, approvals: readonly Approval[] = []): KitPart[] {

@@ -6,6 +6,7 @@ import { OpenAIModel } from 'belay-agents/models/openai'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { getAgentStore } from 'belay-agents/ui'
 import { serveAgent } from 'belay-agents/worker'
+import { z } from 'zod'
 import * as wire from '../../test-support/providers/chat-wire.js'
 import { countingTool, heard, openResponse, scripted, sessionIn, shout, waiting } from '../ui/support.js'
 import { agentIn } from '../worker/support.js'
@@ -256,4 +257,22 @@ test("in the kit's own history, progress is no result and a denial keeps its rea
   const sent = JSON.stringify(model.calls[0].messages)
   assert.match(sent, /Keep it/)
   assert.doesNotMatch(sent, /half/)
+})
+
+test('structured output reaches the kit though its reply has no text, and the last outlasts a reload', async () => {
+  const storage = new InMemoryStorage()
+  const answer = (n) => ({ toolCalls: [{ name: 'strands_structured_output', input: { n } }] })
+  const config = () => ({ structuredOutputSchema: z.object({ n: z.number() }), ...sessionIn(storage) })
+  const { agent, model } = scripted([answer(1), { text: 'Here', ...answer(2) }, answer(3)], config())
+  const chat = await chatOver(agent)
+  await chat.sendMessage({ text: 'a' })
+  await chat.sendMessage({ text: 'b' })
+  const outputsOf = (messages) => messages.map(({ metadata }) => metadata?.output?.n)
+  assert.deepEqual(outputsOf(chat.messages), [undefined, 1, undefined, 2])
+  await chat.regenerate()
+  assert.deepEqual(chat.lastMessage.metadata, { status: 'complete', output: { n: 3 } })
+  assert.equal(heard(model.calls.at(-1)).length, 4)
+  const { messages } = await chatOver(scripted([], config()).agent)
+  assert.deepEqual(outputsOf(messages), [undefined, undefined, 3])
+  for (const each of [chat.messages, messages]) await validateUIMessages({ messages: each })
 })
