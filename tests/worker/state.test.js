@@ -209,6 +209,16 @@ test("an action's output schema is applied in the page, through an approval and 
   await assert.rejects(store.send('When?', { structuredOutputSchema: z.date() }), /cannot be turned into a JSON Schema/)
 })
 
+test('input may be any iterable, and output may hold a URL', async () => {
+  const input = { link: 'app:/trip' }
+  const { store } = served([{ toolCalls: [{ name: 'strands_structured_output', input }] }, 'Done'])
+  const structuredOutputSchema = z.object({ link: z.string().transform((text) => new URL(text)) })
+  await store.send(['a', 'b'].values(), { structuredOutputSchema })
+  assert.equal(store.getSnapshot().output.link.pathname, '/trip')
+  await store.edit(store.getSnapshot().messages[0].id, new Set([new belay.TextBlock('c')]))
+  assert.deepEqual(screen(store), ['user: c', 'assistant: Done'])
+})
+
 test("a page's bundle holds neither the agent nor its wasm", async () => {
   const filesOf = async (source) => (await bundleWithEsbuild(source)).files
   // The wasm is a text of over 100 kB. Its glue, which the error classes import, is 15 kB.

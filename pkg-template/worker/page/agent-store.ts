@@ -3,8 +3,9 @@ import { copyJson } from '../../content/json.js'
 import type { Tool } from '../../contract/tool.js'
 import { remoteStores } from '../../mount/provider.js'
 import type { Actions } from '../../mount/types.js'
+import { piecesOf } from '../../ui/files/to-blocks.js'
 import { unshownActions } from '../../ui/store-agents.js'
-import type { AgentStore, ChatMessage, ChatPart, ChatState } from '../../ui/types.js'
+import type { AgentStore, ChatInput, ChatMessage, ChatPart, ChatState } from '../../ui/types.js'
 import type { Peer } from '../wire/channel.js'
 import type { WorkerSide } from '../wire/protocol.js'
 import { Mirror } from './mirror.js'
@@ -60,16 +61,19 @@ export function mirrorAgent(link: WorkerLink, topic: string, ownTools: readonly 
       if (!isShown || isLost) throw error
     }
   }
+  /** `inputAt` says which argument is a person's input. It crosses as a list, which an iterator could not. */
   const passOn =
-    (name: keyof AgentStore, { hasInput = false } = {}) =>
-    async (...args: unknown[]) =>
-      act(name, args.map(schemas.keep), hasInput)
+    (name: keyof AgentStore, { inputAt = -1 } = {}) =>
+    async (...args: unknown[]) => {
+      const sent = args.map((arg, at) => (at === inputAt ? (piecesOf(arg as ChatInput) ?? arg) : schemas.keep(arg)))
+      return act(name, sent, inputAt >= 0)
+    }
 
   const actions: Actions<AgentStore> = {
-    send: passOn('send', { hasInput: true }),
-    edit: passOn('edit', { hasInput: true }),
-    steer: passOn('steer', { hasInput: true }),
-    queue: passOn('queue', { hasInput: true }),
+    send: passOn('send', { inputAt: 0 }),
+    edit: passOn('edit', { inputAt: 1 }),
+    steer: passOn('steer', { inputAt: 0 }),
+    queue: passOn('queue', { inputAt: 0 }),
     regenerate: passOn('regenerate'),
     switchBranch: passOn('switchBranch'),
     unqueue: passOn('unqueue'),

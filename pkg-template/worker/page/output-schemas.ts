@@ -6,7 +6,7 @@ export class OutputSchemas {
   readonly #schemas: StandardSchema[] = []
 
   /** An action's argument, with a `PageSchema` in place of its schema if it has one. */
-  readonly keep = (argument: unknown): unknown => {
+  keep(argument: unknown): unknown {
     const schema: unknown = Object(argument).structuredOutputSchema
     if (!isStandardSchema(schema)) return argument
     const jsonSchema = toJsonSchema(schema, 'The option "structuredOutputSchema"')

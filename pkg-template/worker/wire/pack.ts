@@ -4,7 +4,8 @@ import { CLASSES, type ClassName, classNameOf } from './classes.js'
 
 /** A key in a list is that of `Symbol.for`. */
 type Field = [key: string | [string], value: unknown, isEnumerable: boolean]
-type Packed = unknown[] | { native: unknown } | { className: ClassName; fields: Field[]; isRetryable?: boolean }
+type Packed =
+  unknown[] | { native: unknown } | { href: string } | { className: ClassName; fields: Field[]; isRetryable?: boolean }
 
 /** A form of any value that can be posted. What cannot cross, such as a function, becomes undefined. */
 export function pack(value: unknown, seen = new Map<object, Packed>()): unknown {
@@ -18,6 +19,7 @@ export function pack(value: unknown, seen = new Map<object, Packed>()): unknown 
     for (const item of value) items.push(pack(item, seen))
     return items
   }
+  if (value instanceof URL) return { href: value.href }
   const tag = Object.prototype.toString.call(value)
   if (tag !== '[object Object]' && tag !== '[object Error]') return { native: cloneable(value) }
   const fields: Field[] = []
@@ -41,6 +43,7 @@ export function unpack(data: unknown, seen = new Map<object, unknown>()): unknow
   if (seen.has(data)) return seen.get(data)
   const packed = data as Packed
   if ('native' in packed) return packed.native
+  if ('href' in packed) return new URL(packed.href)
   if (Array.isArray(packed)) {
     const items: unknown[] = []
     seen.set(packed, items)
