@@ -170,34 +170,56 @@ for (const durable of [true, false]) {
   })
 }
 
-test('a reload at any write shows every finished node, and resume() ends the chat as if it had not been cut', async () => {
-  const open = (storage) => {
-    const worker = node('b', afterTool(calls('work'), 'B'), { tools: [countingTool('work').tool] })
-    return getAgentStore(chain([node('a'), worker, node('c')], sessionIn(storage)))
-  }
-  const [storage, cuts] = [new InMemoryStorage(), []]
+/** Resumes a chat from each write that left it unfinished, and gives the stores. */
+async function resumedAtEachWrite(open) {
+  const [storage, cuts, stores] = [new InMemoryStorage(), [], []]
   const write = storage.write.bind(storage)
   let last = Promise.resolve()
   storage.write = (...args) =>
     (last = last.then(() => write(...args)).then(async () => cuts.push(await copyOf(storage))))
   await open(storage).send('go')
-  let resumed = 0
   for (const cut of cuts) {
     const store = open(cut)
-    if ((await loaded(store)).status.type !== 'unfinished') continue
-    assert.doesNotMatch(statuses(store), /running/)
+    const { status, nodes = [] } = await loaded(store)
+    if (status.type !== 'unfinished') continue
+    assert.ok(nodes.every((each) => each.status !== 'running'))
     await store.resume()
-    if (resumed++ === 10) {
-      const again = open(cut)
-      await loaded(again)
-      assert.deepEqual(kept(again), kept(store))
-    }
-    // A reply that was shown, and that the session lost, is asked for again.
-    const lines = [...new Set(screen(store))].filter((each) => !each.includes('(stopped)'))
-    assert.match(String(lines), /^user: go,a: A,b: \[work (success|error)\],b: B,c: C$/)
-    assert.equal(statuses(store), 'a complete,b complete,c complete')
+    const again = open(cut)
+    await loaded(again)
+    assert.deepEqual(kept(again), kept(store))
+    stores.push(store)
   }
-  assert.ok(resumed > 10)
+  assert.ok(stores.length > 5)
+  return stores
+}
+
+const worker = (id) => node(id, afterTool(calls('work'), id.toUpperCase()), { tools: [countingTool('work').tool] })
+
+test('a reload at any write shows every finished node, and resume() ends the chat as if it had not been cut', async () => {
+  const nodes = () => [node('a'), worker('b'), chain([node('c')], { id: 'team' })]
+  for (const store of await resumedAtEachWrite((storage) => getAgentStore(chain(nodes(), sessionIn(storage))))) {
+    assert.match(String(screen(store)), /^user: go,a: A,b: \[work (success|error)\],b: B,team\/c: C$/)
+    assert.equal(statuses(store), 'a complete,b complete,team complete,team/c complete')
+  }
+})
+
+test("a reload at any write shows each of a swarm's messages once", async () => {
+  const hands = (id, output) => node(id, () => calls('strands_structured_output', output))
+  const nodes = () => [hands('a', { agentId: 'b', message: 'Yours' }), hands('b', { message: 'Done' })]
+  const open = (storage) => getAgentStore(new Swarm({ nodes: nodes(), maxSteps: 5, ...sessionIn(storage) }))
+  for (const store of await resumedAtEachWrite(open))
+    assert.deepEqual(screen(store), ['user: go', 'a: Yours', 'b: Done'])
+})
+
+test('a reload at any write shows each reply of an agent that is a tool once', async () => {
+  const open = (storage) => {
+    const tools = [worker('b').asTool({ name: 'b', description: 'Helps' })]
+    return getAgentStore(node('a', afterTool(calls('b', { input: 'x' }), 'A'), { tools, ...sessionIn(storage) }))
+  }
+  for (const store of await resumedAtEachWrite(open)) {
+    const { steps } = store.getSnapshot().messages.at(-2).parts[0]
+    assert.match(String(steps.map(line)), /^user: x,assistant: \[work (success|error)\],assistant: B$/)
+  }
 })
 
 test('another tab follows the nodes as they speak, and can stop them', async () => {

@@ -3,6 +3,7 @@ import { Message } from '../../content/message.js'
 import type { LocalAgent } from '../../contract/agent.js'
 import { StreamEvent } from '../../contract/event-base.js'
 import type { AgentStreamEvent } from '../../contract/events.js'
+import { scopeOf } from '../../state/scope.js'
 import type { Conversation } from '../conversation.js'
 import { halfMessage, partsOf, partsOfEntry, resultsIn } from '../parts.js'
 import { callKey, type Entry } from '../transcript/changes.js'
@@ -62,6 +63,7 @@ export class StepRecorder {
   readonly #children: Children
   #model: string | undefined
   #hasFailed = false
+  #hasBegun = false
 
   constructor(agent: LocalAgent, conversation: Conversation, key: string) {
     this.#agent = agent
@@ -74,6 +76,8 @@ export class StepRecorder {
   show(event: AgentStreamEvent): void {
     this.#children.show(event)
     if (event.agent !== this.#agent) return
+    if (event.type === 'beforeInvocationEvent' && !this.#hasBegun) this.#withdrawLost()
+    this.#hasBegun = true
     if (event.type === 'beforeToolsEvent' && !this.#writer.current) this.#reopen(event.message)
     this.#writer.show(event)
     if (event.type === 'beforeModelCallEvent') {
@@ -112,6 +116,22 @@ export class StepRecorder {
       this.#conversation.make({ step: { ...step, status: 'complete' } })
     }
     this.#endReply()
+  }
+
+  /** A cut can leave the transcript a step ahead of the session. The child takes that step again, in its place. */
+  #withdrawLost(): void {
+    const { messages } = this.#agent
+    const held = scopeOf(this.#agent).checkpoint.turn?.message
+    const known = new Set([...messages, held].map((message) => message?.trackingId))
+    const carriesOn = messages.at(-1)?.role === 'user'
+    for (const step of [...(this.#conversation.transcript.steps.get(this.#key)?.values() ?? [])].reverse()) {
+      const { message, finished } = step
+      if (!message.content[0]) continue
+      if (known.has(message.trackingId) || finished?.content[0] || !(carriesOn || message.role === 'user')) return
+      this.#conversation.make({
+        step: { ...step, status: 'stopped', message: new Message({ ...message, content: [] }) },
+      })
+    }
   }
 
   /** Shows the turn that the child carries on, after an approval or a reload, as its reply in progress. */
