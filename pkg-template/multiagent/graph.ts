@@ -91,9 +91,11 @@ function patternOf(options: GraphOptions, limits: Pattern['limits']): Pattern & 
         return last?.status === 'COMPLETED' ? last : []
       }),
     inputFrom(feeding, task) {
-      const said = feeding.flatMap(({ nodeId, content }) =>
-        content.length > 0 ? [new TextBlock(`[node: ${nodeId}]`), ...content] : [],
-      )
+      const said = feeding.flatMap(({ nodeId, content }) => {
+        // Reasoning is its own model's, and has no place in a user's message.
+        const answer = content.filter(({ type }) => type !== 'reasoningBlock')
+        return answer.length > 0 ? [new TextBlock(`[node: ${nodeId}]`), ...answer] : []
+      })
       return said.length > 0 ? [...(typeof task === 'string' ? [new TextBlock(task)] : task), ...said] : task
     },
     answerOf: (state) => [...state.nodes.values()].flatMap(({ terminus, content }) => (terminus ? content : [])),

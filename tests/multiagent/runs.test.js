@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { InMemoryStorage } from 'belay-agents/storage'
+import { ScriptedModel } from 'belay-agents/testing'
 import { toolOf, transcript } from '../../test-support/agents/agents.js'
 import { boom, messageStart, reply, says, text } from '../../test-support/agents/script.js'
 import { copyOf, hang, put, readText } from '../../test-support/storage.js'
@@ -362,4 +363,14 @@ test('bad options and input name their cause', async () => {
   await assert.rejects(graph.invoke([{ role: 'user', content: [] }]), /not messages/)
   await assert.rejects(graph.invoke(5), /must be a string/)
   assert.equal(textOf(await graph.invoke('task')), 'a1')
+})
+
+test("a node's reasoning is not passed on as the user's words", async () => {
+  const model = new ScriptedModel({ replies: [{ reasoning: 'Hmm', text: 'A' }] })
+  const last = member(belay, 'b')
+  await new belay.Graph({
+    nodes: [new belay.Agent({ id: 'a', model, printer: false }), last],
+    edges: [['a', 'b']],
+  }).invoke('go')
+  assert.deepEqual(last.model.requests[0][0].content, [{ text: 'go' }, { text: '[node: a]' }, { text: 'A' }])
 })
