@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from '../base/abort.js'
 import { toError } from '../base/errors.js'
 import { logger } from '../base/logging.js'
 import type { InvocationState } from '../contract/agent.js'
@@ -9,9 +10,6 @@ import { failure, hasEnded, isActive, type Outcome, type Task, TaskList } from '
 
 const CUT_OFF = 'The run was cut off while this tool was running, so its outcome is unknown.'
 const STOPPED = 'It was told to stop while it was running, so its outcome is unknown.'
-
-/** The longest that `setTimeout` can wait. */
-const MAX_DELAY = 2 ** 31 - 1
 
 /** Runs tasks, a few at a time. Each is stored as started before it starts, as any other call is. */
 export class TaskRunner {
@@ -72,6 +70,8 @@ export class TaskRunner {
       if (counts) this.tasks.update(taskId, { error: undefined, interrupts: undefined, ...outcome })
     }
     const holding = this.#saver.hold()
+    // A tool may ignore its signal, and must then keep neither its slot nor the conversation's lock.
+    const aborted = new Promise((resolve) => cancelSignal.addEventListener('abort', resolve))
     const work = async () => {
       await holding
       if (this.#free > 0) this.#free--
@@ -82,13 +82,14 @@ export class TaskRunner {
         this.tasks.update(taskId, { status: 'working' })
         await this.#saver.save()
         if (cancelSignal.aborted) return
-        if (this.#timeout <= MAX_DELAY) {
+        if (this.#timeout <= LONGEST_TIMER_MS) {
           timer = setTimeout(() => {
             settle(failure(`It took more than ${this.#timeout} ms. ${STOPPED}`, 'timeout'))
             controller.abort()
           }, this.#timeout)
         }
-        settle(await execute(this.tasks.get(taskId) as Task, { tool, invocationState, cancelSignal }, this.#around))
+        const running = execute(this.tasks.get(taskId) as Task, { tool, invocationState, cancelSignal }, this.#around)
+        await Promise.race([running.then(settle), aborted])
       } finally {
         clearTimeout(timer)
         const next = this.#queue.shift()
@@ -96,8 +97,6 @@ export class TaskRunner {
         else this.#free++
       }
     }
-    // A tool that ignores its signal keeps its slot, but not the conversation's lock.
-    const aborted = new Promise((resolve) => cancelSignal.addEventListener('abort', resolve))
     await Promise.race([work().catch((error) => settle(failure(toError(error).message))), aborted])
     if (this.#live.get(taskId) === controller) this.#live.delete(taskId)
     try {

@@ -142,6 +142,21 @@ test('a timeout ends a task, and the model can cancel one', async () => {
   assert.equal(tasksOf(agent)[0].status, 'cancelled')
 })
 
+test('a tool that hangs past its timeout or a cancel holds up no later task', { timeout: 20_000 }, async () => {
+  const tools = () => [toolOf(belay, 'a', hang().stuck), toolOf(belay, 'b')]
+  const timed = behind([calls('a', 'b')], tools(), {}, { timeout: 200, maxConcurrency: 1 })
+  await timed.invoke('hi')
+  assert.match(outcomes(timed).join(), /^failed: It took more.*,completed: ok$/)
+
+  const agent = behind([calls('a'), says('Wait'), calls('b')], tools(), {}, { maxConcurrency: 1 })
+  const waiting = agent.invoke('hi')
+  await until(() => agent.messages.length === 4)
+  agent.cancel()
+  await waiting
+  await agent.invoke('again')
+  assert.match(outcomes(agent).join(), /^cancelled: .*,completed: ok$/)
+})
+
 test('approval comes before the task, and is of the input that the tool gets', async () => {
   for (const response of [true, false]) {
     const tool = belay.tool({ name: 'a', description: 'A tool.', needsApproval: true, callback: JSON.stringify })
