@@ -31,6 +31,8 @@ interface Batch {
 /** Where a backlog goes. */
 export interface Outlet {
   extract(waiting: Waiting[]): Promise<ExtractionResult[]>
+  /** When memories were deleted. */
+  deletions(): Promise<number[]>
   /** `isInDoubt` if an earlier try may have added it. */
   add(entry: ExtractionResult, saidAt: number, isInDoubt: boolean): Promise<unknown>
 }
@@ -89,9 +91,9 @@ export class Backlog {
       if (unfinished) await this.#finish(batchKey, unfinished, outlet, true)
       const left = (await storage.list(`${folder}/`)).filter((key) => key !== batchKey).sort()
       while (left.length > 0) {
-        const keys = left.splice(0, MOST_MESSAGES)
-        const read = await Promise.all(keys.map((key) => readRecord<Waiting>(storage, key)))
-        const waiting = read.flatMap((each) => each ?? [])
+        const read = await Promise.all(left.slice(0, MOST_MESSAGES).map((key) => readRecord<Waiting>(storage, key)))
+        const keys = left.splice(0, countBeforeDeletion(read, await outlet.deletions()))
+        const waiting = read.slice(0, keys.length).flatMap((each) => each ?? [])
         const entries = waiting.length > 0 ? await outlet.extract(waiting) : []
         const batch = { keys, saidAt: waiting[0]?.saidAt ?? 0, entries }
         await writeRecord(storage, batchKey, batch)
@@ -108,4 +110,11 @@ export class Backlog {
     await Promise.all(batch.keys.map((key) => this.#storage.delete(key)))
     await this.#storage.delete(batchKey)
   }
+}
+
+/** A deletion bars all of a batch that began before it, so what was said after one starts another. */
+function countBeforeDeletion(read: (Waiting | undefined)[], deletions: number[]): number {
+  const start = read.find(Boolean)?.saidAt ?? 0
+  const later = read.findIndex((each) => each && deletions.some((at) => start <= at && at < each.saidAt))
+  return later < 0 ? read.length : later
 }

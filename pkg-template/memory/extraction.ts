@@ -79,6 +79,10 @@ export class Extraction implements Outlet {
     return entries.filter(({ content }) => content.trim())
   }
 
+  async deletions(): Promise<number[]> {
+    return ownStores.get(this.#store)?.deletions() ?? []
+  }
+
   async add({ content, metadata }: ExtractionResult, saidAt: number, isInDoubt: boolean): Promise<unknown> {
     await this.#ready()
     const own = ownStores.get(this.#store)

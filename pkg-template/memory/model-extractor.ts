@@ -66,18 +66,20 @@ function middleOf(text: string): number {
   return ['\n', ' '].map((gap) => text.lastIndexOf(gap, middle)).find((at) => at > middle / 2) ?? middle
 }
 
-/** Models put the array in a fence, or between remarks. */
+/** Models put the array in a fence, between remarks or after their thinking, and small ones fill it with bare strings. */
 function entriesIn(reply: string): ExtractionResult[] {
+  const answer = reply.replace(/^.*<\/think>/s, '')
   let items: unknown[]
   try {
     items = JSON.parse(
-      /\[\s*\{.*\}\s*\]/s.exec(reply)?.[0] ?? reply.slice(reply.indexOf('['), reply.lastIndexOf(']') + 1),
+      /\[\s*\{.*\}\s*\]/s.exec(answer)?.[0] ?? answer.slice(answer.indexOf('['), answer.lastIndexOf(']') + 1),
     )
   } catch {
     logger.warn("the extractor's model gave no JSON array, so nothing is remembered from these messages")
     return []
   }
-  return items.flatMap((item) => {
+  const notes = items.every((item) => typeof item === 'string') ? items.map((content) => ({ content })) : items
+  return notes.flatMap((item) => {
     if (!is.isObject(item) || !is.text.accepts(item.content)) return []
     const { content, metadata } = item as unknown as ExtractionResult
     return { content: content.trim(), ...(is.isObject(metadata) && { metadata }) }

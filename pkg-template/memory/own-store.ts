@@ -8,6 +8,8 @@ export interface OwnStore {
   readonly backlog: Storage
   /** The backlog's folders that belong to this store object's agents. */
   readonly attended: Set<string>
+  /** When memories were deleted. */
+  deletions(): Promise<number[]>
   /** Does nothing if the store has the entry, or if it was deleted at `saidAt` or later. */
   addExtracted(content: string, metadata: Record<string, JSONValue> | undefined, saidAt: number): Promise<unknown>
 }

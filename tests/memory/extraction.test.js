@@ -129,6 +129,18 @@ for (const [kind, newStore] of Object.entries(STORES)) {
     }
   })
 
+  test(`what is said after a delete is learnt, though earlier messages still waited: ${kind}`, async () => {
+    const extraction = { extractor: verbatim().extractor }
+    const store = newStore({ name: 'me', storage: new InMemoryStorage(), extraction })
+    const agent = agentWith(store)
+    for (const fact of ['Tea', 'Milk']) await store.add(fact)
+    await agent.invoke('Milk')
+    for (const { id } of await store.list()) await store.delete(id)
+    await new Promise((resolve) => setTimeout(resolve, 3))
+    await talk(agent, 'Tea')
+    assert.deepEqual(contents(await store.list()), ['Tea'])
+  })
+
   test(`clear() outlasts an extraction that is under way, and the fact can be told again: ${kind}`, async () => {
     const { stuck, reached, release } = hang()
     const extractor = { extract: () => stuck().then(() => [{ content: 'Tea' }]) }
@@ -284,4 +296,18 @@ test("advice to the model is not read as the user's words", async () => {
   const metadata = { custom: { belay: { version: 1, kind: 'guidance' } } }
   const extractor = new ModelExtractor({ model: agentOf(belay, [says('[{"content":"Likes brevity"}]')]).model })
   assert.deepEqual(await extractor.extract([{ role: 'user', content: [{ text: 'Be brief' }], metadata }]), [])
+})
+
+test("the extractor reads its model's notes in the forms that models give", async () => {
+  const notes = '[{"content": "Tea [green]"}, {"content": "Milk"}]'
+  for (const text of [
+    notes,
+    '["Tea [green]", " Milk "]',
+    `From [1] and [2]:\n\`\`\`json\n${notes}\n\`\`\`\nSee [3].`,
+    `<think>The form is [{"content": "…"}].</think>\n${notes}`,
+  ]) {
+    const extractor = new ModelExtractor({ model: modelOf([says(text)]) })
+    const entries = await extractor.extract([{ role: 'user', content: [{ text: 'Hi' }] }])
+    assert.deepEqual(contents(entries), ['Tea [green]', 'Milk'], text)
+  }
 })

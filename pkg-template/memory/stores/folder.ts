@@ -11,7 +11,7 @@ import { withLock } from '../../session/lock.js'
 import { readAll } from '../../storage/bulk.js'
 import { addressOf, namespace } from '../../storage/namespace.js'
 import type { Storage } from '../../storage/storage.js'
-import { readRecord, writeRecord } from '../json-records.js'
+import { parseRecord, readRecord, writeRecord } from '../json-records.js'
 
 const PRIVATE = '.belay/'
 const CHANGES = `${PRIVATE}changes`
@@ -109,6 +109,12 @@ export class Folder<Entry> {
       const keys = (await this.storage.list('')).filter((key) => isPrivate(key) || this.#isEntry(key))
       await Promise.all(keys.map((key) => this.storage.delete(key)))
     })
+  }
+
+  /** When entries were deleted, in no order. */
+  async deletions(): Promise<number[]> {
+    const stored = await readAll(this.storage, DELETED)
+    return stored.flatMap(([key, data]) => parseRecord<{ at: number }>(key, this.#decoder.decode(data))?.at ?? [])
   }
 
   #locked<T>(work: () => Promise<T>): Promise<T> {

@@ -16,6 +16,8 @@ export interface StoredMemory extends MemoryEntry {
   id: string
 }
 
+type AnyFolder = Pick<Folder<unknown>, 'backlog' | 'warm' | 'clear' | 'deletions'>
+
 const DEFAULT_RESULTS = 10
 
 export function storeRules(): Record<string, is.Rule> {
@@ -48,10 +50,10 @@ export abstract class StoredMemories extends Unproxied {
   declare readonly description?: string
   declare readonly maxSearchResults?: number
   declare readonly extraction?: boolean | ExtractionConfig
-  readonly #folder: Pick<Folder<unknown>, 'backlog' | 'warm' | 'clear'>
+  readonly #folder: AnyFolder
 
   /** @internal */
-  constructor(config: MemoryStoreConfig, folder: Pick<Folder<unknown>, 'backlog' | 'warm' | 'clear'>) {
+  constructor(config: MemoryStoreConfig, folder: AnyFolder) {
     super()
     const { name, writable = true, description, maxSearchResults, extraction } = config
     this.name = name
@@ -63,6 +65,7 @@ export abstract class StoredMemories extends Unproxied {
     ownStores.set(this, {
       backlog: folder.backlog,
       attended: new Set(),
+      deletions: () => folder.deletions(),
       addExtracted: (content, given, saidAt) => {
         const metadata = { ...given }
         saidAts.set(metadata, saidAt)
