@@ -16,8 +16,12 @@ beforeEach(() => {
 const get = (url, options, input) => makeHttpRequest(options).invoke({ method: 'GET', url, ...input })
 const read = (url, options) => makeWebFetch({ mode: 'markdown', ...options }).invoke({ url })
 const markdown = async (t, html) => {
-  t.mock.method(globalThis, 'fetch', async () => new Response(html, { headers: { 'content-type': 'text/html' } }))
-  return read(`${site.url}/docs/`)
+  const { mock } = t.mock.method(
+    globalThis,
+    'fetch',
+    async () => new Response(html, { headers: { 'content-type': 'text/html' } }),
+  )
+  return read(`${site.url}/docs/`).finally(() => mock.restore())
 }
 
 test('origins are taken as people type them', async (t) => {
@@ -148,4 +152,19 @@ test('half an answer about a page is an error', async () => {
   const agent = agentOf(belay, replies, { tools: [webFetch] })
   await agent.invoke('Go')
   assert.match(resultsOf(agent)[0].content[0].text, /^Error: .*"contentFiltered"/)
+})
+
+test('a POST that was redirected may have had its effect, whatever becomes of the redirect', async () => {
+  const listed = { allowedOrigins: [site.url] }
+  for (const [to, options] of [
+    [site.at({ status: 404 }), {}],
+    [site.at({ status: 404 }), listed],
+    [other.url, listed],
+    [`${site.url}/loop`, listed],
+  ]) {
+    await assert.rejects(
+      get(site.at({ status: 303, to }), options, { method: 'POST' }),
+      /may still have acted on the request\.$/,
+    )
+  }
 })

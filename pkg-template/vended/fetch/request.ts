@@ -51,14 +51,20 @@ export async function fetchText(
   const late = () => ending.abort(new Error(`Timed out after ${timeout} seconds: ${method} ${url}${warning}`))
   const timer = setTimeout(late, Math.min(timeout * 1000, LONGEST_TIMER_MS))
   const signal = anySignal(cancelSignal, ending.signal)
+  let wasRedirected = false
   try {
-    const response = await follow(asked, options, signal)
+    const response = await follow(asked, options, signal, () => (wasRedirected = true))
+    wasRedirected ||= response.redirected
     const { ok, status, statusText } = response
     // A gateway's 5xx says nothing of what the server behind it did.
     if (!ok) throw new Error(`HTTP ${`${status} ${statusText}`.trim()}: ${method} ${url}${status < 500 ? '' : warning}`)
     return { response, text: await readBody(response, options.maxBytes) }
   } catch (error) {
-    throw signal.aborted ? signal.reason : error
+    if (signal.aborted) throw signal.reason
+    const { message } = toError(error)
+    // A server usually redirects a form once it has acted on it.
+    if (!wasRedirected || !warning || message.endsWith(MAY_HAVE_ACTED)) throw error
+    throw new Error(`After a redirect: ${message.replace(/\.$/, '')}${warning}`, { cause: error })
   } finally {
     clearTimeout(timer)
     // Closes any body that was not read to its end.
@@ -67,7 +73,12 @@ export async function fetchText(
 }
 
 /** With a list of origins, no redirect is followed until its target is known to be on the list. */
-async function follow(asked: Asked, { allowedOrigins, credentials = 'omit' }: FetchOptions, signal: AbortSignal) {
+async function follow(
+  asked: Asked,
+  { allowedOrigins, credentials = 'omit' }: FetchOptions,
+  signal: AbortSignal,
+  onRedirect: () => void,
+) {
   let url = checkUrl(asked.url, allowedOrigins)
   let { method, headers = {}, body = '' } = asked
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -89,6 +100,7 @@ async function follow(asked: Asked, { allowedOrigins, credentials = 'omit' }: Fe
     const location = response.headers.get('location')
     if (!allowedOrigins || !REDIRECTS.includes(response.status) || location === null) return response
 
+    onRedirect()
     const next = checkUrl(location, allowedOrigins, url)
     // Any of them may hold a key that was meant for the first origin.
     if (next.origin !== url.origin) headers = Object.fromEntries(Object.entries(headers).filter(isAboutContent))
