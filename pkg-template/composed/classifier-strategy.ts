@@ -1,4 +1,6 @@
 import { Agent } from '../agent/agent.js'
+import { LONGEST_TIMER_MS } from '../base/abort.js'
+import { cut, endOf } from '../base/cut.js'
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
 import { Unproxied } from '../base/unproxied.js'
@@ -25,8 +27,6 @@ export interface ClassifierStrategyOptions {
 
 const DEFAULT_CHARS = 4000
 const DEFAULT_TIMEOUT_MS = 30_000
-/** A timer that is set for longer fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 /** One reply, and one more to put it right. */
 const TURNS = 2
 
@@ -159,7 +159,6 @@ function textOf(prompt: SystemPrompt = ''): string {
 /** Keeps both ends, since a question comes as often after a pasted text as before it. No emoji is cut in half. */
 function abridge(text: string, limit: number): string {
   if (text.length <= limit) return text
-  const head = text.slice(0, Math.floor(limit / 2)).replace(/[\ud800-\udbff]$/, '')
-  const tail = text.slice(text.length - (limit - 1 - head.length)).replace(/^[\udc00-\udfff]/, '')
-  return `${head}…${tail}`
+  const head = cut(text, Math.floor(limit / 2))
+  return `${head}…${endOf(text, limit - 1 - head.length)}`
 }

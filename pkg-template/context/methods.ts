@@ -1,5 +1,6 @@
 // What takes the place of a block, or of some messages.
 
+import { cut, endOf } from '../base/cut.js'
 import { summarize } from '../composed/summary.js'
 import { TextBlock } from '../content/blocks.js'
 import { type ContentBlock, Message } from '../content/message.js'
@@ -41,9 +42,7 @@ export function truncating({ previewTokens = 1000, preview = 'headTail' }: Trunc
     forMessages: noteRemoval,
     async forBlock(items, tokens) {
       const text = items.flatMap((item) => textOf(item) ?? []).join('\n')
-      // Half of a surrogate pair is not text that a provider takes.
-      const head = text.slice(0, headSize).replace(/[\ud800-\udbff]$/, '')
-      const tail = text.slice(text.length - (size - headSize)).replace(/^[\udc00-\udfff]/, '')
+      const [head, tail] = [cut(text, headSize), endOf(text, size - headSize)]
       const gap = `[${text.length - head.length - tail.length} characters are left out here]`
       const short = [`[Truncated: from about ${tokens} tokens]`, head, gap, tail].filter(Boolean).join('\n\n')
       return text.length > size && short.length < text.length ? short : undefined

@@ -50,7 +50,10 @@ test('an original outlives a reload, can be searched, and goes with its session'
   const agent = open([fetches({ reference: 'a1_0', pattern: 'LINE 1000', context_lines: 1 })])
   await agent.invoke('more')
   assert.match(transcript(agent.messages)[2], /^user: \[Truncated.*a1_0\]$/s)
-  assert.equal(lastResult(agent), '[3 of 2000 lines]\n999: line 999\n1000: line 1000\n1001: line 1001')
+  assert.equal(
+    lastResult(agent),
+    '[Lines 1-2000 of 2000, of which 1 match]\n\n  999| line 999\n> 1000| line 1000\n  1001| line 1001',
+  )
   await agent.sessionManager.deleteSession()
   assert.deepEqual(await storage.list(''), [])
 })
@@ -60,7 +63,7 @@ test('a match is found across the parts of a long line', async () => {
   const tools = [toolOf(belay, 'a', () => `${'x'.repeat(1997)}needle`)]
   const agent = agentOf(belay, replies, { tools, contextManager: { strategies: [Offload.drop(['tool::a'])] } })
   await agent.invoke('hi')
-  assert.match(lastResult(agent), /^\[1 of 2 lines\]\n1: x+nee$/)
+  assert.match(lastResult(agent), /of which 1 match\]\n\n> 4\| x+nee$/)
 })
 
 test('calls that share an id keep their own originals, through a second strategy too', async () => {

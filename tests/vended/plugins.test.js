@@ -172,10 +172,24 @@ test('a search finds parts of long lines, and no pattern freezes it', async () =
     '(a+)+$c',
     '(a|a)*c',
     'a*a*a*a*a*c',
+    'a.*.*.*c',
+    '\\w+a\\w+A\\w+c',
+    '[\\]a]*[\\]a]*[\\]a]*c',
+    'a{1,}a{1,}a{1,}c',
     '(a*a*a*a*a*c|z)',
     `${'a?'.repeat(40)}c`,
     `${'(a|a)'.repeat(40)}c`,
   ]) {
-    assert.match(await find(pattern), /^None of/)
+    assert.match(await find(pattern), /^None of.* as plain text/)
+  }
+})
+
+test('a pattern is found as it is typed, in any case, or as a common expression', async () => {
+  const text = `${LINES}\nPrice (USD): $5 for items[0], v1.22.3 at 10:20:30.400`
+  const { agent, retrieve } = offloading([call('big')], () => text)
+  await agent.invoke('Go')
+  const typed = ['Price (USD)', '$5', 'items[0]', 'PRICE', 'cost|price', '.*price.*items.*']
+  for (const pattern of [...typed, /\d+\.\d+\.\d+/.source, /\d{2}:\d{2}:\d{2}\.\d{3}/.source]) {
+    assert.match(await retrieve({ reference: 'mem_1_c1_0', pattern }), /of which 1 match.*> 61\| Price/s, pattern)
   }
 })

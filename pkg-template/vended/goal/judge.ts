@@ -1,8 +1,8 @@
+import { cut } from '../../base/cut.js'
 import type { ContentBlock, Message } from '../../content/message.js'
 import type { ToolResultContent } from '../../content/tool-result.js'
 import type { StandardSchema } from '../../contract/schema.js'
-import { cut } from '../cut.js'
-import { objectOf, schemaOf } from '../schema.js'
+import { objectOf, schemaOf } from '../../tools/shape.js'
 
 export interface ValidationOutcome {
   passed: boolean

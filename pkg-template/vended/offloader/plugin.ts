@@ -1,3 +1,4 @@
+import { cut } from '../../base/cut.js'
 import { DefaultNotConfiguredError } from '../../base/errors.js'
 import { logger } from '../../base/logging.js'
 import * as is from '../../base/options.js'
@@ -9,13 +10,11 @@ import type { LocalAgent, Plugin } from '../../contract/agent.js'
 import { AfterToolCallEvent, BeforeModelCallEvent } from '../../contract/events.js'
 import type { Tool } from '../../contract/tool.js'
 import type { Sandbox } from '../../sandbox/sandbox.js'
+import { retrievalSchema, searchLines } from '../../search/lines.js'
 import { namespace } from '../../storage/namespace.js'
 import { type Storage, storageRule } from '../../storage/storage.js'
 import { ZodTool } from '../../tools/zod-tool.js'
-import { cut } from '../cut.js'
-import { objectOf, type Shape, schemaOf } from '../schema.js'
 import { fromStored, storedText, textOf, toStored } from './blocks.js'
-import { type Query, search } from './search.js'
 import { evictionRule, InMemoryStorage, type Storage as OffloaderStorage, onKeys } from './storage.js'
 
 export interface ContextOffloaderConfig {
@@ -137,21 +136,11 @@ export class ContextOffloader extends Unproxied implements Plugin {
   }
 
   #retrievalTool(): Tool {
-    const line: Shape = { type: 'integer', minimum: 1 }
-    const shape = objectOf(
-      {
-        reference: { type: 'string' },
-        pattern: { type: 'string', description: 'Text, or a simple regular expression. Letter case counts.' },
-        line_range: objectOf({ start: line, end: line }, 'start', 'end'),
-        context_lines: { type: 'integer', minimum: 0, description: 'Lines around each match. The default is 5.' },
-      },
-      'reference',
-    )
     return new ZodTool({
       name: RETRIEVE,
       description:
         'Reads a result that was stored because of its size. Give a pattern or a line_range to get only what you need. With neither, you get all of it.',
-      inputSchema: schemaOf<Query & { reference: string }>(shape),
+      inputSchema: retrievalSchema(),
       idempotent: true,
       callback: async ({ reference, ...query }, { agent }) => {
         const { storage, usedAt } = this.#of(agent)
@@ -161,7 +150,7 @@ export class ContextOffloader extends Unproxied implements Plugin {
         const text = storedText(stored)
         if (text === undefined)
           throw new Error(`It is ${stored.contentType}, and has no lines. Give only its reference`)
-        return search(text, query, this.#maxTokens * CHARACTERS_PER_TOKEN)
+        return searchLines(text, query, this.#maxTokens * CHARACTERS_PER_TOKEN)
       },
     })
   }

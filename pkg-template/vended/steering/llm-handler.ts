@@ -6,7 +6,7 @@ import type { BeforeToolCallEvent } from '../../contract/events.js'
 import type { ToolUse } from '../../contract/tool.js'
 import { type Confirm, type Guide, InterventionActions, type Proceed } from '../../interventions/actions.js'
 import { Model } from '../../models/model.js'
-import { objectOf, schemaOf } from '../schema.js'
+import { objectOf, schemaOf } from '../../tools/shape.js'
 import { type SteeringContextData, type SteeringContextProvider, SteeringHandler } from './handler.js'
 import { ToolLedgerProvider } from './tool-ledger.js'
 

@@ -1,8 +1,8 @@
 import * as is from '../../base/options.js'
 import type { JSONValue } from '../../content/json.js'
 import type { InvokableTool } from '../../contract/tool.js'
+import { objectOf, schemaOf } from '../../tools/shape.js'
 import { ZodTool } from '../../tools/zod-tool.js'
-import { objectOf, schemaOf } from '../schema.js'
 import { type Naming, namingRules } from './naming.js'
 
 export type MakeHandoffToUserOptions = Naming

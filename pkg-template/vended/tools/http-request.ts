@@ -1,8 +1,8 @@
 import * as is from '../../base/options.js'
 import type { InvokableTool } from '../../contract/tool.js'
+import { objectOf, schemaOf } from '../../tools/shape.js'
 import { ZodTool } from '../../tools/zod-tool.js'
 import { DEFAULT_TIMEOUT_SECONDS, type FetchOptions, fetchRules, fetchText } from '../fetch/request.js'
-import { objectOf, schemaOf } from '../schema.js'
 import { type Naming, namingRules } from './naming.js'
 
 /** The default of `maxBytes` is 1 MiB. */

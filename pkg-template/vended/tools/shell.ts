@@ -5,8 +5,8 @@ import type { StandardSchema } from '../../contract/schema.js'
 import type { InvokableTool } from '../../contract/tool.js'
 import type { SandboxTimeoutError } from '../../sandbox/errors.js'
 import type { Sandbox } from '../../sandbox/sandbox.js'
+import { objectOf, schemaOf } from '../../tools/shape.js'
 import { ZodTool } from '../../tools/zod-tool.js'
-import { objectOf, schemaOf } from '../schema.js'
 import { type Naming, namingRules } from './naming.js'
 
 export interface MakeShellOptions extends Naming {

@@ -4,8 +4,8 @@ import type { LocalAgent } from '../../contract/agent.js'
 import { AfterToolsEvent } from '../../contract/events.js'
 import type { InvokableTool } from '../../contract/tool.js'
 import { scopeOf } from '../../state/scope.js'
+import { objectOf, schemaOf } from '../../tools/shape.js'
 import { ZodTool } from '../../tools/zod-tool.js'
-import { objectOf, schemaOf } from '../schema.js'
 import { type Naming, namingRules } from './naming.js'
 
 export interface MakeStopOptions extends Naming {

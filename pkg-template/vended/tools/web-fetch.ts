@@ -1,13 +1,13 @@
+import { cut } from '../../base/cut.js'
 import * as is from '../../base/options.js'
 import { ask } from '../../composed/ask.js'
 import type { JSONValue } from '../../content/json.js'
 import type { InvokableTool, ToolContext } from '../../contract/tool.js'
 import { Model } from '../../models/model.js'
+import { objectOf, type Shape, schemaOf } from '../../tools/shape.js'
 import { ZodTool } from '../../tools/zod-tool.js'
-import { cut } from '../cut.js'
 import { toMarkdown } from '../fetch/markdown.js'
 import { type FetchOptions, fetchRules, fetchText } from '../fetch/request.js'
-import { objectOf, type Shape, schemaOf } from '../schema.js'
 import { type Naming, namingRules } from './naming.js'
 
 /** The default of `maxBytes` is 5 MiB. */

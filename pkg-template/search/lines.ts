@@ -1,7 +1,9 @@
-// Parts of a stored text, by pattern or by line.
-import { cut } from '../cut.js'
+// Parts of a stored text, by pattern or by line, for a model that has seen only some of it.
+import { cut } from '../base/cut.js'
+import type { StandardSchema } from '../contract/schema.js'
+import { objectOf, type Shape, schemaOf } from '../tools/shape.js'
 
-export interface Query {
+export interface LineQuery {
   pattern?: string
   line_range?: { start: number; end: number }
   context_lines?: number
@@ -13,11 +15,31 @@ const LINE = /[^\n]{1,500}\n?|\n/gu
 /** How much of the next part of a long line a match may reach into. */
 const OVERLAP = 100
 
-const MOST_REPEATS = 3
+/** Each multiplies the work by a line's length, and a third would take a minute on one line. */
+const MOST_REPEATS = 2
+/** Repeats, optional parts and groups of choices together. */
+const MOST_BRANCHINGS = 3
 const PATIENCE_MS = 1000
 
+const SYNTAX = /[\\^$.*+?()[{|]/
+
+/** A repeated class, and the plain character that has to follow it, as in `\d+-`. */
+const REPEAT_BEFORE_CHARACTER = /(\\[dws]|\[(?:\\.|[^\]\\])*\])[*+](?=(\\\W|[^\\^$.*+?()[{|])(?![*?{]))/gi
+
+/** The input of a tool that fetches a stored text, or a part of it. */
+export function retrievalSchema(): StandardSchema<LineQuery & { reference: string }> {
+  const line: Shape = { type: 'integer', minimum: 1 }
+  const properties: Record<string, Shape> = {
+    reference: { type: 'string' },
+    pattern: { type: 'string', description: 'Text, or a simple regular expression, in any letter case.' },
+    line_range: objectOf({ start: line, end: line }, 'start', 'end'),
+    context_lines: { type: 'integer', minimum: 0, description: 'Lines around each match. The default is 5.' },
+  }
+  return schemaOf(objectOf(properties, 'reference'))
+}
+
 /** Numbered lines, of about `maxLength` characters at most. */
-export function search(text: string, query: Query, maxLength: number): string {
+export function searchLines(text: string, query: LineQuery, maxLength: number): string {
   const { pattern, line_range: range, context_lines: around = 5 } = query
   const parts = text.replaceAll('\r\n', '\n').match(LINE) ?? ['']
   const { start, end: asked } = range ?? { start: 1, end: pattern ? parts.length : Math.max(around, 1) }
@@ -27,7 +49,8 @@ export function search(text: string, query: Query, maxLength: number): string {
   const span = Array.from({ length: end - start + 1 }, (_, index) => start + index)
   const matches = new Set(pattern ? span.filter(matcher(pattern, parts)) : [])
   if (pattern && matches.size === 0) {
-    const how = safeExpression(pattern) ? '' : ' as plain text. Only a simple pattern is taken as a regular expression'
+    const isPlain = SYNTAX.test(pattern) && !safeExpression(pattern)
+    const how = isPlain ? ' as plain text. Only a simple pattern is taken as a regular expression' : ''
     return `None of lines ${start}-${end} matches ${JSON.stringify(pattern)}${how}`
   }
 
@@ -52,24 +75,35 @@ function near(matches: Set<number>, around: number, start: number, end: number):
 
 function matcher(pattern: string, parts: string[]): (number: number) => boolean {
   const expression = safeExpression(pattern)
+  const typed = pattern.toLowerCase()
   const deadline = Date.now() + PATIENCE_MS
   return (number) => {
     if (expression && Date.now() > deadline) throw new Error('The search took too long. Use a simpler pattern')
     const part = parts[number - 1] as string
     const line = (part.endsWith('\n') ? part : part + cut(parts[number] ?? '', OVERLAP)).replace('\n', '')
-    return expression ? expression.test(line) : line.includes(pattern)
+    return line.toLowerCase().includes(typed) || !!expression?.test(line)
   }
 }
 
 /** Nothing can stop a regular expression that has begun, so one that could freeze the page is taken as plain text. */
 function safeExpression(pattern: string): RegExp | undefined {
-  const bare = pattern.replace(/\\.|\[[^\]]*\]|\(\?/g, '_')
-  const choices = bare.includes(')') ? [bare] : bare.split('|')
-  const isSlow =
-    /\)[*+{]/.test(bare) || choices.some((choice) => choice.split(/[*+{?]\??|\|(?=[^|]*?\))/).length > MOST_REPEATS + 1)
+  // At either end, `.*` changes only the time that it takes.
+  const source = pattern.replace(/^\.\*(?!\?)|(?<!\\)\.\*$/g, '')
   try {
-    return isSlow || !/[\\^$.*+?()[{|]/.test(pattern) ? undefined : new RegExp(pattern)
+    return SYNTAX.test(pattern) && !isSlow(source) ? new RegExp(source, 'i') : undefined
   } catch {
     return undefined
   }
+}
+
+function isSlow(source: string): boolean {
+  // Repeats that can each end at only one place add up, so together they count as one. A `#` marks them.
+  const bare = source
+    .replace(REPEAT_BEFORE_CHARACTER, (repeat, kind, next) => (new RegExp(kind, 'i').test(next.at(-1)) ? repeat : '#'))
+    .replace(/(\\.|\[(?:\\.|[^\]\\])*\])(\{\d+\})?|\(\?/g, '_')
+  const hasTooMany = (choice: string) => {
+    const count = (kind: RegExp) => (choice.match(kind)?.length ?? 0) + Number(choice.includes('#'))
+    return count(/[*+{]/g) > MOST_REPEATS || count(/[*+{?]\??|\|(?=[^|]*?\))/g) > MOST_BRANCHINGS
+  }
+  return /\)[*+{]/.test(bare) || (bare.includes(')') ? [bare] : bare.split('|')).some(hasTooMany)
 }
