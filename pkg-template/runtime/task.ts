@@ -1,9 +1,12 @@
 import type { Task as Handle, TaskOf } from '../wasm/belay.js'
-import { abandon, instance } from './wasm.js'
+import { abandon, type Instance, instance } from './wasm.js'
+
+/** A task's owner once it is disposed of. Like an instance that has failed, it lets nothing touch the handle. */
+const GONE = { failure: /* @__PURE__ */ new Error('disposed') } as Instance
 
 /** Work in Rust that advances only when pulled. Dispose of it in a `finally`: that ends its request and its timers. */
 export class Task<Event, Result> {
-  readonly #owner = instance()
+  #owner = instance()
   readonly #waker: JsWaker = { wake() {} }
   readonly #wake = callbackFor(this.#waker)
   readonly #handle: Handle
@@ -38,8 +41,11 @@ export class Task<Event, Result> {
     this.#use((handle) => handle.fail(error))
   }
 
+  /** A `next` that is pending, or comes later, rejects. */
   dispose(): void {
     this.#use((handle) => handle.free())
+    this.#owner = GONE
+    this.#wake()
   }
 
   /** The handle's methods never throw on purpose, so anything that they do throw has torn through Rust's stack. */
