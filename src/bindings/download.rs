@@ -8,7 +8,7 @@ use crate::browser::contract::parts::Download;
 use crate::browser::{
     Client, CspWatch, Fault, StallTimeout, aborted, back_online, epoch_ms, is_offline, resolve_url, sleep,
 };
-use crate::download::{Answer, Format, Partial, describe};
+use crate::download::{Answer, Format, GgufHeader, Partial, describe};
 use crate::failure::{Class, Failure, NetworkKind};
 use crate::race::{unless, within};
 use crate::retry::{Budget, Diagnosis, FailedAttempt, Occasion, Policy, Verdict};
@@ -47,6 +47,10 @@ struct Transfer {
     url: Url,
     format: Format,
     partial: Partial,
+    /// `None` for another format, and if the file was begun by an earlier download, when it has a stated length.
+    header: Option<GgufHeader>,
+    /// Where a reply last ended, with no error, before the end that the header gives.
+    ended_early_at: Option<u64>,
     /// The server has answered this download, so its set-up is not what is broken.
     has_answered: bool,
 }
@@ -75,7 +79,8 @@ impl Transfer {
         let file = download.file();
         let total_bytes = file.totalBytes().map(|bytes| bytes as u64);
         let partial = Partial { bytes: file.bytes() as u64, validator: file.validator(), total_bytes };
-        Ok(Transfer { format: download.format().unwrap_or(Format::Gguf), download, url, partial, has_answered: false })
+        let format = download.format().unwrap_or(Format::Gguf);
+        Ok(Transfer { download, url, format, partial, header: None, ended_early_at: None, has_answered: false })
     }
 
     async fn run(mut self) -> Returned {
@@ -148,11 +153,26 @@ impl Transfer {
             Partial { bytes: bytes.len() as u64, ..self.partial.clone() }.check_end()?;
             self.begin(&bytes).await?;
         }
-        Ok(self.partial.check_end()?)
+        self.partial.check_end()?;
+        Ok(self.check_header()?)
+    }
+
+    /// With no stated length, a cut looks like the end. And a server may itself have only half of the file.
+    fn check_header(&mut self) -> Result<(), Failure> {
+        let Partial { bytes, total_bytes, .. } = self.partial;
+        if !self.header.as_ref().is_some_and(|header| header.is_cut_at(bytes)) {
+            return Ok(());
+        }
+        let message = format!("It ended after {bytes} bytes, and its header promises more.");
+        if total_bytes.is_none() && self.ended_early_at.replace(bytes) != Some(bytes) {
+            return Err(Failure::truncated(&message));
+        }
+        Err(Failure::other(&[&message, " The server's file is incomplete."].concat()))
     }
 
     async fn begin(&mut self, start: &[u8]) -> Result<(), Stop> {
         self.format.check_start(start)?;
+        self.header = (self.format == Format::Gguf).then(GgufHeader::default);
         self.download.restart(&self.partial.validator, &self.total_bytes())?.settled().await?;
         self.append(&start.into()).await
     }
@@ -160,6 +180,9 @@ impl Transfer {
     async fn append(&mut self, chunk: &js_sys::Uint8Array) -> Result<(), Stop> {
         self.partial.add(chunk.length().into());
         self.format.check_size(self.partial.bytes)?;
+        if let Some(header) = self.header.as_mut().filter(|header| header.wants_more()) {
+            header.push(&chunk.to_vec());
+        }
         Ok(self.download.append(chunk, &self.total_bytes())?.settled().await?)
     }
 

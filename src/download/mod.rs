@@ -3,11 +3,13 @@
 //! No browser, no clock. No message quotes a body or a whole address, since either may hold a token.
 
 mod format;
+mod gguf;
 mod partial;
 #[cfg(test)]
 mod tests;
 
 pub use format::Format;
+pub use gguf::GgufHeader;
 pub use partial::{Answer, Partial};
 
 use crate::wire::Url;

@@ -144,13 +144,19 @@ test('nothing was asked of an address that the app did not give', () => {
   assert.deepEqual(elsewhere, [`${host.url}/engine`, host.model, host.model])
 })
 
-test("half a file and a page's policy are each named, in the real engine's words", PATIENCE, async (t) => {
+test("half a file and a page's policy are each named", PATIENCE, async (t) => {
   const other = await startHost(t, [file(engine), file(weights.subarray(0, CUT_AT))])
   const fresh = await browser.newPage()
   await fresh.evaluate(setUp, { wasm: `${other.url}/engine`, model: other.model })
   const failure = () => fresh.evaluate(() => model.load().catch((error) => error.message))
-  assert.match(await failure(), /The file of "model" is damaged or incomplete/)
+  assert.match(await failure(), /The server's file is incomplete/)
   assert.equal(await fresh.evaluate(() => model.isDownloaded()), false)
+
+  // A file that the app gives goes to the engine as it is.
+  await fresh.evaluate(async (url) => {
+    globalThis.model = newModel({ model: await (await fetch(url)).blob() })
+  }, other.model)
+  assert.match(await failure(), /The file of "model" is damaged or incomplete/)
 
   await fresh.evaluate((content) => {
     document.head.append(

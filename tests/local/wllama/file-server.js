@@ -1,5 +1,6 @@
 // A loopback host for a model's files, whose connections break on request.
 import { createHash } from 'node:crypto'
+import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { listen } from '../../../scripts/lib/http.js'
 import { wasmNamed } from './fake-wllama.js'
@@ -13,6 +14,9 @@ export function gguf(size, seed = 'a') {
       .digest(),
   ])
 }
+
+/** A file with a real header, which llama.cpp's `gguf` package wrote. That of `gguf()` says nothing of its length. */
+export const TINY = readFileSync(new URL('tiny.gguf', import.meta.url))
 
 export const digest = (bytes) => createHash('sha256').update(bytes).digest('hex')
 
@@ -36,6 +40,12 @@ export function file(body, { headers, ranges = true, until = body.length, ending
     await sleep(100)
     response.socket?.end()
   }
+}
+
+/** States no length, and ends as if all were well. */
+export const unmeasured = (body) => (_request, response) => {
+  response.write(body)
+  response.end()
 }
 
 export const status =
