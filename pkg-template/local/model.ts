@@ -55,6 +55,9 @@ export abstract class LocalModel<T extends LocalModelConfig = LocalModelConfig> 
   #contextWindow: number | undefined
   /** The end of the last reply that was asked for. Replies take turns, since they would share one window. */
   #lastTurn: Promise<unknown> = Promise.resolve()
+  /** How many pieces of work `onProgress` is following, as a download and a start may overlap, and what it last heard. */
+  #working = 0
+  #told: ModelProgress | undefined
   #turn: { engine: Engine; end(): void } | undefined
 
   /** @internal */
@@ -117,24 +120,28 @@ export abstract class LocalModel<T extends LocalModelConfig = LocalModelConfig> 
 
   /** @internal Work that tells `onProgress` how it is going, and fails only with a `ModelError` or its stop's reason. */
   protected share<Result>(work: Work<Result>): SharedWork<Result> {
-    const { owner, onProgress } = this.#spec
-    const tell = (progress: ModelProgress | undefined) => {
-      try {
-        onProgress?.(progress)
-      } catch (error) {
-        logger.warn(`error=<${error}> | ${owner}'s onProgress threw`)
-      }
-    }
     return new SharedWork((signal, report) => {
+      this.#working++
       const reportToAll = (progress: ModelProgress) => {
         if (signal.aborted) return
         report(progress)
-        tell(progress)
+        this.#tell(progress)
       }
       return unlessAborted(work(signal, reportToAll), signal)
-        .catch((thrown) => Promise.reject(signal.aborted ? signal.reason : engineError(owner, thrown)))
-        .finally(() => tell(undefined))
+        .catch((thrown) => Promise.reject(signal.aborted ? signal.reason : engineError(this.#spec.owner, thrown)))
+        .finally(() => --this.#working === 0 && this.#tell(undefined))
     })
+  }
+
+  #tell(progress: ModelProgress | undefined): void {
+    if (progress && progress === this.#told) return
+    this.#told = progress
+    const { owner, onProgress } = this.#spec
+    try {
+      onProgress?.(progress)
+    } catch (error) {
+      logger.warn(`error=<${error}> | ${owner}'s onProgress threw`)
+    }
   }
 
   async #ready(signal: AbortSignal): Promise<Engine> {

@@ -43,9 +43,9 @@ export class Source {
   constructor(spec: SourceSpec) {
     const { owner, option, source } = spec
     this.#spec = spec
-    this.#source = source instanceof Blob ? source : String(source).trim()
-    const problem = typeof this.#source === 'string' && rust().checkEndpoint(this.#source)
+    const problem = !(source instanceof Blob) && rust().checkEndpoint(String(source))
     if (problem) throw new TypeError(`${owner}: option "${option}" ${problem}`)
+    this.#source = source instanceof Blob ? source : absolute(String(source).trim())
   }
 
   /** The whole file, from the network only if it is nowhere else. */
@@ -81,7 +81,8 @@ export class Source {
   /** Whether `open` would need no network. */
   async isAtHand(): Promise<boolean> {
     if (this.#source instanceof Blob || this.#held) return true
-    return this.#isCached && (await this.#inCache(undefined, CachedFile.whole)) !== undefined
+    // A cache that cannot be used holds nothing, and `open` says why.
+    return this.#isCached && !!(await this.#inCache(undefined, CachedFile.whole).catch(() => undefined))
   }
 
   /** Deletes what has been downloaded of it, once nothing is writing that. */
@@ -97,9 +98,7 @@ export class Source {
   async #inCache<T>(signal: AbortSignal | undefined, work: (key: string) => Promise<T>): Promise<T> {
     const { owner, option, keyOf } = this.#spec
     try {
-      const address = new URL(this.#source as string, globalThis.location?.href)
-      address.hash = ''
-      return await work(keyOf?.(address.href) as string)
+      return await work(keyOf?.(this.#source as string) as string)
     } catch (error) {
       if (error instanceof ModelError || signal?.aborted) throw error
       const message = `${owner}: could not use the cache for "${option}" (${toError(error).message}). It needs a page on HTTPS or localhost, in a browser that lets the site store files. To go without, set "cache" to false.`
@@ -114,4 +113,10 @@ export class Source {
     if (problem) throw new ModelError(`${owner}: the file given as "${option}" cannot be used. ${problem}`)
     return file
   }
+}
+
+/** As `fetch` would read it now. An app's router may change the page's address later, and the file stays the same. */
+function absolute(address: string): string {
+  const base = globalThis.document?.baseURI ?? globalThis.location?.href
+  return URL.canParse(address, base) ? new URL(address, base).href.replace(/#.*/, '') : address
 }

@@ -23,7 +23,7 @@ const CONTEXT_WINDOW = 4096
 const BATCH_TOKENS = 32
 
 /** How wllama and llama.cpp say that a file is damaged, or is from another release. */
-const BAD_ENGINE = /does not match the expected version|LinkError/
+const BAD_ENGINE = /does not match the expected version|LinkError|SyntaxError/
 const BAD_MODEL = /corrupted or incomplete|failed to read|unexpectedly reached end of file/
 
 /** A GGUF model that llama.cpp runs in the page, through wllama. */
@@ -103,7 +103,7 @@ export class WllamaModel extends LocalModel {
   async #startFailure({ message, cause }: Error, signal: AbortSignal): Promise<ModelError> {
     const { engine, model } = this.#files
     const [bad, advice] = BAD_ENGINE.test(message)
-      ? [engine, 'Check that "wasm" is from the same release as "Wllama".']
+      ? [engine, 'Check that the files of "wasm" and "compat" are whole, and from the same release as "Wllama".']
       : BAD_MODEL.test(message)
         ? [model, 'The file of "model" is damaged or incomplete.']
         : [[], '']

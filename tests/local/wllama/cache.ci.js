@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import { after, before, describe, test } from 'node:test'
 import { startBrowser } from '../../../test-support/browser.js'
 import { digest, file, gguf, startHost } from './file-server.js'
+import FORMAT_1 from './format-1.json' with { type: 'json' }
 
 const MB = 1 << 20
 const [A, B, LARGE] = [gguf(9000, 'a'), gguf(9000, 'b'), gguf(20 * MB)]
@@ -52,6 +53,16 @@ async function stored() {
     }
   }
   return files
+}
+
+/** Runs in the page. Writes each text to its path. */
+async function store(files) {
+  const root = await (await navigator.storage.getDirectory()).getDirectoryHandle('belay-models', { create: true })
+  for (const [path, text] of Object.entries(files)) {
+    const [folder, name] = path.split('/')
+    const handle = await (await root.getDirectoryHandle(folder, { create: true })).getFileHandle(name, { create: true })
+    await new Blob([text]).stream().pipeTo(await handle.createWritable())
+  }
 }
 
 const at = ({ model, wasm }, options) => ({ model, wasm, ...options })
@@ -158,22 +169,49 @@ describe('the cache', { concurrency: 2 }, () => {
     assert.equal(await page.evaluate(load, at(host)), digest(B))
   })
 
-  test('opens version 1 of its format, and fetches a file again that lacks a piece', async (t) => {
-    const [host, page] = [await startHost(t, [file(A)]), await newPage(t)]
-    const write = async ([name, files]) => {
-      const root = await (await navigator.storage.getDirectory()).getDirectoryHandle('belay-models', { create: true })
-      const folder = await root.getDirectoryHandle(name, { create: true })
-      for (const [name, text] of Object.entries(files)) {
-        await new Blob([text])
-          .stream()
-          .pipeTo(await (await folder.getFileHandle(name, { create: true })).createWritable())
-      }
+  test('opens version 1 of its format, whole or begun, and still writes it', async (t) => {
+    const page = await newPage(t)
+    const body = Buffer.from('GGUFweights')
+    const host = await startHost(t, [file(body, { headers: { 'last-modified': 'Tue, 01 Dec 2026 00:00:00 GMT' } })])
+    await page.evaluate(store, FORMAT_1)
+    for (const cacheKey of ['whole', 'begun', 'new']) {
+      assert.equal(await page.evaluate(load, at(host, { cacheKey })), digest(body))
     }
-    const record = '{"version":1,"validator":"\\"a\\"","totalBytes":11,"wholeBytes":11}'
-    await page.evaluate(write, [digest(host.model), { 'record.json': record, 0: 'GGUF', 4: 'weights' }])
-    assert.equal(await page.evaluate(load, at(host)), digest('GGUFweights'))
-    await page.evaluate(write, [digest(host.model), { 4: '' }])
-    assert.equal(await page.evaluate(load, at(host)), digest(A))
+    assert.deepEqual(host.starts(), [4, 0])
+    const record = (files, key) => JSON.parse(files[`${digest(`${key} 0`)}/record.json`])
+    assert.deepEqual(record(await page.evaluate(stored), 'new'), record(FORMAT_1, 'whole'))
+  })
+
+  test('fetches a file again that lacks a piece, or whose record is damaged or newer', async (t) => {
+    const [host, page] = [await startHost(t, [file(A)]), await newPage(t)]
+    const folder = digest('whole 0')
+    const newer = FORMAT_1[`${folder}/record.json`].replace('"version":1', '"version":2')
+    for (const [name, text] of [
+      ['4', ''],
+      ['record.json', '{"vers'],
+      ['record.json', newer],
+    ]) {
+      await page.evaluate(store, { ...FORMAT_1, [`${folder}/${name}`]: text })
+      assert.equal(await page.evaluate(load, at(host, { cacheKey: 'whole' })), digest(A))
+    }
+  })
+
+  test("reads a relative address as fetch does, and keeps to it when the app's route changes", async (t) => {
+    const [host, page] = [await startHost(t, [file(A)]), await newPage(t)]
+    await page.evaluate(
+      async ({ url: href, wasm }) => {
+        const { WllamaModel } = await import('belay-agents/models/local')
+        const { Wllama } = (await import('/tests/local/wllama/fake-wllama.js')).fakeWllama()
+        const base = document.head.appendChild(Object.assign(document.createElement('base'), { href }))
+        globalThis.model = new WllamaModel({ Wllama, wasm, model: './model.gguf' })
+        await model.download()
+        base.remove()
+        history.pushState(null, '', '/chat/1')
+      },
+      at(host, { url: host.url }),
+    )
+    assert.deepEqual(host.starts(), [0])
+    assert.equal(await isDownloaded(page), true)
   })
 
   test('that lacks the model says at once that the browser is offline', async (t) => {

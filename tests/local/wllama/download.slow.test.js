@@ -7,7 +7,7 @@ import { Agent, ModelAuthError, ModelError } from 'belay-agents'
 import { WllamaModel } from 'belay-agents/models/local'
 import { getAgentStore } from 'belay-agents/ui'
 import { fakeWllama, GGUF, says, WASM, wasmNamed } from './fake-wllama.js'
-import { digest, file, gguf, startHost, status } from './file-server.js'
+import { digest, file, gguf, startHost, status, TINY, unmeasured } from './file-server.js'
 
 const [A, B] = [gguf(9000, 'a'), gguf(9000, 'b')]
 
@@ -45,6 +45,12 @@ describe('a download', { concurrency: true }, () => {
     ],
     'starts again if the range is refused': [[cut, status(416), file(B)], B, [0, 3000, 0]],
     'may be compressed on its way': [[file(gzipSync(A), { headers: { 'content-encoding': 'gzip' } })], A, [0]],
+    'with no stated length starts again if its header promises more': [
+      [100, 1599, 1600].map((end) => unmeasured(TINY.subarray(0, end))),
+      TINY,
+      [0, 0, 0],
+    ],
+    'goes on from a cut in its header': [[file(TINY, { until: 100 }), file(TINY)], TINY, [0, 100]],
     'follows a redirect': [[status(302, '', { location: '/there' }), file(A)], A, [0, 0]],
   }
   for (const [name, [responders, expected, starts]] of Object.entries(CASES)) {
@@ -115,6 +121,7 @@ describe('a download', { concurrency: true }, () => {
     'an expired link': [echo(403), ModelAuthError, /HTTP 403\. The file is private, or its link has expired/],
     'an HTML page': [echo(200), ModelError, /It is an HTML page, not a GGUF file/],
     'an empty file': [status(200), ModelError, /It is empty/],
+    'a file that the server has half of': [file(TINY.subarray(0, 800)), ModelError, /server's file is incomplete/],
     'a file over 2 GB': [huge, ModelError, /over the limit of 2 GB/],
   }
   for (const [name, [respond, Class, words]] of Object.entries(FAULTS)) {
@@ -129,6 +136,22 @@ describe('a download', { concurrency: true }, () => {
       assert.equal(host.requests.length, 1)
     })
   }
+
+  test('that ends early at the same place twice is given up, and not kept', async (t) => {
+    const host = await startHost(t, [unmeasured(TINY.subarray(0, 800))])
+    const { model } = modelAt(host.model)
+    await assert.rejects(model.download(), /ended after 800 bytes, and its header promises more/)
+    assert.deepEqual([host.requests.length, await model.isDownloaded()], [2, false])
+  })
+
+  test('that a start shares is told to onProgress once, and is over only with the start', async (t) => {
+    const host = await startHost(t, [file(A)])
+    const told = []
+    const { model } = modelAt(host.model, { onProgress: (progress) => told.push(progress) })
+    await Promise.all([model.download(), model.load()])
+    assert.equal(new Set(told).size, told.length)
+    assert.deepEqual(told.slice(-2), [{ stage: 'starting' }, undefined])
+  })
 
   test('that never ends whole is given up, and the agent does not begin it again', async (t) => {
     const host = await startHost(t, [cut, status(503, '', { 'retry-after': '0' })])
@@ -150,6 +173,17 @@ describe('a download', { concurrency: true }, () => {
     }
   })
 
+  test('of a script that the worker cannot parse is made again', async (t) => {
+    const host = await startHost(t, [status(200, 'var Module = {'), status(200, 'var Module = {}')])
+    const compat = { wasm: `${host.url}/compat.wasm`, worker: `${host.url}/compat.js` }
+    const failures = [Object.assign(new Event('error'), { message: 'SyntaxError: Unexpected end of script' })]
+    const onLoad = (logger) => failures.length > 0 && new Promise(() => logger.error(failures.pop()))
+    const { model, seen } = modelAt(GGUF, { compat }, { needsCompat: true, onLoad })
+    await assert.rejects(model.load(), /SyntaxError/)
+    await model.load()
+    assert.equal(seen.loads[1].compat.worker.code, 'var Module = {}')
+  })
+
   test('does not begin for an engine that this browser cannot run', async (t) => {
     const host = await startHost(t, [file(A)])
     await assert.rejects(modelAt(host.model, { wasm: WASM.slice(0, -1) }).model.load(), /does not compile.*"compat"/)
@@ -158,7 +192,9 @@ describe('a download', { concurrency: true }, () => {
 
   test('says what to do where there is no storage', async (t) => {
     const host = await startHost(t, [file(A)])
-    await assert.rejects(modelAt(host.model, { cache: true }).model.load(), /could not use the cache.*"cache" to false/)
+    const { model } = modelAt(host.model, { cache: true })
+    assert.equal(await model.isDownloaded(), false)
+    await assert.rejects(model.load(), /could not use the cache.*"cache" to false/)
     assert.deepEqual(host.requests, [])
   })
 })
