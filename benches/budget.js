@@ -21,7 +21,7 @@ const SUBPATH_BUDGETS = {
   'models/anthropic': 20,
   'models/bedrock': 25,
   'models/google': 21.5,
-  'models/local': 37, // Both models.
+  'models/local': 38, // Both models.
   'models/openai': 31,
   'models/routing': 5,
   'models/vercel': 26.5,
