@@ -96,6 +96,7 @@ export class GraphRecorder implements Follower<MultiAgentStreamEvent> {
       if (!event.message.content.some(({ type }) => type === 'toolResultBlock')) return
     }
     const speaker = this.#speakers.get(name) ?? new this.#kit.StepRecorder(event.agent, this.#stage.conversation, id)
+    if (!this.#speakers.has(name) && event.type === 'beforeInvocationEvent') speaker.withdrawLost()
     this.#speakers.set(name, speaker)
     speaker.show(event)
     if (event.type !== 'toolResultEvent' || !this.#cast.names.get(name)?.handsOff) return

@@ -48,6 +48,8 @@ export class Children {
       known && !known.isOver
         ? known
         : new StepRecorder(event.agent, this.#conversation, callKey(this.#writer.reply, at))
+    // Not for a call's second child, whose history has nothing of the first's.
+    if (!known && event.type === 'beforeInvocationEvent') recorder.withdrawLost()
     this.#recorders.set(at, recorder)
     recorder.show(event)
   }
@@ -63,7 +65,6 @@ export class StepRecorder {
   readonly #children: Children
   #model: string | undefined
   #hasFailed = false
-  #hasBegun = false
 
   constructor(agent: LocalAgent, conversation: Conversation, key: string) {
     this.#agent = agent
@@ -76,8 +77,6 @@ export class StepRecorder {
   show(event: AgentStreamEvent): void {
     this.#children.show(event)
     if (event.agent !== this.#agent) return
-    if (event.type === 'beforeInvocationEvent' && !this.#hasBegun) this.#withdrawLost()
-    this.#hasBegun = true
     if (event.type === 'beforeToolsEvent' && !this.#writer.current) this.#reopen(event.message)
     this.#writer.show(event)
     if (event.type === 'beforeModelCallEvent') {
@@ -94,6 +93,22 @@ export class StepRecorder {
   end(): void {
     this.isOver = true
     this.#endReply()
+  }
+
+  /** A cut can leave the transcript a step ahead of the session. The child takes that step again, in its place. */
+  withdrawLost(): void {
+    const { messages } = this.#agent
+    const held = scopeOf(this.#agent).checkpoint.turn?.message
+    const known = new Set([...messages, held].map((message) => message?.trackingId))
+    const carriesOn = messages.at(-1)?.role === 'user'
+    for (const step of [...(this.#conversation.transcript.steps.get(this.#key)?.values() ?? [])].reverse()) {
+      const { message, finished } = step
+      if (!message.content[0]) continue
+      if (known.has(message.trackingId) || finished?.content[0] || !(carriesOn || message.role === 'user')) return
+      this.#conversation.make({
+        step: { ...step, status: 'stopped', message: new Message({ ...message, content: [] }) },
+      })
+    }
   }
 
   /** Keeps half a reply as such. One that is at its tools stays pending, since it may be carried on. */
@@ -116,22 +131,6 @@ export class StepRecorder {
       this.#conversation.make({ step: { ...step, status: 'complete' } })
     }
     this.#endReply()
-  }
-
-  /** A cut can leave the transcript a step ahead of the session. The child takes that step again, in its place. */
-  #withdrawLost(): void {
-    const { messages } = this.#agent
-    const held = scopeOf(this.#agent).checkpoint.turn?.message
-    const known = new Set([...messages, held].map((message) => message?.trackingId))
-    const carriesOn = messages.at(-1)?.role === 'user'
-    for (const step of [...(this.#conversation.transcript.steps.get(this.#key)?.values() ?? [])].reverse()) {
-      const { message, finished } = step
-      if (!message.content[0]) continue
-      if (known.has(message.trackingId) || finished?.content[0] || !(carriesOn || message.role === 'user')) return
-      this.#conversation.make({
-        step: { ...step, status: 'stopped', message: new Message({ ...message, content: [] }) },
-      })
-    }
   }
 
   /** Shows the turn that the child carries on, after an approval or a reload, as its reply in progress. */
