@@ -2,6 +2,7 @@ import * as is from '../base/options.js'
 import { Unproxied } from '../base/unproxied.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import type { Tool } from '../contract/tool.js'
+import { parentStorage } from '../session/parent-storage.js'
 import { InMemoryStorage } from '../storage/in-memory.js'
 import { storageRule } from '../storage/storage.js'
 import { agenticTools, reportUsage } from './agentic.js'
@@ -78,6 +79,8 @@ export class ContextManager extends Unproxied implements Plugin {
     this.#stashIsDurable = !(storage instanceof InMemoryStorage)
     this.#stash = conversation
       ? new Stash(storage, `${conversation.folder}context`)
-      : new Stash(storage, `${ofSession}/${keyOf(agent.id)}`, ofSession)
+      : new Stash(storage, `${ofSession}/${keyOf(agent.id)}`, ofSession, () =>
+          own ? undefined : parentStorage(agent, 'context'),
+        )
   }
 }

@@ -9,10 +9,18 @@ export class Stash extends Unproxied {
   readonly storageTypeName: string
   readonly #own: Storage
   readonly #ofSession: Storage
+  /** Takes the place of its own while the agent serves a durable run. */
+  readonly #ofParent: () => Storage | undefined
 
   /** @internal */
-  constructor(storage: Storage, folder: string, sessionFolder = folder) {
+  constructor(
+    storage: Storage,
+    folder: string,
+    sessionFolder = folder,
+    ofParent = (): Storage | undefined => undefined,
+  ) {
     super()
+    this.#ofParent = ofParent
     this.storageTypeName = storage.constructor.name
     this.#own = namespace(storage, folder)
     this.#ofSession = namespace(storage, sessionFolder)
@@ -44,9 +52,9 @@ export class Stash extends Unproxied {
     const kept = this.refsFor(block, message, blockIndex).map(async (usual, index) => {
       const text = JSON.stringify(items[index])
       const earlier = await this.#read(usual)
-      const reference =
-        earlier === undefined || earlier === text ? usual : `${message.trackingId}_${blockIndex}_${index}`
-      if (earlier !== text) await this.#write(reference, text)
+      const isFree = !this.#ofParent() && (earlier === undefined || earlier === text)
+      const reference = isFree ? usual : `${message.trackingId}_${blockIndex}_${index}`
+      if (!isFree || earlier !== text) await this.#write(reference, text)
       return reference
     })
     return Promise.all(kept)
@@ -84,12 +92,13 @@ export class Stash extends Unproxied {
   }
 
   async #read(reference: string): Promise<string | undefined> {
-    const bytes = await this.#own.read(keyOf(reference))
+    const key = keyOf(reference)
+    const bytes = (await this.#own.read(key)) ?? (await this.#ofParent()?.read(key))
     return bytes ? new TextDecoder().decode(bytes) : undefined
   }
 
   #write(reference: string, text: string): Promise<void> {
-    return this.#own.write(keyOf(reference), new TextEncoder().encode(text))
+    return (this.#ofParent() ?? this.#own).write(keyOf(reference), new TextEncoder().encode(text))
   }
 }
 

@@ -16,6 +16,9 @@ import { Records } from './records.js'
 import type { Saves } from './saves.js'
 import { type Entry, FORMAT_VERSION, type Position, readLatest } from './stored.js'
 
+/** It is handed down to every child whose steps are stored, so it also tells them where. */
+export type JournalCapture = Capture & { readonly storage: Storage; readonly folder: string }
+
 /**
  * Keeps one owner's conversation stored as it runs, with its children's. Each step adds an entry that holds only what changed.
  *
@@ -24,7 +27,7 @@ import { type Entry, FORMAT_VERSION, type Position, readLatest } from './stored.
  */
 export class StorageJournal implements Keeper {
   readonly onDeleted = new Set<() => void>()
-  readonly capture = captureAgent as Capture
+  readonly capture: JournalCapture
   readonly #owner: Owner
   readonly #steering: StoredSteering
   readonly #scope: RunScope
@@ -59,6 +62,8 @@ export class StorageJournal implements Keeper {
     snapshotsEachRun: boolean,
     takeLock = lock,
   ) {
+    const capture: Capture = (agent) => (captureAgent as Capture)(agent)
+    this.capture = Object.assign(capture, { storage, folder: layout.folder })
     this.#owner = owner
     this.#scope = owner.scope
     this.#steering = new StoredSteering(owner.scope)

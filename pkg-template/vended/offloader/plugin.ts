@@ -11,6 +11,7 @@ import { AfterToolCallEvent, BeforeModelCallEvent } from '../../contract/events.
 import type { Tool } from '../../contract/tool.js'
 import type { Sandbox } from '../../sandbox/sandbox.js'
 import { retrievalSchema, searchLines } from '../../search/lines.js'
+import { parentStorage } from '../../session/parent-storage.js'
 import { namespace } from '../../storage/namespace.js'
 import { type Storage, storageRule } from '../../storage/storage.js'
 import { ZodTool } from '../../tools/zod-tool.js'
@@ -18,7 +19,7 @@ import { fromStored, storedText, textOf, toStored } from './blocks.js'
 import { evictionRule, InMemoryStorage, type Storage as OffloaderStorage, onKeys } from './storage.js'
 
 export interface ContextOffloaderConfig {
-  /** The default is the agent's `storage`, or else its session's, or else memory. */
+  /** The default is the agent's `storage`, or else the session's, or else memory. */
   storage?: Storage | OffloaderStorage
   /** A result with more is offloaded. The default is 2,500. */
   maxResultTokens?: number
@@ -164,8 +165,22 @@ function storageFor(agent: LocalAgent, config: ContextOffloaderConfig): Offloade
   }
   // In the conversation's folder, so that it lasts as long as the history that refers to it.
   const conversation = agent.sessionManager?.conversationOf(agent)
-  if (!conversation) return new InMemoryStorage()
+  if (!conversation) return inMemoryOrParent(agent)
   return onKeys(namespace(conversation.storage, `${conversation.folder}offloader`))
+}
+
+/** A node or a tool with no session of its own still has to find its results when a durable run carries it on. */
+function inMemoryOrParent(agent: LocalAgent): OffloaderStorage {
+  const memory = new InMemoryStorage()
+  const current = () => {
+    const storage = parentStorage(agent, 'offloader')
+    return storage ? onKeys(storage, true) : memory
+  }
+  return {
+    store: (...entry) => current().store(...entry),
+    retrieve: (reference) => memory.retrieve(reference).catch(() => current().retrieve(reference)),
+    evict: (reference) => memory.evict(reference).then(() => current().evict?.(reference)),
+  }
 }
 
 /** A storage of files may be able to keep them in the agent's sandbox, where its other tools can reach them. */

@@ -61,7 +61,7 @@ export function evictionRule(): is.Rule {
 }
 
 /** Keeps each entry under one key, in Strands' format: the type's length in two bytes, the type, and the content. */
-export function onKeys(given: KeyedStorage): Storage {
+export function onKeys(given: KeyedStorage, isShared = false): Storage {
   const storage = isNamespaced(given) ? given : namespace(given, 'offloader')
   return {
     async store(key, content, contentType) {
@@ -70,7 +70,7 @@ export function onKeys(given: KeyedStorage): Storage {
       data.set([type.length >> 8, type.length & 0xff, ...type])
       data.set(content, 2 + type.length)
       // Some servers give every call the same id.
-      const reference = (await storage.read(key)) ? `${key}_${randomUuid().slice(0, 8)}` : key
+      const reference = isShared || (await storage.read(key)) ? `${key}_${randomUuid().slice(0, 8)}` : key
       await storage.write(reference, data)
       return reference
     },
