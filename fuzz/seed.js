@@ -39,6 +39,7 @@ for (const protocol of Object.values(PROTOCOLS).filter(({ wraps }) => !wraps)) {
 
 save('partial_json', [JSON.stringify(WORK), JSON.stringify(WORK.calls, null, 2)])
 save('prompt_api', [JSON.stringify({ answer: WORK.deltas.join('') }), JSON.stringify({ tool: 'work', input: WORK })])
+save('gguf', [readFileSync(join(root, 'tests/local/wllama/tiny.gguf'))])
 save('page_text', ['open-sesame\nhttps://shop.example/a#/b?c=\n- link "Pay" [ref=e1] 4242-4242-4242-4242'])
 
 function save(target, inputs) {
