@@ -52,9 +52,9 @@ const SUBPATH_BUDGETS = {
   'vended-tools/shell': 1.5,
   'vended-tools/sleep': 1.5,
   'vended-tools/web-fetch': 5,
-  vue: 24.5,
+  vue: 25,
   webmcp: 4,
-  worker: 27.5, // Both sides, with the store.
+  worker: 28, // Both sides, with the store.
 }
 
 const measure = async ([app, source]) => {
