@@ -1,6 +1,7 @@
 // What every binding reads from a store, or does with one.
 
 import { toError } from '../base/errors.js'
+import { isSameJson } from '../content/json.js'
 import type { GraphState } from '../ui/graph-types.js'
 import { asksChild } from '../ui/parts.js'
 import { getAgentStore } from '../ui/store.js'
@@ -55,11 +56,16 @@ export function approvalOf(
 ): Approval | undefined {
   // Some servers use a call's id again in a later reply.
   if (part.status !== 'paused') return undefined
+  const isOwn = ({ toolUseId }: Approval) => toolUseId === part.toolUseId
   // And two nodes' models may use one at the same time.
   const node = state.nodes?.find(({ reply }) => reply?.parts.includes(part))?.id
-  const approvals = state.approvals.filter((approval) => !node || approval.node === node)
-  const own = approvals.find(({ toolUseId }) => toolUseId === part.toolUseId)
-  return own ?? approvals.find((approval) => asksChild(approval, part.toolUseId))
+  const approvals = state.approvals.filter(
+    (approval) => (!node || approval.node === node) && (isOwn(approval) || asksChild(approval, part.toolUseId)),
+  )
+  // So may an agent's and its children's.
+  const isShown = ({ toolName, input = null }: Approval) =>
+    toolName === part.name && isSameJson(input, part.input ?? null)
+  return approvals.find(isShown) ?? approvals.find(isOwn) ?? approvals[0]
 }
 
 export function toolCallProps(part: ToolPart, store: AgentStore, approval: Approval | undefined): ToolCallProps {

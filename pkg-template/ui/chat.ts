@@ -8,6 +8,7 @@ import { Conversation } from './conversation.js'
 import type { Ensemble, StandIn } from './ensemble.js'
 import { AgentFollower } from './follow/agent-follower.js'
 import { HistoryReader } from './follow/history-reader.js'
+import { STREAMING } from './follow/run-recorder.js'
 import { Inputs } from './inputs.js'
 import { Publisher } from './publisher.js'
 import { startAgent } from './startup.js'
@@ -33,7 +34,6 @@ export interface Director {
 }
 
 const NONE = [] as const
-const STREAMING = { type: 'streaming' } as const
 
 /**
  * One conversation in one tab: who is running it, and the state that a page draws. `Actions` says what to run.

@@ -180,7 +180,10 @@ export class View {
     const shown = fresh.parts.flatMap((part, at): ChatPart | [] => {
       if (part.type !== 'tool') return part
       if (isOutputCall(part)) return []
-      const asked = approvals?.filter((each) => asksChild(each, part.toolUseId))
+      // This call's id is taken out, since one of its child's may be the same.
+      const asked = approvals
+        ?.filter((each) => asksChild(each, part.toolUseId))
+        .map((each) => ({ ...each, id: each.id.replace(`:${part.toolUseId}:`, ':') }))
       const steps = this.drawSteps(callKey(fresh, at), part.result ? undefined : asked)
       return steps ? { ...part, steps } : part
     })

@@ -17,7 +17,7 @@ const MP4 = binary('\0\0\0\x18ftypisom\0\0\0\0')
 
 /** With the type that Windows gives a CSV, which is wrong for all of these. */
 const file = (name, ...parts) => new File(parts, name, { type: 'application/vnd.ms-excel' })
-const blockOf = async (name, ...parts) => (await toBlocks(file(name, ...parts)))[0]
+const blockOf = async (name, ...parts) => (await toBlocks([file(name, ...parts)]))[0]
 
 test('a file is known by its bytes, and then by its name', async () => {
   const cases = [
@@ -89,7 +89,7 @@ test('a file that has gone is refused by name', async () => {
   const gone = Object.assign(file('a.txt', 'a'), {
     arrayBuffer: () => Promise.reject(new DOMException('', 'NotFoundError')),
   })
-  await assert.rejects(toBlocks(gone), { reason: 'unreadable', message: '"a.txt" could not be read.' })
+  await assert.rejects(toBlocks([gone]), { reason: 'unreadable', message: '"a.txt" could not be read.' })
 })
 
 test('texts, files and blocks keep their order, and blank text is dropped', async () => {
@@ -100,8 +100,8 @@ test('texts, files and blocks keep their order, and blank text is dropped', asyn
     ['a', 'file', 'c', 'd'],
   )
   assert.equal(blocks[2], block)
-  assert.deepEqual(await toBlocks('Hi'), [new TextBlock('Hi')])
-  for (const input of [undefined, [null], 7]) await assert.rejects(toBlocks(input), /Invalid content/)
+  assert.deepEqual(await toBlocks(['Hi']), [new TextBlock('Hi')])
+  for (const piece of [undefined, null, 7]) await assert.rejects(toBlocks([piece]), /Invalid content/)
 })
 
 test('every provider is sent the text, and Bedrock names that it takes, each once', async () => {

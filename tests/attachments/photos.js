@@ -57,7 +57,7 @@ export async function attach({ name = 'IMG_1.JPG', base64, orientation, isLittle
     ? [blob.slice(0, 2), exif(orientation, isLittleEndian), blob.slice(2)]
     : [blob.slice(0, cutAt)]
   const file = new File(parts, name)
-  const [block] = await toBlocks(file).catch((error) => [error])
+  const [block] = await toBlocks([file]).catch((error) => [error])
   if (block instanceof Error) return { error: block.message }
 
   const { bytes } = block.source

@@ -2,15 +2,22 @@ import { provideAgent } from 'belay-agents/vue'
 import { createRenderer } from 'vue'
 
 /** Vue can mount components with no DOM, so it stands for all three frameworks in tests of what they share. */
-const { createApp } = createRenderer({ createComment: () => ({}), insert() {}, remove() {} })
+const { createApp } = createRenderer({
+  createComment: () => ({}),
+  createText: () => ({}),
+  insert() {},
+  remove() {},
+  parentNode() {},
+  nextSibling() {},
+})
 
-/** Mounts a component that provides the agent and runs `setup`. Gives a function that unmounts it. */
-export function mount(agent, setup) {
+/** Mounts a component that provides the agent and runs `setup`, and whose render function is `draw`. Gives a function that unmounts it. */
+export function mount(agent, setup, draw = () => null) {
   const app = createApp({
     setup() {
       provideAgent(agent)
       setup?.()
-      return () => null
+      return draw
     },
   })
   const errors = []

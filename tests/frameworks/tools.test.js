@@ -5,8 +5,8 @@ import { Agent, SessionManager, tool } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { ScriptedModel } from 'belay-agents/testing'
 import { getAgentStore } from 'belay-agents/ui'
-import { useAgent, useAgentContext, useTool } from 'belay-agents/vue'
-import { effectScope, nextTick, ref } from 'vue'
+import { ToolCall, useAgent, useAgentContext, useTool } from 'belay-agents/vue'
+import { effectScope, h, nextTick, ref } from 'vue'
 import { z } from 'zod'
 import { loaded, screen, scripted } from '../ui/support.js'
 import { mount } from './support.js'
@@ -144,4 +144,37 @@ test('a stop ends the wait for a tool', async () => {
   await turn()
   await store.stop()
   assert.equal(store.getSnapshot().status.result.stopReason, 'cancelled')
+})
+
+test("a card answers for the call that it shows, though other agents' calls have its id", async () => {
+  const calls = (...listed) => ({
+    toolCalls: listed.map(([name, input], at) => ({ name, input, toolUseId: `call_${at}` })),
+  })
+  const paid = []
+  const inputSchema = z.object({ to: z.string() })
+  const paying = tool(pay(({ to }) => paid.push(to), { inputSchema, needsApproval: true }))
+  const helper = (name) => {
+    const replies = [calls(['pay', { to: `${name}0` }], ['pay', { to: `${name}1` }]), 'Paid']
+    return scripted(replies, { name, tools: [paying] }).agent.asTool()
+  }
+  const reply = calls(['a', { input: 'Go' }], ['pay', { to: 'own' }], ['b', { input: 'Go' }])
+  const { store } = scripted([reply, 'Done'], { tools: [helper('a'), helper('b'), paying] })
+  await store.send('Hi')
+  const cardsOf = ({ parts }) => parts.flatMap((part) => part.steps?.slice(1).flatMap(cardsOf) ?? part)
+  function drawn() {
+    const cards = {}
+    const slot = (call) => void Object.assign(cards, { [call.input.to]: call })
+    mount(store, undefined, () => cardsOf(store.getSnapshot().reply).map((part) => h(ToolCall, { part }, slot)))
+    return cards
+  }
+  const asked = () => Object.entries(drawn()).map(([to, { approval }]) => `${to}: ${approval?.input.to}`)
+  assert.deepEqual(asked(), ['a0: a0', 'a1: a1', 'own: own', 'b0: b0', 'b1: b1'])
+  await drawn().b0.approve()
+  assert.deepEqual(paid, ['b0'])
+  assert.deepEqual(asked(), ['a0: a0', 'a1: a1', 'own: own', 'b0: undefined', 'b1: b1'])
+  // A second click, before the call has started, must not answer for the one beside it.
+  const approved = drawn().a0.approve()
+  assert.deepEqual(asked(), ['a0: undefined', 'a1: a1', 'own: own', 'b0: undefined', 'b1: b1'])
+  await approved
+  assert.deepEqual(paid, ['b0', 'a0'])
 })

@@ -7,10 +7,10 @@ export type Piece = string | Blob | ContentBlock | ContentBlockData
 export type Attachable = string | Blob | Iterable<Piece>
 
 /** The content of a message. It rejects with an `AttachmentError` for the first file that cannot be sent. */
-export async function toBlocks(input: Attachable): Promise<ContentBlock[]> {
+export async function toBlocks(pieces: Piece[]): Promise<ContentBlock[]> {
   const blocks: ContentBlock[] = []
   // One at a time, since a decoded photo takes 50 MB or more.
-  for (const piece of piecesOf(input) ?? [input as Piece]) {
+  for (const piece of pieces) {
     blocks.push(...blocksOf(isFile(piece) ? await readFile(piece) : piece))
   }
   return blocks

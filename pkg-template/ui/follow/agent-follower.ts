@@ -11,9 +11,7 @@ import type { Sync } from '../sync.js'
 import type { Tabs } from '../tabs/tabs.js'
 import type { ChatStatus } from '../types.js'
 import type { HistoryReader } from './history-reader.js'
-import { RunRecorder } from './run-recorder.js'
-
-const STREAMING = { type: 'streaming' } as const
+import { RunRecorder, STREAMING } from './run-recorder.js'
 
 /** What the follower needs of its `Chat`. */
 interface ChatHost {

@@ -15,7 +15,7 @@ import { Children } from './children.js'
 import type { HistoryReader } from './history-reader.js'
 import { ReplyWriter } from './reply-writer.js'
 
-const STREAMING = { type: 'streaming' } as const
+export const STREAMING = { type: 'streaming' } as const
 
 /** What is known of the attempt that writes the reply. */
 interface Attempt {

@@ -49,16 +49,12 @@ export function decodeUpdate(data: object): Update {
 }
 
 /** An error crosses as its name and message, since its cause may be anything. */
-export function encodeActivity({ status, steering, ...rest }: Activity): object {
-  const error = 'error' in status &&
-    status.error && { error: { name: status.error.name, message: status.error.message } }
-  return { ...rest, status: { ...status, ...error }, steering: steering.map(encodeMessage) }
+export function encodeActivity(activity: Activity): object {
+  return mapActivity(activity, encodeMessage, ({ name, message }) => ({ name, message }))
 }
 
 export function decodeActivity(data: object): Activity {
-  const { status, steering, ...rest } = data as Activity
-  const error = 'error' in status && status.error && { error: Object.assign(new Error(), status.error) }
-  return { ...rest, status: { ...status, ...error }, steering: steering.map(decodeMessage) }
+  return mapActivity(data as Activity, decodeMessage, (error) => Object.assign(new Error(), error))
 }
 
 export function encodeRequest(request: Request): object {
@@ -68,6 +64,15 @@ export function encodeRequest(request: Request): object {
 export function decodeRequest(data: object): Request {
   const request = data as Request
   return 'message' in request ? { ...request, message: decodeMessage(request.message) } : request
+}
+
+function mapActivity(
+  { status, steering, ...rest }: Activity,
+  mapMessage: (message: Message) => Message,
+  mapError: (error: Error) => Error,
+): Activity {
+  const error = 'error' in status && status.error && { error: mapError(status.error) }
+  return { ...rest, status: { ...status, ...error }, steering: steering.map(mapMessage) }
 }
 
 function mapBlocks(update: Update, map: (block: object) => unknown): Update {
