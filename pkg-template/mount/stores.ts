@@ -41,10 +41,10 @@ export function openThread<Threads extends ThreadSource>(
   let isWanted = true
   Promise.resolve(id ? threads.open(id) : undefined)
     .then(
-      (agent) => ({ ...NO_THREAD, agent }),
-      (error) => ({ ...NO_THREAD, openError: toError(error) }),
+      (agent) => ({ agent }),
+      (error) => ({ openError: toError(error) }),
     )
-    .then((opened) => isWanted && report(opened as OpenThread<Threads>))
+    .then((outcome) => isWanted && report({ ...NO_THREAD, ...outcome } as OpenThread<Threads>))
   return () => {
     isWanted = false
   }
@@ -73,7 +73,7 @@ export function toolCallProps(part: ToolPart, store: AgentStore, approval: Appro
     ...part,
     input: part.input ?? part.partialInput ?? {},
     approval,
-    approve: async (options) => approval && store.approve(approval.id, { input: options?.input }),
-    deny: async (options) => approval && store.deny(approval.id, { reason: options?.reason }),
+    approve: async (options) => approval && store.approve(approval.id, options),
+    deny: async (options) => approval && store.deny(approval.id, options),
   } as ToolCallProps
 }
