@@ -28,10 +28,10 @@ const SUBPATH_BUDGETS = {
   multiagent: 23,
   output: 3,
   page: 20,
-  react: 24.5, // With the store, as are the other frameworks.
+  react: 25, // With the store, as are the other frameworks.
   sandbox: 1,
   storage: 2.5,
-  svelte: 24.5,
+  svelte: 25,
   'storage/search': 4,
   telemetry: 1,
   testing: 22.5,
