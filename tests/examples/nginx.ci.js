@@ -2,11 +2,13 @@
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
 import { cpSync, readFileSync, writeFileSync } from 'node:fs'
-import { connect } from 'node:net'
+import { connect, createServer as createPlainServer } from 'node:net'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { after, before, test } from 'node:test'
 import { createServer } from 'node:tls'
+import { Agent } from 'belay-agents'
+import { OpenAIModel } from 'belay-agents/models/openai'
 import { packageImports } from '../../scripts/lib/http.js'
 import { root } from '../../scripts/lib/shell.js'
 import { startBrowser } from '../../test-support/browser.js'
@@ -84,6 +86,9 @@ async function runAgent(t, nginx, onText) {
   })
 }
 
+const modelBehind = ({ url }) =>
+  new OpenAIModel({ api: 'chat', apiKey: 'dummy-key-of-the-page', clientConfig: { baseURL: `${url}/api/llm` } })
+
 const post = (url, headers) => fetch(url, { method: 'POST', body: '{}', headers })
 
 test('a reply streams through unbuffered', { timeout: 120_000 }, async (t) => {
@@ -111,6 +116,41 @@ test('a restart in mid-reply loses nothing and repeats no tool', { timeout: 120_
   assert.deepEqual(requests[2].json, requests[1].json)
 })
 
+test("a provider's dropped connection is dropped for the page too", { timeout: 120_000 }, async (t) => {
+  let open
+  const firstHalf = (request, response) => {
+    open = response
+    return holdAfter(chat, answer.slice(0, 2))(request, response)
+  }
+  const { nginx } = await startProxy(t, [toolCall, firstHalf, send(chat, answer)])
+  const seen = await runAgent(t, nginx, () => void open.destroy())
+  assert.deepEqual(seen, { bookings: 1, shown: 'It is booked.', answer: 'It is booked.', retries: ['dropped'] })
+})
+
+for (const [state, onConnection] of [
+  ['hangs up', (socket) => socket.destroy()],
+  ['never finishes connecting', (socket) => socket.on('error', () => {}).resume()],
+]) {
+  // Left alone, nginx waits a minute for a connection.
+  test(`the error says that the model server is down when it ${state}`, { timeout: 30_000 }, async (t) => {
+    const server = createPlainServer(onConnection)
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    const LLM_URL = `https://127.0.0.1:${server.address().port}/v1`
+    const nginx = await startNginx({ SITE_ROOT: siteRoot, LLM_URL, LLM_KEY: KEY }, certificate.path)
+    t.after(() => nginx.stop().then(() => server.close()))
+    const agent = new Agent({ model: modelBehind(nginx), retryStrategy: null })
+    await assert.rejects(agent.invoke('Hello'), { name: 'ModelServerError', message: /The model server is down/ })
+  })
+}
+
+test("an attachment past the proxy's limit fails one run, by name", async (t) => {
+  const { nginx } = await startProxy(t, Array(5).fill(send(chat, answer)))
+  const agent = new Agent({ model: modelBehind(nginx), printer: false })
+  const document = { name: 'scan', format: 'pdf', source: { bytes: new Uint8Array(16 << 20) } }
+  await assert.rejects(agent.invoke([{ text: 'Read this' }, { document }]), /413.*the document "scan"/s)
+  assert.equal(String(await agent.invoke('Book a table')), 'It is booked.')
+})
+
 test("the provider gets the proxy's key and no cookie, and the page gets its Retry-After and no cookie", async (t) => {
   const { endpoint, requests } = await startProxy(t, [sendJson(429, {}, { 'retry-after': '7', 'set-cookie': 'a=1' })])
   const { status, headers } = await post(endpoint, { cookie: 'session=1', authorization: 'Bearer dummy' })
@@ -118,6 +158,11 @@ test("the provider gets the proxy's key and no cookie, and the page gets its Ret
 
   const [{ path, headers: sent }] = requests
   assert.deepEqual([path, sent.authorization, sent.cookie], ['/v1/chat/completions', `Bearer ${KEY}`, undefined])
+})
+
+test("the provider's own 502 is passed on as it is", async (t) => {
+  const { endpoint } = await startProxy(t, [sendJson(502, { error: { message: 'Overloaded' } })])
+  assert.deepEqual(await (await post(endpoint)).json(), { error: { message: 'Overloaded' } })
 })
 
 test('other paths, other methods and other sites do not reach the provider', async (t) => {
