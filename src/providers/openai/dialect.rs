@@ -112,6 +112,10 @@ pub enum Quirk {
     NoEffortWithTools,
     /// Refuses the life that `cacheConfig.ttl` asks for.
     NoCacheTtl,
+    /// Keeps a conversation that has overflowed the window, and drops its oldest turns only when asked.
+    NeedsTruncation,
+    /// Refuses to be asked for that.
+    NoTruncation,
 }
 
 impl Quirk {
@@ -128,6 +132,8 @@ impl Quirk {
             Quirk::SignedCalls => "signedCalls",
             Quirk::NoEffortWithTools => "noEffortWithTools",
             Quirk::NoCacheTtl => "noCacheTtl",
+            Quirk::NeedsTruncation => "needsTruncation",
+            Quirk::NoTruncation => "noTruncation",
         }
     }
 }
@@ -166,7 +172,11 @@ impl Dialect {
             Quirk::SignedCalls => server == Server::Gemini,
             // OpenRouter passes such a request on to the Responses API.
             Quirk::NoEffortWithTools => self.gpt_version() == Some((5, 6)) && server != Server::OpenRouter,
-            Quirk::NoSampling | Quirk::NoReasoning | Quirk::NoCacheTtl => false,
+            Quirk::NoSampling
+            | Quirk::NoReasoning
+            | Quirk::NoCacheTtl
+            | Quirk::NeedsTruncation
+            | Quirk::NoTruncation => false,
         }
     }
 

@@ -193,7 +193,7 @@ impl EventReader {
             // blocked one would be to send what was blocked again.
             Some(_) if matches!(reason, "maxTokens" | "contentFiltered") => {}
             Some(id) => {
-                out.model_state = stateful::state(&id, &self.call_ids);
+                out.model_state = stateful::state(&id, &self.call_ids, response["usage"]["total_tokens"].count());
                 out.replay = object! { "responseId": id };
             }
             None => {

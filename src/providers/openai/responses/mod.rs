@@ -8,7 +8,7 @@ mod stateful;
 #[cfg(test)]
 mod tests;
 
-use crate::failure::Failure;
+use crate::failure::{Class, Failure};
 use crate::json::Json;
 use crate::object;
 use crate::providers::{Call, Framing, Protocol, Reader, Refusal, Request};
@@ -29,6 +29,7 @@ const SIGNS: Signs = Signs {
         ("\"include\"", Quirk::NoInclude),
         ("prompt_cache_retention", Quirk::NoCacheTtl),
         ("prompt_cache_options", Quirk::NoCacheTtl),
+        ("truncation", Quirk::NoTruncation),
     ],
     demands: &[("prompt_cache_retention", Quirk::NoCacheTtl)],
     stale_reasoning: &[
@@ -60,6 +61,9 @@ impl Protocol for Responses {
         let failure = errors::classify(call, refusal, &SIGNS);
         if let Some(repair) = stateful::fresh_start(call, refusal) {
             return failure.with_repair(Some(repair));
+        }
+        if failure.class == Class::Overflow && stateful::may_truncate(call) {
+            return failure.with_repair(Dialect::of(call).learning(&[Quirk::NeedsTruncation]));
         }
         // A 404 that names no model and no item is about the path.
         let lacks_the_path = refusal.status == Some(404) && !refusal.says("model") && !refusal.says(" id ");
@@ -102,6 +106,7 @@ fn request_body(call: &Call) -> Json {
         "stream": true,
         "store": is_stateful,
         "previous_response_id": previous,
+        "truncation": stateful::truncation(call, &dialect),
         "instructions": content::system_prompt(call),
         "max_output_tokens": config.maxTokens(),
         "include": include,

@@ -1,10 +1,10 @@
 //! Conversations that the server keeps. A request names the response that it follows, and holds only what is new.
 
-use crate::conversation::{Block, Message, Role, ToolUse};
+use crate::conversation::{Block, MediaKind, Message, Role, Source, ToolUse, tokens};
 use crate::failure::Repair;
 use crate::json::{Json, Text};
 use crate::object;
-use crate::providers::openai::dialect::Dialect;
+use crate::providers::openai::dialect::{Dialect, Quirk};
 use crate::providers::{Call, Refusal};
 
 use super::input;
@@ -19,9 +19,9 @@ pub fn is_on(call: &Call) -> bool {
     call.config().stateful().is_true()
 }
 
-/// What goes in `modelState` after a response.
-pub fn state(response_id: &Text, call_ids: &[Text]) -> Json {
-    let open = object! { "version": VERSION, "responseId": response_id, "ids": call_ids.to_vec() };
+/// What goes in `modelState` after a response. `tokens` is how much of the window the conversation then takes.
+pub fn state(response_id: &Text, call_ids: &[Text], tokens: Option<u64>) -> Json {
+    let open = object! { "version": VERSION, "responseId": response_id, "ids": call_ids.to_vec(), "tokens": tokens };
     object! { "responseId": response_id }.with(OPEN_CALLS_KEY, &open)
 }
 
@@ -31,6 +31,44 @@ pub fn fresh_start(call: &Call, refusal: &Refusal) -> Option<Repair> {
         || refusal.says("response with id") && refusal.says("not found");
     (is_lost && is_on(call))
         .then(|| Repair::Request(object! { "responseId": Json::Null }.with(OPEN_CALLS_KEY, &Json::Null)))
+}
+
+/// Whether the server holds earlier turns, and the app has not said what is to become of them on overflow.
+pub fn may_truncate(call: &Call) -> bool {
+    let has_turns = is_on(call) && call.options().modelState()["responseId"].filled().is_some();
+    has_turns && !call.config().params()["truncation"].is_present()
+}
+
+/// A request's `truncation`, once the conversation has overflowed the window.
+pub fn truncation(call: &Call, dialect: &Dialect) -> Option<&'static str> {
+    let is_due = dialect.has(Quirk::NeedsTruncation) && !dialect.has(Quirk::NoTruncation) && may_truncate(call);
+    (is_due && !outweighs_conversation(call)).then(|| {
+        call.warn("The conversation has overflowed the context window, so the server may drop its oldest turns.");
+        "auto"
+    })
+}
+
+/// Such input may be too large by itself, and making room for it would then cost every turn.
+fn outweighs_conversation(call: &Call) -> bool {
+    let input = call.messages.rsplit(|message| message.role == Role::Assistant).next().unwrap_or_default();
+    let documents: usize = input.iter().map(|message| document_tokens(&message.content)).sum();
+    let weight = (tokens::estimate(input, &[], &[]) + documents) as u64;
+    call.options().modelState()[OPEN_CALLS_KEY]["tokens"].count().is_some_and(|held| weight > held)
+}
+
+/// As if each document were plain text. The usual estimate counts none.
+fn document_tokens(blocks: &[Block]) -> usize {
+    let of_block = |block: &Block| match block {
+        Block::ToolResult(result) => document_tokens(&result.content),
+        Block::Media(media) if media.kind == MediaKind::Document => match &media.source {
+            Source::Base64(base64) => base64.byte_count() / 4,
+            Source::Text(text) => text.utf16_len() / 4,
+            Source::Paragraphs(texts) => texts.iter().map(Text::utf16_len).sum::<usize>() / 4,
+            _ => 0,
+        },
+        _ => 0,
+    };
+    blocks.iter().map(of_block).sum()
 }
 
 /// The response to follow, and the input that it has not seen.

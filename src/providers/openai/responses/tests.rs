@@ -195,7 +195,7 @@ fn a_stateful_request_holds_only_what_the_server_has_not_seen() {
 
 #[test]
 fn a_call_that_a_stateful_run_left_open_is_answered_by_the_next() {
-    let state = super::stateful::state(&"resp".into(), &["a".into()]);
+    let state = super::stateful::state(&"resp".into(), &["a".into()], None);
     let setup = Setup::new(RESPONSES).config(r#"{"stateful":true}"#).options(&object! { "modelState": state });
     let body = setup.hello().body();
     let [output, user] = body["input"].items() else { panic!("{body:?}") };
