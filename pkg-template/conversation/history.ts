@@ -8,15 +8,24 @@ export function outline(messages: Message[]): string {
   return JSON.stringify(messages.map(outlineMessage))
 }
 
-function outlineMessage({ role, content, metadata }: Message): Record<wasm.OutlineKey, unknown> {
+function outlineMessage(message: Message): Record<wasm.OutlineKey, unknown> {
+  const { role, content } = message
   const ids = (type: 'toolUseBlock' | 'toolResultBlock') =>
     content.flatMap((block) => (block.type === type ? [block.toolUseId] : []))
   return {
     role,
-    pinned: metadata?.custom?.pinned === true,
+    pinned: isPinned(message),
     calls: ids('toolUseBlock'),
     results: ids('toolResultBlock'),
   }
+}
+
+export function hasResults({ content }: Message): boolean {
+  return content.some((block) => block.type === 'toolResultBlock')
+}
+
+export function isPinned(message: Message | undefined): boolean {
+  return message?.metadata?.custom?.pinned === true
 }
 
 /** Gives a function that pins a history's opening. It does so once, since after a cut other messages come first. */

@@ -2,6 +2,7 @@ import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
 import { Unproxied } from '../base/unproxied.js'
 import { definedFields } from '../content/json.js'
+import type { Message } from '../content/message.js'
 import { WrittenHistory } from '../content/written-history.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import {
@@ -13,7 +14,7 @@ import {
 import { ContextWindowOverflowError } from '../models/errors.js'
 import { estimateTokens, type Model } from '../models/model.js'
 import { rust } from '../runtime/wasm.js'
-import { removedFrom } from './history.js'
+import { hasResults, removedFrom } from './history.js'
 import { Reductions } from './reductions.js'
 
 export interface ProactiveCompressionConfig {
@@ -83,23 +84,36 @@ export abstract class ConversationManager extends Unproxied implements Plugin {
     return false
   }
 
+  /** @internal Shortens one message, if this manager may, and says whether it did. */
+  protected _shorten?(messages: Message[], index: number): boolean
+
   /** Sets up recovery from overflow, and proactive compression. An override must call `super.initAgent(agent)`. */
   initAgent(agent: LocalAgent): void {
     const reductions = new Reductions(agent)
     const reduce: Reduce = (options) => reductions.make(() => this.reduce({ agent, ...options }))
     this.#recoverFromOverflow(agent, reduce, reductions)
-    if (this._compressionThreshold !== undefined) this.#compressAhead(agent, reduce, this._compressionThreshold)
+    if (this._compressionThreshold !== undefined)
+      this.#compressAhead(agent, reduce, reductions, this._compressionThreshold)
     if (this.#keepsToStatedWindow) this.#keepToStatedWindow(agent, reduce, reductions)
   }
 
   #recoverFromOverflow(agent: LocalAgent, reduce: Reduce, reductions: Reductions): void {
     let lastSize: number | undefined
+    let hasRestarted = false
     agent.addHook(AfterModelCallEvent, async (event) => {
       const { error, model, attemptCount } = event
-      if (attemptCount === 1) lastSize = undefined
+      if (attemptCount === 1) [lastSize, hasRestarted] = [undefined, false]
       if (!(error instanceof ContextWindowOverflowError) || event.call?.hasChangedRequest) return
+      const { messages } = agent
+      const [{ length }, newest] = [messages, messages.filter(hasResults).pop()]
       if (await reduce({ model, error })) {
-        const { size } = new WrittenHistory(agent.messages)
+        // The newest result had to be shortened after all, so what was given up for it may fit again.
+        if (this._onlyRemoves && !hasRestarted && newest && messages.length === length && !messages.includes(newest)) {
+          reductions.undo()
+          await reductions.make(() => !!this._shorten?.(messages, messages.map(hasResults).lastIndexOf(true)))
+          ;[lastSize, hasRestarted] = [undefined, true]
+        }
+        const { size } = new WrittenHistory(messages)
         if (rust().isRecovering(attemptCount, size, lastSize)) event.retry = true
         lastSize = size
       }
@@ -116,13 +130,13 @@ export abstract class ConversationManager extends Unproxied implements Plugin {
       const { model } = event
       const limit = model._statedWindow?.()
       if (!limit) return
-      const toolSpecs = agent.toolRegistry.list().map((tool) => tool.toolSpec)
-      const estimate = () => estimateTokens(agent.messages, { ...definedFields(agent, 'systemPrompt'), toolSpecs })
+      const estimate = () => estimateRequest(agent, agent.messages)
       let [tokens, before] = [estimate(), Number.POSITIVE_INFINITY]
+      if (tokens > limit && (await reductions.make(() => this.#shortenOversized(agent, limit)))) tokens = estimate()
       let uncut = [...agent.messages]
       // The server's own count is the better one, until a reduction outdates it.
       const missed = reductions.arePending ? 0 : Math.max(0, (event.projectedInputTokens ?? 0) - tokens)
-      while (tokens + missed > limit && tokens < before && (await this.#tryAhead(reduce, model))) {
+      while (tokens + missed > limit && tokens < before && (await this.#tryAhead(() => reduce({ model })))) {
         before = tokens
         // A long history may need hundreds of cuts.
         tokens = this._onlyRemoves ? tokens - estimateTokens(removedFrom(uncut, agent.messages), {}) : estimate()
@@ -136,16 +150,27 @@ export abstract class ConversationManager extends Unproxied implements Plugin {
     })
   }
 
-  async #tryAhead(reduce: Reduce, model: Model): Promise<boolean> {
+  /** A message that does not fit even beside the latest prompt alone would be dropped only after all that is older. */
+  #shortenOversized(agent: LocalAgent, limit: number): boolean {
+    const { messages } = agent
+    const prompt = messages.filter((message) => message.role === 'user' && !hasResults(message)).pop()
+    if (!prompt || !this._onlyRemoves) return false
+    const room = limit - estimateRequest(agent, [prompt])
+    const shorten = (message: Message, index: number) =>
+      message !== prompt && estimateTokens([message], {}) > room && this._shorten?.(messages, index)
+    return room > 0 && messages.filter(shorten).length > 0
+  }
+
+  async #tryAhead(reduce: () => Promise<boolean>): Promise<boolean> {
     try {
-      return await reduce({ model })
+      return await reduce()
     } catch (error) {
       logger.warn(`conversation_manager=<${this.name}> error=<${error}> | the history could not be reduced ahead`)
       return false
     }
   }
 
-  #compressAhead(agent: LocalAgent, reduce: Reduce, threshold: number): void {
+  #compressAhead(agent: LocalAgent, reduce: Reduce, reductions: Reductions, threshold: number): void {
     // The token count stays high until a reply reports a new one, so reducing at each retry would let a flaky network
     // eat the history. A call gets one reduction, and one try at it on each model.
     let tried: { model: Model; didReduce: boolean } | undefined
@@ -161,9 +186,16 @@ export abstract class ConversationManager extends Unproxied implements Plugin {
       isRetry = false
       if (tried?.didReduce || tried?.model === model) return
       if (tokens === undefined || model.estimateUtilization(tokens) < threshold) return
-      tried = { model, didReduce: await this.#tryAhead(reduce, model) }
+      const shorten = () => this.#shortenOversized(agent, tokens / model.estimateUtilization(tokens))
+      const didReduce = await this.#tryAhead(async () => (await reductions.make(shorten)) || reduce({ model }))
+      tried = { model, didReduce }
     })
   }
+}
+
+function estimateRequest(agent: LocalAgent, messages: Message[]): number {
+  const toolSpecs = agent.toolRegistry.list().map((tool) => tool.toolSpec)
+  return estimateTokens(messages, { ...definedFields(agent, 'systemPrompt'), toolSpecs })
 }
 
 /** Leaves the history alone, so that an overflow is thrown. */

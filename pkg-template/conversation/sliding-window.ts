@@ -1,12 +1,14 @@
 import { logger } from '../base/logging.js'
 import * as is from '../base/options.js'
+import { TextBlock } from '../content/blocks.js'
+import { mark } from '../content/marks.js'
 import { type ContentBlock, Message } from '../content/message.js'
 import { ToolResultBlock } from '../content/tool-result.js'
 import { WrittenHistory } from '../content/written-history.js'
 import type { LocalAgent } from '../contract/agent.js'
 import { AfterInvocationEvent } from '../contract/events.js'
 import { rust } from '../runtime/wasm.js'
-import { outline, pinner, removeAll } from './history.js'
+import { hasResults, isPinned, outline, pinner, removeAll } from './history.js'
 import {
   ConversationManager,
   type ConversationManagerOptions,
@@ -59,12 +61,29 @@ export class SlidingWindowConversationManager extends ConversationManager {
     return this.reduce === stockReduce
   }
 
+  /** @internal */
+  protected override _shorten(messages: Message[], index: number): boolean {
+    this.#pinOpening(messages)
+    const message = messages[index] as Message
+    if (message.role !== 'user' || isPinned(message)) return false
+    if (!hasResults(message)) {
+      const isShorter = replaceBlocks(messages, index, shortenText)
+      // Unmarked, it would pass for a guardrail's redaction, which the transcript follows.
+      if (isShorter) mark(messages[index] as Message, { offloaded: {} })
+      return isShorter
+    }
+    return (
+      this.#shouldTruncateResults && !isPinned(messages[index - 1]) && replaceBlocks(messages, index, shortenResult)
+    )
+  }
+
   #reduce(messages: Message[], mayShorten: boolean): boolean {
     this.#pinOpening(messages)
     // A window larger than the history is as good as any other, and this one fits a wasm integer.
     const windowSize = Math.min(this.#windowSize, messages.length)
     const plan = rust().planReduction(outline(messages), windowSize)
-    if (mayShorten && plan.oldestResults !== undefined && shortenResults(messages, plan.oldestResults)) return true
+    const oldest = plan.oldestResults
+    if (mayShorten && oldest !== undefined && replaceBlocks(messages, oldest, shortenResult)) return true
 
     if (plan.surplus.length === 0) {
       logger.warn(`window_size=<${this.#windowSize}>, messages=<${messages.length}> | no message can safely be dropped`)
@@ -78,7 +97,7 @@ export class SlidingWindowConversationManager extends ConversationManager {
 const stockReduce = /* @__PURE__ */ (() => SlidingWindowConversationManager.prototype.reduce)()
 
 /** Replaces the message rather than changing it, since events and results may still refer to it. */
-function shortenResults(messages: Message[], index: number): boolean {
+function replaceBlocks(messages: Message[], index: number, shorten: (block: ContentBlock) => ContentBlock): boolean {
   const message = messages[index] as Message
   const content = message.content.map(shorten)
   if (content.every((block, position) => block === message.content[position])) return false
@@ -86,7 +105,12 @@ function shortenResults(messages: Message[], index: number): boolean {
   return true
 }
 
-function shorten(block: ContentBlock): ContentBlock {
+function shortenText(block: ContentBlock): ContentBlock {
+  const shorter = block.type === 'textBlock' && rust().shortenToolResult(JSON.stringify([block]))
+  return shorter ? new TextBlock(JSON.parse(shorter)[0].text) : block
+}
+
+function shortenResult(block: ContentBlock): ContentBlock {
   const shorter = block.type === 'toolResultBlock' && rust().shortenToolResult(new WrittenHistory(block.content).json)
   return shorter ? new ToolResultBlock({ ...block, content: JSON.parse(shorter) }) : block
 }
