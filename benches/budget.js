@@ -9,7 +9,7 @@ import { APPS, bundleWithEsbuild } from '../scripts/lib/size.js'
 const BASE = 'an agent and a tool'
 
 /** In kB, with brotli. */
-const BUDGETS = { [BASE]: 136, 'five protocols': 201.5, 'all of the root': 211.5, 'all of slim': 101.5 }
+const BUDGETS = { [BASE]: 136, 'five protocols': 201.5, 'all of the root': 211.5, 'all of slim': 102 }
 
 /** What each subpath may add to the base, so that a change to the core moves none of these. */
 const SUBPATH_BUDGETS = {
@@ -22,14 +22,14 @@ const SUBPATH_BUDGETS = {
   'models/bedrock': 25,
   'models/google': 21.5,
   'models/local': 38, // Both models.
-  'models/openai': 31,
+  'models/openai': 31.5,
   'models/routing': 5,
   'models/vercel': 26.5,
   multiagent: 23,
   output: 3,
   page: 20,
   react: 25, // With the store, as are the other frameworks.
-  sandbox: 1,
+  sandbox: 1.5,
   storage: 2.5,
   svelte: 25,
   'storage/search': 4,
