@@ -1,7 +1,10 @@
 import type { AgentParts, CycleStops } from '../agent/host/context.js'
 import { CARRY_ON, type GivenInput } from '../agent/input.js'
 import { isObject } from '../base/options.js'
-import type { Plugin } from '../contract/agent.js'
+import type { Message } from '../content/message.js'
+import type { LocalAgent, Plugin } from '../contract/agent.js'
+import { AfterInvocationEvent, BeforeModelCallEvent } from '../contract/events.js'
+import { HookOrder } from '../contract/hooks.js'
 import type { RunCheckpoint } from '../state/checkpoint.js'
 import { Checkpoint, type CheckpointResumeContent } from '../state/cycle-checkpoint.js'
 
@@ -12,12 +15,32 @@ export class Checkpointing implements Plugin, CycleStops {
   #cycleIndex = 0
   /** The model is asked again after `afterModel`, and that reply's tools have to run. */
   #hasStoppedAfterModel = false
+  #onStop: ((isAfterTools: boolean) => void) | undefined
 
   constructor(parts: AgentParts) {
     parts.stops = this
   }
 
-  initAgent(): void {}
+  /** A stateful model's server lacks the latest results, and must not go on from a reply that was dropped. */
+  initAgent(agent: LocalAgent): void {
+    if (!agent.model.stateful) return
+    let stateBefore = agent.modelState.getAll()
+    let history: Message[] = []
+    agent.addHook(BeforeModelCallEvent, () => {
+      stateBefore = agent.modelState.getAll()
+    })
+    this.#onStop = (isAfterTools) => {
+      history = [...agent.messages]
+      if (isAfterTools) return
+      agent.modelState.clear()
+      for (const [key, value] of Object.entries(stateBefore)) agent.modelState.set(key, value)
+    }
+    const putBack = () => {
+      if (agent.messages.length === 0) agent.messages.push(...history)
+      history = []
+    }
+    agent.addHook(AfterInvocationEvent, putBack, { order: HookOrder.SDK_LAST })
+  }
 
   read(args: GivenInput, run: RunCheckpoint): GivenInput {
     if (!(isObject(args) && 'checkpointResume' in args)) {
@@ -37,6 +60,7 @@ export class Checkpointing implements Plugin, CycleStops {
       position: isAfterTools ? 'afterTools' : 'afterModel',
       cycleIndex: this.#cycleIndex,
     })
+    this.#onStop?.(isAfterTools)
     return true
   }
 }

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process'
 import { test } from 'node:test'
 import * as belay from 'belay-agents'
 import { Checkpoint, CheckpointError, ContextManager, Offload } from 'belay-agents/experimental'
+import { OpenAIModel } from 'belay-agents/models/openai'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { getAgentStore } from 'belay-agents/ui'
 import { agentOf, toolOf, transcript } from '../../test-support/agents/agents.js'
@@ -160,6 +161,41 @@ test('the agentic mode reports usage, and summarizes when the model asks', async
     'user: g',
   ])
 })
+
+for (const session of [undefined, { durable: false }, { durable: true }]) {
+  test(`across checkpoints a stateful model gets its input and each result: ${JSON.stringify(session)}`, async () => {
+    const [storage, sent] = [new InMemoryStorage(), []]
+    const fetch = async (url, init) => {
+      const { previous_response_id: previous, input } = await new Request(url, init).json()
+      const id = `r${sent.push([previous, ...input.map((item) => item.output ?? item.content[0].text)])}`
+      const item = { type: 'function_call', id: `f${id}`, call_id: `c${id}`, name: 'a', arguments: '{"n":1}' }
+      const events = [
+        sent.length < 5
+          ? { type: 'response.output_item.done', output_index: 0, item }
+          : { type: 'response.output_text.delta', output_index: 0, delta: 'Done' },
+        { type: 'response.completed', response: { id, status: 'completed' } },
+      ]
+      const body = events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('')
+      return new Response(body, { headers: { 'content-type': 'text/event-stream' } })
+    }
+    const clientConfig = { baseURL: 'http://127.0.0.1/v1', fetch }
+    const open = () =>
+      new belay.Agent({
+        model: new OpenAIModel({ api: 'responses', stateful: true, modelId: 'm', apiKey: 'dummy-key', clientConfig }),
+        checkpointing: true,
+        tools: [toolOf(belay, 'a', () => 'A')],
+        ...(session && { sessionManager: new belay.SessionManager({ storage, ...session }) }),
+      })
+    let agent = open()
+    let result = await agent.invoke('Go')
+    while (result.checkpoint) {
+      if (session) agent = open()
+      result = await agent.invoke({ checkpointResume: { checkpoint: result.checkpoint.toJSON() } })
+    }
+    assert.deepEqual(sent.map(String), [',Go', ',Go', 'r2,A', 'r2,A', 'r4,A'])
+    assert.deepEqual([String(result), agent.messages], ['Done', []])
+  })
+}
 
 test('a checkpoint that is tried again after a reload repeats no tool', async () => {
   const [storage, slow, runs] = [new InMemoryStorage(), hang(), []]
