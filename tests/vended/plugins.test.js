@@ -126,6 +126,59 @@ test("steering never overrules a person's no, even after a reload, and runs no t
   assert.equal(runs, 0)
 })
 
+test("a person's yes to steering holds only for the call that they saw or wrote", async () => {
+  for (const [changeTo, input, asked, ran] of [
+    [{ n: 2 }, undefined, [1, 2], 2],
+    [undefined, { n: 3 }, [1], 3],
+  ]) {
+    const [runs, seen] = [[], []]
+    const inputSchema = { type: 'object', properties: { n: { type: 'number' } } }
+    const tools = [
+      new belay.FunctionTool({ name: 'a', description: 'A.', inputSchema, callback: ({ n }) => runs.push(n) }),
+    ]
+    const replies = [call('a', { n: 1 }), output({ type: 'confirm', reason: 'Sure?' })]
+    const agent = agentOf(belay, replies, { interventions: [steering()], tools })
+    let result = await agent.invoke('Go')
+    if (changeTo)
+      agent.addHook(belay.BeforeToolCallEvent, ({ toolUse }) => void Object.assign(toolUse, { input: changeTo }))
+    while (result.interrupts && seen.length < 5) {
+      const [question] = result.interrupts
+      seen.push(question.input.n)
+      result = await agent.invoke([{ interruptResponse: { interruptId: question.id, response: true, input } }])
+    }
+    assert.deepEqual([seen, runs], [asked, [ran]])
+  }
+})
+
+test('a long result in the ledger does not fail the calls after it, and is cut only if it has to be', async () => {
+  const long = 'x'.repeat(50_000)
+  const rows = Array.from({ length: 5000 }, (_, id) => ({ id }))
+  for (const [window, result] of [
+    [1e6, long],
+    [10_000, long],
+    [2000, long],
+    [10_000, rows],
+    [10_000, { ...rows }],
+  ]) {
+    const { model } = agentOf(belay, Array(2).fill(output({ type: 'proceed', reason: '' })))
+    const stream = model.stream.bind(model)
+    let question
+    model.stream = (messages, options) => {
+      question = messages[0].content[0].text
+      if (question.length > window) throw new belay.ContextWindowOverflowError('Too long')
+      return stream(messages, options)
+    }
+    const input = { text: 'y'.repeat(300) }
+    const agent = agentOf(belay, [call('a', { n: 1 }), call('a', { n: 1, ...input }, 'c2'), says('Done')], {
+      interventions: [new LLMSteeringHandler({ systemPrompt: 'Be careful.', model })],
+      tools: [toolOf(belay, 'a', () => result)],
+    })
+    assert.equal(String(await agent.invoke('Go')), 'Done')
+    assert.ok(question.includes(input.text))
+    assert.deepEqual([question.includes(long), question.includes('"shortened":true')], [window === 1e6, window < 1e6])
+  }
+})
+
 function offloading(replies, result, options, config) {
   const plugin = new ContextOffloader({ maxResultTokens: 50, previewTokens: 5, ...options })
   const agent = agentOf(belay, replies, { plugins: [plugin], tools: [toolOf(belay, 'big', result)], ...config })

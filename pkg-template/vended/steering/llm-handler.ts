@@ -1,3 +1,4 @@
+import { cut } from '../../base/cut.js'
 import { StructuredOutputError } from '../../base/errors.js'
 import * as is from '../../base/options.js'
 import { ask } from '../../composed/ask.js'
@@ -5,7 +6,11 @@ import type { ContentBlock, SystemPrompt } from '../../content/message.js'
 import type { BeforeToolCallEvent } from '../../contract/events.js'
 import type { ToolUse } from '../../contract/tool.js'
 import { type Confirm, type Guide, InterventionActions, type Proceed } from '../../interventions/actions.js'
+import { ContextWindowOverflowError } from '../../models/errors.js'
 import { Model } from '../../models/model.js'
+import { askedCall, isSameCall } from '../../state/asked-call.js'
+import type { AskedCall } from '../../state/interrupt.js'
+import { approves, callToRun } from '../../tools/approval.js'
 import { objectOf, schemaOf } from '../../tools/shape.js'
 import { type SteeringContextData, type SteeringContextProvider, SteeringHandler } from './handler.js'
 import { ToolLedgerProvider } from './tool-ledger.js'
@@ -30,6 +35,12 @@ interface Decision {
   reason: string
 }
 
+/** How much of each value the context keeps, in turn, while the model finds the question too long. */
+const CUTS = [
+  { characters: 2000, items: 50, keys: 200 },
+  { characters: 200, items: 5, keys: 20 },
+]
+
 /** Has a model judge each tool call: it runs, the agent gets advice in its place, or a person is asked. */
 export class LLMSteeringHandler extends SteeringHandler {
   readonly name: string
@@ -52,24 +63,50 @@ export class LLMSteeringHandler extends SteeringHandler {
     const { agent, toolUse } = event
     // Once a person has been asked, their answer decides. A second opinion could overrule their no.
     const id = `hook:beforeToolCall:${event.askedId ?? toolUse.toolUseId}:${this.name}`
-    const asked = agent.runScope?.checkpoint.interrupts.get(id)
-    if (asked) return InterventionActions.confirm(String(asked.reason))
+    const checkpoint = agent.runScope?.checkpoint
+    const asked = checkpoint?.interrupts.get(id)
+    if (checkpoint && asked) {
+      // Hooks run again after a pause, and a yes holds only for the call that the person saw or wrote.
+      const shown = { ...askedCall(asked, checkpoint), ...asked.belay?.answer } as AskedCall
+      if (approves(asked.response) && !isSameCall(shown, callToRun(event))) checkpoint.interrupts.delete(id)
+      return InterventionActions.confirm(String(asked.reason))
+    }
 
-    const { model = agent.model, systemPrompt, promptBuilder = buildPrompt } = this.#config
-    const { stopReason, structuredOutput: decision } = await ask(agent, {
-      name: 'steering',
-      model,
-      systemPrompt,
-      input: promptBuilder(this.getSteeringContext(), toolUse),
-      schema: decisionSchema(),
-      cancelSignal: agent.cancelSignal,
-    })
+    const { stopReason, structuredOutput: decision } = await this.#judge(event)
     // No tool starts after a cancel.
     if (stopReason === 'cancelled') return InterventionActions.proceed()
     if (!decision) throw new StructuredOutputError(`${this.name}: the model gave no decision about ${toolUse.name}`)
     const { type, reason } = decision
     return type === 'proceed' ? InterventionActions.proceed({ reason }) : InterventionActions[type](reason)
   }
+
+  /** One long result in the ledger would otherwise fail every later call. The call that is judged is never cut. */
+  async #judge({ agent, toolUse }: BeforeToolCallEvent) {
+    const { model = agent.model, systemPrompt, promptBuilder = buildPrompt } = this.#config
+    const question = { name: 'steering', model, systemPrompt, cancelSignal: agent.cancelSignal }
+    const whole = this.getSteeringContext()
+    const askWith = (context: SteeringContextData[]) =>
+      ask(agent, { ...question, input: promptBuilder(context, toolUse), schema: decisionSchema() })
+    let context = whole
+    for (const limits of CUTS) {
+      try {
+        return await askWith(context)
+      } catch (error) {
+        if (!(error instanceof ContextWindowOverflowError)) throw error
+        context = whole.map((data) => ({ ...(shorten(data, limits) as object), type: data.type, shortened: true }))
+      }
+    }
+    return askWith(context)
+  }
+}
+
+/** Keeps the start of a text or an object, and the end of a list, where the latest calls are. */
+function shorten(value: unknown, limits: (typeof CUTS)[number]): unknown {
+  if (typeof value === 'string') return value.length > limits.characters ? `${cut(value, limits.characters)}…` : value
+  if (Array.isArray(value)) return value.slice(-limits.items).map((item) => shorten(item, limits))
+  if (!is.isObject(value)) return value
+  const members = Object.entries(value).slice(0, limits.keys)
+  return Object.fromEntries(members.map(([key, item]) => [key, shorten(item, limits)]))
 }
 
 function decisionSchema() {
