@@ -27,12 +27,26 @@ const MEANINGS: Record<string, string> = {
 /** How a connection fails once the browser has closed it, as iOS does to a page in the background. */
 const LOST_CONNECTION = ['InvalidStateError', 'UnknownError', 'AbortError', 'TransactionInactiveError']
 
+/** A write of one key, or with no bytes its deletion. */
+interface Change {
+  path: string
+  bytes?: Uint8Array
+  /** The outcome of the key's next change, if one was asked for before this one had ended. */
+  next?: Promise<void>
+  /** It was not tried again, since that could undo the next. */
+  isSkipped?: boolean
+}
+
+type Ask<T> = (store: IDBObjectStore, isRepeat: boolean) => { result: T } | undefined
+
 /** A storage in the browser's IndexedDB, shared by the origin's tabs and workers. It connects when first used. */
 export class IndexedDbStorage extends Unproxied implements Storage {
   readonly #name: string
   #connection: Promise<IDBDatabase> | undefined
   /** The deletes of a transaction that has not begun. */
-  #deleting: { paths: string[]; done: Promise<unknown> } | undefined
+  #deleting: { changes: Change[]; done: Promise<unknown> } | undefined
+  /** Each key's latest change, until it has ended. */
+  readonly #changing = new Map<string, Change>()
 
   constructor(config?: IndexedDbStorageConfig) {
     super()
@@ -47,8 +61,9 @@ export class IndexedDbStorage extends Unproxied implements Storage {
 
   /** Resolves once the browser has flushed the value to disk. */
   async write(key: string, data: Uint8Array): Promise<void> {
-    const [path, bytes] = [cleanKey(key), copyBytes(key, data)]
-    await this.#transact(`write "${path}"`, 'readwrite', (store) => store.put(bytes, path))
+    const change = { path: cleanKey(key), bytes: copyBytes(key, data) }
+    const ask: Ask<unknown> = (store, isRepeat) => void apply(change, store, isRepeat)
+    await this.#follow(change, this.#transact(`write "${change.path}"`, 'readwrite', ask))
   }
 
   async read(key: string): Promise<Uint8Array | null> {
@@ -60,15 +75,16 @@ export class IndexedDbStorage extends Unproxied implements Storage {
   async delete(key: string): Promise<void> {
     const path = cleanKey(key)
     if (!this.#deleting) {
-      const paths: string[] = []
-      const done = this.#transact(`delete "${path}"`, 'readwrite', (store) => {
+      const changes: Change[] = []
+      const done = this.#transact(`delete "${path}"`, 'readwrite', (store, isRepeat): undefined => {
         this.#deleting = undefined
-        return paths.map((each) => store.delete(each))[0] as IDBRequest
+        for (const change of changes) apply(change, store, isRepeat)
       })
-      this.#deleting = { paths, done }
+      this.#deleting = { changes, done }
     }
-    this.#deleting.paths.push(path)
-    await this.#deleting.done
+    const change = { path }
+    this.#deleting.changes.push(change)
+    await this.#follow(change, this.#deleting.done)
   }
 
   async list(prefix: string): Promise<string[]> {
@@ -79,6 +95,18 @@ export class IndexedDbStorage extends Unproxied implements Storage {
 
   namespace(prefix: string): Storage {
     return namespace(this, prefix)
+  }
+
+  /** A change that was skipped ends as the one that took its place does. */
+  #follow(change: Change, transaction: Promise<unknown>): Promise<void> {
+    const { path } = change
+    const outcome = transaction
+      .then(() => (change.isSkipped ? change.next : undefined))
+      .finally(() => this.#changing.get(path) === change && this.#changing.delete(path))
+    const earlier = this.#changing.get(path)
+    if (earlier) earlier.next = outcome
+    this.#changing.set(path, change)
+    return outcome
   }
 
   async #readAll(start: string): Promise<Entry[]> {
@@ -105,7 +133,7 @@ export class IndexedDbStorage extends Unproxied implements Storage {
     }
   }
 
-  async #transact<T>(action: string, mode: IDBTransactionMode, ask: (store: IDBObjectStore) => IDBRequest<T>) {
+  async #transact<T>(action: string, mode: IDBTransactionMode, ask: Ask<T>) {
     // A later delete must not overtake this call.
     this.#deleting = undefined
     for (let isRepeat = false; ; isRepeat = true) {
@@ -113,10 +141,10 @@ export class IndexedDbStorage extends Unproxied implements Storage {
       const connection = this.#connection
       try {
         const transaction = (await connection).transaction(STORE, mode, { durability: 'strict' })
-        const request = ask(transaction.objectStore(STORE))
+        const request = ask(transaction.objectStore(STORE), isRepeat)
         // A request succeeds before its transaction commits, and a full quota shows only then.
         return await new Promise<T>((resolve, reject) => {
-          transaction.oncomplete = () => resolve(request.result)
+          transaction.oncomplete = () => resolve(request?.result as T)
           transaction.onabort = () =>
             reject(transaction.error ?? new DOMException('the browser aborted the transaction', 'AbortError'))
         })
@@ -150,6 +178,12 @@ export class IndexedDbStorage extends Unproxied implements Storage {
     this.#connection?.then((database) => database.close()).catch(() => {})
     this.#connection = undefined
   }
+}
+
+function apply(change: Change, store: IDBObjectStore, isRepeat: boolean): void {
+  if (isRepeat && change.next) change.isSkipped = true
+  else if (change.bytes) store.put(change.bytes, change.path)
+  else store.delete(change.path)
 }
 
 function startingWith(prefix: string): IDBKeyRange {

@@ -242,6 +242,42 @@ test('a connection that the browser closed or lost without an event is opened ag
   assert.deepEqual(found, Array(3).fill([['c'], 7]))
 })
 
+test('a change that is tried again does not undo a later one, and fails if that one does', async (t) => {
+  const page = await openTab(t)
+  const found = await page.evaluate(async () => {
+    const { transaction } = IDBDatabase.prototype
+    const storage = new IndexedDbStorage({ name: 'order' })
+    const found = []
+    // A number is written, and null deletes.
+    for (const [first, second, aborts] of [
+      [1, 2, 1],
+      [1, null, 1],
+      [null, 2, 1],
+      [1, 2, 2],
+      [1, 2, 4],
+    ]) {
+      await storage.write('key', Uint8Array.of(9))
+      let left = aborts
+      IDBDatabase.prototype.transaction = function (...args) {
+        const made = transaction.apply(this, args)
+        if (left-- > 0) queueMicrotask(() => made.abort())
+        return made
+      }
+      const change = (value) => (value ? storage.write('key', Uint8Array.of(value)) : storage.delete('key'))
+      const outcomes = await Promise.allSettled([change(first), change(second)])
+      found.push([(await storage.read('key'))?.[0] ?? null, outcomes.filter(({ reason }) => reason).length])
+    }
+    return found
+  })
+  assert.deepEqual(found, [
+    [2, 0],
+    [null, 0],
+    [2, 0],
+    [2, 0],
+    [9, 2],
+  ])
+})
+
 test('a cancel does not wait for a Web Lock, and one that is granted late is let go', async (t) => {
   const page = await openTab(t)
   const outcome = await page.evaluate(async () => {
