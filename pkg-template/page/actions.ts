@@ -7,11 +7,12 @@ import type { ToolContext } from '../contract/tool.js'
 import { CallNote } from '../state/call-note.js'
 import { scopeOf } from '../state/scope.js'
 import { approves } from '../tools/approval.js'
-import { checkArrival } from './departure.js'
+import { checkArrival, readDeparture } from './departure.js'
 import { OUTLINE } from './latest-outline.js'
 import { report, view } from './looking.js'
 import { leavesPage, Origins } from './origins.js'
 import type { PageReader } from './outline/reader.js'
+import { refOf } from './outline/refs.js'
 import { type ActionInput, planFor } from './plans.js'
 import { settle, waitUntil } from './settle.js'
 import { type Likeness, Targets } from './target.js'
@@ -45,9 +46,9 @@ export class Actions {
   #asked: { id: string; element: Element; hiddenValues: string } | undefined
   #lastRef: string | undefined
 
-  constructor(reader: PageReader, { root, allowedOrigins, needsApproval }: PageToolsConfig) {
+  constructor(reader: PageReader, { allowedOrigins, needsApproval }: PageToolsConfig) {
     this.#reader = reader
-    this.#targets = new Targets(reader, root)
+    this.#targets = new Targets(reader)
     this.#origins = new Origins(allowedOrigins)
     this.#needsApproval = needsApproval
   }
@@ -57,7 +58,10 @@ export class Actions {
     const { agent, toolUse, cancelSignal, interrupt, runScope = scopeOf(agent) } = context
     const kept = new CallNote<ActionNote>(runScope, toolUse.toolUseId)
     let note = kept.value
-    if (note && (note.version !== 1 || note.stage !== 'asked')) return this.#reportArrival(note, cancelSignal)
+    // A session that is not durable still has the question after the action has loaded a page.
+    if (note && (note.version !== 1 || note.stage !== 'asked' || readDeparture()?.id === note.id)) {
+      return this.#reportArrival(note, cancelSignal)
+    }
 
     const questionId = `tool:${toolUse.toolUseId}:${QUESTION}`
     // A yes was to other input. A no holds whatever the input is.
@@ -152,6 +156,7 @@ export class Actions {
     } finally {
       watch.stop()
     }
+    if (watch.focused && reader.mayUse(watch.focused)) this.#lastRef = refOf(watch.focused)
     if (watch.hasLeft) return this.#reportArrival(note, signal)
     if (watch.isLeaving) {
       throw new Error('Another page is still loading, so its outcome is unknown. Check before you repeat this.')

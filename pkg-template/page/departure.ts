@@ -31,17 +31,17 @@ export function noteDeparture(departure: Departure): void {
 }
 
 /** Only the first page after a departure counts, since a reload of that page must not undo what it proved. */
-export function noteArrival(type?: 'back_forward'): void {
+export function noteArrival(): void {
   const departure = readDeparture()
   if (!departure || departure.arrival) return
   const [load] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[]
-  const arrival = {
-    type: type ?? load?.type ?? '',
-    at: placeOf(load?.name ?? location.href),
-    isLinked: !!(document.referrer || load?.redirectCount),
-    status: load?.responseStatus ?? 0,
-  }
-  noteDeparture({ ...departure, arrival })
+  const { type = '', name = '', redirectCount = 0, responseStatus: status = 0 } = load ?? {}
+  // Another referrer is a page in between that has no agent, such as an error's. A policy may leave only the origin.
+  const referrer = placeOf(document.referrer)
+  const isFromThere = referrer ? [departure.from, `${location.origin}/`].includes(referrer) : redirectCount > 0
+  // A script's reload makes a page its own referrer, and one that is redirected may end anywhere.
+  const isLinked = type === 'reload' ? !!referrer && !redirectCount : isFromThere
+  noteDeparture({ ...departure, arrival: { type, at: placeOf(name), isLinked, status } })
 }
 
 /** Throws unless that action is known to have loaded a page. */
@@ -56,7 +56,7 @@ export function checkArrival(id: string): void {
   )
 }
 
-function readDeparture(): Departure | undefined {
+export function readDeparture(): Departure | undefined {
   try {
     return JSON.parse(sessionStorage.getItem(KEY) as string) ?? undefined
   } catch {

@@ -17,9 +17,14 @@ export function closest(node: Node, selector: string): Element | undefined {
   return undefined
 }
 
-export function destinationOfClick(target: Node): Destination | undefined {
+/** The button or field that takes a click on `target`, which may be its label. */
+export function controlOf(target: Node): Element | undefined {
   const clicked = closest(target, 'button,input,label')
-  const control = ((clicked as HTMLLabelElement | undefined)?.control ?? clicked) as Submitter | undefined
+  return (clicked as HTMLLabelElement | undefined)?.control ?? clicked
+}
+
+export function destinationOfClick(target: Node): Destination | undefined {
+  const control = controlOf(target) as Submitter | undefined
   if (control?.form && isSubmitter(control)) return destinationOfForm(control.form, control)
   // Any other button passes its click on to a link around it.
   const link = closest(target, 'a[*|href],area[href]')

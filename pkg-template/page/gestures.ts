@@ -1,5 +1,5 @@
 // What a person's hands would do. The browser gives a script's key events no effect, so the few that matter are done here.
-import { closest, type Destination, defaultButton, destinationOfClick, destinationOfForm } from './destination.js'
+import { closest, defaultButton } from './destination.js'
 import { middleOf } from './reach.js'
 
 export const KEYS = 'Enter Space Escape ArrowUp ArrowDown ArrowLeft ArrowRight Home End PageUp PageDown'.split(' ')
@@ -68,13 +68,8 @@ export function press(element: HTMLElement, code: string): void {
   send('keyup')
 }
 
-export function destinationOfPress(element: HTMLElement, code: string): Destination | undefined {
-  const target = activatedBy(element, code)
-  return target?.matches('form') ? destinationOfForm(target as HTMLFormElement) : target && destinationOfClick(target)
-}
-
 /** What the key clicks, or the form that it submits for want of a button. */
-function activatedBy(element: HTMLElement, code: string): HTMLElement | undefined {
+export function activatedBy(element: HTMLElement, code: string): HTMLElement | undefined {
   if (code === 'Space') return element.matches(`${BUTTONS},${TOGGLES}`) ? element : undefined
   if (code !== 'Enter') return undefined
   if (element.matches(`${BUTTONS},a`)) return element

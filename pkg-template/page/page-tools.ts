@@ -40,9 +40,7 @@ export class PageTools extends Unproxied implements Plugin {
     this.#reader = new PageReader(config)
     this.#actions = new Actions(this.#reader, config)
     // A server that renders the page may make the agent too.
-    if (!globalThis.document) return
-    noteArrival()
-    addEventListener('pageshow', noteReturn)
+    if (globalThis.document) noteArrival()
   }
 
   initAgent(agent: LocalAgent): void {
@@ -81,10 +79,6 @@ export class PageTools extends Unproxied implements Plugin {
       for (const key of Object.keys(input)) if (key !== 'ref') input[key] = '[secret]'
     }
   }
-}
-
-function noteReturn({ persisted }: PageTransitionEvent): void {
-  if (persisted) noteArrival('back_forward')
 }
 
 function isSelector(value: unknown): boolean {

@@ -1,6 +1,6 @@
 // Checks an action against the page as it is, and words it. Nothing is done until `perform`.
-import { type Destination, destinationOfClick } from './destination.js'
-import { BUTTONS, click, destinationOfPress, fill, press, select, TOGGLES } from './gestures.js'
+import { controlOf, type Destination, destinationOfClick, destinationOfForm } from './destination.js'
+import { activatedBy, BUTTONS, click, fill, press, select, TOGGLES } from './gestures.js'
 import type { PageReader } from './outline/reader.js'
 import { reach } from './reach.js'
 import type { PageAction } from './types.js'
@@ -28,22 +28,19 @@ export function planFor(
 ): Plan {
   if (!element) {
     const url = new URL(input.url, document.baseURI)
-    // Whole, since a query can carry data away.
-    return { words: `Go to ${reader.mask(url.href)}`, destination: { url }, perform: () => location.assign(url) }
+    // What the model wrote is given whole, since a query can carry data away. What it takes over from this page's
+    // address, as "#top" does, may hold a secret.
+    const isWhole = url.href === new URL(input.url, new URL('/', document.baseURI)).href
+    const place = isWhole ? url.href : `${input.url} from ${reader.address(document.baseURI)}`
+    return { words: `Go to ${reader.mask(place)}`, destination: { url }, perform: () => location.assign(url) }
   }
   const target = element as HTMLInputElement
   const name = nameFor(target, reader)
   reach(target, reader)
-  if (tool === 'page_click') {
-    return { words: `Click ${name}`, destination: destinationOfClick(target), perform: () => click(target) }
-  }
+  if (tool === 'page_click') return activate(`Click ${name}`, target, () => click(target), reader)
   if (tool === 'page_press') {
     const { key } = input
-    return {
-      words: `Press ${key} on ${name}`,
-      destination: destinationOfPress(target, key),
-      perform: () => press(target, key),
-    }
+    return activate(`Press ${key} on ${name}`, activatedBy(target, key), () => press(target, key), reader)
   }
   if (reader.isSecret(target)) throw new Error(SECRET_FIELD)
   if (tool === 'page_fill') {
@@ -53,6 +50,18 @@ export function planFor(
   const list = element as HTMLSelectElement
   const chosen = findOptions(list, input.values, reader)
   return { words: `Choose ${labelsOf(chosen, reader)} in ${name}`, perform: () => select(list, chosen) }
+}
+
+/** A key or a label may work another element than the one that the model named. */
+function activate(words: string, worked: Element | undefined, perform: () => void, reader: PageReader): Plan {
+  if (!worked) return { words, perform }
+  if (!reader.mayUse(controlOf(worked) ?? worked)) throw new Error('That element is not for you. Ask the user.')
+  const isForm = worked.matches('form')
+  return {
+    words,
+    destination: isForm ? destinationOfForm(worked as HTMLFormElement) : destinationOfClick(worked),
+    perform,
+  }
 }
 
 function checkFill(field: HTMLInputElement, value: string): void {

@@ -3,6 +3,7 @@
 import { rust } from '../runtime/wasm.js'
 import { pagePart } from '../wasm/parts/page.js'
 import { closest } from './destination.js'
+import { contentOf } from './outline/privacy.js'
 import type { PageReader } from './outline/reader.js'
 import { isElement, parentOf, treesOf } from './outline/tree.js'
 
@@ -15,11 +16,9 @@ const LONGEST_ROW_SHOWN = 80
 
 export class Targets {
   readonly #reader: PageReader
-  readonly #root: Element | string
 
-  constructor(reader: PageReader, root: Element | string = 'body') {
+  constructor(reader: PageReader) {
     this.#reader = reader
-    this.#root = root
   }
 
   likeness(element: Element): Likeness {
@@ -64,10 +63,10 @@ export class Targets {
     // A person may well type their password after they are asked.
     const values = this.#fields(element)
       .filter((field) => !this.#reader.isSecret(field))
-      .map(({ value, checked, selectedOptions = [] }) => [
-        value,
-        checked,
-        [...selectedOptions].map(({ index }) => index),
+      .map((field) => [
+        contentOf(field),
+        field.ariaChecked ?? field.checked,
+        [...(field.selectedOptions ?? [])].map(({ index }) => index),
       ])
     const { value } = element.matches('button,[type=radio],[type=checkbox]') ? (element as HTMLButtonElement) : {}
     return digest([
@@ -84,7 +83,7 @@ export class Targets {
   /** Those of its form. Without one, a script may read any on the page. */
   #fields(element: Element): (HTMLInputElement & Partial<Pick<HTMLSelectElement, 'selectedOptions'>>)[] {
     const form = formOf(element)
-    const fields = this.#all('input,select,textarea') as HTMLInputElement[]
+    const fields = this.#all('input,select,textarea,[contenteditable],[aria-checked]') as HTMLInputElement[]
     return fields.filter((field) => (!form || formOf(field) === form) && !this.#reader.isExcluded(field))
   }
 
@@ -92,7 +91,7 @@ export class Targets {
   #row(element: Element): string {
     const own = this.#text(element)
     const row = closest(element, 'tr,li,article,[role=row],[role=listitem]')
-    for (let around = row ?? parentOf(element); around; around = parentOf(around)) {
+    for (let around = row ?? parentOf(element); around && this.#reader.mayUse(around); around = parentOf(around)) {
       const text = this.#text(around)
       if (text !== own) return row || text.length <= LONGEST_ROW ? text : ''
     }
@@ -109,7 +108,7 @@ export class Targets {
   }
 
   #all(selector: string): Element[] {
-    const root = typeof this.#root === 'string' ? document.querySelector(this.#root) : this.#root
+    const root = this.#reader.findRoot()
     const trees = root ? [...treesOf(root), ...(root.shadowRoot ? treesOf(root.shadowRoot) : [])] : []
     return trees.flatMap((tree) => [...tree.querySelectorAll(selector)])
   }

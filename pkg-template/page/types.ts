@@ -14,7 +14,7 @@ export interface PageAction {
 export interface PageToolsConfig {
   /** The part of the page that the agent reads and acts on, or a selector for it. The default is the body. */
   root?: Element | string
-  /** A selector for what the agent must neither read nor touch. `data-belay-exclude` on an element does the same. */
+  /** A selector for what the agent must neither read nor touch. `data-belay-exclude` also leaves an element out. */
   exclude?: string
   /**
    * By default a click, a key press or a navigation waits for a person's approval. With `false` nothing does.

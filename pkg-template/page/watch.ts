@@ -13,6 +13,8 @@ export class ActionWatch {
   isLeaving = false
   /** The page ended, and has come back from the back/forward cache. */
   hasLeft = false
+  /** What took the focus last, such as a list that has opened. */
+  focused: Element | undefined
   readonly #origins: Origins
   readonly #departure: Omit<Departure, 'from'>
   readonly #stopped = new AbortController()
@@ -21,12 +23,21 @@ export class ActionWatch {
     this.#origins = origins
     this.#departure = { id, starts: 0, to: to && leavesPage(to) ? placeOf(to) : undefined }
     const views = new Set([window, element?.ownerDocument.defaultView ?? window])
-    for (const view of views) this.#guardScripts(view, element)
+    for (const view of views) {
+      this.#guardScripts(view, element)
+      this.#followLoading(view)
+      this.#on(view, 'focusin', (event) => {
+        this.focused = event.composedPath()[0] as Element
+      })
+    }
     // A form's events do not leave its shadow root.
-    const tree = element?.getRootNode()
+    const tree = element?.getRootNode() as ParentNode | undefined
     for (const target of new Set([...views, tree])) this.#guardLinksAndForms(target)
-    if (submits) this.#on(tree, 'invalid', ({ target }) => this.#noteInvalid(target as HTMLInputElement, reader), true)
-    this.#followDeparture()
+    if (submits) this.#followValidation(tree as ParentNode, reader)
+    this.#on(window, 'pagehide', () => {
+      if (!this.hasLeft) noteDeparture({ ...this.#departure, from: placeOf(location.href) })
+      this.hasLeft = true
+    })
   }
 
   stop(): void {
@@ -35,8 +46,12 @@ export class ActionWatch {
 
   #guardLinksAndForms(target: EventTarget | undefined): void {
     const guard = (event: Event, to: Destination | undefined) => this.#allows(to?.url) || event.preventDefault()
-    const onClick = (event: Event) =>
-      event.isTrusted || guard(event, destinationOfClick(event.composedPath()[0] as Node))
+    const onClick = (event: Event) => {
+      const to = destinationOfClick(event.composedPath()[0] as Node)
+      if (!event.isTrusted) guard(event, to)
+      // One more, so that the page which the user goes to is not taken for the action's.
+      else if (to && !to.form) this.#departure.starts++
+    }
     const onSubmit = (event: SubmitEvent) =>
       guard(event, destinationOfForm(event.target as HTMLFormElement, event.submitter))
     // Before the page's handlers and after them, since one may stop the event and another may change its address.
@@ -46,9 +61,21 @@ export class ActionWatch {
     }
   }
 
+  /** A script may empty a form that it has sent, and check it again. To call that a refusal would get it sent twice. */
+  #followValidation(tree: ParentNode, reader: PageReader): void {
+    const invalid = new Set<unknown>(tree.querySelectorAll(':invalid'))
+    this.#on(tree, 'submit', () => invalid.clear(), true)
+    this.#on(
+      tree,
+      'invalid',
+      ({ target }) => invalid.has(target) && this.#noteInvalid(target as HTMLInputElement, reader),
+      true,
+    )
+  }
+
   /** The browser's message may quote the value. */
   #noteInvalid(field: HTMLInputElement, reader: PageReader): void {
-    const isPrivate = reader.isExcluded(field) || reader.isSecret(field)
+    const isPrivate = !reader.mayUse(field) || reader.isSecret(field)
     const why = isPrivate ? 'Ask the user to fill it in.' : reader.mask(field.validationMessage)
     this.problems.add(`The form does not accept ${nameFor(field, reader)}: ${why}`)
   }
@@ -71,21 +98,18 @@ export class ActionWatch {
     })
   }
 
-  #followDeparture(): void {
-    this.#on(window, 'beforeunload', () => {
-      this.#departure.starts++
+  #followLoading(view: Window): void {
+    this.#on(view, 'beforeunload', () => {
+      if (view === window) this.#departure.starts++
       this.isLeaving = true
     })
-    // A router has taken the navigation over, or it was stopped.
-    for (const type of ['navigatesuccess', 'navigateerror']) {
-      this.#on(window.navigation, type, () => {
-        this.isLeaving &&= this.#departure.starts > 0
-      })
+    const end = () => {
+      this.isLeaving &&= this.#departure.starts > 0
     }
-    this.#on(window, 'pagehide', () => {
-      if (!this.hasLeft) noteDeparture({ ...this.#departure, from: placeOf(location.href) })
-      this.hasLeft = true
-    })
+    // A router has taken the navigation over, it was stopped, or it was only a frame's.
+    this.#on(view.navigation, 'navigatesuccess', end)
+    this.#on(view.navigation, 'navigateerror', end)
+    this.#on(view.frameElement, 'load', end)
   }
 
   #allows(url: URL | undefined): boolean {
@@ -95,7 +119,7 @@ export class ActionWatch {
   }
 
   #on<E extends Event>(
-    target: EventTarget | undefined,
+    target: EventTarget | null | undefined,
     type: string,
     listener: (event: E) => unknown,
     capture = false,

@@ -36,6 +36,8 @@ export async function vendorLibraries(compiledDir) {
       bundle: true,
       plugins: [fromSources],
       resolveExtensions: ['.mjs'],
+      // An app's minifier has to keep properties' names. Nothing outside the library reads these.
+      mangleProps: /^(isEmbeddedInLabel|isReferenced|recursion|compute|computedStyleSupportsPseudoElements)$/,
       format: 'esm',
       banner: { js: `/*! ${library} ${version} | ${license} | ${copyright} */` },
       outfile: file,

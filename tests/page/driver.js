@@ -6,11 +6,11 @@ import { ScriptedModel } from 'belay-agents/testing'
 
 export { getAgentStore } from 'belay-agents/ui'
 
-export async function start(options = {}) {
+export async function start({ durable = true, ...options } = {}) {
   const replies = []
   const model = new ScriptedModel({ replies: () => replies.shift() ?? 'Over.' })
   const storage = new IndexedDbStorage()
-  const sessionManager = new SessionManager({ sessionId: 'page', storage, durable: true })
+  const sessionManager = new SessionManager({ sessionId: 'page', storage, durable })
   const agent = new Agent({ model, sessionManager, plugins: [new PageTools(options)] })
   await agent.initialize()
 

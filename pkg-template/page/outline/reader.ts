@@ -41,9 +41,8 @@ export class PageReader {
   /** Throws, with a reason for the model, unless the ref names an element that may be read now. */
   find(ref: string): Element {
     const element = nodeOf(ref)
-    const root = this.#findRoot()
     if (!isElement(element)) throw new Error('That is only a place to read on from. Give the X of a [ref=X].')
-    if (this.isExcluded(element) || !isWithin(element, (node) => node === root)) throw gone()
+    if (!this.mayUse(element)) throw gone()
     return element
   }
 
@@ -53,7 +52,7 @@ export class PageReader {
     const role = roleOf(control ?? element)
     const parent = parentOf(element)
     let name = ''
-    if (!privacy.isLeftOut(element) && !(parent && privacy.isPrivate(parent))) {
+    if (this.mayUse(element) && !(parent && privacy.isPrivate(parent))) {
       if (!control) name = nameOf(element, privacy)
       if (!name && kindOf(role) !== KINDS.field) name = new Snapshot(walk(element, privacy), privacy).text()
     }
@@ -66,6 +65,12 @@ export class PageReader {
 
   isExcluded(element: Element): boolean {
     return isWithin(element, this.#privacy().isLeftOut)
+  }
+
+  /** It is within the root, and not excluded. */
+  mayUse(element: Element): boolean {
+    const root = this.findRoot()
+    return isWithin(element, (node) => node === root) && !this.isExcluded(element)
   }
 
   /** The page as it is now, for `changes`. */
@@ -104,14 +109,14 @@ export class PageReader {
   }
 
   #look(): { page: Snapshot; secrets: string } {
-    const root = this.#findRoot()
+    const root = this.findRoot()
     if (!root?.isConnected) throw new Error('The part of the page that may be read (`root`) is not on this page.')
     const privacy = this.#privacy()
     const page = new Snapshot(this.isExcluded(root) ? [] : walk(root, privacy), privacy)
     return { page, secrets: privacy.secrets(root) }
   }
 
-  #findRoot(): Element | null {
+  findRoot(): Element | null {
     return typeof this.#root === 'string' ? document.querySelector(this.#root) : this.#root
   }
 
@@ -120,7 +125,7 @@ export class PageReader {
   }
 
   #secrets(): string {
-    return this.#privacy().secrets(this.#findRoot() ?? document)
+    return this.#privacy().secrets(this.findRoot() ?? document)
   }
 }
 
