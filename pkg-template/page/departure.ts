@@ -35,10 +35,10 @@ export function noteArrival(): void {
   const departure = readDeparture()
   if (!departure || departure.arrival) return
   const [load] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[]
-  const { type = '', name = '', redirectCount = 0, responseStatus: status = 0 } = load ?? {}
+  const { type = '', name = '', redirectCount, responseStatus: status = 0 } = load ?? {}
   // Another referrer is a page in between that has no agent, such as an error's. A policy may leave only the origin.
   const referrer = placeOf(document.referrer)
-  const isFromThere = referrer ? [departure.from, `${location.origin}/`].includes(referrer) : redirectCount > 0
+  const isFromThere = referrer ? [departure.from, `${location.origin}/`].includes(referrer) : !!redirectCount
   // A script's reload makes a page its own referrer, and one that is redirected may end anywhere.
   const isLinked = type === 'reload' ? !!referrer && !redirectCount : isFromThere
   noteDeparture({ ...departure, arrival: { type, at: placeOf(name), isLinked, status } })
@@ -56,9 +56,9 @@ export function checkArrival(id: string): void {
   )
 }
 
-export function readDeparture(): Departure | undefined {
+export function readDeparture(): Departure | null | undefined {
   try {
-    return JSON.parse(sessionStorage.getItem(KEY) as string) ?? undefined
+    return JSON.parse(sessionStorage.getItem(KEY) as string)
   } catch {
     return undefined
   }

@@ -83,7 +83,7 @@ export class PageTools extends Unproxied implements Plugin {
 
 function isSelector(value: unknown): boolean {
   try {
-    globalThis.document?.createDocumentFragment().querySelector(value as string)
+    globalThis.document?.querySelector(value as string)
     return is.text.accepts(value)
   } catch {
     return false

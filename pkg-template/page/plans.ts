@@ -55,7 +55,7 @@ export function planFor(
 /** A key or a label may work another element than the one that the model named. */
 function activate(words: string, worked: Element | undefined, perform: () => void, reader: PageReader): Plan {
   if (!worked) return { words, perform }
-  if (!reader.mayUse(controlOf(worked) ?? worked)) throw new Error('That element is not for you. Ask the user.')
+  if (!reader.mayUse(controlOf(worked) ?? worked)) throw new Error('That element is excluded. Ask the user.')
   const isForm = worked.matches('form')
   return {
     words,

@@ -29,7 +29,7 @@ const SPECS = {
     ['ref', 'values'],
   ],
   page_press: [
-    'Presses a key on an element, by default the one with the focus.',
+    'Presses a key on an element, by default the focused element.',
     { key: { ...text, enum: KEYS }, ref },
     ['key'],
   ],

@@ -10,6 +10,14 @@ const VENDORED = { 'page/outline/accessibility.js': 'dom-accessibility-api' }
 /** What browsers have in place of dom-accessibility-api's polyfills, which are for Internet Explorer. */
 const BUILT_IN = { 'array.from.mjs': 'Array.from', 'SetLike.mjs': 'Set' }
 
+/** Code of the library's that a browser never reaches, with what takes its place. */
+const UNREACHED = [
+  // Messages for its own developers, and for a node with no window, which it is never given.
+  [/throw new \w*Error\([^;]*\);/g, 'throw new TypeError();'],
+  // A search for labels, for where elements have no `labels`.
+  ['= getLabels(node)', '= node.labels ?? null'],
+]
+
 /** The library is published as ES5, which is larger than the sources in its maps. */
 const fromSources = {
   name: 'from-sources',
@@ -17,7 +25,8 @@ const fromSources = {
     onLoad({ filter: /\.mjs$/ }, ({ path }) => {
       const builtIn = BUILT_IN[basename(path)]
       const [source] = JSON.parse(readFileSync(`${path}.map`, 'utf8')).sourcesContent
-      return { contents: builtIn ? `export default ${builtIn}` : source, loader: 'ts' }
+      const reached = UNREACHED.reduce((code, edit) => code.replace(...edit), source)
+      return { contents: builtIn ? `export default ${builtIn}` : reached, loader: 'ts' }
     }),
 }
 
