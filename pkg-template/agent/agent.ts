@@ -35,6 +35,7 @@ import type { AgentResult } from '../contract/result.js'
 import type { StandardSchema } from '../contract/schema.js'
 import { readSnapshot, takeSnapshot } from '../contract/snapshot.js'
 import type { InvokeModelContext } from '../contract/stages.js'
+import { dropWhatServerKeeps } from '../contract/stateful.js'
 import type { Tool } from '../contract/tool.js'
 import { ToolRegistry } from '../contract/tool-registry.js'
 import type { ConversationManager } from '../conversation/manager.js'
@@ -53,7 +54,7 @@ import type { Sandbox } from '../sandbox/sandbox.js'
 import type { SessionManager } from '../session/manager.js'
 import type { CheckpointResumeContent } from '../state/cycle-checkpoint.js'
 import type { Interrupt, InterruptResponseContentData } from '../state/interrupt.js'
-import { type Journal, RunScope, scopeOf } from '../state/scope.js'
+import { type Journal, RunScope } from '../state/scope.js'
 import type { Snapshot, TakeSnapshotOptions } from '../state/snapshot-format.js'
 import { StateStore } from '../state/state-store.js'
 import type { Storage } from '../storage/storage.js'
@@ -490,10 +491,7 @@ function historyKeeper(model: Model, config: AgentConfig, contextManager: Plugin
   return {
     name: 'strands:model',
     initAgent(agent) {
-      agent.addHook(AfterInvocationEvent, () => {
-        // The server has not had all of a run that failed, and `resume()` has to send the rest.
-        if (!scopeOf(agent).checkpoint.isCut) agent.messages.length = 0
-      })
+      agent.addHook(AfterInvocationEvent, () => dropWhatServerKeeps(agent))
     },
   }
 }

@@ -5,6 +5,7 @@ import { Unproxied } from '../base/unproxied.js'
 import { Message, type MessageData } from '../content/message.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import { AfterInvocationEvent, AfterModelCallEvent, InitializedEvent, MessageAddedEvent } from '../contract/events.js'
+import { dropWhatServerKeeps } from '../contract/stateful.js'
 import type { MultiAgent } from '../multiagent/events.js'
 import type { MultiAgentState } from '../multiagent/state.js'
 import { scopeOf } from '../state/scope.js'
@@ -79,7 +80,7 @@ export class SessionManager extends Unproxied implements Plugin {
     agent.addHook(InitializedEvent, async () => {
       const hadMessages = agent.messages.length > 0
       if (!(await this.#restoreAtStart(agent))) return
-      dropWhatServerKeeps(agent)
+      emptyIfStateful(agent)
       if (hadMessages) {
         logger.warn(
           `agent_id=<${agent.id}>, session_id=<${this.sessionId}> | the session replaced the agent's messages`,
@@ -209,7 +210,7 @@ export class SessionManager extends Unproxied implements Plugin {
     const keeper =
       this.#isDurable && archive instanceof KeyedArchive
         ? new StorageJournal(owner, archive, archive.layoutOf(id), savesByItself)
-        : new PlainSession(owner, archive, savesByItself, () => dropWhatServerKeeps(agent))
+        : new PlainSession(owner, archive, savesByItself, () => emptyIfStateful(agent))
     this.#keepers.set(agent, keeper)
     return keeper
   }
@@ -236,11 +237,10 @@ function idOf({ id }: LocalAgent): string {
   return id
 }
 
-/** A stateful model's server has all of the history, but for the end of a run that failed. */
-function dropWhatServerKeeps(agent: LocalAgent): void {
-  const { model, messages } = agent
-  const { isCut, turn } = scopeOf(agent).checkpoint
-  if (model.stateful && !isCut && (turn !== undefined || messages.at(-1)?.role === 'assistant')) messages.length = 0
+/** A history that was stored at the end of a run may not have been emptied yet. */
+function emptyIfStateful(agent: LocalAgent): void {
+  const hasEnded = scopeOf(agent).checkpoint.turn !== undefined || agent.messages.at(-1)?.role === 'assistant'
+  if (agent.model.stateful && hasEnded) dropWhatServerKeeps(agent)
 }
 
 function isStorage(value: unknown): value is Storage {

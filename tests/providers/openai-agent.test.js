@@ -1,7 +1,9 @@
 // What OpenAIModel remembers from turn to turn, and how it mends a refused request, inside an agent.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { Agent, tool } from 'belay-agents'
+import { AfterToolsEvent, Agent, SessionManager, tool } from 'belay-agents'
+import { InMemoryStorage } from 'belay-agents/storage'
+import { getAgentStore } from 'belay-agents/ui'
 import { stubFetch } from '../../test-support/providers/harness.js'
 import { PROTOCOLS } from '../../test-support/providers/protocols.js'
 
@@ -80,5 +82,54 @@ test('a stateful model sends each thing once, and follows only whole responses',
       ['first', 'function_call_output'],
       ['second', 'user'],
     ],
+  )
+})
+
+const EARLY_ENDS = {
+  'a limit': { limits: { turns: 1 } },
+  'a cancel': { afterTools: ({ agent }) => agent.cancel() },
+  'a hook': { afterTools: (event) => Object.assign(event, { endTurn: true }) },
+}
+
+for (const [cause, { limits, afterTools }] of Object.entries(EARLY_ENDS)) {
+  for (const session of [undefined, { durable: false }, { durable: true }]) {
+    test(`a stateful model hears of tools that ran before ${cause}: ${JSON.stringify(session)}`, async () => {
+      const { reply } = responses.wire
+      const replies = [reply({ id: 'first', calls: [{ name: 'clock' }] }), reply({ id: 'second', deltas: ['Noon.'] })]
+      const [fetch, storage] = [stubFetch(responses, ...replies), new InMemoryStorage()]
+      const open = async () =>
+        new Agent({
+          model: await responses.belay({ fetch, stateful: true }),
+          tools: [tool({ name: 'clock', description: 'The time.', callback: () => '12:00' })],
+          ...(session && { sessionManager: new SessionManager({ storage, ...session }) }),
+        })
+      const first = await open()
+      if (afterTools) first.addHook(AfterToolsEvent, afterTools)
+      await first.invoke('Time?', { limits })
+      const next = session ? await open() : first
+      await next.invoke('Go on.')
+
+      const { previous_response_id, input } = fetch.requests[1].json
+      assert.deepEqual([previous_response_id, input[0].output, input.at(-1).role], ['first', '12:00', 'user'])
+      assert.doesNotMatch(JSON.stringify(input), /Time\?/)
+      assert.deepEqual(next.messages, [])
+    })
+  }
+}
+
+test('the store shows each thing once when a stateful model is stopped after its tools', async () => {
+  const { reply } = responses.wire
+  const replies = [reply({ id: 'first', calls: [{ name: 'clock' }] }), reply({ id: 'second', deltas: ['Noon.'] })]
+  const { agent, requests } = await agentOn(responses, { stateful: true }, ...replies)
+  const store = getAgentStore(agent)
+  agent.addHook(AfterToolsEvent, () => agent.cancel())
+  await store.send('Time?')
+  await store.send('Go on.')
+
+  assert.equal(requests[1].json.input[0].output, 'Run 1')
+  const parts = store.getSnapshot().messages.flatMap((message) => message.parts)
+  assert.deepEqual(
+    parts.map((part) => part.text ?? part.name),
+    ['Time?', 'clock', 'Go on.', 'Noon.'],
   )
 })
