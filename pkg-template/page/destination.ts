@@ -1,5 +1,5 @@
 // Where the browser itself would take a click or a key press.
-import { isElement, parentOf } from './outline/tree.js'
+import { isElement, matches, parentOf } from './outline/tree.js'
 
 type Submitter = HTMLButtonElement | HTMLInputElement
 
@@ -12,7 +12,7 @@ export interface Destination {
 /** The nearest of the elements that `node` is drawn in, or itself, that matches. */
 export function closest(node: Node, selector: string): Element | undefined {
   for (let at: Node | null | undefined = node; at; at = parentOf(at)) {
-    if (isElement(at) && at.matches(selector)) return at
+    if (isElement(at) && matches(at, selector)) return at
   }
   return undefined
 }

@@ -1,5 +1,7 @@
 // What a person's hands would do. The browser gives a script's key events no effect, so the few that matter are done here.
+
 import { closest, defaultButton } from './destination.js'
+import { matches } from './outline/tree.js'
 import { middleOf } from './reach.js'
 
 export const KEYS = 'Enter Space Escape ArrowUp ArrowDown ArrowLeft ArrowRight Home End PageUp PageDown'.split(' ')
@@ -60,7 +62,7 @@ export function press(element: HTMLElement, code: string): void {
   element.focus()
   if (send('keydown') && (code !== 'Enter' || send('keypress'))) {
     const target = activatedBy(element, code)
-    if (target?.matches('form')) (target as HTMLFormElement).requestSubmit()
+    if (target?.localName === 'form') (target as HTMLFormElement).requestSubmit()
     else target?.click()
     const dialog = closest(element, 'dialog:modal') as HTMLDialogElement | undefined
     if (code === 'Escape' && dialog?.dispatchEvent(new Event('cancel', { cancelable: true }))) dialog.close()
@@ -70,10 +72,10 @@ export function press(element: HTMLElement, code: string): void {
 
 /** What the key clicks, or the form that it submits for want of a button. */
 export function activatedBy(element: HTMLElement, code: string): HTMLElement | undefined {
-  if (code === 'Space') return element.matches(`${BUTTONS},${TOGGLES}`) ? element : undefined
+  if (code === 'Space') return matches(element, `${BUTTONS},${TOGGLES}`) ? element : undefined
   if (code !== 'Enter') return undefined
-  if (element.matches(`${BUTTONS},a`)) return element
-  const form = element.matches('input') && (element as HTMLInputElement).form
+  if (matches(element, `${BUTTONS},a`)) return element
+  const form = matches(element, 'input') && (element as HTMLInputElement).form
   return form ? (defaultButton(form) ?? form) : undefined
 }
 

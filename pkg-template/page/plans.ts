@@ -1,7 +1,9 @@
 // Checks an action against the page as it is, and words it. Nothing is done until `perform`.
+
 import { controlOf, type Destination, destinationOfClick, destinationOfForm } from './destination.js'
 import { activatedBy, BUTTONS, click, fill, press, select, TOGGLES } from './gestures.js'
 import type { PageReader } from './outline/reader.js'
+import { matches } from './outline/tree.js'
 import { reach } from './reach.js'
 import type { PageAction } from './types.js'
 import { nameFor, plain } from './words.js'
@@ -56,7 +58,7 @@ export function planFor(
 function activate(words: string, worked: Element | undefined, perform: () => void, reader: PageReader): Plan {
   if (!worked) return { words, perform }
   if (!reader.mayUse(controlOf(worked) ?? worked)) throw new Error('That element is excluded. Ask the user.')
-  const isForm = worked.matches('form')
+  const isForm = matches(worked, 'form')
   return {
     words,
     destination: isForm ? destinationOfForm(worked as HTMLFormElement) : destinationOfClick(worked),
@@ -66,7 +68,7 @@ function activate(words: string, worked: Element | undefined, perform: () => voi
 
 function checkFill(field: HTMLInputElement, value: string): void {
   if (field.isContentEditable) return
-  if (!field.matches(`textarea,input:not(${BUTTONS},${TOGGLES},[type=file])`)) {
+  if (!matches(field, `textarea,input:not(${BUTTONS},${TOGGLES},[type=file])`)) {
     throw new Error('That element takes no text. Use page_select or page_click.')
   }
   if (field.readOnly) throw new Error('That field is read-only.')
@@ -81,10 +83,10 @@ function checkFill(field: HTMLInputElement, value: string): void {
 }
 
 function findOptions(list: HTMLSelectElement, wanted: string[], reader: PageReader): HTMLOptionElement[] {
-  if (!list.matches('select')) throw new Error('That element is not a <select>. Use page_click.')
+  if (!matches(list, 'select')) throw new Error('That element is not a <select>. Use page_click.')
   if (!list.multiple && wanted.length !== 1) throw new Error('That field takes one option.')
   const options = [...list.options].filter(
-    (option) => !(option.matches(':disabled,[hidden]') || reader.isExcluded(option)),
+    (option) => !(matches(option, ':disabled,[hidden]') || reader.isExcluded(option)),
   )
   return wanted.map((text) => {
     const option =

@@ -1,12 +1,12 @@
 import { closest } from './destination.js'
 import type { PageReader } from './outline/reader.js'
-import { isWithin } from './outline/tree.js'
+import { isWithin, matches } from './outline/tree.js'
 import { nameFor } from './words.js'
 
 /** Scrolls to the element, and throws the reason if a person could not use it now. */
 export function reach(element: Element, reader: PageReader): void {
   const control = (element as HTMLLabelElement).control ?? element
-  if (control.matches(':disabled') || closest(element, '[aria-disabled=true],[inert]')) {
+  if (matches(control, ':disabled') || closest(element, '[aria-disabled=true],[inert]')) {
     throw new Error('That element is disabled.')
   }
   if (!element.checkVisibility({ visibilityProperty: true })) throw new Error('That element is hidden.')
@@ -30,7 +30,7 @@ function coverOf(element: Element): Element | true | undefined {
   })
   const isOwn = (hit?: Element) =>
     hit && (hit === (tree as ShadowRoot).host || isWithin(hit, (node) => parts.includes(node as Element)))
-  if (!hits.some(isOwn)) return !hits[0] || hits[0].matches('html,body') || hits[0]
+  if (!hits.some(isOwn)) return !hits[0] || matches(hits[0], 'html,body') || hits[0]
   const frame = element.ownerDocument.defaultView?.frameElement
   return frame && element.ownerDocument !== document ? coverOf(frame) : undefined
 }

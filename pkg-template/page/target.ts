@@ -5,7 +5,7 @@ import { pagePart } from '../wasm/parts/page.js'
 import { closest } from './destination.js'
 import { contentOf } from './outline/privacy.js'
 import type { PageReader } from './outline/reader.js'
-import { isElement, parentOf, treesOf } from './outline/tree.js'
+import { isElement, matches, parentOf, treesOf } from './outline/tree.js'
 
 /** Digests, so that nothing of the page is stored. */
 export type Likeness = { tag: string; own: number; setting: number }
@@ -68,7 +68,7 @@ export class Targets {
         field.ariaChecked ?? field.checked,
         [...(field.selectedOptions ?? [])].map(({ index }) => index),
       ])
-    const { value } = element.matches('button,[type=radio],[type=checkbox]') ? (element as HTMLButtonElement) : {}
+    const { value } = matches(element, 'button,[type=radio],[type=checkbox]') ? (element as HTMLButtonElement) : {}
     return digest([
       location.href.replace(location.origin, ''),
       attributes,
@@ -101,7 +101,7 @@ export class Targets {
   #text(node: Node): string {
     if (!isElement(node)) return node.nodeType === Node.TEXT_NODE ? (node as Text).data.replace(/\s+/g, ' ').trim() : ''
     const isShown = node.checkVisibility() || getComputedStyle(node).display === 'contents'
-    if (!isShown || node.matches('textarea,select,[contenteditable],[role=timer]') || this.#reader.isExcluded(node))
+    if (!isShown || matches(node, 'textarea,select,[contenteditable],[role=timer]') || this.#reader.isExcluded(node))
       return ''
     const assigned = (node as Partial<HTMLSlotElement>).assignedNodes?.({ flatten: true })
     return [...(assigned ?? (node.shadowRoot ?? node).childNodes)].flatMap((child) => this.#text(child) || []).join(' ')

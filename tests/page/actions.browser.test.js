@@ -157,3 +157,16 @@ test('a request has only the latest outline, and the changes since', async (t) =
   )
   assert.match(sent, /Step 2/)
 })
+
+test("reads and submits a form whose fields' names hide the form's own members", async (t) => {
+  const names = `action attributes children click closest contains control disabled elements focus form hidden id labels
+    length matches method name options remove reset role style submit target text title type value`.split(/\s+/)
+  const { call } = await open(
+    t,
+    `<form aria-label="Stay" onsubmit="event.preventDefault(); out.append('Sent')">
+      ${names.map((name) => `<input name="${name}" aria-label="The ${name}">`).join('')}<button>Send</button></form><p id="out"></p>`,
+  )
+  const outline = await call('read', {})
+  for (const name of names) assert.match(outline, new RegExp(`textbox "The ${name}"`))
+  assert.match(await call('click', { on: 'Send' }), /submits its form.*Sent/s)
+})

@@ -1,7 +1,7 @@
 // Gathers what the page says of its fields. `src/page/fields.rs` decides which are secret.
 import { rust } from '../../runtime/wasm.js'
 import { pagePart } from '../../wasm/parts/page.js'
-import { isElement, isWithin, labelledBy, parentOf, treesOf } from './tree.js'
+import { isElement, isWithin, labelledBy, matches, parentOf, treesOf } from './tree.js'
 import { catchUp, lastValues, passwords, remember, watch } from './typing.js'
 
 const OWN_UI = '[data-belay-exclude],belay-inspector'
@@ -29,7 +29,7 @@ export class Privacy {
   }
 
   /** Of the node itself, whatever it is in. */
-  readonly isLeftOut = (node: Node): boolean => isElement(node) && node.matches(this.#leftOut)
+  readonly isLeftOut = (node: Node): boolean => isElement(node) && matches(node, this.#leftOut)
 
   isPrivate(element: Element): boolean {
     let isPrivate = this.#private.get(element)
@@ -42,7 +42,7 @@ export class Privacy {
   }
 
   isSecret(element: Element): boolean {
-    return element.matches(FIELDS) && (element.matches('[type=hidden]') || this.#holdsSecret(element))
+    return matches(element, FIELDS) && (matches(element, '[type=hidden]') || this.#holdsSecret(element))
   }
 
   /** What has to be masked wherever the page repeats it, one on each line. Hidden fields and those outside `root` count. */
@@ -52,7 +52,7 @@ export class Privacy {
       [...new Set<Node>([document, root.getRootNode()])].flatMap((tree) => treesOf(tree as Document)),
     )
     const exclude = this.#exclude
-    const isExcluded = (node: Node) => isElement(node) && node.matches(exclude as string)
+    const isExcluded = (node: Node) => isElement(node) && matches(node, exclude as string)
     for (const tree of trees) {
       watch(tree)
       for (const field of tree.querySelectorAll<HTMLInputElement>(FIELDS)) {
@@ -66,11 +66,11 @@ export class Privacy {
       }
       for (const element of exclude ? tree.querySelectorAll(exclude) : []) {
         // The words on a button or a link are no secret, and stand on others too.
-        if (!element.matches('a,button,:has(a,button)')) values.add(shortText(element))
+        if (!matches(element, 'a,button,:has(a,button)')) values.add(shortText(element))
       }
     }
     for (const [field, value] of lastValues) {
-      if (!values.has(value) && field.matches(FIELDS) && this.#ask(field, value)) values.add(value)
+      if (!values.has(value) && matches(field, FIELDS) && this.#ask(field, value)) values.add(value)
     }
     return [...values].map((value) => value.replaceAll('\n', ' ')).join('\n')
   }
@@ -131,7 +131,7 @@ export class Privacy {
 }
 
 export function contentOf(field: Element): string {
-  return field.matches('input,select,textarea') ? (field as HTMLInputElement).value : field.textContent
+  return matches(field, 'input,select,textarea') ? (field as HTMLInputElement).value : field.textContent
 }
 
 function attributeHints(element: Element): string {

@@ -1,4 +1,5 @@
 import { getRole } from './accessibility.js'
+import { matches } from './tree.js'
 
 /** As `Kind` in `src/page/line.rs`. */
 export const KINDS = { text: 0, group: 1, item: 2, notice: 3, link: 4, control: 5, field: 6 }
@@ -31,7 +32,7 @@ export function kindOf(role: string): number | undefined {
 export function roleOf(element: Element): string {
   const { localName, type } = element as HTMLInputElement
   const role = getRole(element)
-  if (role && (KIND_OF_ROLE.has(role) || !element.matches('input,select,textarea'))) return role
+  if (role && (KIND_OF_ROLE.has(role) || !matches(element, 'input,select,textarea'))) return role
   if (localName === 'input' && (type === 'file' || type === 'checkbox')) return type === 'file' ? 'button' : type
   if (localName === 'select') return 'combobox'
   const isEditor = element.hasAttribute('contenteditable') && (element as HTMLElement).isContentEditable
@@ -40,9 +41,9 @@ export function roleOf(element: Element): string {
 
 /** These are roles only where they have a name, or belong to the page as a whole. */
 export function isOnlyWrapper(element: Element, role: string): boolean {
-  if (role === 'form' || role === 'region') return !element.matches('[aria-label],[aria-labelledby],[role]')
+  if (role === 'form' || role === 'region') return !matches(element, '[aria-label],[aria-labelledby],[role]')
   if (role !== 'banner' && role !== 'contentinfo') return false
-  return element.matches(':is(article,aside,main,nav,section,dialog) :not([role])')
+  return matches(element, ':is(article,aside,main,nav,section,dialog) :not([role])')
 }
 
 const STATES = Object.entries({
@@ -64,8 +65,8 @@ const ANY_STATE = STATES.map(([, selector]) => selector).join()
 /** Each in brackets, after a space. None holds any of the page's own words. */
 export function statesOf(element: Element, role: string): string {
   let states = ''
-  if (element.matches(ANY_STATE))
-    for (const [state, selector] of STATES) if (element.matches(selector)) states += ` [${state}]`
+  if (matches(element, ANY_STATE))
+    for (const [state, selector] of STATES) if (matches(element, selector)) states += ` [${state}]`
   if (role === 'heading')
     states += ` [level=${Number(element.getAttribute('aria-level') ?? element.localName[1]) || 2}]`
   const { localName, type } = element as HTMLInputElement

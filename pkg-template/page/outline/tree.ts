@@ -5,6 +5,11 @@ export function isElement(node: Node): node is Element {
   return node.nodeType === Node.ELEMENT_NODE
 }
 
+/** A form's own method is hidden by a field that is named `matches`. */
+export function matches(element: Element, selector: string): boolean {
+  return Element.prototype.matches.call(element, selector)
+}
+
 export function parentOf(node: Node): Element | null | undefined {
   const parent = (node as Element).assignedSlot ?? node.parentNode
   if (!parent || isElement(parent)) return parent

@@ -1,7 +1,7 @@
 // Finds the nodes of an outline. It computes no names: they are slow, and most nodes of a large page are cut.
 import { contentOf, type Privacy } from './privacy.js'
 import { isOnlyWrapper, KINDS, kindOf, roleOf, statesOf } from './roles.js'
-import { documentIn, isElement } from './tree.js'
+import { documentIn, isElement, matches } from './tree.js'
 
 export interface OutlineNode {
   readonly source: Node
@@ -49,7 +49,7 @@ export function walk(root: Element, privacy: Privacy): OutlineNode[] {
 /** The checkbox or radio that a label is drawn in place of. */
 export function controlBehind(element: Element, privacy: Privacy): HTMLElement | undefined {
   const control = element.localName === 'label' ? (element as HTMLLabelElement).control : null
-  if (!control?.matches('[type=checkbox],[type=radio]') || isShown(control)) return undefined
+  if (!control || !matches(control, '[type=checkbox],[type=radio]') || isShown(control)) return undefined
   return privacy.isPrivate(control) ? undefined : control
 }
 
@@ -77,7 +77,7 @@ class Walker {
 
   #visitElement(element: Element, outer: Context): void {
     const hasAttributes = element.hasAttributes()
-    if (hasAttributes && element.matches('[aria-hidden=true],[inert]')) return
+    if (hasAttributes && matches(element, '[aria-hidden=true],[inert]')) return
     const style = getComputedStyle(element)
     const { display } = style
     const isDrawn = element.checkVisibility(VISIBLE)
@@ -96,7 +96,7 @@ class Walker {
     const looksClickable =
       (hasPointer && !outer.hasPointer) ||
       (element as HTMLElement).onclick ||
-      (hasAttributes && element.matches('[tabindex="0"]') && kindOf(role) !== KINDS.group)
+      (hasAttributes && matches(element, '[tabindex="0"]') && kindOf(role) !== KINDS.group)
     const node = isVisible ? this.#addElement(element, control, role, Boolean(looksClickable), outer.parent) : undefined
     const start = this.nodes.length
     const labelled = node ? undefined : (outer.labelled ?? this.#fieldNamedBy(element))
@@ -176,10 +176,10 @@ class Walker {
         if (option.selected) node.text += (node.text && ', ') + option.label
       }
     } else if (isNative) {
-      if (node.kind === KINDS.field || element.matches('[type=file],[type=submit],[type=button]'))
+      if (node.kind === KINDS.field || matches(element, '[type=file],[type=submit],[type=button]'))
         node.text = contentOf(element)
     } else {
-      const value = element.matches('progress[value],meter') ? String((element as HTMLMeterElement).value) : ''
+      const value = matches(element, 'progress[value],meter') ? String((element as HTMLMeterElement).value) : ''
       node.text = element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow') ?? value
     }
     return isNative || node.text !== ''
@@ -188,7 +188,7 @@ class Walker {
   /** The field of a label, if its line will have all the label's text as its name. */
   #fieldNamedBy(element: Element): Element | undefined {
     const field = element.localName === 'label' ? (element as HTMLLabelElement).control : null
-    if (!field || field.matches('[aria-label],[aria-labelledby]') || this.#privacy.isLeftOut(field)) return undefined
+    if (!field || matches(field, '[aria-label],[aria-labelledby]') || this.#privacy.isLeftOut(field)) return undefined
     return isShown(field) && element.textContent.length <= SHORT_LABEL ? field : undefined
   }
 
@@ -226,7 +226,7 @@ class Walker {
       const inner = this.nodes.slice(start, start + MOST_IN_CLICKABLE + 1).filter((one) => !one.isDropped)
       const wrapsOneControl = inner.length === 1 && inner[0]?.isActionable === true
       node.isDropped = wrapsOneControl || inner.length > MOST_IN_CLICKABLE || inner.some(({ role }) => role === 'main')
-    } else if (isEmpty && !node.isActionable && !(node.source as Element).matches(NAMED)) {
+    } else if (isEmpty && !node.isActionable && !matches(node.source as Element, NAMED)) {
       this.nodes.pop()
       // Text goes on after an icon.
       const last = this.nodes.at(-1)
