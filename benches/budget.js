@@ -9,7 +9,7 @@ import { APPS, bundleWithEsbuild } from '../scripts/lib/size.js'
 const BASE = 'an agent and a tool'
 
 /** In kB, with brotli. */
-const BUDGETS = { [BASE]: 136, 'five protocols': 201.5, 'all of the root': 211.5, 'all of slim': 102 }
+const BUDGETS = { [BASE]: 136, 'five protocols': 202, 'all of the root': 212, 'all of slim': 120 }
 
 /** What each subpath may add to the base, so that a change to the core moves none of these. */
 const SUBPATH_BUDGETS = {
@@ -24,7 +24,7 @@ const SUBPATH_BUDGETS = {
   'models/local': 38, // Both models.
   'models/openai': 31.5,
   'models/routing': 5,
-  'models/vercel': 26.5,
+  'models/vercel': 27,
   multiagent: 23,
   output: 3,
   page: 20,

@@ -1,5 +1,6 @@
 // The root, the providers and graphs, without the inlined wasm.
 export * from '../core.js'
+export * from '../local/exports.js'
 export { McpClient } from '../mcp/client.js'
 export * from '../models/anthropic.js'
 export * from '../models/google.js'

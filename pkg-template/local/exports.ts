@@ -1,0 +1,6 @@
+export type { ModelProgress } from '../models/progress.js'
+export type { BuiltInAvailability } from './built-in/api.js'
+export { BuiltInModel, type BuiltInModelConfig, type BuiltInModelOptions } from './built-in/model.js'
+export type { FileSource } from './download/source.js'
+export type { LoadOptions, LocalModel, LocalModelConfig, LocalModelOptions } from './model.js'
+export { WllamaModel, type WllamaModelOptions } from './wllama/model.js'
