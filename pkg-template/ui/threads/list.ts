@@ -1,5 +1,6 @@
 import { toError } from '../../base/errors.js'
 import { logger } from '../../base/logging.js'
+import { randomUuid } from '../../base/uuid.js'
 import { identifier } from '../../session/ids.js'
 import { lock, type Release, withLock } from '../../session/lock.js'
 import { attempt } from '../../session/records.js'
@@ -24,6 +25,12 @@ interface Row {
   read: number
 }
 
+interface Change {
+  id: string
+  /** Held until the change is stored. */
+  lockId: string
+}
+
 /** Keeps the list as it is stored. Tabs tell each other only which thread to read again. */
 export class ThreadList {
   readonly #records: ThreadRecords
@@ -33,7 +40,7 @@ export class ThreadList {
   /** What could not be stored. It is shown until something newer is. */
   readonly #unsaved = new Map<string, Activity>()
   #reads = 0
-  #post: ((id: string) => void) | undefined
+  #post: ((change: Change) => void) | undefined
   #status = LOADING.status
   #threads: readonly Thread[] | undefined = LOADING.threads
   #state = LOADING
@@ -98,15 +105,18 @@ export class ThreadList {
     return record
   }
 
-  /** Has every tab show a change that was stored. */
-  announce(id: string): Promise<ThreadRecord> {
-    this.#post?.(id)
+  /** Has every tab show what `write` stores. They are told first and wait on a lock, so they see it even if this tab dies. */
+  async change(id: string, write: () => Promise<unknown>): Promise<ThreadRecord> {
+    const change = { id, lockId: randomUuid() }
+    await this.withLock(change.lockId, () => {
+      this.#post?.(change)
+      return write()
+    })
     return this.read(id)
   }
 
   async save<P extends keyof ThreadRecord>(id: string, part: P, value: ThreadRecord[P]): Promise<void> {
-    await this.#records.write(id, part, value)
-    const { removed } = await this.announce(id)
+    const { removed } = await this.change(id, () => this.#records.write(id, part, value))
     // The purge may have been and gone.
     if (removed && part !== 'removed') await this.#records.delete(id, part)
   }
@@ -122,9 +132,9 @@ export class ThreadList {
     await this.#records.write(id, 'removed', { isPurged: true })
   }
 
-  /** Another tab has changed the thread. */
-  hear(id: string): void {
-    this.read(id).catch((error) => warn(id, error))
+  /** Another tab is changing the thread. */
+  hear({ id, lockId }: Change): void {
+    this.withLock(lockId, () => this.read(id)).catch((error) => warn(id, error))
   }
 
   onReturn(): void {

@@ -159,7 +159,7 @@ export function createThreads(config: ThreadsConfig): Threads {
       const id = randomUuid()
       await start()
       // It counts as removed until it is whole. If this tab closes first, the next to load purges it.
-      await list.withLock(id, async () => {
+      const write = async () => {
         try {
           await records.write(id, 'removed', { isPurged: false })
           for (const [key, data] of entries) {
@@ -174,8 +174,8 @@ export function createThreads(config: ThreadsConfig): Threads {
             .catch(() => {})
           throw error
         }
-      })
-      await list.announce(id)
+      }
+      await list.change(id, () => list.withLock(id, write))
       return id
     },
   }
