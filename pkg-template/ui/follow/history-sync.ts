@@ -1,4 +1,5 @@
 import type { Agent } from '../../agent/agent.js'
+import { ConcurrentInvocationError } from '../../base/errors.js'
 import type { Message } from '../../content/message.js'
 import type { StoredConversation } from '../../session/conversation.js'
 import type { Conversation } from '../conversation.js'
@@ -96,7 +97,12 @@ export class HistorySync {
   }
 
   async save(): Promise<void> {
-    await this.#agent.sessionManager?.saveSnapshot({ target: this.#agent, isLatest: true })
+    const target = this.#agent
+    await target.sessionManager?.saveSnapshot({ target, isLatest: true }).catch(async (error) => {
+      // Removing a thread waits for no lock. The run that follows catches up with it, and tells the person.
+      const isBehind = error instanceof ConcurrentInvocationError
+      if (!(isBehind && (await target.sessionManager?.conversationOf(target)?.isDeleted()))) throw error
+    })
     this.unsaved = undefined
   }
 
