@@ -120,11 +120,12 @@ test("acts in shadow roots and frames, far down the page, and under the agent's 
 })
 
 test('no secret reaches the model, storage or a trace, even one that the model tries to type', async (t) => {
-  const { call, stored, page } = await open(
+  const { call, stored, trace, traced, page } = await open(
     t,
     `<form onsubmit="event.preventDefault(); out.append('You typed ' + word.value)"><input type="hidden" name="t" value="hidden-token">
     <label>Password <input id="word" type="password"></label><p class="private">private-words</p><button>Go</button></form><p id="out"></p>`,
   )
+  await trace()
   await page.getByLabel('Password').fill('typed-by-user')
   assert.match(await call('fill', { on: 'Password', value: 'typed-by-model' }), /^error: .*Ask the user/)
   assert.match(await call('click', { on: 'Go' }), /You typed/)
@@ -133,7 +134,9 @@ test('no secret reaches the model, storage or a trace, even one that the model t
     const { agent, model } = await ready
     return JSON.stringify([model.calls, agent.messages, sessionStorage])
   })
-  assert.doesNotMatch(sent + (await stored()), /typed-by-(user|model)|hidden-token|private-words/)
+  const spans = await traced()
+  assert.match(spans, /You typed/)
+  assert.doesNotMatch(sent + spans + (await stored()), /typed-by-(user|model)|hidden-token|private-words/)
   assert.equal(await page.getByLabel('Password').inputValue(), 'typed-by-user')
 })
 

@@ -1,13 +1,16 @@
 // Runs in the page: an agent with page tools, whose model makes the calls that a test gives it.
+import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base'
 import { Agent, SessionManager } from 'belay-agents'
 import { PageTools } from 'belay-agents/page'
 import { IndexedDbStorage } from 'belay-agents/storage'
+import { setupTracer } from 'belay-agents/telemetry'
 import { ScriptedModel } from 'belay-agents/testing'
 
 export { getAgentStore } from 'belay-agents/ui'
 
 export async function start({ durable = true, ...options } = {}) {
   const replies = []
+  const spans = new InMemorySpanExporter()
   const model = new ScriptedModel({ replies: () => replies.shift() ?? 'Over.' })
   const storage = new IndexedDbStorage()
   const sessionManager = new SessionManager({ sessionId: 'page', storage, durable })
@@ -50,6 +53,10 @@ export async function start({ durable = true, ...options } = {}) {
       return outcome(await agent.invoke([{ interruptResponse: { interruptId, response, ...more } }]))
     },
     highlighted: () => document.getAnimations().map(({ effect }) => effect.target.id),
+    trace: () =>
+      void setupTracer({ provider: new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(spans)] }) }),
+    traced: () =>
+      JSON.stringify(spans.getFinishedSpans().map(({ attributes, events, status }) => [attributes, events, status])),
     async stored() {
       const values = await Promise.all((await storage.list('')).map((key) => storage.read(key)))
       return values.map((bytes) => new TextDecoder().decode(bytes)).join('\n')

@@ -37,7 +37,7 @@ export async function openSite(t, browser, routes, options = '{}') {
   t.after(() => Promise.all([page.close(), server.close()]))
   const driven = (method, ...args) =>
     page.evaluate(async ([method, args]) => (await ready)[method](...args), [method, args])
-  const methods = ['ref', 'turn', 'call', 'resume', 'answer', 'highlighted', 'stored']
+  const methods = ['ref', 'turn', 'call', 'resume', 'answer', 'highlighted', 'trace', 'traced', 'stored']
   return {
     ...Object.fromEntries(methods.map((method) => [method, driven.bind(null, method)])),
     page,
