@@ -4,6 +4,7 @@ import { after, before, describe, test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import { startBrowser } from '../../test-support/browser.js'
+import { addReader, compare } from '../../test-support/outline-oracle.js'
 import { createProject, run, serveWith } from '../../test-support/project.js'
 import * as chat from '../../test-support/providers/chat-wire.js'
 import { holdAfter, inTurn, resetAfter, send, sendJson, startServer } from '../../test-support/server.js'
@@ -67,10 +68,10 @@ for (const app of ['vue', 'svelte', 'assistant-ui']) {
       return { server, ...(await open(t, project, 'preview', { LLM_URL: `${server.url}/v1`, LLM_KEY: 'dummy-key' })) }
     }
 
-    test('starts with no key and no server', async (t) => {
+    test("starts with no key and no server, and its outline is Playwright's", async (t) => {
       const unused = await startServer(inTurn())
       t.after(() => unused.close())
-      const { say, press, sees, todos } = await open(t, project, 'dev', { VITE_MODEL: '', LLM_URL: unused.url })
+      const { page, say, press, sees, todos } = await open(t, project, 'dev', { VITE_MODEL: '', LLM_URL: unused.url })
       const offer = 'I am only a script, but I can add that.'
       await sees('idle')
       await say('Rope')
@@ -81,6 +82,8 @@ for (const app of ['vue', 'svelte', 'assistant-ui']) {
       await press('Deny')
       await sees(...first, 'Chalk', offer, 'Add “Chalk”: denied', 'I have left the list alone.', 'idle')
       assert.deepEqual([await todos(), unused.requests], [['Rope'], []])
+      await addReader(page)
+      await compare(page)
     })
 
     test('adds one item, through reloads and a dropped connection', async (t) => {
