@@ -26,6 +26,7 @@ test('the tarball holds the build, the licences, the README and what that links 
       'package/README.md',
       'package/package.json',
       'package/pkg/page/outline/dom-accessibility-api.LICENSE.md',
+      'package/tests/local/wllama/format-1.json',
     ],
   )
 })
