@@ -1,14 +1,10 @@
 // The splitter, on a small program that rustc links as it does the real one.
 import assert from 'node:assert/strict'
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { test } from 'node:test'
-import { run } from '../../scripts/lib/shell.js'
-import { WASM_TARGET } from '../../scripts/lib/toolchain.js'
 import { withoutCustomSections } from '../../scripts/lib/wasm/binary.js'
 import { callsIn, renumberCalls } from '../../scripts/lib/wasm/instructions.js'
 import { split } from '../../scripts/lib/wasm/split.js'
-import { tempFolder } from '../../test-support/project.js'
+import { linkFixture } from './link.js'
 
 const PARTS = { cat: ['cat'], dog: ['dog'], fish: ['fish'] }
 const [CORE, CAT, DOG, BOTH] = [
@@ -18,16 +14,7 @@ const [CORE, CAT, DOG, BOTH] = [
   'both animals say this',
 ]
 
-const output = join(tempFolder(), 'parts.wasm')
-const flags = [
-  '--edition=2024',
-  '--crate-type=cdylib',
-  '-Copt-level=z',
-  '-Cstrip=debuginfo',
-  '-Clink-arg=--emit-relocs',
-]
-run('rustc', ['tests/build/fixture/parts.rs', '--target', WASM_TARGET, ...flags, '-o', output])
-const linked = readFileSync(output)
+const linked = linkFixture('parts')
 const files = { linked, whole: linked }
 
 /** Instantiates the core. `add` links a part, and `said` is all that the program has printed. */

@@ -1,24 +1,11 @@
 // The trimming of panics, on a small program that rustc links as it does the real one.
 import assert from 'node:assert/strict'
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { test } from 'node:test'
-import { run } from '../../scripts/lib/shell.js'
-import { WASM_TARGET } from '../../scripts/lib/toolchain.js'
 import { withoutCustomSections } from '../../scripts/lib/wasm/binary.js'
 import { trim } from '../../scripts/lib/wasm/trim.js'
-import { tempFolder } from '../../test-support/project.js'
+import { linkFixture } from './link.js'
 
-const output = join(tempFolder(), 'panics.wasm')
-const flags = [
-  '--edition=2024',
-  '--crate-type=cdylib',
-  '-Copt-level=z',
-  '-Cstrip=debuginfo',
-  '-Clink-arg=--emit-relocs',
-]
-run('rustc', ['tests/build/fixture/panics.rs', '--target', WASM_TARGET, ...flags, '-o', output])
-const linked = readFileSync(output)
+const linked = linkFixture('panics')
 const trimmed = withoutCustomSections(trim({ linked, bound: linked }))
 
 /** What a call gives, says, or the line that it panics at. */
