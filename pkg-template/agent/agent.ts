@@ -215,7 +215,7 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
     this.#plugins = [
       sources,
       config.sandbox ? sandboxTools(config.sandbox) : [],
-      historyKeeper(this.model, config, this.contextManager),
+      historyKeeper(this, config, this.#parts),
       optional('backgroundTasks') ?? [],
       optional('checkpointing') ?? [],
       this.#retryStrategies,
@@ -283,8 +283,8 @@ export class Agent<Output = unknown> extends Unproxied implements LocalAgent {
   }
 
   /** @internal For an agent that works on this one's behalf to borrow. */
-  get lent(): [RetryStrategy[], HookRegistry, AgentParts] {
-    return [this.#retryStrategies, this.#hooks, this.#parts]
+  get lent(): { retryStrategies: RetryStrategy[]; hooks: HookRegistry; middleware: MiddlewareRegistry } {
+    return { retryStrategies: this.#retryStrategies, hooks: this.#hooks, middleware: this.#parts.middleware }
   }
 
   /** Adds a hook for one class of event, and returns a function that removes it. */
@@ -481,7 +481,7 @@ function toMemoryManager(given: AgentConfig['memoryManager']): MemoryManager | u
 }
 
 /** The plugin that bounds the history. */
-function historyKeeper(model: Model, config: AgentConfig, contextManager: Plugin | undefined): Plugin | [] {
+function historyKeeper({ model, contextManager }: Agent, config: AgentConfig, parts: AgentParts): Plugin | [] {
   const given = contextManager ?? config.conversationManager
   if (!model.stateful) return given ?? (config.contextManager === false ? [] : new SlidingWindowConversationManager())
   if (given) {
@@ -491,7 +491,10 @@ function historyKeeper(model: Model, config: AgentConfig, contextManager: Plugin
   return {
     name: 'strands:model',
     initAgent(agent) {
-      agent.addHook(AfterInvocationEvent, () => dropWhatServerKeeps(agent))
+      agent.addHook(AfterInvocationEvent, () => {
+        // The run goes on from a checkpoint with what its server has not had.
+        if (!parts.stops?.reached) dropWhatServerKeeps(agent)
+      })
     },
   }
 }

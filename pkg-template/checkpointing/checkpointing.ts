@@ -1,12 +1,11 @@
 import type { AgentParts, CycleStops } from '../agent/host/context.js'
 import { CARRY_ON, type GivenInput } from '../agent/input.js'
 import { isObject } from '../base/options.js'
-import type { Message } from '../content/message.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
-import { AfterInvocationEvent, BeforeModelCallEvent } from '../contract/events.js'
-import { HookOrder } from '../contract/hooks.js'
+import { BeforeModelCallEvent } from '../contract/events.js'
 import type { RunCheckpoint } from '../state/checkpoint.js'
 import { Checkpoint, type CheckpointResumeContent } from '../state/cycle-checkpoint.js'
+import { replaceState } from '../state/state-store.js'
 
 /** The option `checkpointing`: counts cycles, and reads the input that goes on from one. */
 export class Checkpointing implements Plugin, CycleStops {
@@ -15,34 +14,23 @@ export class Checkpointing implements Plugin, CycleStops {
   #cycleIndex = 0
   /** The model is asked again after `afterModel`, and that reply's tools have to run. */
   #hasStoppedAfterModel = false
-  #onStop: ((isAfterTools: boolean) => void) | undefined
+  #forgetReply: (() => void) | undefined
 
   constructor(parts: AgentParts) {
     parts.stops = this
   }
 
-  /** A stateful model's server lacks the latest results, and must not go on from a reply that was dropped. */
+  /** A stateful model's server must not go on from a reply that was dropped. */
   initAgent(agent: LocalAgent): void {
     if (!agent.model.stateful) return
-    let stateBefore = agent.modelState.getAll()
-    let history: Message[] = []
     agent.addHook(BeforeModelCallEvent, () => {
-      stateBefore = agent.modelState.getAll()
+      const before = agent.modelState.getAll()
+      this.#forgetReply = () => replaceState(agent.modelState, before)
     })
-    this.#onStop = (isAfterTools) => {
-      history = [...agent.messages]
-      if (isAfterTools) return
-      agent.modelState.clear()
-      for (const [key, value] of Object.entries(stateBefore)) agent.modelState.set(key, value)
-    }
-    const putBack = () => {
-      if (agent.messages.length === 0) agent.messages.push(...history)
-      history = []
-    }
-    agent.addHook(AfterInvocationEvent, putBack, { order: HookOrder.SDK_LAST })
   }
 
   read(args: GivenInput, run: RunCheckpoint): GivenInput {
+    this.reached = undefined
     if (!(isObject(args) && 'checkpointResume' in args)) {
       if (!run.turn && args !== CARRY_ON) [this.#cycleIndex, this.#hasStoppedAfterModel] = [0, false]
       return args
@@ -60,7 +48,7 @@ export class Checkpointing implements Plugin, CycleStops {
       position: isAfterTools ? 'afterTools' : 'afterModel',
       cycleIndex: this.#cycleIndex,
     })
-    this.#onStop?.(isAfterTools)
+    if (!isAfterTools) this.#forgetReply?.()
     return true
   }
 }

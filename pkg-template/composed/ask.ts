@@ -35,7 +35,7 @@ export async function ask<Output>(
   employer: LocalAgent | undefined,
   { name, model, systemPrompt, messages = [], input, schema, cancelSignal, isApart }: Question<Output>,
 ): Promise<AgentResult<Output>> {
-  const [strategies = []] = employer instanceof Agent ? employer.lent : []
+  const strategies = employer instanceof Agent ? employer.lent.retryStrategies : []
   const borrowed = strategies.map((strategy) => new BorrowedRetryStrategy(strategy))
   const refused = employer?.modelState?.get(REFUSED_KEY)
   const helper = new Agent({

@@ -3,11 +3,8 @@
 import { TextBlock } from '../content/blocks.js'
 import { mark } from '../content/marks.js'
 import { Message } from '../content/message.js'
+import { hasResults, isPinned } from '../content/message-kinds.js'
 import { removeAll } from '../conversation/history.js'
-
-export function isPinned({ metadata }: Message): boolean {
-  return metadata?.custom?.pinned === true
-}
 
 export function hasTools({ content }: Message): boolean {
   return content.some(({ type }) => type === 'toolUseBlock' || type === 'toolResultBlock')
@@ -15,14 +12,13 @@ export function hasTools({ content }: Message): boolean {
 
 /** The indices of a message and of the one that has its calls or its results. */
 export function pairAt(messages: Message[], index: number): number[] {
-  const hasResults = (at: number) => at > 0 && messages[at]?.content.some(({ type }) => type === 'toolResultBlock')
-  if (hasResults(index)) return [index - 1, index]
-  return hasResults(index + 1) ? [index, index + 1] : [index]
+  if (index > 0 && hasResults(messages[index])) return [index - 1, index]
+  return hasResults(messages[index + 1]) ? [index, index + 1] : [index]
 }
 
 /** Those of `chosen` that can go, in order, with their pairs. The first, the last and the pinned always stay. */
 export function removable(messages: Message[], chosen: number[]): number[] {
-  const canGo = (at: number) => at > 0 && at < messages.length - 1 && !isPinned(messages[at] as Message)
+  const canGo = (at: number) => at > 0 && at < messages.length - 1 && !isPinned(messages[at])
   const pairs = chosen.map((index) => pairAt(messages, index)).filter((pair) => pair.every(canGo))
   return [...new Set(pairs.flat())].sort((first, second) => first - second)
 }

@@ -1,4 +1,5 @@
 import { marksOf } from '../content/marks.js'
+import { hasResults } from '../content/message-kinds.js'
 import { scopeOf } from '../state/scope.js'
 import type { LocalAgent } from './agent.js'
 
@@ -9,6 +10,6 @@ export function dropWhatServerKeeps(agent: LocalAgent): void {
   if (isCut) return
   // A limit or a cancel can end a run between tools and the request that tells of them.
   const reply = messages.map((message) => 'provider' in marksOf(message)).lastIndexOf(true)
-  const owesResults = !turn && reply >= 0 && messages[reply + 1]?.content.some(({ type }) => type === 'toolResultBlock')
+  const owesResults = !turn && reply >= 0 && hasResults(messages[reply + 1])
   messages.splice(0, owesResults ? reply : messages.length)
 }

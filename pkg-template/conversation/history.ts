@@ -1,6 +1,7 @@
 // What the built-in managers do to a history. All of it is in place, because users hold on to `agent.messages`.
 
 import type { Message } from '../content/message.js'
+import { isPinned } from '../content/message-kinds.js'
 import type * as wasm from '../wasm/belay.js'
 
 /** The history as Rust reads it to choose a cut: JSON text, with none of the content. */
@@ -18,14 +19,6 @@ function outlineMessage(message: Message): Record<wasm.OutlineKey, unknown> {
     calls: ids('toolUseBlock'),
     results: ids('toolResultBlock'),
   }
-}
-
-export function hasResults({ content }: Message): boolean {
-  return content.some((block) => block.type === 'toolResultBlock')
-}
-
-export function isPinned(message: Message | undefined): boolean {
-  return message?.metadata?.custom?.pinned === true
 }
 
 /** Gives a function that pins a history's opening. It does so once, since after a cut other messages come first. */

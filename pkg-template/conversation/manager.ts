@@ -3,6 +3,7 @@ import * as is from '../base/options.js'
 import { Unproxied } from '../base/unproxied.js'
 import { definedFields } from '../content/json.js'
 import type { Message } from '../content/message.js'
+import { hasResults } from '../content/message-kinds.js'
 import { WrittenHistory } from '../content/written-history.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import {
@@ -14,7 +15,7 @@ import {
 import { ContextWindowOverflowError } from '../models/errors.js'
 import { estimateTokens, type Model } from '../models/model.js'
 import { rust } from '../runtime/wasm.js'
-import { hasResults, removedFrom } from './history.js'
+import { removedFrom } from './history.js'
 import { Reductions } from './reductions.js'
 
 export interface ProactiveCompressionConfig {

@@ -3,12 +3,13 @@ import * as is from '../base/options.js'
 import { TextBlock } from '../content/blocks.js'
 import { mark } from '../content/marks.js'
 import { type ContentBlock, Message } from '../content/message.js'
+import { hasResults, isPinned } from '../content/message-kinds.js'
 import { ToolResultBlock } from '../content/tool-result.js'
 import { WrittenHistory } from '../content/written-history.js'
 import type { LocalAgent } from '../contract/agent.js'
 import { AfterInvocationEvent } from '../contract/events.js'
 import { rust } from '../runtime/wasm.js'
-import { hasResults, isPinned, outline, pinner, removeAll } from './history.js'
+import { outline, pinner, removeAll } from './history.js'
 import {
   ConversationManager,
   type ConversationManagerOptions,

@@ -1,4 +1,5 @@
 import type { Message } from '../content/message.js'
+import { hasResults } from '../content/message-kinds.js'
 import type { ToolResultBlock } from '../content/tool-result.js'
 import type { RunnableAgent } from '../contract/agent.js'
 import type { AgentStreamEvent, ModelRetryEvent, ToolUseData } from '../contract/events.js'
@@ -38,7 +39,7 @@ export class InvocationRecord {
   /** For an invocation that began before recording did. */
   join(): void {
     this.#calls = scopeOf(this.#agent).checkpoint.turn?.message
-    const prompt = this.#agent.messages.filter(isPrompt).at(-1)
+    const prompt = this.#agent.messages.filter(isInput).at(-1)
     if (prompt) this.#addPrompt(prompt)
     this.#mark('message', 'Recording began', 'the run was under way')
   }
@@ -50,7 +51,7 @@ export class InvocationRecord {
         this.#openAttempt.add(event.event)
         break
       case 'messageAddedEvent':
-        if (isPrompt(event.message)) this.#addPrompt(event.message)
+        if (isInput(event.message)) this.#addPrompt(event.message)
         break
       case 'beforeModelCallEvent':
         if (this.#wait) tree.end(this.#wait, 'success')
@@ -176,8 +177,9 @@ export class InvocationRecord {
   }
 }
 
-function isPrompt({ role, content }: Message): boolean {
-  return role === 'user' && !content.some(({ type }) => type === 'toolResultBlock')
+/** A guard's guidance is shown too. */
+function isInput(message: Message): boolean {
+  return message.role === 'user' && !hasResults(message)
 }
 
 function reasonFor({ offline, error, delayMs }: ModelRetryEvent): string {

@@ -1,5 +1,5 @@
 // Where the browser itself would take a click or a key press.
-import { isElement, matches, parentOf } from './outline/tree.js'
+import { closest } from './outline/tree.js'
 
 type Submitter = HTMLButtonElement | HTMLInputElement
 
@@ -7,14 +7,6 @@ export interface Destination {
   url: URL
   /** Present if it is submitted. */
   form?: HTMLFormElement
-}
-
-/** The nearest of the elements that `node` is drawn in, or itself, that matches. */
-export function closest(node: Node, selector: string): Element | undefined {
-  for (let at: Node | null | undefined = node; at; at = parentOf(at)) {
-    if (isElement(at) && matches(at, selector)) return at
-  }
-  return undefined
 }
 
 /** The button or field that takes a click on `target`, which may be its label. */

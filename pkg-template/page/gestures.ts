@@ -1,7 +1,7 @@
 // What a person's hands would do. The browser gives a script's key events no effect, so the few that matter are done here.
 
-import { closest, defaultButton } from './destination.js'
-import { matches } from './outline/tree.js'
+import { defaultButton } from './destination.js'
+import { closest, matches } from './outline/tree.js'
 import { middleOf } from './reach.js'
 
 export const KEYS = 'Enter Space Escape ArrowUp ArrowDown ArrowLeft ArrowRight Home End PageUp PageDown'.split(' ')

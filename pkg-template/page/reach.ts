@@ -1,6 +1,5 @@
-import { closest } from './destination.js'
 import type { PageReader } from './outline/reader.js'
-import { isWithin, matches } from './outline/tree.js'
+import { closest, isWithin, matches } from './outline/tree.js'
 import { nameFor } from './words.js'
 
 /** Scrolls to the element, and throws the reason if a person could not use it now. */

@@ -2,10 +2,9 @@
 // A ref does not say that. It dies with a reload, and a framework may give its element other content.
 import { rust } from '../runtime/wasm.js'
 import { pagePart } from '../wasm/parts/page.js'
-import { closest } from './destination.js'
 import { contentOf } from './outline/privacy.js'
 import type { PageReader } from './outline/reader.js'
-import { isElement, matches, parentOf, treesOf } from './outline/tree.js'
+import { closest, isElement, matches, parentOf, treesOf } from './outline/tree.js'
 
 /** Digests, so that nothing of the page is stored. */
 export type Likeness = { tag: string; own: number; setting: number }

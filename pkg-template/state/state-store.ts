@@ -50,3 +50,9 @@ export class StateStore extends Unproxied {
     return [...this.#values.keys()]
   }
 }
+
+/** @internal */
+export function replaceState(store: StateStore, values: Record<string, JSONValue>): void {
+  store.clear()
+  for (const [key, value] of Object.entries(values)) store.set(key, value)
+}

@@ -94,7 +94,7 @@ function standInFor(agent: Agent, withdrawn: AbortSignal, onStart: () => void): 
   // The model is for guards that ask it. The turn ends the run, so the loop never does.
   const standIn = new Agent({ id: agent.id, name: agent.name, model: agent.model })
   for (const key of SHARED) Object.defineProperty(standIn, key, { get: () => agent[key] })
-  const [, hooks, { middleware }] = agent.lent
+  const { hooks, middleware } = agent.lent
   for (const type of TOOL_EVENTS) {
     standIn.addHook<HookableEvent>(type, async (event) => void (await hooks.invokeCallbacks(event)))
   }

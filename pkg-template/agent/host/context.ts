@@ -27,6 +27,7 @@ export interface AgentParts {
 
 /** The option `checkpointing`, as a run sees it. */
 export interface CycleStops {
+  /** Set from when a pass stops at a checkpoint until the next begins. */
   readonly reached: Checkpoint | undefined
   /** Is shown each pass's input, and replaces a `checkpointResume`. */
   read(args: GivenInput, run: RunCheckpoint): GivenInput

@@ -16,10 +16,18 @@ export function parentOf(node: Node): Element | null | undefined {
   return (parent as Document).defaultView?.frameElement ?? (parent as ShadowRoot).host
 }
 
-/** Whether `test` holds of a node or of anything that it is drawn in. */
+/** The first that passes `test`, of a node and all that it is drawn in. */
+export function nearest(node: Node, test: (node: Node) => boolean): Node | undefined {
+  for (let at: Node | null | undefined = node; at; at = parentOf(at)) if (test(at)) return at
+  return undefined
+}
+
 export function isWithin(node: Node, test: (node: Node) => boolean): boolean {
-  for (let at: Node | null | undefined = node; at; at = parentOf(at)) if (test(at)) return true
-  return false
+  return !!nearest(node, test)
+}
+
+export function closest(node: Node, selector: string): Element | undefined {
+  return nearest(node, (at) => isElement(at) && matches(at, selector)) as Element | undefined
 }
 
 /** Nothing for a frame of another origin, or for any other element. */

@@ -1,13 +1,15 @@
 // Keeps a thread's row up to date with the runs of its agent, whoever starts them.
+
 import type { Agent } from '../../agent/agent.js'
 import type { Message } from '../../content/message.js'
+import { isPrompt } from '../../content/message-kinds.js'
 import type { AgentStreamEvent } from '../../contract/events.js'
 import type { Release } from '../../session/lock.js'
 import type { Follower } from '../../state/follower.js'
 import { type ThreadList, warn } from './list.js'
 import type { Activity } from './records.js'
 import { statusAt } from './stored-session.js'
-import { isPrompt, oneLine, textOf, titleOf } from './title.js'
+import { oneLine, textOf, titleOf } from './title.js'
 import type { ThreadStatus, ThreadsConfig } from './types.js'
 
 let lastTime = 0

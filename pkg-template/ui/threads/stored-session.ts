@@ -1,5 +1,7 @@
 // Reads what the list shows from a session itself: one that was stored without `createThreads`, or is being imported.
+
 import { Message, type MessageData } from '../../content/message.js'
+import { isPrompt } from '../../content/message-kinds.js'
 import { readSnapshot } from '../../contract/snapshot.js'
 import { Layout } from '../../session/layout.js'
 import { opening, Records } from '../../session/records.js'
@@ -8,7 +10,7 @@ import { type CheckpointData, RunCheckpoint } from '../../state/checkpoint.js'
 import { listFolders } from '../../storage/bulk.js'
 import type { Storage } from '../../storage/storage.js'
 import type { Activity } from './records.js'
-import { isPrompt, titleOf } from './title.js'
+import { titleOf } from './title.js'
 import type { ThreadStatus } from './types.js'
 
 /** One for each agent of the session. */

@@ -1,4 +1,3 @@
-import { marksOf } from '../../content/marks.js'
 import type { Message } from '../../content/message.js'
 
 /** In characters as a reader counts them, with the ellipsis. */
@@ -8,11 +7,6 @@ const LONGEST_TITLE = 60
 const LONGEST_READ = 2000
 
 const MEDIA_NAMES: Record<string, string> = { imageBlock: 'Image', videoBlock: 'Video', audioBlock: 'Audio' }
-
-export function isPrompt(message: Message): boolean {
-  const { role, content } = message
-  return role === 'user' && !marksOf(message).kind && !content.some(({ type }) => type === 'toolResultBlock')
-}
 
 export function textOf({ content }: Message): string {
   return content

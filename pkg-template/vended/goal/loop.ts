@@ -5,8 +5,9 @@ import * as is from '../../base/options.js'
 import { Unproxied } from '../../base/unproxied.js'
 import { ask } from '../../composed/ask.js'
 import { TextBlock } from '../../content/blocks.js'
-import { mark, marksOf } from '../../content/marks.js'
+import { mark } from '../../content/marks.js'
 import { Message } from '../../content/message.js'
+import { isPrompt } from '../../content/message-kinds.js'
 import type { LocalAgent, Plugin } from '../../contract/agent.js'
 import {
   AfterInvocationEvent,
@@ -16,6 +17,7 @@ import {
 } from '../../contract/events.js'
 import { Model } from '../../models/model.js'
 import { scopeOf } from '../../state/scope.js'
+import { replaceState } from '../../state/state-store.js'
 import { outputToolOf } from '../../tools/output-tool.js'
 import { buildJudgePrompt, JUDGE_OUTCOME_SCHEMA, JUDGE_SYSTEM_PROMPT, type ValidationOutcome } from './judge.js'
 import type { GoalAttempt, GoalLoopOptions, GoalResult, GoalStopReason } from './types.js'
@@ -83,7 +85,7 @@ export class GoalLoop extends Unproxied implements Plugin {
       if (!this.#runs.has(agent) || this.lastResult(agent)) begin()
     })
     agent.addHook(MessageAddedEvent, ({ message }) => {
-      if (isInput(message)) begin()
+      if (isPrompt(message)) begin()
       else if (pass && message.role === 'assistant') pass.reply = message
     })
     if (this.#options.preserveContext === false) {
@@ -158,11 +160,6 @@ export class GoalLoop extends Unproxied implements Plugin {
   }
 }
 
-function isInput(message: Message): boolean {
-  const hasResults = message.content.some(({ type }) => type === 'toolResultBlock')
-  return message.role === 'user' && !marksOf(message).kind && !hasResults
-}
-
 /** Undefined if the pass was denied, cancelled or paused, has failed, or has reached a limit. */
 function answerOf({ opening, signal, reply }: Pass, agent: LocalAgent): Message | undefined {
   const { isCut, isPaused } = scopeOf(agent).checkpoint
@@ -178,8 +175,7 @@ function rewinder(agent: LocalAgent): () => void {
   return () => {
     agent.messages.splice(0, agent.messages.length, ...messages)
     agent.systemPrompt = systemPrompt
-    agent.modelState.clear()
-    for (const [key, value] of Object.entries(state)) agent.modelState.set(key, value)
+    replaceState(agent.modelState, state)
   }
 }
 
