@@ -35,7 +35,7 @@ const SUBPATH_BUDGETS = {
   'storage/search': 4,
   telemetry: 1,
   testing: 22.5,
-  ui: 32.5, // With the SessionManager that createThreads makes.
+  ui: 33, // With the SessionManager that createThreads makes.
   'vended-interventions/hitl': 5,
   'vended-interventions/steering': 5,
   // With the MemoryManager and IndexedDbStorage.

@@ -9,6 +9,8 @@ export interface Keeper extends Journal {
   /** Called when someone else is found to have deleted the conversation, just before the owner drops it. */
   readonly onDeleted: Set<() => void>
   readonly isOpen: boolean
+  /** Whether `storeSteering` has anything to store. */
+  readonly lacksSteering: boolean
   hold(waiting?: Waiting): Promise<Release>
   /** Loads what is stored into the owner, and says whether there was anything. */
   load(): Promise<boolean>
@@ -18,6 +20,8 @@ export interface Keeper extends Journal {
   save(): Promise<void>
   /** Whether someone else has deleted what the owner still has. */
   isDeleted(): Promise<boolean>
+  /** Whether someone else has saved since. Only a plain session has it, since its `catchUp` does not load that. */
+  isOvertaken?(): Promise<boolean>
 }
 
 /** An agent's stored conversation, for code that keeps more beside it. */
@@ -61,6 +65,18 @@ export class StoredConversation {
 
   save(): Promise<void> {
     return this.#keeper.save()
+  }
+
+  get lacksSteering(): boolean {
+    return this.#keeper.lacksSteering
+  }
+
+  storeSteering(): Promise<void> {
+    return this.#keeper.storeSteering()
+  }
+
+  isOvertaken(): Promise<boolean> | undefined {
+    return this.#keeper.isOvertaken?.()
   }
 
   isDeleted(): Promise<boolean> {

@@ -79,6 +79,10 @@ export class StorageJournal implements Keeper {
     return this.#run !== undefined
   }
 
+  get lacksSteering(): boolean {
+    return this.#steering.isBehind
+  }
+
   /** Takes the lock, and catches up with what other tabs have stored. */
   open(): Promise<void> {
     return this.#turns.run(async () => {

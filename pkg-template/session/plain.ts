@@ -24,6 +24,8 @@ export class PlainSession implements Keeper {
   readonly #afterLoad: () => void
   /** The latest snapshot, as this owner last read or wrote it. */
   #known: Known | undefined
+  /** That one's JSON, and that of a write since, which may have landed though it failed. */
+  #ownTexts: string[] = []
   /** The queue has changed since the last save began. */
   #hasNewSteering = false
 
@@ -33,6 +35,10 @@ export class PlainSession implements Keeper {
     this.#steering = new StoredSteering(owner.scope)
     this.#savesByItself = savesByItself
     this.#afterLoad = afterLoad
+  }
+
+  get lacksSteering(): boolean {
+    return this.#savesByItself && this.#steering.isBehind
   }
 
   async open(): Promise<void> {
@@ -82,11 +88,18 @@ export class PlainSession implements Keeper {
     return !!known && this.#isGone(await this.#read(), known)
   }
 
+  async isOvertaken(): Promise<boolean> {
+    await this.#archive.saves.wait()
+    const stored = await this.#read()
+    return !!stored && !this.#isOwn(stored)
+  }
+
   async save(): Promise<void> {
     const { id, scope } = this.#owner
     const { waiting } = scope.steering
     const durable = waiting.length > 0 ? { version: FORMAT_VERSION, steering: waiting } : undefined
-    const snapshot: StoredSnapshot = JSON.parse(JSON.stringify({ ...this.#owner.snapshot(), durable }))
+    const text = JSON.stringify({ ...this.#owner.snapshot(), durable })
+    const snapshot: StoredSnapshot = JSON.parse(text)
     const again = () => this.save()
     scope.saveAgain = again
     this.#hasNewSteering = false
@@ -99,8 +112,10 @@ export class PlainSession implements Keeper {
         return logger.warn(`agent_id=<${id}> | nothing was saved, since the session has been deleted`)
       }
       if (!mayWrite()) return
+      if (this.#ownTexts.length > 1) this.#ownTexts = this.#ownTexts.filter((own) => own === JSON.stringify(stored))
+      this.#ownTexts.push(text)
       await this.#archive.save(id, snapshot)
-      this.#note(snapshot)
+      this.#note(snapshot, text)
       this.#steering.confirm(waiting)
     })
     if (scope.saveAgain === again) scope.saveAgain = undefined
@@ -113,7 +128,12 @@ export class PlainSession implements Keeper {
   /** Deleted by someone else, who may have begun another conversation in its place: one with none of its messages. */
   #isGone(stored: StoredSnapshot | undefined, { messageIds, deletions }: Known): boolean {
     if (deletions !== this.#archive.saves.deletions) return false
-    return !stored || (messageIds.size > 0 && !idsIn(stored).some((id) => messageIds.has(id)))
+    if (!stored) return true
+    return messageIds.size > 0 && !idsIn(stored).some((id) => messageIds.has(id)) && !this.#isOwn(stored)
+  }
+
+  #isOwn(stored: StoredSnapshot): boolean {
+    return this.#ownTexts.includes(JSON.stringify(stored))
   }
 
   #prepare(stored: StoredSnapshot): () => void {
@@ -127,7 +147,8 @@ export class PlainSession implements Keeper {
     this.#note(stored)
   }
 
-  #note(snapshot: StoredSnapshot | undefined): void {
+  #note(snapshot: StoredSnapshot | undefined, text = JSON.stringify(snapshot)): void {
+    this.#ownTexts = [text]
     const { deletions } = this.#archive.saves
     this.#known = snapshot && { messageIds: new Set(idsIn(snapshot)), deletions }
   }

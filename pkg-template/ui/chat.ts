@@ -211,7 +211,9 @@ export class Chat {
   /** With no failure to show, there is no `retry()` to store what only this tab has. */
   #takeRestAndStore(failure: Error | undefined, result?: AgentResult): void {
     this.#takeRest(failure, result)
-    if ((this.inputs.areHeld || this.sync.stored?.unstored.size) && this.#hasStarted && !failure) void this.change()
+    const { stored } = this.sync
+    const isOnlyHere = this.inputs.areHeld || stored?.unstored.size || stored?.session.lacksSteering
+    if (isOnlyHere && this.#hasStarted && !failure) void this.change()
   }
 
   #takeRest(failure: Error | undefined, result?: AgentResult): void {

@@ -79,9 +79,7 @@ export class Jobs {
     const isOnlyUnsaved = follower.hadEnded && !!(agent.runScope.saveAgain ?? sync.failure)
     return (signal) => {
       const options = this.#with(signal)
-      // Other tabs read a plain session again only after a new step.
-      const step = () => void conversation.make({ open: conversation.transcript.isOpen })
-      const save = () => agent.runScope.saveAgain?.().then(step)
+      const save = () => agent.runScope.saveAgain?.().then(() => undefined)
       if (agent.pendingInterrupts.length > 0) return save()
       const { id, message, status, isTaken } = conversation.transcript.leaf.entry
       if (message?.role === 'user' && status === 'failed') {

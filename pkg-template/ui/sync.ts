@@ -112,7 +112,7 @@ export class Sync {
       for (const next of releases.splice(0)) await next()
     }
     try {
-      if (stored && !isInvocation) {
+      if (stored?.session.isDurable && !isInvocation) {
         releases.unshift(await history.readingSession(() => stored.session.hold({ wait: true })))
       }
       const unlock = await this.#lock?.hold(onWait)
@@ -182,17 +182,19 @@ export class Sync {
     const hasRead = await stored?.read(isWhole)
     // What a session holds replaces the messages that the agent was made with.
     if (!stored && isWhole && this.#agent.sessionManager) this.#conversation.transcript = new Transcript()
-    if (hasRead || !this.isLoaded) this.history.noteRead(!!(hasRead && stored?.log.length), !this.isLoaded)
+    if (hasRead || !this.isLoaded) this.history.noteRead()
     this.isLoaded = true
   }
 
   async #readSession(): Promise<void> {
-    const session = this.stored?.session
+    const { session, isContinued } = this.stored ?? {}
     await this.history.readingSession(async () => {
+      // First, since a plain session would take a branch that has none of its messages for a new conversation.
+      if (isContinued) await this.history.catchUpPlain(session)
       await session?.catchUp()
       // It was found deleted, and another conversation may have begun in its place.
       if (!this.isLoaded) await this.#readTranscript()
-      await this.history.catchUpPlain(session)
+      if (!isContinued) await this.history.catchUpPlain(session)
     })
     this.#reconcile()
   }

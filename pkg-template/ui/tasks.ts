@@ -86,5 +86,7 @@ export class Tasks {
     }
     await inputs.handOn()
     await sync.save()
+    // `agent.steer` only logs a failure, and here it has to show.
+    if (!agent.isInvoking && sync.stored?.session.lacksSteering) await sync.stored.session.storeSteering()
   }
 }

@@ -1,10 +1,13 @@
 // Keeps the branch that is shown and the agent's history the same, whichever of the two has moved.
+
 import type { Agent } from '../../agent/agent.js'
 import { copyJson } from '../../content/json.js'
 import { marksOf } from '../../content/marks.js'
 import type { Message } from '../../content/message.js'
+import { isPinned } from '../../content/message-kinds.js'
 import { captureCheckpoint } from '../../session/capture.js'
 import { type CheckpointData, RunCheckpoint } from '../../state/checkpoint.js'
+import { replaceState } from '../../state/state-store.js'
 import type { Conversation } from '../conversation.js'
 import { ROOT } from '../transcript/changes.js'
 import { diffModelState, historyAt, modelStateAt } from '../transcript/context.js'
@@ -30,8 +33,7 @@ export function giveBranch(agent: Agent, transcript: Transcript, run: unknown): 
   agent.runScope.checkpoint = checkpoint
   agent.messages.length = 0
   for (const message of history) agent.messages.push(own.get(message.trackingId) ?? message)
-  agent.modelState.clear()
-  for (const [key, value] of Object.entries(modelStateAt(transcript.leaf))) agent.modelState.set(key, value)
+  replaceState(agent.modelState, modelStateAt(transcript.leaf))
   for (const { trackingId } of history) agent.runScope.steering.withdraw(trackingId)
 }
 
@@ -43,10 +45,19 @@ export function carryOver(from: Transcript, ids: Set<string>, conversation: Conv
     const [entry, queue] = [from.nodes.get(id)?.entry, from.queued.get(id)]
     if (transcript.nodes.has(id) || transcript.holderOf(entry?.message.trackingId ?? id)) continue
     if (queue && !transcript.queued.has(id)) conversation.make({ queue })
-    if (!entry || !transcript.nodes.has(entry.parent)) continue
-    conversation.make({ add: { ...entry, status: entry.status === 'pending' ? 'failed' : entry.status } })
+    const parent = entry && counterpartOf(from.nodes.get(entry.parent), transcript)
+    if (!parent) continue
+    const status = entry.status === 'pending' ? 'failed' : entry.status
+    // That it had left the queue was not stored either.
+    if (transcript.queued.has(id)) conversation.make({ unqueue: id })
+    conversation.make({ add: { ...entry, parent: parent.entry.id, status } })
   }
   if (!transcript.isShown(leaf)) conversation.make({ leaf: leaf.entry.id })
+}
+
+/** Another tab may have read the same message from the history, and given it an id of its own. */
+function counterpartOf(node: Node | undefined, transcript: Transcript): Node | undefined {
+  return node && (transcript.nodes.get(node.entry.id) ?? transcript.holderOf(node.entry.message.trackingId))
 }
 
 /** Whether a branch ends on a prompt or on results, and so lacks its reply. */
@@ -85,7 +96,7 @@ export function align(
 }
 
 /** Whether the agent is where the branch ends. A stateful model's history is empty, so its state has to tell. */
-export function isAtLeaf(agent: Agent, transcript: Transcript): boolean {
+function isAtLeaf(agent: Agent, transcript: Transcript): boolean {
   const { leaf, lastTaken } = transcript
   if (historyAt(transcript, leaf).at(-1)?.trackingId !== agent.messages.at(-1)?.trackingId) return false
   const { turn } = agent.runScope.checkpoint
@@ -103,8 +114,7 @@ function locate(agent: Agent, transcript: Transcript, known: number): Node | und
   const held = runScope.checkpoint.turn && transcript.holderOf(runScope.checkpoint.turn.message.trackingId)
   if (held) return held
   // A window that has moved on keeps its pinned messages, so they say nothing of where the new ones belong.
-  if (last)
-    return known < messages.length && last.metadata?.custom?.pinned ? undefined : transcript.holderOf(last.trackingId)
+  if (last) return known < messages.length && isPinned(last) ? undefined : transcript.holderOf(last.trackingId)
   if (messages.length > 0 || !agent.model.stateful) return undefined
   return [...transcript.nodes.values()].reverse().find((node) => node.entry.modelState && hasStateOf(agent, node))
 }

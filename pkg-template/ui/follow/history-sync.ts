@@ -4,7 +4,7 @@ import type { Message } from '../../content/message.js'
 import type { StoredConversation } from '../../session/conversation.js'
 import type { Conversation } from '../conversation.js'
 import type { Node } from '../transcript/transcript.js'
-import { align, giveBranch, isAtLeaf, leaveFor, rewordedIn } from './branches.js'
+import { align, giveBranch, leaveFor, rewordedIn } from './branches.js'
 import type { HistoryReader } from './history-reader.js'
 
 /**
@@ -16,10 +16,6 @@ export class HistorySync {
   unsaved: 'branch' | 'snapshot' | undefined
   /** Why the two have to be compared again: a reading of storage, or a snapshot of the app's. */
   #movedBy: 'storage' | 'app' | undefined
-  /** Another tab has stored steps. A plain session reads nothing by itself, so only the transcript tells of that. */
-  #isBehind = false
-  /** How many snapshots the agent has loaded. The first is its session's, at its start. */
-  #loads = 0
   /** While a session is being read, a snapshot that the agent loads is not the app's. */
   #sessionReads = 0
   readonly #agent: Agent
@@ -37,17 +33,13 @@ export class HistorySync {
   /** The agent has loaded a snapshot. Says whether that was the app's doing, and not its session's. */
   noteLoad(mayBeApp: boolean): boolean {
     const isApp = mayBeApp && this.#sessionReads === 0
-    this.#loads++
     this.#movedBy = isApp ? 'app' : (this.#movedBy ?? 'storage')
     return isApp
   }
 
-  /** The transcript has been read. At its first reading, its steps are news only if they go beyond the session's. */
-  noteRead(hasSteps: boolean, isFirst: boolean): void {
-    const agent = this.#agent
-    const isAsStarted = this.#loads === 1 || agent.messages.length === 0
+  /** The transcript has been read. */
+  noteRead(): void {
     this.#movedBy ??= 'storage'
-    if (hasSteps) this.#isBehind ||= !isFirst || (isAsStarted && !isAtLeaf(agent, this.#conversation.transcript))
   }
 
   /** For a call that may load the session into the agent. */
@@ -60,10 +52,7 @@ export class HistorySync {
   async catchUpPlain(session: StoredConversation | undefined): Promise<void> {
     const target = this.#agent
     const holdsAppSnapshot = this.#movedBy === 'app' || this.unsaved === 'snapshot'
-    if (session && !session.isDurable && this.#isBehind && !holdsAppSnapshot) {
-      await target.sessionManager?.restoreSnapshot({ target })
-    }
-    this.#isBehind = false
+    if (!holdsAppSnapshot && (await session?.isOvertaken())) await target.sessionManager?.restoreSnapshot({ target })
   }
 
   /** Brings the two together, if either has moved. */

@@ -13,6 +13,8 @@ export class StoredTranscript {
   readonly unstored = new Set<string>()
   /** The transcript holds changes that another tab has sent, and may never have stored. */
   hasHearsay = false
+  /** The last reading found the transcript that this tab knew, so the conversation has not been deleted. */
+  isContinued = false
   readonly #conversation: Conversation
 
   constructor(session: StoredConversation, conversation: Conversation, wait: Wait) {
@@ -46,6 +48,7 @@ export class StoredTranscript {
     const conversation = this.#conversation
     const [id, known] = [log.id, conversation.transcript]
     const transcript = await (isWhole ? log.readAll() : log.readNews(known))
+    this.isContinued = !!id && id === log.id
     if (transcript) conversation.transcript = transcript
     if (conversation.transcript !== known) {
       const unstored = new Set(this.unstored)
