@@ -134,6 +134,29 @@ test('a removal that is cut short is finished by the next page', async () => {
   await onlyTheMark(storage, id)
 })
 
+test('the next page deletes a write that landed after the removal, and that its tab did not live to undo', async () => {
+  const { threads, storage } = tab()
+  const { id } = await started(threads, 'Hello')
+  const [key] = await storage.list('session/')
+  const late = await storage.read(key)
+  await threads.remove(id)
+  await storage.write(key, late)
+  assert.deepEqual(titles(await reloaded(storage)), [])
+  await onlyTheMark(storage, id)
+})
+
+test('a thread that is removed while it is exported gives an error, and no file', async () => {
+  const { threads: remover, storage } = tab()
+  const { id } = await started(remover, 'Hello')
+  const late = hang()
+  const { threads } = tab({ storage: hangIn(plain(storage), 'read', late.stuck, (key) => key.startsWith('session/')) })
+  const refused = assert.rejects(threads.export(id), /There is no thread/)
+  await late.reached
+  await remover.remove(id)
+  await late.release()
+  await refused
+})
+
 test("deleting a thread's session removes the thread", async () => {
   const { threads, storage } = tab()
   const { id, agent } = await started(threads, 'Hello')

@@ -1,9 +1,11 @@
 // A tab that dies tells nobody, so the others have to find out from the lock.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { InMemoryStorage } from 'belay-agents/storage'
 import { seeded, spread } from '../../test-support/random.js'
+import { copyOf } from '../../test-support/storage.js'
 import { SimulatedBrowser } from './simulated-browser.js'
-import { idOf, kept, scripted, sessionIn, shout } from './support.js'
+import { countingTool, heard, idOf, kept, loaded, screen, scripted, sessionIn, shout } from './support.js'
 
 const ACTIONS = {
   send: (store) => store.send('c'),
@@ -53,3 +55,27 @@ for (const [name, action] of Object.entries(ACTIONS)) {
     }
   })
 }
+
+test('whichever write a tab dies in, going back to a finished call gives the model its result', async () => {
+  const [data, cuts] = [new InMemoryStorage(), []]
+  const write = data.write.bind(data)
+  data.write = async (key, bytes) => {
+    await write(key, bytes)
+    cuts.push(await copyOf(data))
+  }
+  const tools = [countingTool('pay').tool]
+  const failing = (call) =>
+    call.messages.length === 1 ? { toolCalls: [{ name: 'pay' }] } : Promise.reject(new Error('No'))
+  await scripted(failing, { tools, ...sessionIn(data) }).store.send('a')
+
+  let checked = 0
+  for (const storage of cuts) {
+    const { store, model } = scripted(() => 'Paid', { tools, ...sessionIn(storage) })
+    await loaded(store)
+    if (!screen(store).includes('assistant: [pay success]')) continue
+    await store.regenerate()
+    assert.deepEqual(heard(model.calls[0]), ['a', 'pay()', '<toolResultBlock>'])
+    checked++
+  }
+  assert.ok(checked > 0)
+})

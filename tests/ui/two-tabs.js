@@ -345,8 +345,11 @@ class Story {
     // The model is told what is on the screen, and nothing of another branch.
     const { store, agent } = fresh
     const textsOf = (messages) => messages.flatMap(({ parts }) => parts[0]?.text ?? [])
-    const known = heard(agent).flatMap((text) => text.match(/^(U\d+|R\d+ in words)/)?.[0] ?? [])
     const whole = textsOf(loaded.messages.filter(({ status }) => status === 'complete'))
+    // After a cut the session may still hold a finished turn, which joins the history when the run goes on.
+    const held = agent.runScope.checkpoint.turn?.message
+    const messages = whole.includes(held?.content[0].text) ? [...agent.messages, held] : agent.messages
+    const known = heard({ messages }).flatMap((text) => text.match(/^(U\d+|R\d+ in words)/)?.[0] ?? [])
     const seen = textsOf(loaded.messages).filter((text) => whole.includes(text) || known.includes(text))
     assert.deepEqual(known, seen.slice(seen.length - known.length), `the model knows ${known}, and not ${seen}`)
 

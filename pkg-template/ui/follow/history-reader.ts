@@ -164,6 +164,9 @@ export class HistoryReader {
   }
 
   #noteWindow(history: readonly Message[]): void {
+    const { turn } = this.#agent.runScope.checkpoint
+    // A cut has left the session a step behind. Its history lacks this turn for now, and has not dropped it.
+    if (turn && this.#transcript.holderOf(turn.message.trackingId)?.entry.isTaken) return
     const node = this.#transcript.lastTaken
     const known = historyAt(this.#transcript, node)
     const isSame =

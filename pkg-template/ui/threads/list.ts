@@ -143,7 +143,8 @@ export class ThreadList {
 
   async #adoptSessions(known: Map<string, ThreadRecord>): Promise<void> {
     const folders = await attempt('list the sessions', () => listFolders(this.#records.sessions, ''))
-    const ids = folders.filter((id) => identifier.accepts(id) && !known.get(id)?.activity && !known.get(id)?.removed)
+    // A removed thread has a folder if a write landed after its purge, and that tab died before it could undo it.
+    const ids = folders.filter((id) => identifier.accepts(id) && (!known.get(id)?.activity || known.get(id)?.removed))
     while (ids.length > 0) await Promise.all(ids.splice(0, SESSIONS_AT_ONCE).map((id) => this.#repair(id)))
   }
 
@@ -151,7 +152,7 @@ export class ThreadList {
   #repair(id: string): Promise<unknown> {
     const repair = async () => {
       const { activity, removed } = await this.read(id)
-      if (removed) return removed.isPurged || this.purge(id)
+      if (removed) return this.purge(id)
       if (!activity) return this.#adopt(id)
       return RUNNING.includes(activity.status) && this.saveActivity(id, { ...activity, status: 'unfinished' })
     }

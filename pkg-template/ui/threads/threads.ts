@@ -149,9 +149,11 @@ export function createThreads(config: ThreadsConfig): Threads {
     remove,
 
     async export(id) {
-      const thread = await get(id)
+      await get(id)
       const session = namespace(records.sessions, id)
-      return writeThreadFile(thread, await attempt(`read the thread "${id}"`, () => readAll(session, '')))
+      const entries = await attempt(`read the thread "${id}"`, () => readAll(session, ''))
+      // Asked again, since a removal meanwhile would leave a file that cannot be imported.
+      return writeThreadFile(await get(id), entries)
     },
 
     async import(file) {
