@@ -284,3 +284,27 @@ test('a plain tab that nobody has overtaken keeps what it has not saved', async 
     }
   }
 })
+
+test('a tab reads a fold of steps that it already has, though they name a reply that has been dropped', async () => {
+  const storage = new InMemoryStorage()
+  let fails = false
+  const faults = () => (fails ? 'drop' : undefined)
+  const here = scripted(() => 'A reply in words', { faults, retryStrategy: null, ...sessionIn(storage) }).store
+  const there = scripted([], sessionIn(storage)).store
+  await Promise.all([loaded(there), here.send('first')])
+  const [first] = (await untilIdleWith(there, 2)).messages
+  // Enough rounds for a fold to begin between a half reply and the return to it.
+  for (let round = 0; round < 12; round++) {
+    fails = true
+    await here.send('a')
+    fails = false
+    const half = here.getSnapshot().messages.at(-1)
+    assert.equal(half.status, 'failed')
+    await here.regenerate()
+    await here.switchBranch(half.id)
+    await here.resume()
+    // It changes nothing, but has to catch up.
+    await there.switchBranch(first.id)
+    assert.deepEqual([there.getSnapshot().status.error, screen(there)], [undefined, screen(here)])
+  }
+})

@@ -72,7 +72,9 @@ export class TranscriptLog {
     const entries = (await this.#wait(read)).filter(([key]) => stepOf(key) >= 0)
     const texts = new Map(entries.map(([key, bytes]) => [key, opening(`"${key}"`, () => decoder.decode(bytes))]))
     const files = chain(this.#folder, texts, 0, lastStep([...texts.keys()]))
-    const transcript = await this.#replay(files, new Transcript())
+    await this.#wait(this.#media.read())
+    const transcript = new Transcript()
+    this.#replay(files, transcript)
     this.forget(this.#media)
     for (const file of files) this.#note(file)
     for (const { key } of files) texts.delete(key)
@@ -94,7 +96,13 @@ export class TranscriptLog {
     const isOurs = files.every((file) => file.transcript === this.id)
     if (isOurs && last === this.length - 1) return undefined
     if (!isOurs || !this.isSaved || last < this.length || files[0]?.from === 0) return this.readAll()
-    await this.#replay(files, transcript)
+    await this.#wait(this.#media.read())
+    try {
+      this.#replay(files, transcript)
+    } catch {
+      // A fold repeats steps that this tab has, and they may name an entry that it has since dropped.
+      return this.readAll()
+    }
     for (const file of files) this.#note(file)
     return transcript
   }
@@ -143,14 +151,12 @@ export class TranscriptLog {
     this.mustRewrite = true
   }
 
-  async #replay(files: ReadFile[], transcript: Transcript): Promise<Transcript> {
-    await this.#wait(this.#media.read())
+  #replay(files: ReadFile[], transcript: Transcript): void {
     for (const { key, changes } of files) {
       opening(`"${key}"`, () => {
         for (const change of changes) transcript.apply(decodeChange(change, this.#media.bytesOf))
       })
     }
-    return transcript
   }
 
   #prepare(transcript: Transcript): Write {

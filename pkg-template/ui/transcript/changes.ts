@@ -52,7 +52,8 @@ export interface Window {
 
 /**
  * The only way in which a transcript changes. The same records are stored and sent to other tabs. Applying the latest
- * of them again, in order, ends in the same transcript, so a reader may overlap what it already has.
+ * of them again, in order, ends in the same transcript, so a reader may overlap what it already has. That throws
+ * if one of them names an entry that a later one has dropped.
  */
 export type Change =
   /** The new entry ends the branch that is shown. */
