@@ -20,8 +20,8 @@ export interface Keeper extends Journal {
   save(): Promise<void>
   /** Whether someone else has deleted what the owner still has. */
   isDeleted(): Promise<boolean>
-  /** Whether someone else has saved since. Only a plain session has it, since its `catchUp` does not load that. */
-  isOvertaken?(): Promise<boolean>
+  /** Names what is stored, if someone else has moved it on. Only a plain session has it: its `catchUp` loads no such thing. */
+  othersVersion?(): Promise<string | undefined>
 }
 
 /** An agent's stored conversation, for code that keeps more beside it. */
@@ -75,8 +75,8 @@ export class StoredConversation {
     return this.#keeper.storeSteering()
   }
 
-  isOvertaken(): Promise<boolean> | undefined {
-    return this.#keeper.isOvertaken?.()
+  othersVersion(): Promise<string | undefined> | undefined {
+    return this.#keeper.othersVersion?.()
   }
 
   isDeleted(): Promise<boolean> {

@@ -24,8 +24,9 @@ export class PlainSession implements Keeper {
   readonly #afterLoad: () => void
   /** The latest snapshot, as this owner last read or wrote it. */
   #known: Known | undefined
-  /** That one's JSON, and that of a write since, which may have landed though it failed. */
-  #ownTexts: string[] = []
+  /** That one's version, and those of the writes since, which may have landed even if they failed. */
+  #ownVersions: string[] = []
+  readonly #writes = { begun: 0, landed: 0 }
   /** The queue has changed since the last save began. */
   #hasNewSteering = false
 
@@ -88,18 +89,19 @@ export class PlainSession implements Keeper {
     return !!known && this.#isGone(await this.#read(), known)
   }
 
-  async isOvertaken(): Promise<boolean> {
-    await this.#archive.saves.wait()
+  async othersVersion(): Promise<string | undefined> {
+    // This owner may save during the read.
+    const before = this.#ownVersions
     const stored = await this.#read()
-    return !!stored && !this.#isOwn(stored)
+    const version = stored && versionOf(stored)
+    return version && ![...before, ...this.#ownVersions].includes(version) ? version : undefined
   }
 
   async save(): Promise<void> {
     const { id, scope } = this.#owner
     const { waiting } = scope.steering
     const durable = waiting.length > 0 ? { version: FORMAT_VERSION, steering: waiting } : undefined
-    const text = JSON.stringify({ ...this.#owner.snapshot(), durable })
-    const snapshot: StoredSnapshot = JSON.parse(text)
+    const snapshot: StoredSnapshot = JSON.parse(JSON.stringify({ ...this.#owner.snapshot(), durable }))
     const again = () => this.save()
     scope.saveAgain = again
     this.#hasNewSteering = false
@@ -112,10 +114,13 @@ export class PlainSession implements Keeper {
         return logger.warn(`agent_id=<${id}> | nothing was saved, since the session has been deleted`)
       }
       if (!mayWrite()) return
-      if (this.#ownTexts.length > 1) this.#ownTexts = this.#ownTexts.filter((own) => own === JSON.stringify(stored))
-      this.#ownTexts.push(text)
+      const number = ++this.#writes.begun
+      this.#ownVersions.push(versionOf(snapshot))
       await this.#archive.save(id, snapshot)
-      this.#note(snapshot, text)
+      // A slow write ends after a later one, which is what the storage is left with.
+      if (number < this.#writes.landed) return
+      this.#writes.landed = number
+      this.#note(snapshot, number < this.#writes.begun ? this.#ownVersions : [])
       this.#steering.confirm(waiting)
     })
     if (scope.saveAgain === again) scope.saveAgain = undefined
@@ -129,11 +134,8 @@ export class PlainSession implements Keeper {
   #isGone(stored: StoredSnapshot | undefined, { messageIds, deletions }: Known): boolean {
     if (deletions !== this.#archive.saves.deletions) return false
     if (!stored) return true
-    return messageIds.size > 0 && !idsIn(stored).some((id) => messageIds.has(id)) && !this.#isOwn(stored)
-  }
-
-  #isOwn(stored: StoredSnapshot): boolean {
-    return this.#ownTexts.includes(JSON.stringify(stored))
+    const isUnrelated = messageIds.size > 0 && !idsIn(stored).some((id) => messageIds.has(id))
+    return isUnrelated && !this.#ownVersions.includes(versionOf(stored))
   }
 
   #prepare(stored: StoredSnapshot): () => void {
@@ -147,11 +149,17 @@ export class PlainSession implements Keeper {
     this.#note(stored)
   }
 
-  #note(snapshot: StoredSnapshot | undefined, text = JSON.stringify(snapshot)): void {
-    this.#ownTexts = [text]
+  #note(snapshot: StoredSnapshot | undefined, underWay: string[] = []): void {
+    this.#ownVersions = snapshot ? [versionOf(snapshot), ...underWay] : underWay
     const { deletions } = this.#archive.saves
     this.#known = snapshot && { messageIds: new Set(idsIn(snapshot)), deletions }
   }
+}
+
+/** Where the conversation stands. It is the same for a snapshot that was only saved again, or has other `appState`. */
+function versionOf(snapshot: StoredSnapshot): string {
+  const { data, durable } = snapshot
+  return JSON.stringify([idsIn(snapshot), data?.interrupts, data?.modelState, durable?.steering])
 }
 
 function idsIn({ data }: StoredSnapshot): (string | undefined)[] {

@@ -82,6 +82,7 @@ export class Inputs {
   handOn(): Promise<void> {
     const { transcript } = this.#conversation
     const { steering, journal } = this.#agent.runScope
+    const { waiting } = steering
     const stored: unknown[] = [this.#stored]
     for (const id of this.#withdrawn) {
       if (transcript.queued.has(id)) this.#conversation.make({ unqueue: id })
@@ -98,6 +99,8 @@ export class Inputs {
       if (transcript.holderOf(id) || steering.waiting.some(({ trackingId }) => trackingId === id)) continue
       stored.push(kind === 'steer' ? this.#agent.steer([message]) : this.#conversation.make({ queue: message }))
     }
+    // Other tabs show what a plain session has only after a new step.
+    if (steering.waiting !== waiting) this.#conversation.make({ open: transcript.isOpen })
     if (stored.length > 1) this.#stored = Promise.all(stored).then(() => {})
     return this.#stored
   }

@@ -79,7 +79,9 @@ export class Jobs {
     const isOnlyUnsaved = follower.hadEnded && !!(agent.runScope.saveAgain ?? sync.failure)
     return (signal) => {
       const options = this.#with(signal)
-      const save = () => agent.runScope.saveAgain?.().then(() => undefined)
+      // Other tabs show what a plain session has only after a new step.
+      const step = () => void conversation.make({ open: conversation.transcript.isOpen })
+      const save = () => agent.runScope.saveAgain?.().then(step)
       if (agent.pendingInterrupts.length > 0) return save()
       const { id, message, status, isTaken } = conversation.transcript.leaf.entry
       if (message?.role === 'user' && status === 'failed') {

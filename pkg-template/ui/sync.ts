@@ -28,6 +28,8 @@ export class Sync {
   isLoaded = false
   /** This tab has had the lock since it last caught up. */
   #isCurrent = false
+  /** Steps have been read since the session last was. */
+  #hasNewSteps = false
   /** How many tasks have acquired it. */
   #writers = 0
   /** Runs of a plain session take it too. It is taken after the session's own, if both are. */
@@ -88,7 +90,8 @@ export class Sync {
     return this.#turns.run(async () => {
       if (this.mayWrite) return
       await this.#readTranscript()
-      if (!this.#conversation.transcript.isOpen) await this.#readSession()
+      // With no new step, a plain session's snapshot may be from the middle of a run.
+      if (!this.#conversation.transcript.isOpen) await this.#readSession(this.#hasNewSteps)
     })
   }
 
@@ -173,7 +176,7 @@ export class Sync {
     await this.#readTranscript()
     if (stored?.mayShowLostSteps) await this.#readTranscript(true)
     if (stored) stored.hasHearsay = false
-    await this.#readSession()
+    await this.#readSession(true)
     this.#isCurrent = true
   }
 
@@ -182,20 +185,22 @@ export class Sync {
     const hasRead = await stored?.read(isWhole)
     // What a session holds replaces the messages that the agent was made with.
     if (!stored && isWhole && this.#agent.sessionManager) this.#conversation.transcript = new Transcript()
-    if (hasRead || !this.isLoaded) this.history.noteRead()
+    if (hasRead || !this.isLoaded) this.history.noteRead(!this.isLoaded)
     this.isLoaded = true
+    this.#hasNewSteps ||= !!hasRead
   }
 
-  async #readSession(): Promise<void> {
+  async #readSession(followsPlain: boolean): Promise<void> {
     const { session, isContinued } = this.stored ?? {}
     await this.history.readingSession(async () => {
       // First, since a plain session would take a branch that has none of its messages for a new conversation.
-      if (isContinued) await this.history.catchUpPlain(session)
+      if (followsPlain && isContinued) await this.history.catchUpPlain(session)
       await session?.catchUp()
       // It was found deleted, and another conversation may have begun in its place.
       if (!this.isLoaded) await this.#readTranscript()
-      if (!isContinued) await this.history.catchUpPlain(session)
+      if (followsPlain && !isContinued) await this.history.catchUpPlain(session)
     })
+    this.#hasNewSteps = false
     this.#reconcile()
   }
 

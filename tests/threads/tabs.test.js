@@ -2,11 +2,11 @@ import assert from 'node:assert/strict'
 import { execFile } from 'node:child_process'
 import { test } from 'node:test'
 import { promisify } from 'node:util'
-import { tool } from 'belay-agents'
+import { Agent, SessionManager, tool } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { getAgentStore } from 'belay-agents/ui'
 import { copyOf, hang, hangIn } from '../../test-support/storage.js'
-import { countingTool, idOf, screen } from '../ui/support.js'
+import { countingTool, idOf, screen, untilReply } from '../ui/support.js'
 import { eventually, isCollected, plain, reloaded, rowOf, started, tab, titles } from './support.js'
 
 const onlyTheMark = async (storage, id) => assert.deepEqual(await storage.list(''), [`belay.threads/${id}/removed`])
@@ -134,15 +134,35 @@ test('a removal that is cut short is finished by the next page', async () => {
   await onlyTheMark(storage, id)
 })
 
-test('the next page deletes a write that landed after the removal, and that its tab did not live to undo', async () => {
-  const { threads, storage } = tab()
-  const { id } = await started(threads, 'Hello')
+test('the next page deletes what a run wrote after its removal, if its tab did not live to undo that', async () => {
+  const work = countingTool('work', { held: true })
+  const { threads, storage } = tab({ replies: [{ toolCalls: [{ name: 'work' }] }], agent: { tools: [work.tool] } })
+  const id = await threads.create()
+  const store = getAgentStore(await threads.open(id))
+  const sent = store.send('Hello')
+  await untilReply(store, '[work running]')
   const [key] = await storage.list('session/')
   const late = await storage.read(key)
   await threads.remove(id)
-  await storage.write(key, late)
-  assert.deepEqual(titles(await reloaded(storage)), [])
-  await onlyTheMark(storage, id)
+  const left = await copyOf(storage)
+  await left.write(key, late)
+  work.release()
+  await sent
+
+  await reloaded(left)
+  await eventually(async () => (await left.list('')).length === 1)
+  await onlyTheMark(left, id)
+})
+
+test("a session that the app begins under a removed thread's id is left alone", async () => {
+  const { threads, storage, model } = tab()
+  const { id } = await started(threads, 'Hello')
+  await threads.remove(id)
+  await new Agent({ model, sessionManager: new SessionManager({ storage, sessionId: id }) }).invoke('Later')
+  const before = await storage.list('')
+  assert.ok(before.length > 1)
+  await reloaded(storage)
+  assert.deepEqual(await storage.list(''), before)
 })
 
 test('a thread that is removed while it is exported gives an error, and no file', async () => {

@@ -113,9 +113,8 @@ test('a plain tab takes up a snapshot whose transcript was not stored, and its s
   here.failing = TRANSCRIPT_WRITES
   await here.store.send('pay')
   await here.store.steer('By card')
-  await until(there.store, ({ queued }) => queued.length > 0)
-  await there.store.approve(there.store.getSnapshot().approvals[0].id)
-  assert.deepEqual(screen(there.store).slice(-2), ['user: By card', 'assistant: BY CARD'])
+  await there.store.queue('b')
+  assert.deepEqual([there.store.getSnapshot().status.type, queued(there.store)], ['paused', ['By card', 'b']])
 })
 
 test('a plain tab does not take an edit of the first message for a new conversation', async () => {

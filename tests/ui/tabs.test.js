@@ -5,7 +5,7 @@ import { Agent, SessionManager } from 'belay-agents'
 import { InMemoryStorage } from 'belay-agents/storage'
 import { ScriptedModel } from 'belay-agents/testing'
 import { HumanInTheLoop } from 'belay-agents/vended-interventions/hitl'
-import { contentsOf, copyOf } from '../../test-support/storage.js'
+import { contentsOf } from '../../test-support/storage.js'
 import { eventually, isCollected } from '../threads/support.js'
 import {
   countingTool,
@@ -265,24 +265,6 @@ test("how this tab's last run ended is not sent as the status of the app's next"
   assert.equal(String(await invoked), 'B')
   await untilIdleWith(there, 5)
   assert.deepEqual(kept(there), kept(here.store))
-})
-
-test('a plain tab that nobody has overtaken keeps what it has not saved', async () => {
-  const asking = () => ({ tools: [countingTool('pay').tool], interventions: [new HumanInTheLoop()] })
-  for (const wasDurable of [false, true]) {
-    const storage = new InMemoryStorage()
-    const earlier = scripted([{ toolCalls: [{ name: 'pay' }] }], { ...sessionIn(storage, wasDurable), ...asking() })
-    await earlier.store.send('a')
-    await earlier.store.steer('b')
-    const { agent, store } = scripted(shout, { ...sessionIn(await copyOf(storage), false), ...asking() })
-    await loaded(store)
-    // First over a snapshot that it has read, and then over one that it has written.
-    for (const text of ['c', 'd']) {
-      agent.appState.set('draft', text)
-      await store.steer(text)
-      assert.equal(agent.appState.get('draft'), text)
-    }
-  }
 })
 
 test('a tab reads a fold of steps that it already has, though they name a reply that has been dropped', async () => {

@@ -16,6 +16,12 @@ export class HistorySync {
   unsaved: 'branch' | 'snapshot' | undefined
   /** Why the two have to be compared again: a reading of storage, or a snapshot of the app's. */
   #movedBy: 'storage' | 'app' | undefined
+  /** How many snapshots the agent has loaded. The first is its session's, at its start. */
+  #loads = 0
+  /** The app may have loaded a snapshot before the store could see it. */
+  #mayHoldAppSnapshot = false
+  /** What another tab had saved when the app's snapshot outweighed it. */
+  #outweighed: string | undefined
   /** While a session is being read, a snapshot that the agent loads is not the app's. */
   #sessionReads = 0
   readonly #agent: Agent
@@ -33,12 +39,14 @@ export class HistorySync {
   /** The agent has loaded a snapshot. Says whether that was the app's doing, and not its session's. */
   noteLoad(mayBeApp: boolean): boolean {
     const isApp = mayBeApp && this.#sessionReads === 0
+    this.#loads++
     this.#movedBy = isApp ? 'app' : (this.#movedBy ?? 'storage')
     return isApp
   }
 
   /** The transcript has been read. */
-  noteRead(): void {
+  noteRead(isFirst: boolean): void {
+    this.#mayHoldAppSnapshot = isFirst && this.#loads !== 1 && this.#agent.messages.length > 0
     this.#movedBy ??= 'storage'
   }
 
@@ -51,8 +59,10 @@ export class HistorySync {
   /** Has the agent load what other tabs have saved to a plain session. */
   async catchUpPlain(session: StoredConversation | undefined): Promise<void> {
     const target = this.#agent
-    const holdsAppSnapshot = this.#movedBy === 'app' || this.unsaved === 'snapshot'
-    if (!holdsAppSnapshot && (await session?.isOvertaken())) await target.sessionManager?.restoreSnapshot({ target })
+    const version = await session?.othersVersion()
+    if (this.#mayHoldAppSnapshot || this.#movedBy === 'app' || this.unsaved === 'snapshot') this.#outweighed = version
+    this.#mayHoldAppSnapshot = false
+    if (version && version !== this.#outweighed) await target.sessionManager?.restoreSnapshot({ target })
   }
 
   /** Brings the two together, if either has moved. */

@@ -1,6 +1,7 @@
 import { toError } from '../../base/errors.js'
 import { logger } from '../../base/logging.js'
 import { randomUuid } from '../../base/uuid.js'
+import { waitAtMost } from '../../base/wait.js'
 import { identifier } from '../../session/ids.js'
 import { lock, type Release, withLock } from '../../session/lock.js'
 import { attempt } from '../../session/records.js'
@@ -17,6 +18,9 @@ const RUNNING = ['streaming', 'retrying', 'offline']
 
 /** How many sessions that have no record yet are read at a time. Each is in memory whole. */
 const SESSIONS_AT_ONCE = 20
+
+/** How long a removal waits for the thread's run to end. */
+const LONGEST_STOP_MS = 1000
 
 interface Row {
   /** Absent if it is removed, or was never there. */
@@ -127,9 +131,10 @@ export class ThreadList {
     return this.save(id, 'activity', activity).catch((error) => this.#showUnsaved(id, activity, error))
   }
 
+  /** It counts as purged only once its run has ended, since that run's tab may die just after a last write. */
   async purge(id: string): Promise<void> {
     await this.#records.purge(id)
-    await this.#records.write(id, 'removed', { isPurged: true })
+    await waitAtMost(LONGEST_STOP_MS, this.#repair(id))
   }
 
   /** Another tab is changing the thread. */
@@ -143,8 +148,7 @@ export class ThreadList {
 
   async #adoptSessions(known: Map<string, ThreadRecord>): Promise<void> {
     const folders = await attempt('list the sessions', () => listFolders(this.#records.sessions, ''))
-    // A removed thread has a folder if a write landed after its purge, and that tab died before it could undo it.
-    const ids = folders.filter((id) => identifier.accepts(id) && (!known.get(id)?.activity || known.get(id)?.removed))
+    const ids = folders.filter((id) => identifier.accepts(id) && !known.get(id)?.activity && !known.get(id)?.removed)
     while (ids.length > 0) await Promise.all(ids.splice(0, SESSIONS_AT_ONCE).map((id) => this.#repair(id)))
   }
 
@@ -152,7 +156,7 @@ export class ThreadList {
   #repair(id: string): Promise<unknown> {
     const repair = async () => {
       const { activity, removed } = await this.read(id)
-      if (removed) return this.purge(id)
+      if (removed) return removed.isPurged || this.#finishPurge(id)
       if (!activity) return this.#adopt(id)
       return RUNNING.includes(activity.status) && this.saveActivity(id, { ...activity, status: 'unfinished' })
     }
@@ -161,6 +165,11 @@ export class ThreadList {
       this.withLock(id, () => repair().finally(() => this.#repairs.delete(id))).catch((error) => warn(id, error))
     this.#repairs.set(id, repaired)
     return repaired
+  }
+
+  async #finishPurge(id: string): Promise<void> {
+    await this.#records.purge(id)
+    await this.#records.write(id, 'removed', { isPurged: true })
   }
 
   async #adopt(id: string): Promise<unknown> {
