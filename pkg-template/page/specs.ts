@@ -69,8 +69,8 @@ function tidy({ value, values = value, key, ...rest }: Record<string, unknown>):
   const input = {
     ...rest,
     value: asText(value),
-    values: values && [values].flat().map(asText),
+    values: values === undefined || values === null ? values : [values].flat().map(asText),
     key: KEYS.find((known) => known.toLowerCase() === String(key).toLowerCase()) ?? key,
   }
-  return Object.fromEntries(Object.entries(input).filter(([, each]) => (each ?? null) !== null))
+  return Object.fromEntries(Object.entries(input).filter(([, each]) => each !== undefined && each !== null))
 }

@@ -173,3 +173,14 @@ test("reads and submits a form whose fields' names hide the form's own members",
   for (const name of names) assert.match(outline, new RegExp(`textbox "The ${name}"`))
   assert.match(await call('click', { on: 'Send' }), /submits its form.*Sent/s)
 })
+
+test('chooses an option whose one value is given as 0, or is empty', async (t) => {
+  const { call, page } = await open(
+    t,
+    '<select aria-label="Count"><option value="">None<option>0<option selected>1</select>',
+  )
+  for (const value of [0, '']) {
+    assert.match(await call('select', { on: 'Count', values: value }), /^success/)
+    assert.equal(await page.getByLabel('Count').inputValue(), String(value))
+  }
+})
