@@ -7,9 +7,14 @@ export function hasResults(message: Message | undefined): boolean {
   return !!message?.content.some(({ type }) => type === 'toolResultBlock')
 }
 
-/** Whether a person wrote it. Results and a guard's guidance have the user's role too. */
+/** A prompt, or what the agent added in the user's role, such as a guard's guidance. Results are neither. */
+export function isInput(message: Message): boolean {
+  return message.role === 'user' && !hasResults(message)
+}
+
+/** Whether a person wrote it. */
 export function isPrompt(message: Message): boolean {
-  return message.role === 'user' && !marksOf(message).kind && !hasResults(message)
+  return isInput(message) && !marksOf(message).kind
 }
 
 export function isPinned(message: Message | undefined): boolean {

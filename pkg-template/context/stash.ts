@@ -51,10 +51,11 @@ export class Stash extends Unproxied {
     const items = block.type === 'toolResultBlock' ? block.content : [block]
     const kept = this.refsFor(block, message, blockIndex).map(async (usual, index) => {
       const text = JSON.stringify(items[index])
-      const earlier = await this.#read(usual)
-      const isFree = !this.#ofParent() && (earlier === undefined || earlier === text)
-      const reference = isFree ? usual : `${message.trackingId}_${blockIndex}_${index}`
-      if (!isFree || earlier !== text) await this.#write(reference, text)
+      // A parent's folder is shared with its other agents, so no usual key there counts as free.
+      const earlier = this.#ofParent() ? null : await this.#read(usual)
+      if (earlier === text) return usual
+      const reference = earlier === undefined ? usual : `${message.trackingId}_${blockIndex}_${index}`
+      await this.#write(reference, text)
       return reference
     })
     return Promise.all(kept)

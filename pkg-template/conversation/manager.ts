@@ -3,7 +3,7 @@ import * as is from '../base/options.js'
 import { Unproxied } from '../base/unproxied.js'
 import { definedFields } from '../content/json.js'
 import type { Message } from '../content/message.js'
-import { hasResults } from '../content/message-kinds.js'
+import { hasResults, isInput } from '../content/message-kinds.js'
 import { WrittenHistory } from '../content/written-history.js'
 import type { LocalAgent, Plugin } from '../contract/agent.js'
 import {
@@ -154,7 +154,7 @@ export abstract class ConversationManager extends Unproxied implements Plugin {
   /** A message that does not fit even beside the latest prompt alone would be dropped only after all that is older. */
   #shortenOversized(agent: LocalAgent, limit: number): boolean {
     const { messages } = agent
-    const prompt = messages.filter((message) => message.role === 'user' && !hasResults(message)).pop()
+    const prompt = messages.filter(isInput).pop()
     if (!prompt || !this._onlyRemoves) return false
     const room = limit - estimateRequest(agent, [prompt])
     const shorten = (message: Message, index: number) =>

@@ -1,5 +1,5 @@
 import type { Message } from '../content/message.js'
-import { hasResults } from '../content/message-kinds.js'
+import { isInput } from '../content/message-kinds.js'
 import type { ToolResultBlock } from '../content/tool-result.js'
 import type { RunnableAgent } from '../contract/agent.js'
 import type { AgentStreamEvent, ModelRetryEvent, ToolUseData } from '../contract/events.js'
@@ -175,11 +175,6 @@ export class InvocationRecord {
     if (error) recordError(this.#tree, step, error)
     this.#tree.end(step, status, status === 'success' ? 'done' : 'failed')
   }
-}
-
-/** A guard's guidance is shown too. */
-function isInput(message: Message): boolean {
-  return message.role === 'user' && !hasResults(message)
 }
 
 function reasonFor({ offline, error, delayMs }: ModelRetryEvent): string {

@@ -43,19 +43,23 @@ export function askIfNeeded(event: BeforeToolCallEvent): Promise<void> | undefin
   return approved && isSameCall(approved, callToRun(event)) ? undefined : ask(event, tool)
 }
 
+/** Hooks run again after a pause, and a yes holds only for the call that the person saw or wrote. */
+export function dropYesToOtherCall(asked: Interrupt, event: BeforeToolCallEvent): void {
+  const { checkpoint } = scopeOf(event.agent)
+  const shown = { ...askedCall(asked, checkpoint), ...asked.belay?.answer } as AskedCall
+  if (approves(asked.response) && !isSameCall(shown, callToRun(event))) checkpoint.interrupts.delete(asked.id)
+}
+
 function questionOf({ agent, askedId }: BeforeToolCallEvent): Interrupt | undefined {
   return scopeOf(agent).checkpoint.interrupts.get(`hook:beforeToolCall:${askedId}:${NAME}`)
 }
 
 async function ask(event: BeforeToolCallEvent, tool: Tool | undefined): Promise<void> {
   const call = callToRun(event)
-  const { checkpoint } = scopeOf(event.agent)
   const asked = questionOf(event)
-  // A call that was put to a person is theirs to decide, and a yes holds only for the call that they saw or wrote.
-  if (asked) {
-    const shown = { ...askedCall(asked, checkpoint), ...asked.belay?.answer } as AskedCall
-    if (approves(asked.response) && !isSameCall(shown, call)) checkpoint.interrupts.delete(asked.id)
-  } else if (tool) {
+  // A call that was put to a person is theirs to decide.
+  if (asked) dropYesToOtherCall(asked, event)
+  else if (tool) {
     let input: unknown = copyJson(call.input)
     try {
       if (tool.parseInput) input = await tool.parseInput(input)

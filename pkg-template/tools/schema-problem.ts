@@ -13,9 +13,10 @@ export function schemaProblem(schema: unknown, value: JSONValue, path: string, r
   if (kind === 'null' && rules.nullable) return undefined
   const under = (other: unknown) => schemaProblem(other, value, path, root)
   const fitsNone = (options: unknown[]) => options.every(under)
-  // Those of another kind are undefined, which breaks no bound.
-  const size = kind === 'string' || kind === 'array' ? [...(value as string)].length : value
-  const { number, string: length, array: count } = { [kind]: size } as Record<typeof kind, number>
+  // NaN breaks no bound.
+  const number = typeof value === 'number' ? value : Number.NaN
+  const length = typeof value === 'string' ? [...value].length : Number.NaN
+  const count = Array.isArray(value) ? value.length : Number.NaN
   const breaks = {
     type: (type: string | string[]) =>
       ![type].flat().some((each) => each.toLowerCase() === kind || (/^integer$/i.test(each) && number % 1 === 0)),

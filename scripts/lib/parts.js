@@ -30,7 +30,6 @@ export const PARTS = {
   page: {
     exports: [
       'digestText',
-
       'isSecretField',
       'maskAddress',
       'maskName',

@@ -1,4 +1,4 @@
-import { hasResults } from '../../content/message-kinds.js'
+import { isInput } from '../../content/message-kinds.js'
 import type { AgentStreamEvent } from '../../contract/events.js'
 import type { Follower } from '../../state/follower.js'
 import type { MultiAgentStreamEvent } from '../events.js'
@@ -93,7 +93,7 @@ export class GraphRecorder implements Follower<MultiAgentStreamEvent> {
     if (event.type === 'modelRetryEvent') log.mark(name, 'retrying')
     else if (event.type === 'beforeModelCallEvent') log.mark(name, 'running')
     // A node's prompt only repeats the task and what other nodes have said.
-    if (event.type === 'messageAddedEvent' && event.message.role === 'user' && !hasResults(event.message)) return
+    if (event.type === 'messageAddedEvent' && isInput(event.message)) return
     const speaker = this.#speakers.get(name) ?? new this.#kit.StepRecorder(event.agent, this.#stage.conversation, id)
     if (!this.#speakers.has(name) && event.type === 'beforeInvocationEvent') speaker.withdrawLost()
     this.#speakers.set(name, speaker)

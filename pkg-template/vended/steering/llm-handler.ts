@@ -8,9 +8,7 @@ import type { ToolUse } from '../../contract/tool.js'
 import { type Confirm, type Guide, InterventionActions, type Proceed } from '../../interventions/actions.js'
 import { ContextWindowOverflowError } from '../../models/errors.js'
 import { Model } from '../../models/model.js'
-import { askedCall, isSameCall } from '../../state/asked-call.js'
-import type { AskedCall } from '../../state/interrupt.js'
-import { approves, callToRun } from '../../tools/approval.js'
+import { dropYesToOtherCall } from '../../tools/approval.js'
 import { objectOf, schemaOf } from '../../tools/shape.js'
 import { type SteeringContextData, type SteeringContextProvider, SteeringHandler } from './handler.js'
 import { ToolLedgerProvider } from './tool-ledger.js'
@@ -63,12 +61,9 @@ export class LLMSteeringHandler extends SteeringHandler {
     const { agent, toolUse } = event
     // Once a person has been asked, their answer decides. A second opinion could overrule their no.
     const id = `hook:beforeToolCall:${event.askedId ?? toolUse.toolUseId}:${this.name}`
-    const checkpoint = agent.runScope?.checkpoint
-    const asked = checkpoint?.interrupts.get(id)
-    if (checkpoint && asked) {
-      // Hooks run again after a pause, and a yes holds only for the call that the person saw or wrote.
-      const shown = { ...askedCall(asked, checkpoint), ...asked.belay?.answer } as AskedCall
-      if (approves(asked.response) && !isSameCall(shown, callToRun(event))) checkpoint.interrupts.delete(id)
+    const asked = agent.runScope?.checkpoint.interrupts.get(id)
+    if (asked) {
+      dropYesToOtherCall(asked, event)
       return InterventionActions.confirm(String(asked.reason))
     }
 
